@@ -1,0 +1,4 @@
+target_sources(graphloupe_app PRIVATE
+  arguments.cpp
+  program.cpp
+)

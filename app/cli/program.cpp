@@ -1,0 +1,82 @@
+#include "app/cli/program.h"
+
+#include "app/cli/commands.h"
+
+#include <QGuiApplication>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <vector>
+
+namespace graphloupe {
+namespace {
+
+struct Subcommand {
+    std::string_view name;
+    std::string_view summary;
+    ExitStatus (*run)(Arguments&);
+    /// Painting needs fonts, and so a GUI application, though never a display.
+    bool paints = false;
+};
+
+const std::vector<Subcommand> subcommands{};
+
+void printUsage() {
+    fmt::print("Graphloupe, a debugger for neural-network graphs.\n\n"
+               "Usage: graphloupe [FILE...] [--screenshot OUT.png]   open the window\n"
+               "       graphloupe COMMAND ...                        work without a display\n\nCommands:\n");
+    for (const Subcommand& subcommand : subcommands) {
+        fmt::print("  {:<9} {}\n", subcommand.name, subcommand.summary);
+    }
+    fmt::print("\nFILE may be - for standard input. `graphloupe COMMAND --help` lists a command's options.\n");
+}
+
+ExitStatus runSubcommand(const Subcommand& subcommand, int argc, char** argv) {
+    // Qt is shown no arguments, since it would take some for its own.
+    int qtArgumentCount = 1;
+    std::unique_ptr<QCoreApplication> application;
+    if (subcommand.paints) {
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+        application = std::make_unique<QGuiApplication>(qtArgumentCount, argv);
+    } else {
+        application = std::make_unique<QCoreApplication>(qtArgumentCount, argv);
+    }
+    QCoreApplication::setApplicationName(QString::fromStdString(fmt::format("graphloupe {}", subcommand.name)));
+    Arguments arguments(subcommand.summary, {argv + 2, argv + argc});
+    return subcommand.run(arguments);
+}
+
+ExitStatus dispatch(int argc, char** argv, const char* version) {
+    const std::string_view first = argc > 1 ? argv[1] : "";
+    if (const auto found = std::ranges::find(subcommands, first, &Subcommand::name); found != subcommands.end()) {
+        return runSubcommand(*found, argc, argv);
+    }
+    if (first == "--help" || first == "-h") {
+        printUsage();
+        return ExitStatus::Fine;
+    }
+    if (first == "--version") {
+        fmt::print("graphloupe {}\n", version);
+        return ExitStatus::Fine;
+    }
+    QCoreApplication::setApplicationVersion(version);
+    return ExitStatus::Unusable;
+}
+
+} // namespace
+
+int runProgram(int argc, char** argv, const char* version) {
+    try {
+        return static_cast<int>(dispatch(argc, argv, version));
+    } catch (const HelpShown&) {
+        return static_cast<int>(ExitStatus::Fine);
+    } catch (const std::bad_alloc&) {
+        fmt::print(stderr, "graphloupe: there is not enough memory\n");
+    } catch (const std::exception& error) {
+        fmt::print(stderr, "graphloupe: {}\n", error.what());
+    }
+    return static_cast<int>(ExitStatus::Unusable);
+}
+
+} // namespace graphloupe

@@ -1,0 +1,5 @@
+target_sources(graphloupe_core PRIVATE
+  text_file.cpp
+)
+
+graphloupe_add_folders()

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace graphloupe {
+
+/// UTF-8, from UTF-8 or from whatever a byte-order mark names. The mark is dropped.
+std::string decodeText(std::string_view bytes);
+std::string readTextFile(const std::filesystem::path& path);
+
+} // namespace graphloupe

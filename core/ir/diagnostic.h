@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/ir/ids.h"
+
+#include <string>
+#include <string_view>
+
+namespace graphloupe {
+
+/// A place in the model's source text, counted from 1. Line 0 is no place.
+struct SourceSpan {
+    std::uint32_t line = 0;
+    std::uint32_t column = 0;
+    std::uint32_t lastLine = 0;
+
+    bool operator==(const SourceSpan&) const = default;
+};
+
+enum class Severity : std::uint8_t { Note, Warning, Error };
+
+constexpr std::string_view severityName(Severity severity) {
+    return severity == Severity::Note ? "note" : severity == Severity::Warning ? "warning" : "error";
+}
+
+/// Something wrong with a model, and as much of the place as is known.
+struct Diagnostic {
+    Severity severity = Severity::Error;
+    std::string message;
+    NodeId node;
+    ValueId value;
+    SourceSpan span;
+
+    bool operator==(const Diagnostic&) const = default;
+};
+
+} // namespace graphloupe

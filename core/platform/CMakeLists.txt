@@ -1,0 +1,3 @@
+target_sources(graphloupe_ir PRIVATE
+  source_file.cpp
+)

@@ -1,0 +1,32 @@
+find_package(Catch2 3 REQUIRED)
+find_package(Qt6 REQUIRED COMPONENTS Test)
+find_package(Python3 COMPONENTS Interpreter)
+
+set(catch_headers
+  <catch2/catch_test_macros.hpp> <catch2/generators/catch_generators.hpp> <catch2/matchers/catch_matchers_all.hpp>)
+
+# The code under test is optimised; optimising the tests too would double the build for nothing.
+add_compile_options($<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-O0>)
+
+add_library(test_support STATIC support/files.cpp)
+set_source_files_properties(support/files.cpp PROPERTIES
+  COMPILE_DEFINITIONS GRAPHLOUPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(test_support PUBLIC graphloupe_core Catch2::Catch2)
+
+add_executable(core_tests support/core_main.cpp)
+target_link_libraries(core_tests PRIVATE test_support Qt6::Test ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
+target_precompile_headers(core_tests PRIVATE ${GRAPHLOUPE_STANDARD_HEADERS} ${catch_headers}
+  <nlohmann/json.hpp> <onnx/onnx_pb.h> <QCoreApplication> <QSignalSpy> <QTest>)
+add_test(NAME core COMMAND core_tests)
+
+add_executable(window_tests support/window_main.cpp)
+target_link_libraries(window_tests PRIVATE test_support graphloupe_app Qt6::Test)
+target_precompile_headers(window_tests PRIVATE ${GRAPHLOUPE_STANDARD_HEADERS} ${catch_headers}
+  <nlohmann/json.hpp> <QtWidgets> <QAbstractItemModelTester> <QSignalSpy> <QTest>)
+add_test(NAME window COMMAND window_tests)
+
+# The command line, against ONNX Runtime and PyTorch as references.
+add_test(NAME command_line COMMAND Python3::Interpreter -m pytest -q -rs ${CMAKE_CURRENT_SOURCE_DIR})
+set_tests_properties(command_line PROPERTIES ENVIRONMENT GRAPHLOUPE_PROGRAM=$<TARGET_FILE:graphloupe>)
+
+graphloupe_add_folders()

@@ -1,0 +1,59 @@
+#include "widgets/common/job.h"
+
+#include <QCoreApplication>
+#include <QThreadPool>
+
+namespace graphloupe {
+namespace {
+
+// Not Qt's global pool: that has one thread per core, and a short job must not queue behind two long ones.
+QThreadPool& pool() {
+    static QThreadPool threads;
+    threads.setMaxThreadCount(16);
+    return threads;
+}
+
+} // namespace
+
+void Job::launch(std::function<Delivery(Progress&)> work, Failed failed) {
+    cancel();
+    progress_ = std::make_shared<Progress>();
+    pool().start([this, progress = progress_, work = std::move(work), failed = std::move(failed)] {
+        Delivery delivery;
+        try {
+            progress->throwIfCancelled();
+            delivery = work(*progress);
+        } catch (const std::bad_alloc&) {
+            delivery = [failed] { failed(QStringLiteral("there is not enough memory")); };
+        } catch (const std::exception& error) {
+            delivery = [failed, message = QString::fromUtf8(error.what())] { failed(message); };
+        }
+        QMetaObject::invokeMethod(QCoreApplication::instance(), [this, progress, delivery = std::move(delivery)] {
+            // A job that is gone has cancelled its work, so past this check it is still there.
+            if (!progress->cancelled()) {
+                progress_.reset();
+                delivery();
+            }
+        });
+    });
+}
+
+void Job::cancel() {
+    if (progress_) {
+        std::exchange(progress_, nullptr)->cancel();
+    }
+}
+
+bool Job::isRunning() const {
+    return progress_ != nullptr;
+}
+
+double Job::fraction() const {
+    return progress_ ? progress_->fraction() : -1;
+}
+
+void Job::waitForAll() {
+    pool().waitForDone();
+}
+
+} // namespace graphloupe
