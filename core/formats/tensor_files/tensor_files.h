@@ -1,0 +1,56 @@
+#pragma once
+
+#include "core/ir/datum.h"
+#include "core/ir/progress.h"
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+/// Files that hold values and no graph. Reading goes by content. A write replaces its file atomically.
+namespace graphloupe {
+
+struct NamedDatum {
+    /// Empty where the file gives none.
+    std::string name;
+    Datum value;
+};
+
+/// All that a .npy, .npz, .safetensors, MindSpore .ckpt or ONNX .pb file holds, in the file's order. The bytes of a .pb
+/// do not tell a tensor from a sequence, map or optional, so `expected` does; where it is unknown, a tensor is assumed.
+std::vector<NamedDatum> readTensorFile(const std::filesystem::path& path, const Type& expected = {});
+/// The file's only value, or else the one called `name`, or else the list of `name.0`, `name.1` and so on.
+Datum readTensorValue(const std::filesystem::path& path, std::string_view name = {}, const Type& expected = {});
+
+/// Dtypes that NumPy lacks are widened exactly, here and in .npz.
+void writeNpy(const std::filesystem::path& path, const Tensor& tensor, Progress& progress = Progress::unwatched());
+/// An ONNX TensorProto, SequenceProto, MapProto or OptionalProto. Only `declared` can tell that it is an optional.
+void writeValueProto(const std::filesystem::path& path, const std::string& name, const Datum& value,
+                     const Type& declared = {});
+/// A line for each row of the last axis.
+void writeCsv(const std::filesystem::path& path, const Tensor& tensor, Progress& progress = Progress::unwatched());
+/// As .npy, .npz, .pb or .csv, by the path's extension.
+void writeTensorFile(const std::filesystem::path& path, const std::string& name, const Datum& value,
+                     Progress& progress = Progress::unwatched());
+
+/// Keeps no value in memory. Nothing appears at the path until `finish`.
+class NpzWriter {
+public:
+    explicit NpzWriter(const std::filesystem::path& path);
+    ~NpzWriter();
+
+    /// A number becomes an array of rank 0, and a container's items `name.0`, `name.1` or `name.key`. What holds no
+    /// elements, such as None, adds nothing. A name that repeats gets `#2`, `#3`.
+    void add(const std::string& name, const Datum& value, Progress& progress = Progress::unwatched());
+    void finish();
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+/// A tensor as it is, and a number or a string as a tensor of rank 0. Nothing for other kinds.
+std::optional<Tensor> asTensor(const Datum& datum);
+
+} // namespace graphloupe
