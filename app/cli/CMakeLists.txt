@@ -1,4 +1,5 @@
 target_sources(graphloupe_app PRIVATE
   arguments.cpp
+  model_source.cpp
   program.cpp
 )

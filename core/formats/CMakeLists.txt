@@ -1,4 +1,5 @@
 target_sources(graphloupe_core PRIVATE
+  literal.cpp
   text_file.cpp
 )
 

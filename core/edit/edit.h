@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/ir/model.h"
+#include "core/ir/progress.h"
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace graphloupe {
+
+/// One change, held as its entry in an edit script: what the window does can thus always be stored and replayed.
+/// edits.h makes them.
+struct Edit {
+    /// For the history: `Rename a to b`.
+    std::string description;
+    std::shared_ptr<const std::string> json;
+};
+
+struct EditContext {
+    /// Where relative file names start.
+    std::filesystem::path folder;
+    /// Runs a model without inputs and gives its outputs. Only folding constants needs it.
+    std::function<std::vector<Datum>(const Snapshot&, Progress&)> evaluate;
+};
+
+/// The model after all the edits. One that is refused throws an Error with the reason, and nothing has changed.
+/// Elements keep their ids, and new ones get the ids from the old model's limits on. Some edits take long (passes,
+/// weights from files), so the window calls this in the background.
+Model applyEdits(const Model& model, std::span<const Edit> edits, const EditContext& context = {},
+                 Progress& progress = Progress::unwatched());
+
+/// `{"version": 1, "edits": [...]}`
+std::string editScriptText(std::span<const Edit> edits);
+std::vector<Edit> parseEditScript(std::string_view text);
+
+} // namespace graphloupe
