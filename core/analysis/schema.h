@@ -1,0 +1,57 @@
+#pragma once
+
+#include "core/ir/model.h"
+
+/// What ONNX says of its operators. Schemas live as long as the program, and any thread may ask for them.
+namespace graphloupe {
+
+struct PortSchema {
+    enum class Arity : std::uint8_t { Single, Optional, Variadic };
+
+    std::string name;
+    std::string doc;
+    Arity arity = Arity::Single;
+    /// A type variable such as `T`, or the only type allowed.
+    std::string typeName;
+    /// As ONNX spells them: `tensor(float)`.
+    std::vector<std::string> allowedTypes;
+};
+
+struct AttributeSchema {
+    std::string name;
+    std::string doc;
+    /// Int, Float, String, Tensor, Graph or Type: of the attribute, or of each item of a list.
+    Datum::Kind kind = Datum::Kind::None;
+    bool isList = false;
+    bool required = false;
+    /// None where there is no default.
+    Datum defaultValue;
+};
+
+struct OperatorSchema {
+    std::string op;
+    std::string domain;
+    std::int64_t sinceVersion = 0;
+    bool deprecated = false;
+    /// Markdown.
+    std::string doc;
+    std::vector<PortSchema> inputs;
+    std::vector<PortSchema> outputs;
+    std::vector<AttributeSchema> attributes;
+
+    // Null where there is none. A variadic port takes all slots from its own on.
+    const PortSchema* input(std::size_t slot) const;
+    const PortSchema* output(std::size_t slot) const;
+    const AttributeSchema* attribute(std::string_view name) const;
+};
+
+/// The operator as it is in that version of its domain, or null.
+const OperatorSchema* findSchema(std::string_view op, std::string_view domain, std::int64_t opset);
+/// Of an ONNX node, or of an ONNX operator within a Torch graph (`onnx::Conv`, `onnx.Add`). Null for any other.
+const OperatorSchema* schemaOf(const Model& model, NodeId node);
+/// The operators of the domains that the graph imports, without deprecated ones, by name.
+std::vector<const OperatorSchema*> availableOperators(const Model& model, GraphId graph);
+/// The newest version of the domain that has schemas, or 0.
+std::int64_t latestOpset(std::string_view domain);
+
+} // namespace graphloupe

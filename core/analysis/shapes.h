@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/ir/model.h"
+#include "core/ir/progress.h"
+
+namespace graphloupe {
+
+/// The type of every value, as far as it can be told without running.
+struct InferredShapes {
+    /// By value index. A dimension's symbol is one of the model's own, or an expression of them: `2*batch`.
+    std::vector<Type> types;
+    /// Nodes whose inputs do not fit them, and declared types that the graph contradicts. Only the latter have a
+    /// `value`, and `typeOf` gives what they should be.
+    std::vector<Diagnostic> conflicts;
+
+    /// Unknown for an id that names nothing, or that is newer than this.
+    const Type& typeOf(ValueId value) const {
+        static const Type unknown;
+        return value.index < types.size() ? types[value.index] : unknown;
+    }
+};
+
+/// Infers the types of an ONNX model, also in nested graphs and functions. Other families get their declared types.
+InferredShapes inferShapes(const Model& model, Progress& progress = Progress::unwatched());
+
+} // namespace graphloupe
