@@ -1,5 +1,7 @@
 target_sources(graphloupe_core PRIVATE
   literal.cpp
+  atomic_file.cpp
+  external_data.cpp
   text_file.cpp
 )
 

@@ -45,7 +45,8 @@ fs::path ExternalFiles::resolve(const std::string& location) const {
         if (error) {
             continue;
         }
-        if (std::ranges::all_of(folders, [&](const fs::path& base) { return climbsOut(target.lexically_relative(base)); })) {
+        if (std::ranges::all_of(folders,
+                                [&](const fs::path& base) { return climbsOut(target.lexically_relative(base)); })) {
             fail("the data file '{}' is a link that leads out of the model's folder, and is not read",
                  printable(location));
         }
