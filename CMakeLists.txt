@@ -18,6 +18,7 @@ pkg_check_modules(Zip REQUIRED IMPORTED_TARGET libzip)
 
 add_subdirectory(core)
 add_subdirectory(widgets)
+add_subdirectory(resources)
 add_subdirectory(app)
 
 if(BUILD_TESTING)

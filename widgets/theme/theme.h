@@ -49,6 +49,7 @@ enum class Look : std::uint8_t {
     Primary, ///< A push button: the one thing to do next.
     Bar,     ///< A QFrame: a strip of controls with a line below.
     Card,    ///< A QFrame with a rounded border.
+    Panel,   ///< A QFrame in the colour of lists.
 };
 void setLook(QWidget* widget, Look look);
 

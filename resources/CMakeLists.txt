@@ -1,0 +1,5 @@
+file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} logo.svg icons/*.svg theme/* examples/*.onnx)
+list(TRANSFORM files REPLACE "(.+)" "<file alias=\"\\1\">${CMAKE_CURRENT_SOURCE_DIR}/\\1</file>")
+list(JOIN files "\n" files)
+file(CONFIGURE OUTPUT resources.qrc CONTENT "<RCC><qresource>\n@files@\n</qresource></RCC>\n" @ONLY)
+target_sources(graphloupe_widgets PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/resources.qrc)
