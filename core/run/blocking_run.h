@@ -1,0 +1,44 @@
+#pragma once
+
+#include "core/ir/progress.h"
+#include "core/run/client.h"
+
+namespace graphloupe {
+
+/// A run for a subcommand or a background job: every call waits for the worker, and throws an Error where it has no
+/// answer. It needs no event loop, and belongs to the thread that made it.
+class BlockingRun {
+public:
+    /// Cancelling `progress` stops the worker, and makes the waiting call throw Cancelled.
+    BlockingRun(Snapshot model, RunSetup setup, Progress& progress = Progress::unwatched());
+
+    /// To the end, a failure or a breakpoint.
+    const RunState& resume(std::vector<Breakpoint> breakpoints = {});
+    /// The same, or until `node` has its outputs.
+    const RunState& runThrough(NodeId node, std::vector<Breakpoint> breakpoints = {});
+    /// Only as far as having the inputs.
+    const RunState& start();
+
+    std::vector<ValueSummary> summarize(const std::vector<ValueId>& values);
+    /// Also of inputs and weights.
+    Datum fetch(ValueId value);
+    std::vector<std::pair<ValueId, Type>> types();
+    std::vector<NodeProfile> profile(bool withStatistics);
+
+private:
+    const RunState& settle();
+    template <typename T, typename Ask>
+    T await(Ask ask);
+
+    RunClient client_;
+    Progress& progress_;
+};
+
+/// The entry graph's outputs. A run that does not finish is an Error that names the node.
+std::vector<Datum> runModel(Snapshot model, RunSetup setup, Progress& progress = Progress::unwatched());
+
+/// Has a new worker answer one request, with the service that app/worker/services.cpp lists under that name. Blocks,
+/// on any thread. What the service throws, and the worker's death, become an Error.
+std::string askWorker(std::string_view service, std::string_view request, Progress& progress = Progress::unwatched());
+
+} // namespace graphloupe

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "core/ir/model.h"
+
+#include <map>
+#include <string>
+#include <tuple>
+
+/// What a run starts from. Files are read by the caller, since the worker may open none.
+namespace graphloupe {
+
+/// A recipe for a tensor that nobody gave.
+struct Generator {
+    enum class Kind : std::uint8_t {
+        Uniform,  ///< From `low` to `high`; for integers both are included.
+        Normal,   ///< With the mean `low` and the standard deviation `high`.
+        Constant, ///< All `low`.
+        Count,    ///< `low`, `low` + 1 and so on along the last axis.
+    };
+
+    Kind kind = Kind::Normal;
+    double low = 0;
+    double high = 1;
+    /// Replaces the declared shape.
+    std::optional<Sizes> sizes;
+
+    static auto fields(auto& self) { return std::tie(self.kind, self.low, self.high, self.sizes); }
+    bool operator==(const Generator&) const = default;
+};
+
+struct RunSetup {
+    /// By the names of the entry graph's inputs.
+    std::map<std::string, Datum> inputs;
+    /// For inputs that are not given. The rest get suggestedGenerator.
+    std::map<std::string, Generator> generators;
+    /// Sizes of symbolic dimensions. Others are those of a given input with the same symbol, or defaultDimension.
+    std::map<std::string, std::int64_t> dims;
+    /// By name, for weights that the file left out or that a dump lists as inputs.
+    std::map<std::string, Datum> weights;
+    std::uint64_t seed = 0;
+    /// Keeps float16 results as float32 between nodes, as ONNX Runtime does when it runs a whole model.
+    bool widen = false;
+    /// Bytes of values to keep; 0 for a quarter of the machine's memory.
+    std::uint64_t memory = 0;
+    /// 0 for one per core.
+    int threads = 0;
+
+    static auto fields(auto& self) {
+        return std::tie(self.inputs, self.generators, self.dims, self.weights, self.seed, self.widen, self.memory,
+                        self.threads);
+    }
+};
+
+/// The symbols in the shapes of the entry graph's inputs, each once.
+std::vector<std::string> symbolicDimensions(const Model& model);
+std::int64_t defaultDimension(std::string_view symbol);
+
+/// What suits the input's use: token ids inside the embedding table, masks of ones.
+Generator suggestedGenerator(const Model& model, ValueId input);
+/// `integers from 0 to 30521`.
+std::string generatorText(const Generator& generator, DType dtype);
+
+/// Throws an Error where `given` has another dtype, rank or fixed size than the input declares.
+void checkInput(const Model& model, ValueId input, const Datum& given);
+/// The value that a run with this setup makes for an input of the entry graph that is not given.
+Datum generateInput(const Model& model, ValueId input, const RunSetup& setup);
+
+/// `stored` with its missing tensors taken from `setup.weights` by `name` (the fields of an object by `name.field`),
+/// or else generated from the seed and the name, which sets `madeUp`.
+Datum completeWeight(const Datum& stored, std::string_view name, const RunSetup& setup, bool& madeUp);
+
+} // namespace graphloupe
