@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/ir/progress.h"
+#include "core/lower/builder.h"
+
+namespace graphloupe::lower {
+
+/// What the export needs from a family: the walk over its graphs, with its control flow and calls.
+struct Frontend {
+    /// The operators that the entry graph reaches and that have no rule, in any order and with repeats.
+    std::vector<std::string> (*operatorsWithoutRule)(const Model& source);
+    /// One operand for each output of the entry graph, from one for each of its inputs. By now every weight has its
+    /// data. An input of type int, float or bool comes as a number, and an archive's `self` as None.
+    Operands (*lowerEntry)(Builder& builder, const Model& source, const Operands& inputs, Progress& progress);
+};
+
+} // namespace graphloupe::lower

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "core/ir/datum.h"
+
+#include <optional>
+#include <vector>
+
+namespace graphloupe::lower {
+
+/// What a value of the source stands for while it is lowered: a constant, a value of the ONNX graph, or a tuple or
+/// list of such. Cheap to copy.
+class Operand {
+public:
+    /// None, which as the input of an ONNX node is an omitted one.
+    Operand() = default;
+    Operand(Datum constant);
+    Operand(Tensor constant);
+    /// `type` is that of the ONNX value.
+    static Operand runtime(ValueId value, Type type);
+    /// These give a constant where all items are constant.
+    static Operand tuple(std::vector<Operand> items);
+    static Operand list(std::vector<Operand> items);
+
+    bool isConstant() const { return !value_ && !items_; }
+    bool isRuntime() const { return bool(value_); }
+    bool isNone() const { return isConstant() && constant_.isNone(); }
+    bool hasItems() const;
+    /// A plain number in the source, not a tensor. At run time it is an ONNX tensor of rank 0 all the same.
+    bool isNumber() const { return isNumber_ || constant_.isNumber(); }
+    /// The same value, marked as a plain number.
+    Operand markedAsNumber() const;
+
+    // These throw an Error that says what is not known. The `as...` ones also read tensors of a fitting size.
+    const Datum& constant() const;
+    bool asBool() const;
+    std::int64_t asInt() const;
+    double asFloat() const;
+    /// A single number gives a list of one.
+    std::vector<std::int64_t> asInts() const;
+    std::vector<Operand> items() const;
+
+    /// None unless it is known only at run time.
+    ValueId value() const { return value_; }
+    Type type() const;
+    /// Of a tensor, or the one that a number would get: bool, int64 or float32. Otherwise unknown.
+    DType dtype() const;
+    std::optional<std::int64_t> rank() const;
+    /// A negative axis counts from the end.
+    std::optional<std::int64_t> size(std::int64_t axis) const;
+    /// These throw where the above give nothing.
+    std::int64_t knownRank() const;
+    std::int64_t knownSize(std::int64_t axis) const;
+
+    /// With the dtype and rank that `declared` adds to what is known. Sizes in a dump may be those of one run only, so
+    /// they are not taken.
+    Operand refined(const Type& declared) const;
+    /// The same constant, or the same values of the graph.
+    bool operator==(const Operand& other) const;
+
+private:
+    static Operand ofItems(std::vector<Operand> items, Type::Kind kind);
+
+    Datum constant_;
+    ValueId value_;
+    Type type_;
+    std::shared_ptr<const std::vector<Operand>> items_;
+    bool isNumber_ = false;
+};
+
+// Shorthands for constants.
+Operand integer(std::int64_t number);
+Operand real(double number);
+Operand integers(const std::vector<std::int64_t>& numbers);
+
+} // namespace graphloupe::lower
