@@ -2,6 +2,9 @@ target_sources(graphloupe_core PRIVATE
   literal.cpp
   atomic_file.cpp
   external_data.cpp
+  foreign_files.cpp
+  protobuf_blobs.cpp
+  read.cpp
   text_file.cpp
 )
 

@@ -30,6 +30,7 @@ public:
     std::string add(Tensor tensor);
     /// Null where the field holds data of its own. Of a field that was cut out, only `storage` has a meaning.
     const Tensor* find(std::string_view field) const;
+    std::size_t size() const { return tensors_.size(); }
 
 private:
     std::vector<Tensor> tensors_;

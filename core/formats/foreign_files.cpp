@@ -1,0 +1,63 @@
+#include "core/formats/foreign_files.h"
+
+#include <fmt/format.h>
+
+namespace graphloupe {
+namespace {
+
+struct Signature {
+    std::size_t offset;
+    std::string_view bytes;
+    std::string_view explanation;
+};
+
+constexpr Signature signatures[] = {
+    {0, "version https://git-lfs", "it is a Git LFS pointer, not the model itself; fetch that with 'git lfs pull'"},
+    {0, "<!DOCTYPE html", "it is a web page, not a model; a download may have gone wrong"},
+    {0, "<!doctype html", "it is a web page, not a model; a download may have gone wrong"},
+    {0, "\x89PNG", "it is a PNG image, not a model"},
+    {0, "\xFF\xD8\xFF", "it is a JPEG image, not a model"},
+    {0, "%PDF", "it is a PDF document, not a model"},
+    {0, "\177ELF", "it is a program, not a model"},
+    {0, "\x1F\x8B", "it is compressed with gzip; unpack it first"},
+    {257, "ustar", "it is a tar archive; unpack it first"},
+    {0, "PK\x03\x04", "it is a zip archive that holds no TorchScript model"},
+    {0, "\x93NUMPY", "it is a NumPy array, not a model"},
+    {8, "{\"", "it is a safetensors file, which holds weights but no graph"},
+    {0, "\x80\x02", "it is a Python pickle, such as a PyTorch checkpoint, which holds no graph"},
+    {0, "\x80\x04", "it is a Python pickle, which holds no graph"},
+    {0, "GGUF", "it is a GGUF file, which holds weights but no graph"},
+    {0, "\x89HDF", "it is an HDF5 file, such as a Keras model, which Graphloupe does not read"},
+    {4, "TFL3", "it is a TensorFlow Lite model, which Graphloupe does not read"},
+    {4, "ORTM", "it is in ONNX Runtime's own .ort format, which Graphloupe does not read"},
+    {4, "MSL", "it is a MindSpore Lite model, which Graphloupe does not read"},
+};
+
+} // namespace
+
+bool mayBeText(const ByteSource& source) {
+    const Bytes start = source.read(0, 4096);
+    if (start.view().starts_with("\xFF\xFE") || start.view().starts_with("\xFE\xFF")) {
+        return true;
+    }
+    // Logs have the odd control character.
+    const auto controls = std::ranges::count_if(start.view(), [](unsigned char c) {
+        return c < '\b' || (c > '\r' && c < ' ' && c != '\x1B');
+    });
+    return static_cast<std::size_t>(controls) * 50 <= start.size();
+}
+
+std::string whyNoModel(const ByteSource& source) {
+    if (source.size() == 0) {
+        return "it is empty";
+    }
+    for (const Signature& signature : signatures) {
+        if (source.read(signature.offset, signature.bytes.size()).view() == signature.bytes) {
+            return std::string(signature.explanation);
+        }
+    }
+    return fmt::format("it is {} in no known format: not ONNX, TorchScript, torch-MLIR or MindSpore",
+                       mayBeText(source) ? "text with no graph, or one" : "binary data");
+}
+
+} // namespace graphloupe

@@ -1,0 +1,11 @@
+target_sources(graphloupe_core PRIVATE
+  attribute_codec.cpp
+  binary.cpp
+  metadata.cpp
+  model_decoder.cpp
+  model_encoder.cpp
+  residue.cpp
+  tensor_codec.cpp
+  types.cpp
+  value_infos.cpp
+)

@@ -1,0 +1,64 @@
+#include "core/formats/read.h"
+
+#include "core/formats/foreign_files.h"
+#include "core/formats/onnx/binary.h"
+#include "core/formats/paste/text_format.h"
+#include "core/ir/error.h"
+#include "core/ir/lookup.h"
+
+namespace graphloupe {
+namespace {
+
+struct BinaryFormat {
+    bool (*recognises)(const ByteSource&);
+    Model (*read)(const ByteSource&, const ReadOptions&, Progress&);
+};
+
+// ONNX has no signature, so it is asked last.
+constexpr BinaryFormat binaryFormats[] = {
+    {onnx_format::isBinaryOnnx, onnx_format::readBinaryOnnx},
+};
+
+Model readAnyFormat(const ByteSource& source, const ReadOptions& options, Progress& progress) {
+    for (const BinaryFormat& format : binaryFormats) {
+        if (!format.recognises(source)) {
+            continue;
+        }
+        if (options.dumpIndex > 0) {
+            fail("there is no dump {}: it holds one model", options.dumpIndex + 1);
+        }
+        return format.read(source, options, progress);
+    }
+    if (mayBeText(source)) {
+        if (auto model = readText(source.read(0, source.size()).view(), options, progress)) {
+            return std::move(*model);
+        }
+    }
+    throw Error(whyNoModel(source));
+}
+
+Model read(const ByteSource& source, std::string_view name, const ReadOptions& options, Progress& progress) {
+    try {
+        Model model = readAnyFormat(source, options, progress);
+        model.path = source.path();
+        model.file = source.file;
+        if (!options.entry.empty()) {
+            model.entry = findGraph(model, options.entry);
+        }
+        return model;
+    } catch (const Error& error) {
+        fail("cannot open {}: {}", name, error.what());
+    }
+}
+
+} // namespace
+
+Model readModel(const std::filesystem::path& path, const ReadOptions& options, Progress& progress) {
+    return read({.file = SourceFile::open(path)}, path.string(), options, progress);
+}
+
+Model readModelFromMemory(std::string bytes, const ReadOptions& options, Progress& progress) {
+    return read({.memory = Bytes::fromString(std::move(bytes))}, "the input", options, progress);
+}
+
+} // namespace graphloupe
