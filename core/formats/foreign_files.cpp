@@ -41,9 +41,8 @@ bool mayBeText(const ByteSource& source) {
         return true;
     }
     // Logs have the odd control character.
-    const auto controls = std::ranges::count_if(start.view(), [](unsigned char c) {
-        return c < '\b' || (c > '\r' && c < ' ' && c != '\x1B');
-    });
+    const auto controls = std::ranges::count_if(
+        start.view(), [](unsigned char c) { return c < '\b' || (c > '\r' && c < ' ' && c != '\x1B'); });
     return static_cast<std::size_t>(controls) * 50 <= start.size();
 }
 

@@ -141,8 +141,8 @@ struct Cutter {
                 continue;
             }
             progress.report(static_cast<double>(field.begin), static_cast<double>(source.size()));
-            const std::string payload =
-                *route == BlobRoute::blob ? blobs.add(referTo(field)) : cut(field.payload, field.end, *route, depth + 1);
+            const std::string payload = *route == BlobRoute::blob ? blobs.add(referTo(field))
+                                                                  : cut(field.payload, field.end, *route, depth + 1);
             out += field.header(payload.size());
             out += payload;
         }

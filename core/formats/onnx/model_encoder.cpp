@@ -49,7 +49,9 @@ public:
     }
 
     void encode(GraphId id, onnx::FunctionProto& proto) {
-        Graph description{.name = model_[id].name, .domain = model_[id].domain, .opsets = model_[id].opsets,
+        Graph description{.name = model_[id].name,
+                          .domain = model_[id].domain,
+                          .opsets = model_[id].opsets,
                           .metadata = model_[id].metadata};
         if (!restore(model_[id].residue, Tag::Function, proto) && description.opsets.empty()) {
             description.opsets = model_.opsets;
@@ -67,7 +69,8 @@ public:
         for (const ValueId constant : model_[id].constants) {
             if (model_[constant].role == Value::Role::Constant) {
                 const Datum data = Datum::ofTensor(asTensor(*model_[constant].constant));
-                encode(Node{.op = "Constant", .attributes = {{"value", data}}, .outputs = {constant}}, *proto.add_node());
+                encode(Node{.op = "Constant", .attributes = {{"value", data}}, .outputs = {constant}},
+                       *proto.add_node());
             }
         }
         addNodes(id, proto);

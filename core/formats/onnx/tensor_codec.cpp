@@ -237,7 +237,8 @@ void storeAsExternal(onnx::TensorProto& proto, const std::string& location, std:
     withTypedField(proto, [](auto& field, auto) { field.Clear(); });
     proto.set_data_location(onnx::TensorProto::EXTERNAL);
     // A checksum is of the whole file, and this is another one.
-    google::protobuf::erase_if(*proto.mutable_external_data(), [](const auto& entry) { return entry.key() == "checksum"; });
+    google::protobuf::erase_if(*proto.mutable_external_data(),
+                               [](const auto& entry) { return entry.key() == "checksum"; });
     setExternalEntry(proto, "location", location);
     setExternalEntry(proto, "offset", std::to_string(offset));
     setExternalEntry(proto, "length", std::to_string(length));

@@ -45,8 +45,7 @@ bool isExternal(const Tensor& tensor);
 void storeInline(const Tensor& tensor, onnx::TensorProto& proto);
 /// The same, but with a token for the data where that field can be streamed.
 void storeAsBlob(const Tensor& tensor, onnx::TensorProto& proto, BlobTable& blobs);
-void storeAsExternal(onnx::TensorProto& proto, const std::string& location, std::uint64_t offset,
-                     std::uint64_t length);
+void storeAsExternal(onnx::TensorProto& proto, const std::string& location, std::uint64_t offset, std::uint64_t length);
 /// The value of a key in `external_data`, or empty.
 std::string externalEntry(const onnx::TensorProto& proto, std::string_view key);
 /// Moves `raw_data` to the field of the tensor's dtype. False where it has none, or the bytes are no whole elements.

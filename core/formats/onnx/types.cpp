@@ -68,7 +68,8 @@ Type typeFromProto(const onnx::TypeProto& proto) {
     switch (proto.value_case()) {
     case onnx::TypeProto::kTensorType: return readTensorType(Kind::Tensor, proto.tensor_type());
     case onnx::TypeProto::kSparseTensorType: return readTensorType(Kind::SparseTensor, proto.sparse_tensor_type());
-    case onnx::TypeProto::kSequenceType: return Type::of(Kind::List, {typeFromProto(proto.sequence_type().elem_type())});
+    case onnx::TypeProto::kSequenceType:
+        return Type::of(Kind::List, {typeFromProto(proto.sequence_type().elem_type())});
     case onnx::TypeProto::kOptionalType:
         return Type::of(Kind::Optional, {typeFromProto(proto.optional_type().elem_type())});
     case onnx::TypeProto::kMapType:
