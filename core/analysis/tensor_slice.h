@@ -2,6 +2,7 @@
 
 #include "core/ir/type.h"
 
+#include <string>
 #include <string_view>
 #include <tuple>
 

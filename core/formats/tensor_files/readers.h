@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/formats/tensor_files/tensor_files.h"
+
+#include <functional>
+
+/// The single formats, for use within this folder.
+namespace graphloupe {
+
+inline constexpr std::string_view npyMagic = "\x93NUMPY";
+
+Tensor parseNpy(const Bytes& bytes);
+/// Hands the file's bytes to `write`, piece by piece.
+void streamNpy(const Tensor& tensor, const std::function<void(std::string_view)>& write, Progress& progress);
+
+std::vector<NamedDatum> readNpz(const std::filesystem::path& path);
+
+/// `start` is the first bytes of a file of `size`.
+bool isSafetensors(std::string_view start, std::uint64_t size);
+std::vector<NamedDatum> readSafetensors(const std::shared_ptr<const SourceFile>& file);
+
+/// Nothing where the bytes are no such message. External data is looked for in `folder`.
+std::optional<NamedDatum> parseValueProto(std::string_view bytes, const Type& expected,
+                                          const std::filesystem::path& folder);
+
+} // namespace graphloupe
