@@ -6,19 +6,30 @@
 #include <cmath>
 #include <cstring>
 
-// One copy of the function for each instruction set, chosen when the program is loaded.
-#if defined(__x86_64__) && defined(__linux__)
-#define GRAPHLOUPE_VECTORISED [[gnu::target_clones("avx2", "default")]]
-#else
-#define GRAPHLOUPE_VECTORISED
-#endif
-
 namespace graphloupe {
 namespace {
 
 constexpr std::int64_t pieceSize = 1 << 20;
 // Short enough that sums in float32 lanes keep their precision.
 constexpr std::size_t blockSize = 4096;
+
+#ifdef __x86_64__
+template <typename Work>
+[[gnu::target("avx2"), gnu::flatten]] auto withAvx2(Work work) {
+    return work();
+}
+#endif
+
+/// Runs `work` as compiled for the widest vectors that this processor has.
+template <typename Work>
+auto vectorised(Work work) {
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2")) {
+        return withAvx2(work);
+    }
+#endif
+    return work();
+}
 
 struct BlockTotals {
     double min;
@@ -64,14 +75,6 @@ template <typename Number>
     return totals;
 }
 
-GRAPHLOUPE_VECTORISED BlockTotals totalsOf(std::span<const float> block) {
-    return totalsInLanes(block);
-}
-
-GRAPHLOUPE_VECTORISED BlockTotals totalsOf(std::span<const double> block) {
-    return totalsInLanes(block);
-}
-
 template <typename Number>
 Statistics oneByOne(std::span<const Number> block) {
     Statistics result{.count = std::ssize(block)};
@@ -101,7 +104,7 @@ template <typename Number>
 void appendNumbers(Statistics& result, std::span<const Number> numbers) {
     for (std::size_t first = 0; first < numbers.size(); first += blockSize) {
         const auto block = numbers.subspan(first, std::min(blockSize, numbers.size() - first));
-        const BlockTotals totals = totalsOf(block);
+        const BlockTotals totals = vectorised([&] { return totalsInLanes(block); });
         const auto count = std::ssize(block);
         result.append(std::isfinite(totals.sum) ? Statistics{count, count, 0, 0, totals.zeros, totals.min, totals.max,
                                                              totals.sum / static_cast<double>(count)}
@@ -130,15 +133,17 @@ void appendPiece(Statistics& result, const Tensor& piece) {
 
 /// Whether some element has all the bits of the exponent set.
 template <typename Bits>
-[[gnu::always_inline]] inline bool anyFullExponent(std::span<const Bits> elements, Bits exponent) {
+bool anyFullExponent(std::span<const Bits> elements, Bits exponent) {
+    return vectorised([=] {
     Bits largest = 0;
     for (const Bits bits : elements) {
         largest = std::max<Bits>(largest, bits & exponent);
     }
     return largest == exponent;
+    });
 }
 
-GRAPHLOUPE_VECTORISED bool pieceHasNonFinite(const Tensor& piece) {
+bool pieceHasNonFinite(const Tensor& piece) {
     switch (piece.dtype) {
     case DType::Float32:
     case DType::Complex64: return anyFullExponent<std::uint32_t>(elementsOf<std::uint32_t>(piece), 0x7F800000);
@@ -168,7 +173,8 @@ void Statistics::append(const Statistics& next) {
     if (finiteCount == 0) {
         std::tie(min, max, mean) = std::tie(next.min, next.max, next.mean);
     } else if (next.finiteCount > 0) {
-        const double share = static_cast<double>(next.finiteCount) / static_cast<double>(finiteCount + next.finiteCount);
+        const double share =
+            static_cast<double>(next.finiteCount) / static_cast<double>(finiteCount + next.finiteCount);
         min = std::min(min, next.min);
         max = std::max(max, next.max);
         mean += next.mean * share - mean * share;

@@ -65,7 +65,8 @@ TensorAnswer summarize(const Datum& value, const std::optional<TensorSlice>& sli
         answer.type = tensor->type();
         answer.unreadable = whyUnreadable(*tensor);
         if (answer.unreadable.empty()) {
-            answer.statistics = slice ? sliceStatistics(*tensor, *slice, progress) : computeStatistics(*tensor, progress);
+            answer.statistics =
+                slice ? sliceStatistics(*tensor, *slice, progress) : computeStatistics(*tensor, progress);
         }
     }
     return answer;
@@ -123,7 +124,9 @@ Tensor tile(const Tensor& tensor, TensorSlice slice, const TensorQuery& query, P
             index += static_cast<std::int64_t>(count);
         }
     });
-    const auto fill = [&](std::span<std::byte> out) { std::ranges::copy(std::as_bytes(std::span(pooled)), out.data()); };
+    const auto fill = [&](std::span<std::byte> out) {
+        std::ranges::copy(std::as_bytes(std::span(pooled)), out.data());
+    };
     return Tensor::fromBytes(DType::Float64, sizes, Bytes::build(pooled.size() * sizeof(double), fill));
 }
 

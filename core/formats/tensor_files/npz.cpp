@@ -4,8 +4,9 @@
 
 #include <QTemporaryFile>
 
-#include <set>
 #include <zip.h>
+
+#include <set>
 
 namespace graphloupe {
 namespace {
@@ -58,7 +59,8 @@ std::vector<NamedDatum> readNpz(const std::filesystem::path& path) {
             fail("it is a zip archive but no .npz: it holds '{}'", printable(name));
         }
         try {
-            arrays.push_back({name.substr(0, name.size() - 4), Datum::ofTensor(parseNpy(readEntry(archive.get(), entry)))});
+            arrays.push_back(
+                {name.substr(0, name.size() - 4), Datum::ofTensor(parseNpy(readEntry(archive.get(), entry)))});
         } catch (const Error& error) {
             fail("{}: {}", printable(name), error.what());
         }

@@ -14,7 +14,9 @@ class ProtoReader {
 public:
     explicit ProtoReader(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
-    Datum read(const onnx::TensorProto& proto) const { return Datum::ofTensor(tensorFromProto(proto, folder_).loaded()); }
+    Datum read(const onnx::TensorProto& proto) const {
+        return Datum::ofTensor(tensorFromProto(proto, folder_).loaded());
+    }
 
     Datum read(const onnx::SparseTensorProto& proto) const {
         const auto part = [&](const auto& message) { return std::make_shared<const Tensor>(read(message).tensor()); };
