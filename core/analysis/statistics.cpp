@@ -135,11 +135,11 @@ void appendPiece(Statistics& result, const Tensor& piece) {
 template <typename Bits>
 bool anyFullExponent(std::span<const Bits> elements, Bits exponent) {
     return vectorised([=] {
-    Bits largest = 0;
-    for (const Bits bits : elements) {
-        largest = std::max<Bits>(largest, bits & exponent);
-    }
-    return largest == exponent;
+        Bits largest = 0;
+        for (const Bits bits : elements) {
+            largest = std::max<Bits>(largest, bits & exponent);
+        }
+        return largest == exponent;
     });
 }
 

@@ -85,7 +85,8 @@ void HistogramPage::paintEvent(QPaintEvent*) {
     const double width = area.width() / static_cast<double>(bins_.size());
     for (int bin = 0; bin < std::ssize(bins_); ++bin) {
         const QRectF column(area.left() + bin * width, area.top(), width, area.height());
-        if (bin == hovered_ || (pressed_ >= 0 && bin >= std::min(pressed_, hovered_) && bin <= std::max(pressed_, hovered_))) {
+        if (bin == hovered_ ||
+            (pressed_ >= 0 && bin >= std::min(pressed_, hovered_) && bin <= std::max(pressed_, hovered_))) {
             painter.fillRect(column, theme::color(theme::Color::Selection));
         }
         // A single outlier still shows.

@@ -62,7 +62,8 @@ void Mosaic::setPlanes(const TensorSlice& planes, bool rgb) {
 }
 
 QRectF Mosaic::pictureArea() const {
-    return {margin, margin / 2.0, std::max(width() - 2.0 * margin, 1.0), std::max(height() - margin / 2.0 - legendHeight, 1.0)};
+    return {margin, margin / 2.0, std::max(width() - 2.0 * margin, 1.0),
+            std::max(height() - margin / 2.0 - legendHeight, 1.0)};
 }
 
 QSizeF Mosaic::pitch() const {
@@ -132,7 +133,8 @@ std::optional<Mosaic::Place> Mosaic::placeAt(QPointF point) const {
     const auto index = [](double fraction, std::int64_t size) {
         return std::min(static_cast<std::int64_t>(fraction * real(size)), size - 1);
     };
-    return Place{plane, index(within.y() / planeSize().height(), size_.row), index(within.x() / planeSize().width(), size_.column)};
+    return Place{plane, index(within.y() / planeSize().height(), size_.row),
+                 index(within.x() / planeSize().width(), size_.column)};
 }
 
 std::optional<Mosaic::Region> Mosaic::regionInSight() const {
@@ -148,7 +150,8 @@ std::optional<Mosaic::Region> Mosaic::regionInSight() const {
     if (region.count.plane == 1) {
         const QRectF part = pictureArea().translated(-planeRect(region.first.plane).topLeft());
         std::tie(region.first.row, region.count.row) = covered(part.top(), part.bottom(), element.height(), size_.row);
-        std::tie(region.first.column, region.count.column) = covered(part.left(), part.right(), element.width(), size_.column);
+        std::tie(region.first.column, region.count.column) =
+            covered(part.left(), part.right(), element.width(), size_.column);
         region.count.plane = rgb_ ? 3 : 1;
     }
     if (region.count.plane < 1 || region.count.row < 1 || region.count.column < 1) {
@@ -157,7 +160,8 @@ std::optional<Mosaic::Region> Mosaic::regionInSight() const {
     // No cell is smaller than a pixel, so none gets lost in drawing.
     const QSizeF cells(real(region.count.column) * std::min(element.width(), 1.0),
                        real(region.count.row) * std::min(element.height(), 1.0));
-    const double shrink = std::min(std::sqrt(tileCellLimit / (cells.width() * cells.height() * real(region.count.plane))), 1.0);
+    const double shrink =
+        std::min(std::sqrt(tileCellLimit / (cells.width() * cells.height() * real(region.count.plane))), 1.0);
     region.cells = QSize(qFloor(cells.width() * shrink), qFloor(cells.height() * shrink)).expandedTo({1, 1});
     return region;
 }
@@ -180,7 +184,8 @@ void Mosaic::colorize() {
     nonFinite_.clear();
     hasNan_ = hasInf_ = false;
     for (std::int64_t i = 0; i < count; ++i) {
-        const double number = rgb_ ? numbers_[i] / 3 + numbers_[count + i] / 3 + numbers_[2 * count + i] / 3 : numbers_[i];
+        const double number =
+            rgb_ ? numbers_[i] / 3 + numbers_[count + i] / 3 + numbers_[2 * count + i] / 3 : numbers_[i];
         const auto level = [&](int channel) { return qRound(scale_.fraction(numbers_[channel * count + i]) * 255); };
         pixels[i] = rgb_ && std::isfinite(number) ? qRgb(level(0), level(1), level(2)) : scale_.color(number);
         if (!std::isfinite(number)) {
@@ -213,7 +218,8 @@ void Mosaic::paintPlane(QPainter& painter, std::int64_t index) const {
     }
     if (pictureCount() > 1 && planeSize().width() >= 56 && planeSize().height() >= 30) {
         const QString label = QString::number(planeAxis_.at(region_.first.plane + index));
-        const QRectF plate(planeRect(region_.first.plane + index).topLeft(), painter.fontMetrics().size(0, label) + QSize(6, 0));
+        const QRectF plate(planeRect(region_.first.plane + index).topLeft(),
+                           painter.fontMetrics().size(0, label) + QSize(6, 0));
         painter.fillRect(plate, QColor(0, 0, 0, 150));
         painter.setPen(Qt::white);
         painter.drawText(plate, Qt::AlignCenter, label);
@@ -229,8 +235,9 @@ void Mosaic::paintNumbers(QPainter& painter, std::int64_t index, const QRectF& a
         for (std::int64_t column = firstColumn; column < firstColumn + columns; ++column) {
             const double number = numbers_[(index * region_.cells.height() + row) * region_.cells.width() + column];
             painter.setPen(inkOn(scale_.color(number)));
-            painter.drawText(QRectF(area.topLeft() + QPointF(real(column) * cell.width(), real(row) * cell.height()), cell),
-                             Qt::AlignCenter, numberText(number, cell.width() < 80 ? 2 : 4));
+            painter.drawText(
+                QRectF(area.topLeft() + QPointF(real(column) * cell.width(), real(row) * cell.height()), cell),
+                Qt::AlignCenter, numberText(number, cell.width() < 80 ? 2 : 4));
         }
     }
 }
@@ -238,15 +245,17 @@ void Mosaic::paintNumbers(QPainter& painter, std::int64_t index, const QRectF& a
 // A lone bad element is a single pixel of a large picture.
 void Mosaic::ringNonFinite(QPainter& painter) const {
     const QSize cells = region_.cells;
-    if (nonFinite_.size() > ringLimit || std::min(tileRect(0).width() / cells.width(), tileRect(0).height() / cells.height()) > 6) {
+    if (nonFinite_.size() > ringLimit ||
+        std::min(tileRect(0).width() / cells.width(), tileRect(0).height() / cells.height()) > 6) {
         return;
     }
     painter.setRenderHint(QPainter::Antialiasing);
     for (const std::int64_t i : nonFinite_) {
         const std::int64_t line = i / cells.width();
         const QRectF area = tileRect(line / cells.height());
-        const QPointF center = area.topLeft() + QPointF((real(i % cells.width()) + 0.5) * area.width() / cells.width(),
-                                                        (real(line % cells.height()) + 0.5) * area.height() / cells.height());
+        const QPointF center =
+            area.topLeft() + QPointF((real(i % cells.width()) + 0.5) * area.width() / cells.width(),
+                                     (real(line % cells.height()) + 0.5) * area.height() / cells.height());
         painter.setPen(QPen(image_.pixelColor(static_cast<int>(i % cells.width()), static_cast<int>(line)), 2));
         painter.drawEllipse(center, 6, 6);
     }
@@ -262,7 +271,8 @@ void Mosaic::paintEvent(QPaintEvent*) {
     const QRect legend(margin, height() - legendHeight, width() - 2 * margin, legendHeight);
     (rgb_ ? ColorScale(qQNaN()) : scale_).paintLegend(painter, legend, hasNan_, hasInf_);
     if (rgb_) {
-        painter.drawText(legend, Qt::AlignVCenter, tr("black %1, full %2").arg(numberText(range_.first, 3), numberText(range_.second, 3)));
+        painter.drawText(legend, Qt::AlignVCenter,
+                         tr("black %1, full %2").arg(numberText(range_.first, 3), numberText(range_.second, 3)));
     }
     painter.setClipRect(pictureArea());
     for (std::int64_t index = 0; index < (rgb_ ? 1 : region_.count.plane); ++index) {

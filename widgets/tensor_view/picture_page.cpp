@@ -51,7 +51,8 @@ PicturePage::PicturePage(Mode mode)
     connect(fitColors_, &QCheckBox::toggled, this, &PicturePage::fetch);
     connect(mosaic_, &Mosaic::viewChanged, this, &PicturePage::fetch);
     connect(mosaic_, &Mosaic::hovered, this, &PicturePage::readOut);
-    connect(mosaic_, &Mosaic::activated, this, [this](Mosaic::Place place) { Q_EMIT elementPicked(positionOf(place)); });
+    connect(mosaic_, &Mosaic::activated, this,
+            [this](Mosaic::Place place) { Q_EMIT elementPicked(positionOf(place)); });
 }
 
 bool PicturePage::suits(Mode mode, const TensorSubject& subject) {
@@ -82,7 +83,8 @@ void PicturePage::chooseAxes() {
         // Channels first is the most common layout, then channels last.
         std::vector<int> candidates{unused[unused.size() - 3], unused.back()};
         candidates.insert(candidates.end(), unused.begin(), unused.end());
-        axes_[Planes] = *std::ranges::find_if(candidates, [&](int axis) { return couldBeColors(subject_.slice.axes[axis]); });
+        axes_[Planes] =
+            *std::ranges::find_if(candidates, [&](int axis) { return couldBeColors(subject_.slice.axes[axis]); });
         std::erase(unused, axes_[Planes]);
     }
     axes_[Columns] = takeLast();
@@ -115,13 +117,15 @@ QWidget* PicturePage::axisChooser(Role role) {
     auto* box = new QComboBox;
     for (const int axis : longAxes(subject_.slice)) {
         const TensorSlice::Axis& candidate = subject_.slice.axes[axis];
-        const bool excluded = mode_ == Mode::Rgb && (role == Planes ? !couldBeColors(candidate) : axis == axes_[Planes]);
+        const bool excluded =
+            mode_ == Mode::Rgb && (role == Planes ? !couldBeColors(candidate) : axis == axes_[Planes]);
         if (!excluded) {
             box->addItem(tr("axis %1 (%2)").arg(candidate.source).arg(candidate.size), axis);
         }
     }
     box->setCurrentIndex(box->findData(axes_[role]));
-    connect(box, &QComboBox::currentIndexChanged, this, [this, role, box] { assign(role, box->currentData().toInt()); });
+    connect(box, &QComboBox::currentIndexChanged, this,
+            [this, role, box] { assign(role, box->currentData().toInt()); });
     return box;
 }
 
@@ -186,8 +190,9 @@ void PicturePage::showPlanes() {
         planes_.axes.push_back(axis == noAxis ? TensorSlice::Axis{} : slice.axes[axis]);
     }
     std::int64_t& planes = planes_.axes[Planes].size;
-    note_->setText(planes > planeLimit ? tr("First %1 channels").arg(countText(planeLimit))
-                   : isComplex(subject_.dtype) ? tr("Magnitudes") : QString());
+    note_->setText(planes > planeLimit         ? tr("First %1 channels").arg(countText(planeLimit))
+                   : isComplex(subject_.dtype) ? tr("Magnitudes")
+                                               : QString());
     planes = std::min(planes, mode_ == Mode::Rgb ? 3 : planeLimit);
     channel_.cancel();
     mosaic_->setPlanes(planes_, mode_ == Mode::Rgb);
@@ -211,7 +216,8 @@ void PicturePage::fetch() {
 }
 
 std::int64_t PicturePage::positionOf(Mosaic::Place place) const {
-    return planes_.position((place.plane * planes_.axes[Rows].size + place.row) * planes_.axes[Columns].size + place.column);
+    return planes_.position((place.plane * planes_.axes[Rows].size + place.row) * planes_.axes[Columns].size +
+                            place.column);
 }
 
 void PicturePage::readOut(Mosaic::Place place) {

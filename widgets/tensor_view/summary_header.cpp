@@ -25,7 +25,8 @@ QSize ElidedLabel::sizeHint() const {
 }
 
 void ElidedLabel::paintEvent(QPaintEvent*) {
-    QPainter(this).drawText(rect(), Qt::AlignVCenter | Qt::TextSingleLine, fontMetrics().elidedText(text(), mode_, width()));
+    QPainter(this).drawText(rect(), Qt::AlignVCenter | Qt::TextSingleLine,
+                            fontMetrics().elidedText(text(), mode_, width()));
 }
 
 SummaryHeader::SummaryHeader()
@@ -55,7 +56,8 @@ SummaryHeader::SummaryHeader()
         values_[i]->setFont(theme::monospaceFont());
         values_[i]->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
         values_[i]->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::LinksAccessibleByMouse);
-        connect(values_[i], &QLabel::linkActivated, this, [this](const QString& link) { Q_EMIT elementPicked(link.toLongLong()); });
+        connect(values_[i], &QLabel::linkActivated, this,
+                [this](const QString& link) { Q_EMIT elementPicked(link.toLongLong()); });
         grid->addWidget(title, i / 3, i % 3 * 2);
         grid->addWidget(values_[i], i / 3, i % 3 * 2 + 1);
         grid->setColumnStretch(i % 3 * 2 + 1, 1);
@@ -81,8 +83,10 @@ void SummaryHeader::setName(const QString& name, const QList<TensorView::Badge>&
     badges_->setText(words.join(", "));
     badges_->setToolTip(plainToolTip(explanations.join('\n')));
     if (!badges.isEmpty()) {
-        badges_->setStyleSheet(QStringLiteral("QLabel { color: %1; border: 1px solid %1; border-radius: 8px; padding: 0 4px; margin: 3px 0 }")
-                                   .arg(theme::color(theme::Color::Warning).name()));
+        badges_->setStyleSheet(
+            QStringLiteral(
+                "QLabel { color: %1; border: 1px solid %1; border-radius: 8px; padding: 0 4px; margin: 3px 0 }")
+                .arg(theme::color(theme::Color::Warning).name()));
     }
 }
 
@@ -99,7 +103,9 @@ void SummaryHeader::setStatistics(const Statistics& statistics) {
     }
     const auto badCount = [](std::int64_t count, std::int64_t first) {
         return count == 0 ? QStringLiteral("0")
-                          : QStringLiteral("<a href='%1' style='color: %2'>%3</a>").arg(first).arg(theme::color(theme::Color::Error).name(), countText(count));
+                          : QStringLiteral("<a href='%1' style='color: %2'>%3</a>")
+                                .arg(first)
+                                .arg(theme::color(theme::Color::Error).name(), countText(count));
     };
     values_[3]->setText(badCount(statistics.nanCount, statistics.firstNan));
     values_[4]->setText(badCount(statistics.infCount, statistics.firstInf));

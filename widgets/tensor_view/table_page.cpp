@@ -46,7 +46,8 @@ void scrollTo(QScrollBar* bar, std::int64_t index) {
 
 } // namespace
 
-TablePage::TablePage() : vertical_(new QScrollBar(Qt::Vertical, this)), horizontal_(new QScrollBar(Qt::Horizontal, this)) {
+TablePage::TablePage()
+    : vertical_(new QScrollBar(Qt::Vertical, this)), horizontal_(new QScrollBar(Qt::Horizontal, this)) {
     setAccessibleName(tr("Table of elements"));
     setFont(theme::monospaceFont());
     setFocusPolicy(Qt::StrongFocus);
@@ -75,7 +76,9 @@ void TablePage::measure() {
         return;
     }
     const QFontMetrics metrics(theme::monospaceFont());
-    const auto widthOf = [&](qsizetype characters) { return metrics.horizontalAdvance(QString(characters, '0')) + 2 * padding; };
+    const auto widthOf = [&](qsizetype characters) {
+        return metrics.horizontalAdvance(QString(characters, '0')) + 2 * padding;
+    };
     headerWidth_ = widthOf(std::max(rowLabel(0).size(), rowLabel(table_.rows() - 1).size()));
     cellSize_ = {widthOf(std::max<qsizetype>(charactersPerCell(subject_), QString::number(table_.columns()).size())),
                  metrics.height() + 5};
@@ -95,16 +98,17 @@ void TablePage::fetch() {
     const Cell count = countInSight();
     const Cell origin{std::max<std::int64_t>(first.row - count.row, 0),
                       std::max<std::int64_t>(first.column - count.column, 0)};
-    channel_.ask(subject_.source,
-                 {TensorQuery::Kind::Cells, subject_.item, table_, origin.row, origin.column, 3 * count.row, 3 * count.column},
-                 [this, origin](const TensorAnswer& answer) {
-                     cells_ = answer.data.tensor();
-                     cellsOrigin_ = origin;
-                     if (cursor_) {
-                         announce(*cursor_);
-                     }
-                     update();
-                 });
+    channel_.ask(
+        subject_.source,
+        {TensorQuery::Kind::Cells, subject_.item, table_, origin.row, origin.column, 3 * count.row, 3 * count.column},
+        [this, origin](const TensorAnswer& answer) {
+            cells_ = answer.data.tensor();
+            cellsOrigin_ = origin;
+            if (cursor_) {
+                announce(*cursor_);
+            }
+            update();
+        });
     update();
 }
 
@@ -129,7 +133,8 @@ void TablePage::copy(bool allByDefault) {
         query.columns = std::abs(cursor_->column - anchor_.column) + 1;
     }
     if (query.rows * query.columns > copyLimit) {
-        Q_EMIT failed(tr("At most %1 elements can be copied. Slice the tensor, or export it.").arg(countText(copyLimit)));
+        Q_EMIT failed(
+            tr("At most %1 elements can be copied. Slice the tensor, or export it.").arg(countText(copyLimit)));
         return;
     }
     copying_.ask(subject_.source, query, [this](const TensorAnswer& answer) {
@@ -207,7 +212,8 @@ void TablePage::moveCursor(Cell cell, bool extend) {
 void TablePage::announce(Cell cell) {
     const auto index = indexOf(cell);
     Q_EMIT readoutChanged(
-        index ? subject_.readout(table_.position(cell.row * table_.columns() + cell.column), cells_, *index) : QString());
+        index ? subject_.readout(table_.position(cell.row * table_.columns() + cell.column), cells_, *index)
+              : QString());
 }
 
 void TablePage::paintCell(QPainter& painter, Cell cell) const {
@@ -215,7 +221,8 @@ void TablePage::paintCell(QPainter& painter, Cell cell) const {
     const auto between = [](std::int64_t index, std::int64_t a, std::int64_t b) {
         return index >= std::min(a, b) && index <= std::max(a, b);
     };
-    if (cursor_ && between(cell.row, cursor_->row, anchor_.row) && between(cell.column, cursor_->column, anchor_.column)) {
+    if (cursor_ && between(cell.row, cursor_->row, anchor_.row) &&
+        between(cell.column, cursor_->column, anchor_.column)) {
         painter.fillRect(area, theme::color(theme::Color::Selection));
     } else if (cell.row % 2 == 1) {
         painter.fillRect(area, theme::color(theme::Color::Canvas));

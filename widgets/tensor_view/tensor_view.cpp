@@ -34,7 +34,8 @@ QString typeLine(const TensorAnswer& summary) {
             parts << TensorView::tr("the first %1 are listed").arg(countText(std::ssize(summary.items)));
         }
     } else if (summary.kind != Datum::Kind::Tensor) {
-        return summary.type.isTensor() ? TensorView::tr("scalar · %1").arg(displayText(dtypeName(summary.type.dtype))) : parts[0];
+        return summary.type.isTensor() ? TensorView::tr("scalar · %1").arg(displayText(dtypeName(summary.type.dtype)))
+                                       : parts[0];
     } else if (summary.statistics.count > 1) {
         parts << TensorView::tr("%1 elements").arg(countText(summary.statistics.count));
         if (summary.type.dtype != DType::String) {
@@ -123,10 +124,8 @@ TensorView::Parts::Parts(TensorView& owner) : view(owner) {
 
     patience.setSingleShot(true);
     patience.setInterval(120);
-    connect(&patience, &QTimer::timeout, &view, [this] {
-        showPlaceholder(fullName(), tr("Reading…"));
-    });
-    const auto enter = [this](const QTreeWidgetItem* row) {
+    connect(&patience, &QTimer::timeout, &view, [this] { showPlaceholder(fullName(), tr("Reading…")); });
+    const auto enter = [this](QTreeWidgetItem* row) {
         if (!channel.isBusy()) {
             item.push_back(items->indexOfTopLevelItem(row));
             itemLabels << '[' + row->text(0) + ']';
@@ -294,7 +293,8 @@ void TensorView::Parts::showPlaceholder(const QString& title, const QString& tex
 }
 
 void TensorView::Parts::applySlice() {
-    TensorSubject next{source, item, summary.type.dtype, summary.type.fixedSizes().value_or(Sizes()), {}, summary.statistics};
+    TensorSubject next{
+        source, item, summary.type.dtype, summary.type.fixedSizes().value_or(Sizes()), {}, summary.statistics};
     try {
         next.slice = TensorSlice::parse(slice->text().toStdString(), next.sizes);
         if (next.slice.count() == 0) {
@@ -320,7 +320,8 @@ void TensorView::Parts::applySlice() {
         return;
     }
     channel.ask(source, next.query(TensorQuery::Kind::Summary), [this, next](const TensorAnswer& answer) {
-        header->setType(tr("Slice of %1 from %2").arg(displayText(sizesText(next.slice.sizes())), displayText(typeText(summary.type))));
+        header->setType(tr("Slice of %1 from %2")
+                            .arg(displayText(sizesText(next.slice.sizes())), displayText(typeText(summary.type))));
         subject = next;
         subject.statistics = answer.statistics;
         present();
@@ -371,10 +372,13 @@ void TensorView::Parts::chooseExport() {
         filters.append(tr("Comma-separated values (*.csv)"));
     }
     const QString stem = fullName().replace(QRegularExpression("[^\\w-]+"), " ").trimmed().replace(' ', '_');
-    auto* dialog = new QFileDialog(&view, isSliced() ? tr("Export Slice") : tr("Export Value"), stem, filters.join(";;"));
+    auto* dialog =
+        new QFileDialog(&view, isSliced() ? tr("Export Slice") : tr("Export Value"), stem, filters.join(";;"));
     dialog->setAcceptMode(QFileDialog::AcceptSave);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
-    const auto useSuffixOf = [dialog](const QString& filter) { dialog->setDefaultSuffix(filter.section('.', -1).chopped(1)); };
+    const auto useSuffixOf = [dialog](const QString& filter) {
+        dialog->setDefaultSuffix(filter.section('.', -1).chopped(1));
+    };
     useSuffixOf(filters[0]);
     connect(dialog, &QFileDialog::filterSelected, dialog, useSuffixOf);
     connect(dialog, &QFileDialog::fileSelected, &view, &TensorView::exportTo);
@@ -409,11 +413,12 @@ void TensorView::markStale() {
     parts_->channel.cancel();
     parts_->patience.stop();
     if (parts_->body->currentWidget() != parts_->messagePane) {
-        parts_->header->setName(parts_->fullName(), {{tr("out of date"), tr("The run has moved on, or the model has changed.")}});
+        parts_->header->setName(parts_->fullName(),
+                                {{tr("out of date"), tr("The run has moved on, or the model has changed.")}});
         parts_->header->setStatistics({});
         for (QWidget* part : std::initializer_list<QWidget*>{parts_->body, parts_->copy, parts_->save}) {
- part->setEnabled(false);
-}
+            part->setEnabled(false);
+        }
     }
 }
 
@@ -453,8 +458,8 @@ void TensorView::exportTo(const QString& path) {
 }
 
 bool TensorView::isBusy() const {
-    return parts_->channel.isBusy() || parts_->fetching.isBusy() || parts_->writing.isRunning() || parts_->table->isBusy() ||
-           static_cast<TensorPage*>(parts_->pages->currentWidget())->isBusy();
+    return parts_->channel.isBusy() || parts_->fetching.isBusy() || parts_->writing.isRunning() ||
+           parts_->table->isBusy() || static_cast<TensorPage*>(parts_->pages->currentWidget())->isBusy();
 }
 
 } // namespace graphloupe

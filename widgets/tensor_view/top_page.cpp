@@ -40,9 +40,10 @@ void TopPage::refresh(bool) {
     channel_.ask(subject_.source, query, [this](const TensorAnswer& answer) {
         list_->clear();
         for (std::int64_t i = 0; i < std::ssize(answer.numbers); ++i) {
-            auto* item = new QTreeWidgetItem(list_, {QString::number(i + 1),
-                        QString::fromStdString(coordinatesText(answer.numbers[i], subject_.sizes)),
-                        QString::fromStdString(elementText(answer.data.tensor(), i))});
+            auto* item =
+                new QTreeWidgetItem(list_, {QString::number(i + 1),
+                                            QString::fromStdString(coordinatesText(answer.numbers[i], subject_.sizes)),
+                                            QString::fromStdString(elementText(answer.data.tensor(), i))});
             item->setData(0, Qt::UserRole, qlonglong{answer.numbers[i]});
             item->setFont(1, theme::monospaceFont());
             item->setFont(2, theme::monospaceFont());
