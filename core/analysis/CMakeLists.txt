@@ -1,6 +1,10 @@
 target_sources(graphloupe_core PRIVATE
+  check.cpp
+  schema.cpp
   slice_reader.cpp
   statistics.cpp
   tensor_query.cpp
   tensor_slice.cpp
 )
+
+graphloupe_add_folders()

@@ -1,10 +1,13 @@
 target_sources(graphloupe_core PRIVATE
   literal.cpp
   atomic_file.cpp
+  data_file.cpp
   external_data.cpp
   foreign_files.cpp
   protobuf_blobs.cpp
   read.cpp
+  save.cpp
+  stored_tensors.cpp
   text_file.cpp
 )
 

@@ -8,6 +8,9 @@ namespace graphloupe {
 
 AtomicFile::AtomicFile(const std::filesystem::path& path)
     : file_(std::make_unique<QSaveFile>(QFile::decodeName(path.string().c_str()))) {
+    if (std::error_code error; std::filesystem::is_other(path, error)) {
+        fail("cannot write {}: it is not a regular file", path.string());
+    }
     if (!file_->open(QIODevice::WriteOnly)) {
         failToWrite();
     }

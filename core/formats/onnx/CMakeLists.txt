@@ -5,6 +5,7 @@ target_sources(graphloupe_core PRIVATE
   model_decoder.cpp
   model_encoder.cpp
   residue.cpp
+  save.cpp
   tensor_codec.cpp
   types.cpp
   value_infos.cpp

@@ -135,8 +135,16 @@ private:
 } // namespace
 
 void encodeModel(const Model& model, onnx::ModelProto& proto, const TensorPlacer& placer, Progress& progress) {
-    const bool keepsOrder = unsortedDigest(model) != 0 && unsortedDigest(model) == contentDigest(model);
-    ModelEncoder(model, placer, keepsOrder ? Order::AsRead : Order::Valid, progress).encode(proto);
+    ModelEncoder(model, placer, isUnsortedOriginal(model) ? Order::AsRead : Order::Valid, progress).encode(proto);
+}
+
+bool isUnsortedOriginal(const Model& model) {
+    try {
+        return unsortedDigest(model) != 0 && unsortedDigest(model) == contentDigest(model);
+    } catch (const Error&) {
+        // Only an edit makes a model that cannot be written.
+        return false;
+    }
 }
 
 std::uint64_t contentDigest(const Model& model) {

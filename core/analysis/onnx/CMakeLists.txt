@@ -1,0 +1,4 @@
+target_sources(graphloupe_core PRIVATE
+  onnx_checks.cpp
+  registry.cpp
+)

@@ -1,0 +1,81 @@
+#include "core/formats/save.h"
+
+#include "core/formats/onnx/save.h"
+#include "core/ir/error.h"
+
+#include <QString>
+
+namespace graphloupe {
+namespace {
+
+struct Writer {
+    Format format;
+    void (*save)(const Model&, const std::filesystem::path&, Format, Progress&);
+    /// Null where nothing is ever lost.
+    std::vector<std::string> (*losses)(const Model&, Format) = nullptr;
+    /// Null where it takes every model of its family.
+    bool (*takes)(const Model&) = nullptr;
+};
+
+constexpr Writer writers[] = {
+    {Format::Onnx, onnx_format::save, onnx_format::lossesOnSave},
+};
+
+/// Those beyond each format's usual one.
+constexpr std::pair<std::string_view, Format> otherExtensions[] = {
+    {".pb", Format::Onnx},
+    {".prototxt", Format::OnnxProtobufText},
+    {".pbtxt", Format::OnnxProtobufText},
+    {".txtpb", Format::OnnxProtobufText},
+    {".txt", Format::OnnxProtobufText},
+    {".onnxjson", Format::OnnxJson},
+    {".onnxtext", Format::OnnxSyntax},
+    {".ptl", Format::TorchScriptArchive},
+    {".pth", Format::TorchScriptArchive},
+};
+
+bool canWrite(const Writer& writer, const Model& model) {
+    return formatInfo(writer.format).family == model.family() && (!writer.takes || writer.takes(model));
+}
+
+const Writer& writerFor(const Model& model, Format format) {
+    const auto* writer = std::ranges::find(writers, format, &Writer::format);
+    if (writer == std::end(writers) || !canWrite(*writer, model)) {
+        fail("a model read as {} cannot be saved as {}", formatInfo(model.format).title, formatInfo(format).title);
+    }
+    return *writer;
+}
+
+} // namespace
+
+std::vector<Format> saveFormats(const Model& model) {
+    std::vector<Format> formats;
+    for (const Writer& writer : writers) {
+        if (canWrite(writer, model)) {
+            formats.insert(writer.format == model.format ? formats.begin() : formats.end(), writer.format);
+        }
+    }
+    return formats;
+}
+
+std::optional<Format> saveFormatFor(const Model& model, const std::filesystem::path& path) {
+    const std::string extension = QString::fromStdString(path.extension().string()).toLower().toStdString();
+    for (const Format format : saveFormats(model)) {
+        if (formatInfo(format).extension == extension ||
+            std::ranges::count(otherExtensions, std::pair<std::string_view, Format>(extension, format)) > 0) {
+            return format;
+        }
+    }
+    return std::nullopt;
+}
+
+std::vector<std::string> lossesOnSave(const Model& model, Format format) {
+    const Writer& writer = writerFor(model, format);
+    return writer.losses ? writer.losses(model, format) : std::vector<std::string>();
+}
+
+void saveModel(const Model& model, const std::filesystem::path& path, Format format, Progress& progress) {
+    writerFor(model, format).save(model, path, format, progress);
+}
+
+} // namespace graphloupe

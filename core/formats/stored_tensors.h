@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/ir/model.h"
+
+#include <functional>
+
+namespace graphloupe {
+
+/// Is given a tensor with the node in whose attribute it is, or the value that holds it.
+using TensorVisitor = std::function<void(const Tensor&, NodeId, ValueId)>;
+
+/// Every tensor in a constant or an attribute. A sparse one is followed by its values and its indices.
+void forEachTensor(const Model& model, const TensorVisitor& visit);
+
+} // namespace graphloupe
