@@ -3,14 +3,15 @@
 #include "core/ir/model.h"
 #include "core/lower/operand.h"
 
+#include <array>
 #include <functional>
-#include <unordered_map>
 
 namespace graphloupe::lower {
 
 /// The version of ONNX's operators that rules are written for.
 constexpr std::int64_t opset = 20;
 
+class GraphWriter;
 using Operands = std::vector<Operand>;
 
 /// An attribute of an ONNX node: `{"axis", 1}`, `{"alpha", 0.5}`, `{"mode", "linear"}`, `{"perm", axes}`.
@@ -35,6 +36,7 @@ public:
 
     /// With an evaluator each node is computed at once, so every operand is a constant: this is how a rule is stepped.
     explicit Builder(Evaluator evaluator = {});
+    ~Builder();
 
     /// The nodes made from now on carry this node's name, scope and origin.
     void setSource(const Model& source, NodeId node);
@@ -68,7 +70,7 @@ public:
     Operand rank(const Operand& tensor);
 
     /// An If, or for a constant condition just that branch. Results may be tuples. One that is the same in both
-    /// branches stays what it was, a constant too.
+    /// branches stays what it was, a constant too. One that is None in just one branch is left undefined there.
     Operands branch(const Operand& condition, const std::function<Operands()>& whenTrue,
                     const std::function<Operands()>& whenFalse);
     /// A Loop. `body` takes the counter and the carried values, and gives the condition and the next carried values.
@@ -77,8 +79,12 @@ public:
                   const std::function<Operands(const Operand&, const Operands&)>& body);
 
 private:
-    struct State;
-    std::shared_ptr<State> state_;
+    ValueId valueOf(const Operand& tensor);
+    Operand stack(const Operands& items, DType dtype);
+    Operand joinBranches(NodeId node, const std::array<GraphId, 2>& graphs, std::array<Operand, 2> results);
+
+    Evaluator evaluator_;
+    std::unique_ptr<GraphWriter> writer_;
 };
 
 } // namespace graphloupe::lower

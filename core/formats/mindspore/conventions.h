@@ -5,8 +5,8 @@
 /// How a MindSpore graph stands in a Model, whichever format it came from.
 namespace graphloupe::mindspore {
 
-/// The operator of every call. Its target is `Node::callee`, or else the graph that the attribute `callee` names and the
-/// file does not define, or else the function in its first input.
+/// The operator of every call. Its target is `Node::callee`, or else the graph that the attribute `callee` names and
+/// the file does not define, or else the function in its first input.
 constexpr std::string_view callOperator = "call";
 constexpr std::string_view missingCalleeAttribute = "callee";
 

@@ -27,7 +27,8 @@ std::optional<bool> parseBool(std::string_view word) {
 std::optional<Datum> scalar(DType dtype, std::string_view text) {
     if (isFloat(dtype)) {
         const std::optional<double> number = parseDouble(text);
-        return number ? std::optional(Datum::ofFloat(dtype == DType::Float32 ? float(*number) : *number)) : std::nullopt;
+        return number ? std::optional(Datum::ofFloat(dtype == DType::Float32 ? float(*number) : *number))
+                      : std::nullopt;
     }
     const std::optional<std::int64_t> number = parseBool(text) ? *parseBool(text) : parseInt(text);
     if (!number) {
@@ -69,7 +70,8 @@ Tensor withElements(Tensor tensor, std::string_view text) {
 std::optional<Datum> takeTensor(Scanner& scanner) {
     if (const std::optional<std::int64_t> typeId = parseInt(scanner.takeWhile(isDigit))) {
         scanner.expect(')');
-        return Datum::ofTensor(missingTensor(dtypeOfTypeId(*typeId), scanner.peek() == '[' ? takeShape(scanner) : Shape()));
+        return Datum::ofTensor(
+            missingTensor(dtypeOfTypeId(*typeId), scanner.peek() == '[' ? takeShape(scanner) : Shape()));
     }
     if (!scanner.accept("shape=")) {
         return std::nullopt;
@@ -215,7 +217,8 @@ std::string modernText(const Model& model, const Datum& datum) {
     case Kind::Dict:
     case Kind::Object: return fmt::format("{{{}}}", fmt::join(items, ", "));
     case Kind::Graph: return '@' + nameText(model[datum.graph()].name, NameKind::Graph);
-    case Kind::Type: return nameOfDType(datum.asType().dtype).empty() ? "None" : std::string(nameOfDType(datum.asType().dtype));
+    case Kind::Type:
+        return nameOfDType(datum.asType().dtype).empty() ? "None" : std::string(nameOfDType(datum.asType().dtype));
     case Kind::Symbol: break;
     }
     const std::string_view graph = missingGraphName(datum);
@@ -248,7 +251,8 @@ void takeAttributes(Scanner& scanner, std::vector<Attribute>& attributes) {
         }
         const std::size_t begin = scanner.position();
         Datum value = takeLiteral(scanner, BareWord::IsString);
-        attributes.push_back({std::string(trimmed(name)), std::move(value), {}, std::string(trimmed(scanner.since(begin)))});
+        attributes.push_back(
+            {std::string(trimmed(name)), std::move(value), {}, std::string(trimmed(scanner.since(begin)))});
         if (!scanner.accept(',')) {
             break;
         }

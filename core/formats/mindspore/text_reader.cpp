@@ -153,7 +153,8 @@ private:
             Scanner value(line, line.find(':') + 1);
             const std::string_view spelling = trimmed(value.rest());
             const std::optional<std::int64_t> number = parseInt(spelling);
-            next_.attributes.push_back({std::string(key), number ? Datum::ofInt(*number) : Datum::ofString(std::string(spelling))});
+            next_.attributes.push_back(
+                {std::string(key), number ? Datum::ofInt(*number) : Datum::ofString(std::string(spelling))});
         } else if (!key.starts_with("Node counting") && !key.starts_with("Total number") && !hasSkippedText_) {
             hasSkippedText_ = true;
             model_.diagnostics.push_back(
@@ -180,10 +181,10 @@ private:
         }
         for (scanner_.skipSpaces(); scanner_.accept(':'); scanner_.skipSpaces()) {
             scanner_.skipSpaces();
-            const std::string_view field = scanner_.peek() == '<' ? takeIrType(scanner_)
-                                                                  : trimmed(scanner_.takeWhile([](char c) {
-                                                                        return c != ':' && c != '=' && c != '#' && c != '\n';
-                                                                    }));
+            const std::string_view field =
+                scanner_.peek() == '<'
+                    ? takeIrType(scanner_)
+                    : trimmed(scanner_.takeWhile([](char c) { return c != ':' && c != '=' && c != '#' && c != '\n'; }));
             if (field == "has_default" || (field == "IsWeight" && scanner_.at(":true"))) {
                 parameter.isWeight = true;
             } else if (!parameter.type.isKnown() && (field.starts_with('<') || graph_)) {
@@ -260,7 +261,8 @@ private:
 
     void closeGraph() {
         if (graph_ && !hasReturned_) {
-            const std::string message = fmt::format("the graph '{}' is cut off before its Return", printable(model_[graph_].name));
+            const std::string message =
+                fmt::format("the graph '{}' is cut off before its Return", printable(model_[graph_].name));
             model_.diagnostics.push_back(lines_.diagnostic(Severity::Warning, message, scanner_.position()));
             // The last result stands in, so that the part that is there can still be run.
             if (!model_[graph_].nodes.empty()) {
@@ -376,7 +378,8 @@ private:
         names_.finish();
         turnReferencesIntoWeights();
         if (announcedGraphs_ > model_.graphLimit()) {
-            const std::string message = fmt::format("the dump announces {} graphs, and holds {}", announcedGraphs_, model_.graphLimit());
+            const std::string message =
+                fmt::format("the dump announces {} graphs, and holds {}", announcedGraphs_, model_.graphLimit());
             model_.diagnostics.push_back(lines_.diagnostic(Severity::Warning, message, scanner_.position()));
         }
         reportFailure();

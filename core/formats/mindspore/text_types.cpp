@@ -142,7 +142,8 @@ private:
 void mergeListItems(Type& type) {
     std::ranges::for_each(type.items, mergeListItems);
     if (type.kind == Kind::List) {
-        const bool areAlike = !type.items.empty() && std::ranges::count(type.items, type.items[0]) == std::ssize(type.items);
+        const bool areAlike =
+            !type.items.empty() && std::ranges::count(type.items, type.items[0]) == std::ssize(type.items);
         type.items = {areAlike ? type.items[0] : Type()};
     }
 }

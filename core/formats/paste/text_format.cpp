@@ -1,5 +1,6 @@
 #include "core/formats/paste/text_format.h"
 
+#include "core/formats/mindspore/text_dumps.h"
 #include "core/formats/text_file.h"
 #include "core/ir/error.h"
 
@@ -10,6 +11,7 @@ namespace {
 
 std::vector<TextFormat> textFormats() {
     std::vector<TextFormat> formats;
+    formats.push_back(mindspore::textFormat());
     return formats;
 }
 

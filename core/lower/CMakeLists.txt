@@ -1,0 +1,8 @@
+target_sources(graphloupe_core PRIVATE
+  builder.cpp
+  graph_writer.cpp
+  operand.cpp
+  rules.cpp
+)
+
+graphloupe_add_folders()

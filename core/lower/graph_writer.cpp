@@ -1,0 +1,178 @@
+#include "core/lower/graph_writer.h"
+
+#include "core/formats/onnx/proto.h"
+#include "core/ir/error.h"
+#include "core/ir/lookup.h"
+#include "core/ir/traversal.h"
+
+#include <onnx/defs/schema.h>
+#include <onnx/shape_inference/implementation.h>
+
+namespace graphloupe::lower {
+namespace {
+
+/// Shapes and axes are this small, and inference needs their elements.
+constexpr std::int64_t smallElementCount = 64;
+
+bool isSmall(const Tensor& tensor) {
+    return !tensor.isMissing() && tensor.dtype != DType::String && tensor.elementCount() <= smallElementCount;
+}
+
+std::string claim(std::unordered_map<std::string, int>& names, const std::string& wanted) {
+    std::string name = wanted;
+    while (!names.try_emplace(name, 1).second) {
+        name = fmt::format("{}_{}", wanted, ++names[wanted]);
+    }
+    return name;
+}
+
+} // namespace
+
+GraphWriter::GraphWriter() : current(model.addGraph({.name = "main"})) {
+    model.opsets = {{"", opset}};
+    model.properties = {{"ir_version", "9"}, {"producer_name", "Graphloupe"}};
+}
+
+void GraphWriter::setSource(const Model& source, NodeId node) {
+    source_.scope = source[node].scope;
+    source_.origin = source[node].origin;
+    // ONNX has no field for a scope, and viewers find it in the name.
+    source_.name = (source_.scope.empty() ? "" : source_.scope + '/') + nodeLabel(source, node);
+}
+
+NodeId GraphWriter::addNode(std::string_view op, std::vector<ValueId> inputs, const Settings& settings) {
+    Node node = source_;
+    node.op = op;
+    node.name = claim(nodeNames_, node.name.empty() ? node.op : node.name);
+    node.inputs = std::move(inputs);
+    std::ranges::transform(settings, std::back_inserter(node.attributes), &Setting::attribute);
+    return model.addNode(current, std::move(node));
+}
+
+Operand GraphWriter::addResult(NodeId node, Type type) {
+    const ValueId value = model.addResult(node, claim(valueNames_, model[node].name + "_output"));
+    provisionallyNamed_.insert(value);
+    return Operand::runtime(value, std::move(type));
+}
+
+Operand GraphWriter::addInput(const std::string& name, Type type) {
+    return Operand::runtime(model.addInput(current, claim(valueNames_, name), type), type);
+}
+
+ValueId GraphWriter::constant(const Datum& datum, const std::string& name) {
+    const Tensor& tensor = datum.tensor();
+    if (const auto known = weights_.find(&tensor); known != weights_.end()) {
+        return known->second;
+    }
+    ValueId& value = name.empty() && isSmall(tensor)
+                         ? smallConstants_[typeText(tensor.type()) + std::string(tensor.loaded().bytes().view())]
+                         : weights_[&tensor];
+    if (!value) {
+        // What the source's format said of the tensor means nothing to ONNX.
+        const Datum plain = Datum::ofTensor({tensor.dtype, tensor.sizes, tensor.storage});
+        value = model.addConstant(model.entry, claim(valueNames_, name.empty() ? "constant" : name), plain);
+        kept_.push_back(datum);
+    }
+    return value;
+}
+
+void GraphWriter::rename(ValueId value, const std::string& wanted) {
+    model.edit(value).name = claim(valueNames_, wanted);
+    namedResults_[model[value].name] = value;
+}
+
+void GraphWriter::suggestName(ValueId value, const std::string& name) {
+    if (!name.empty() && provisionallyNamed_.erase(value) > 0) {
+        rename(value, name);
+    }
+}
+
+void GraphWriter::addOutput(ValueId value, const Type& type, const std::string& name) {
+    const bool hasOtherName = !name.empty() && !provisionallyNamed_.contains(value) && model[value].name != name;
+    if (model[value].role != Value::Role::Result || model[value].graph != current || hasOtherName ||
+        std::ranges::count(model[current].outputs, value) > 0) {
+        value = addResult(addNode("Identity", {value}), type).value();
+    }
+    if (!name.empty() && model[value].name != name) {
+        // An output has the first right to its name.
+        if (const auto holder = namedResults_.extract(name)) {
+            rename(holder.mapped(), name);
+            valueNames_.erase(name);
+        }
+        suggestName(value, name);
+    }
+    namedResults_.erase(model[value].name);
+    model.edit(value).type = type;
+    model.addOutput(current, value);
+}
+
+void GraphWriter::removeUnused() {
+    std::vector<bool> isNeeded(model.nodeLimit());
+    for (std::vector<ValueId> pending = model[model.entry].outputs; !pending.empty();) {
+        const NodeId node = pending.back() ? model[pending.back()].producer : NodeId();
+        pending.pop_back();
+        if (node && !isNeeded[node.index]) {
+            isNeeded[node.index] = true;
+            std::ranges::copy(model[node].inputs, std::back_inserter(pending));
+            for (const GraphId graph : subgraphs(model, node)) {
+                std::ranges::copy(model[graph].outputs, std::back_inserter(pending));
+            }
+        }
+    }
+    std::vector<NodeId> unused;
+    for (NodeId node{0}; node.index < model.nodeLimit(); ++node.index) {
+        if (!isNeeded[node.index]) {
+            unused.push_back(node);
+        }
+    }
+    model.removeNodes(unused);
+    for (const ValueId constant : std::vector(model[model.entry].constants)) {
+        if (model[constant].uses.empty()) {
+            model.removeValue(constant);
+        }
+    }
+}
+
+std::vector<Type> inferResults(const Model& model, NodeId id, const Operands& inputs) {
+    const Node& node = model[id];
+    const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(node.op, opset);
+    if (!schema) {
+        fail("ONNX has no operator {} in opset {}", node.op, opset);
+    }
+    std::deque<onnx::TypeProto> types;
+    std::deque<onnx::TensorProto> tensors;
+    std::unordered_map<std::string, onnx::TypeProto*> typesByName;
+    std::unordered_map<std::string, const onnx::TensorProto*> tensorsByName;
+    bool allKnown = true;
+    for (std::size_t slot = 0; slot < inputs.size(); ++slot) {
+        if (const Operand& input = inputs[slot]; !input.isNone()) {
+            const std::string& name = model[node.inputs[slot]].name;
+            allKnown = allKnown && input.dtype() != DType::Unknown;
+            typesByName[name] = &types.emplace_back(typeToProto(input.type()));
+            if (input.isConstant() && isSmall(input.constant().tensor())) {
+                tensorsByName[name] = &tensors.emplace_back(tensorToProto(input.constant().tensor()));
+            }
+        }
+    }
+    onnx::NodeProto proto = nodeToProto(model, node);
+    const onnx::ShapeInferenceOptions options;
+    onnx::shape_inference::InferenceContextImpl context(proto, typesByName, tensorsByName, {}, options);
+    std::vector<Type> results(node.outputs.size());
+    try {
+        schema->GetTypeAndShapeInferenceFunction()(context);
+    } catch (const std::exception& error) {
+        if (allKnown) {
+            fail("its operands do not fit ONNX's {}: {}", node.op, error.what());
+        }
+        return results;
+    }
+    for (std::size_t index = 0; index < results.size(); ++index) {
+        results[index] = typeFromProto(*context.getOutputType(index));
+    }
+    if (node.op == "Reshape" && !results[0].shape && inputs[1].size(0)) {
+        results[0].shape = Shape(*inputs[1].size(0));
+    }
+    return results;
+}
+
+} // namespace graphloupe::lower

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "core/lower/builder.h"
+
+#include <unordered_map>
+#include <unordered_set>
+
+namespace graphloupe::lower {
+
+/// The ONNX model behind a Builder: it keeps names unique, shares constants and knows where new nodes go.
+class GraphWriter {
+public:
+    GraphWriter();
+
+    Model model;
+    /// The graph that gets new nodes.
+    GraphId current;
+
+    void setSource(const Model& source, NodeId node);
+    NodeId addNode(std::string_view op, std::vector<ValueId> inputs, const Settings& settings = {});
+    Operand addResult(NodeId node, Type type);
+    Operand addInput(const std::string& name, Type type);
+    /// The initializer for a tensor. `name` counts the first time.
+    ValueId constant(const Datum& tensor, const std::string& name = {});
+
+    /// Only a result that still has the name it was made with takes another.
+    void suggestName(ValueId value, const std::string& name);
+    /// Makes it the next output of the current graph, which must compute it.
+    void addOutput(ValueId value, const Type& type, const std::string& name = {});
+    void removeUnused();
+
+private:
+    void rename(ValueId value, const std::string& wanted);
+
+    /// Holds the name, scope and origin for new nodes.
+    Node source_;
+    /// For each name in use, the last suffix that was tried after it.
+    std::unordered_map<std::string, int> nodeNames_;
+    std::unordered_map<std::string, int> valueNames_;
+    std::unordered_map<std::string, ValueId> namedResults_;
+    std::unordered_set<ValueId> provisionallyNamed_;
+    /// Keeps the addresses in `weights_` from being reused.
+    std::vector<Datum> kept_;
+    std::unordered_map<const Tensor*, ValueId> weights_;
+    std::unordered_map<std::string, ValueId> smallConstants_;
+};
+
+/// The types of a node's results by ONNX's inference. Throws where inputs of known types do not fit the operator.
+std::vector<Type> inferResults(const Model& model, NodeId node, const Operands& inputs);
+
+} // namespace graphloupe::lower
