@@ -1,5 +1,6 @@
 target_sources(graphloupe_core PRIVATE
   builder.cpp
+  frontend.cpp
   graph_writer.cpp
   operand.cpp
   rules.cpp

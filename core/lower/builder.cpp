@@ -37,8 +37,8 @@ bool collectNumbers(const Datum& datum, std::size_t depth, Sizes& sizes, std::ve
         sizes.push_back(std::ssize(datum.items()));
     }
     return depth < sizes.size() && sizes[depth] == std::ssize(datum.items()) &&
-           std::ranges::all_of(datum.items(),
-                               [&](const Datum& item) { return collectNumbers(item, depth + 1, sizes, numbers); });
+           std::ranges::all_of(
+               datum.items(), [&](const Datum& item) { return collectNumbers(item, depth + 1, sizes, numbers); });
 }
 
 Tensor tensorOfNumbers(DType dtype, Sizes sizes, const std::vector<Datum>& numbers) {
@@ -186,7 +186,8 @@ Operand Builder::stack(const Operands& items, DType dtype) {
     Operands rows;
     for (const Operand& item : items) {
         const bool isLiteral = item.isConstant() && item.isNumber();
-        rows.push_back(isLiteral ? tensor(Operand::list({item}), dtype) : op("Unsqueeze", {tensor(item, dtype), integers({0})}));
+        rows.push_back(isLiteral ? tensor(Operand::list({item}), dtype)
+                                 : op("Unsqueeze", {tensor(item, dtype), integers({0})}));
     }
     return rows.size() == 1 ? rows[0] : op("Concat", rows, {{"axis", 0}});
 }
@@ -259,9 +260,12 @@ Operand Builder::joinBranches(NodeId node, const std::array<GraphId, 2>& graphs,
         Operands items = model.items();
         const Operands others = other.isNone() ? Operands(items.size()) : other.items();
         for (std::size_t index = 0; index < items.size(); ++index) {
-            items[index] = joinBranches(node, graphs, lead == 0 ? std::array{items[index], others[index]} : std::array{others[index], items[index]});
+            items[index] = joinBranches(node, graphs,
+                                        lead == 0 ? std::array{items[index], others[index]}
+                                                  : std::array{others[index], items[index]});
         }
-        return model.type().kind == Type::Kind::List ? Operand::list(std::move(items)) : Operand::tuple(std::move(items));
+        return model.type().kind == Type::Kind::List ? Operand::list(std::move(items))
+                                                     : Operand::tuple(std::move(items));
     }
     const bool isNumber = model.isNumber() && (other.isNumber() || other.isNone());
     if (other.isNone()) {

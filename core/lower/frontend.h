@@ -14,4 +14,7 @@ struct Frontend {
     Operands (*lowerEntry)(Builder& builder, const Model& source, const Operands& inputs, Progress& progress);
 };
 
+/// Does the work for one node. An Error from it is given the name of the node, the innermost where these calls nest.
+void atNode(const Model& source, NodeId node, const std::function<void()>& work);
+
 } // namespace graphloupe::lower

@@ -43,8 +43,8 @@ struct Rule {
 class RuleTable {
 public:
     /// `names` and `signature` are separated by spaces: `add("Add TensorAdd", "x y ; alpha=1", addRule)`. A default is
-    /// None, true, false, a number, a word, or integers in parentheses: `(1,1)`, `()`. `format|data_format` gives a former
-    /// name, and `items...` a variadic parameter.
+    /// None, true, false, a number, a word, or integers in parentheses: `(1,1)`, `()`. `format|data_format` gives a
+    /// former name, and `items...` a variadic parameter.
     void add(std::string_view names, std::string_view signature, const RuleFunction& lower);
     /// Null where there is none.
     const Rule* find(std::string_view name) const;
