@@ -1,8 +1,10 @@
 target_sources(graphloupe_core PRIVATE
   check.cpp
   schema.cpp
+  shapes.cpp
   slice_reader.cpp
   statistics.cpp
+  symbolic.cpp
   tensor_query.cpp
   tensor_slice.cpp
 )
