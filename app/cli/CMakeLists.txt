@@ -1,5 +1,9 @@
 target_sources(graphloupe_app PRIVATE
   arguments.cpp
   model_source.cpp
+  convert.cpp
+  edit.cpp
+  info.cpp
+  model_target.cpp
   program.cpp
 )

@@ -20,7 +20,12 @@ struct Subcommand {
     bool paints = false;
 };
 
-const std::vector<Subcommand> subcommands{};
+const std::vector<Subcommand> subcommands{
+    {"info", "Show a model's format, inputs, outputs and operators.", infoCommand},
+    {"check", "List a model's problems; exit with 1 if any is an error.", checkCommand},
+    {"edit", "Apply an edit script, and save the result.", editCommand},
+    {"convert", "Save a model in another format, or export it as ONNX.", convertCommand},
+};
 
 void printUsage() {
     fmt::print("Graphloupe, a debugger for neural-network graphs.\n\n"

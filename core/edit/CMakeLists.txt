@@ -1,3 +1,24 @@
 target_sources(graphloupe_core PRIVATE
+  attributes.cpp
+  constants.cpp
+  convert_opset.cpp
+  dead_nodes.cpp
+  edit.cpp
+  edits.cpp
+  effects.cpp
+  entry.cpp
+  extract.cpp
+  fold_constants.cpp
+  fragment.cpp
+  fresh_names.cpp
+  graph_copy.cpp
   history.cpp
+  inline_functions.cpp
+  names.cpp
+  nodes.cpp
+  paste.cpp
+  selectors.cpp
+  signature.cpp
+  values.cpp
+  wiring.cpp
 )

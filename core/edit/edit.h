@@ -26,8 +26,8 @@ struct EditContext {
 };
 
 /// The model after all the edits. One that is refused throws an Error with the reason, and nothing has changed.
-/// Elements keep their ids, and new ones get the ids from the old model's limits on. Some edits take long (passes,
-/// weights from files), so the window calls this in the background.
+/// Elements keep their ids, and new ones get the ids from the old model's limits on; only converting the opset numbers
+/// all anew. Some edits take long (passes, weights from files), so the window calls this in the background.
 Model applyEdits(const Model& model, std::span<const Edit> edits, const EditContext& context = {},
                  Progress& progress = Progress::unwatched());
 

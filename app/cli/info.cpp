@@ -1,0 +1,164 @@
+#include "app/cli/commands.h"
+#include "app/cli/model_source.h"
+#include "core/analysis/check.h"
+#include "core/formats/literal.h"
+#include "core/ir/lookup.h"
+#include "core/ir/text.h"
+#include "core/ir/traversal.h"
+
+#include <nlohmann/json.hpp>
+
+namespace graphloupe {
+namespace {
+
+using nlohmann::json;
+
+std::map<std::string, std::size_t> operatorCounts(const Model& model) {
+    std::map<std::string, std::size_t> counts;
+    for (const GraphId graph : model.graphs()) {
+        for (const NodeId node : model[graph].nodes) {
+            ++counts[model[node].op];
+        }
+    }
+    return counts;
+}
+
+/// Without the weights that old ONNX files list as inputs too.
+std::vector<ValueId> requiredInputs(const Model& model) {
+    std::vector<ValueId> inputs = model[model.entry].inputs;
+    std::erase_if(inputs, [&](ValueId input) { return model[input].constant.has_value(); });
+    return inputs;
+}
+
+json valuesJson(const Model& model, const InferredShapes& shapes, const std::vector<ValueId>& values) {
+    json list = json::array();
+    for (const ValueId value : values) {
+        const Type& type = shapes.typeOf(value);
+        const bool hasDType = type.isTensor() && type.dtype != DType::Unknown;
+        list.push_back({{"name", value ? model[value].name : ""},
+                        {"dtype", hasDType                             ? json(dtypeName(type.dtype))
+                                  : type.isKnown() && !type.isTensor() ? json(typeText(type))
+                                                                       : json()},
+                        {"shape", shapeToJson(type.shape)}});
+    }
+    return list;
+}
+
+json diagnosticsJson(const Model& model, const std::vector<Diagnostic>& diagnostics) {
+    json list = json::array();
+    for (const Diagnostic& diagnostic : diagnostics) {
+        json& item =
+            list.emplace_back(json{{"severity", severityName(diagnostic.severity)}, {"message", diagnostic.message}});
+        if (diagnostic.span.line > 0) {
+            item["line"] = diagnostic.span.line;
+            item["column"] = diagnostic.span.column;
+        }
+        if (model.contains(diagnostic.node)) {
+            item["node"] = nodeLabel(model, diagnostic.node);
+            item["op"] = model[diagnostic.node].op;
+        }
+        if (model.contains(diagnostic.value)) {
+            item["value"] = model[diagnostic.value].name;
+        }
+    }
+    return list;
+}
+
+json infoJson(const Model& model, const InferredShapes& shapes, const std::vector<Diagnostic>& diagnostics) {
+    json entries = json::array();
+    for (const GraphId graph : model.topLevelGraphs()) {
+        entries.push_back(graphLabel(model, graph));
+    }
+    json opsets = json::object();
+    for (const Opset& opset : model.opsets) {
+        opsets[opset.domain.empty() ? "ai.onnx" : opset.domain] = opset.version;
+    }
+    return {{"format", formatInfo(model.format).name},
+            {"dumps", std::max<std::size_t>(model.dumps.size(), 1)},
+            {"dump_titles", model.dumps},
+            {"graphs", model.graphs().size()},
+            {"entry", graphLabel(model, model.entry)},
+            {"entries", entries},
+            {"opsets", opsets},
+            {"nodes", nodeCount(model)},
+            {"inputs", valuesJson(model, shapes, requiredInputs(model))},
+            {"outputs", valuesJson(model, shapes, model[model.entry].outputs)},
+            {"operators", operatorCounts(model)},
+            {"diagnostics", diagnosticsJson(model, diagnostics)}};
+}
+
+void printRow(std::string_view key, std::string_view text) {
+    fmt::print("{:<17} {}\n", printable(key), printable(text));
+}
+
+void printInfo(const Model& model, const InferredShapes& shapes) {
+    printRow("format", formatInfo(model.format).title);
+    for (const auto& [key, text] : model.properties) {
+        printRow(key, std::string_view(text).substr(0, 200));
+    }
+    for (const Opset& opset : model.opsets) {
+        printRow("opset", fmt::format("{} {}", opset.domain.empty() ? "ai.onnx" : opset.domain, opset.version));
+    }
+    for (std::size_t i = 0; model.dumps.size() > 1 && i < model.dumps.size(); ++i) {
+        printRow(fmt::format("dump {}{}", i + 1, i == model.dumpIndex ? " *" : ""), model.dumps[i]);
+    }
+    for (const GraphId graph : model.topLevelGraphs()) {
+        printRow(graph == model.entry ? "entry" : "function", graphLabel(model, graph));
+    }
+    printRow("graphs", fmt::to_string(model.graphs().size()));
+    printRow("nodes", fmt::to_string(nodeCount(model)));
+    const auto printValues = [&](std::string_view key, const std::vector<ValueId>& values) {
+        for (const ValueId value : values) {
+            printRow(key, fmt::format("{}: {}", value ? model[value].name : "", typeText(shapes.typeOf(value))));
+        }
+    };
+    printValues("input", requiredInputs(model));
+    printValues("output", model[model.entry].outputs);
+    const auto counts = operatorCounts(model);
+    std::vector<std::pair<std::string, std::size_t>> commonestFirst(counts.begin(), counts.end());
+    std::ranges::stable_sort(commonestFirst, std::greater(), [](const auto& pair) { return pair.second; });
+    fmt::print("\n");
+    for (const auto& [op, count] : commonestFirst) {
+        fmt::print("{:>7}  {}\n", count, printable(op));
+    }
+}
+
+Model openForReport(Arguments& arguments) {
+    declareModelSource(arguments);
+    arguments.addFlag("json", "Print JSON.");
+    arguments.parse();
+    return openModelSource(arguments);
+}
+
+} // namespace
+
+ExitStatus infoCommand(Arguments& arguments) {
+    const Model model = openForReport(arguments);
+    const InferredShapes shapes = inferShapes(model);
+    const std::vector<Diagnostic> diagnostics = checkModel(model, shapes);
+    if (arguments.has("json")) {
+        fmt::print("{}\n", jsonText(infoJson(model, shapes, diagnostics)));
+    } else {
+        printInfo(model, shapes);
+        printDiagnostics(model, diagnostics);
+    }
+    return ExitStatus::Fine;
+}
+
+ExitStatus checkCommand(Arguments& arguments) {
+    const Model model = openForReport(arguments);
+    const std::vector<Diagnostic> diagnostics = checkModel(model, inferShapes(model));
+    const auto errors = std::ranges::count(diagnostics, Severity::Error, &Diagnostic::severity);
+    const auto warnings = std::ranges::count(diagnostics, Severity::Warning, &Diagnostic::severity);
+    if (arguments.has("json")) {
+        fmt::print("{}\n", jsonText({{"errors", errors},
+                                     {"warnings", warnings},
+                                     {"diagnostics", diagnosticsJson(model, diagnostics)}}));
+    } else {
+        printDiagnostics(model, diagnostics);
+        fmt::print("{} error{}, {} warning{}\n", errors, errors == 1 ? "" : "s", warnings, warnings == 1 ? "" : "s");
+    }
+    return errors == 0 ? ExitStatus::Fine : ExitStatus::ModelAtFault;
+}
+
+} // namespace graphloupe

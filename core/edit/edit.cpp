@@ -1,0 +1,143 @@
+#include "core/edit/edit.h"
+
+#include "core/edit/operations.h"
+#include "core/formats/literal.h"
+#include "core/ir/error.h"
+#include "core/ir/text.h"
+
+#include <nlohmann/json.hpp>
+
+namespace graphloupe {
+namespace {
+
+using nlohmann::json;
+using namespace edits;
+
+constexpr int scriptVersion = 1;
+
+struct Operation {
+    std::string_view name;
+    /// Besides `op` and `graph`.
+    std::string_view keys;
+    void (*apply)(Entry&);
+};
+
+constexpr auto operations = std::to_array<Operation>({
+    {"rename", "value node to", applyRename},
+    {"set-attribute", "node name to", applySetAttribute},
+    {"remove-attribute", "node name", applyRemoveAttribute},
+    {"set-argument", "node input to", applySetArgument},
+    {"set-operator", "node to domain", applySetOperator},
+    {"add-node", "operator domain name inputs outputs attributes", applyAddNode},
+    {"insert-node", "operator domain name attributes value node input output", applyInsertNode},
+    {"rewire", "node input output to", applyRewire},
+    {"bypass", "node input", applyBypass},
+    {"delete", "node nodes dependents", applyDelete},
+    {"paste", "family opsets functions weights nodes", applyPaste},
+    {"add-input", "name dtype shape type", applyAddInput},
+    {"remove-input", "value", applyRemoveInput},
+    {"reorder-inputs", "to", applyReorderInputs},
+    {"make-input", "value", applyMakeInput},
+    {"add-output", "value", applyAddOutput},
+    {"remove-output", "value", applyRemoveOutput},
+    {"reorder-outputs", "to", applyReorderOutputs},
+    {"set-shape", "value to", applySetShape},
+    {"set-dtype", "value to", applySetDType},
+    {"update-shapes", "", applyUpdateShapes},
+    {"set-weight", "value to", applySetWeight},
+    {"add-weight", "name to", applyAddWeight},
+    {"freeze", "value to", applyFreeze},
+    {"set-metadata", "key to", applySetMetadata},
+    {"set-property", "key to", applySetProperty},
+    {"extract", "inputs outputs", applyExtract},
+    {"remove-dead-nodes", "", applyRemoveDeadNodes},
+    {"fold-constants", "", applyFoldConstants},
+    {"inline-functions", "", applyInlineFunctions},
+    {"convert-opset", "to", applyConvertOpset},
+});
+
+std::string operationName(const json& fields) {
+    if (!fields.is_object() || !fields.contains("op") || !fields["op"].is_string()) {
+        fail("an edit must be an object with an \"op\"");
+    }
+    return fields["op"];
+}
+
+const Operation& operationOf(const json& fields) {
+    const std::string name = operationName(fields);
+    const auto found = std::ranges::find(operations, name, &Operation::name);
+    if (found == operations.end()) {
+        fail("there is no edit called \"{}\"", printable(name));
+    }
+    requireKnownKeys(fields, fmt::format("op graph {}", found->keys));
+    return *found;
+}
+
+void forgetRemovedElements(Model& model) {
+    std::erase_if(model.diagnostics, [&](const Diagnostic& diagnostic) {
+        return (diagnostic.node && !model.contains(diagnostic.node)) ||
+               (diagnostic.value && !model.contains(diagnostic.value));
+    });
+    if (!model.contains(model.focus)) {
+        model.focus = {};
+    }
+}
+
+} // namespace
+
+Model applyEdits(const Model& model, std::span<const Edit> edits, const EditContext& context, Progress& progress) {
+    Model edited = model;
+    for (std::size_t index = 0; index < edits.size(); ++index) {
+        progress.throwIfCancelled();
+        const auto refuse = [&](std::string_view reason) {
+            if (edits.size() > 1) {
+                fail("edit {} ({}): {}", index + 1, edits[index].description, reason);
+            }
+            fail("{}", reason);
+        };
+        try {
+            const json fields = parseJson(*edits[index].json);
+            const Operation& operation = operationOf(fields);
+            Entry entry(edited, fields, context, progress);
+            operation.apply(entry);
+            forgetRemovedElements(edited);
+        } catch (const Error& error) {
+            refuse(error.what());
+        } catch (const json::exception& error) {
+            refuse(fmt::format("the entry is malformed: {}", printable(error.what())));
+        }
+    }
+    return edited;
+}
+
+std::string editScriptText(std::span<const Edit> edits) {
+    std::string text = fmt::format("{{\"version\": {}, \"edits\": [", scriptVersion);
+    for (const Edit& edit : edits) {
+        text += (&edit == edits.data() ? "\n  " : ",\n  ") + *edit.json;
+    }
+    return text + "\n]}\n";
+}
+
+std::vector<Edit> parseEditScript(std::string_view text) {
+    const json script = parseJson(text);
+    if (!script.is_object() || !script.contains("version") || !script.contains("edits") ||
+        !script["edits"].is_array()) {
+        fail("an edit script has the form {{\"version\": {}, \"edits\": [...]}}", scriptVersion);
+    }
+    if (script["version"] != scriptVersion) {
+        fail("the edit script has version {}, and this program reads version {}", jsonText(script["version"], -1),
+             scriptVersion);
+    }
+    std::vector<Edit> edits;
+    for (const json& fields : script["edits"]) {
+        try {
+            edits.push_back(
+                {std::string(operationOf(fields).name), std::make_shared<const std::string>(jsonText(fields, -1))});
+        } catch (const Error& error) {
+            fail("edit {}: {}", edits.size() + 1, error.what());
+        }
+    }
+    return edits;
+}
+
+} // namespace graphloupe

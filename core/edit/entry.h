@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/edit/edit.h"
+#include "core/edit/selectors.h"
+
+namespace graphloupe::edits {
+
+/// One entry of a script, with the model that it is being applied to. A key that is missing or of the wrong kind is
+/// an Error.
+class Entry {
+public:
+    Entry(Model& target, const nlohmann::json& fields, const EditContext& editContext, Progress& editProgress);
+
+    Model& model;
+    const EditContext& context;
+    Progress& progress;
+
+    /// The one that `"graph"` names, or else the entry graph.
+    GraphId graph() const { return scope_ ? scope_ : model.entry; }
+    Selectors& selectors() { return selectors_; }
+
+    bool has(const char* key) const;
+    /// Absent or null.
+    bool lacks(const char* key) const;
+    const nlohmann::json& at(const char* key) const;
+    const nlohmann::json& list(const char* key) const;
+    std::string text(const char* key) const;
+    std::string textOr(const char* key, std::string fallback = {}) const;
+    std::size_t count(const char* key) const;
+    bool flag(const char* key) const;
+    /// A literal, or `{"file": "w.npy"}` with an optional `"name"` of an array in that file.
+    Datum datum(const char* key, const Type& wanted) const;
+
+    ValueId value(const char* key = "value");
+    std::vector<ValueId> values(const char* key);
+    NodeId node(const char* key = "node");
+    /// Of `"nodes"`, or of `"node"`.
+    std::vector<NodeId> nodes();
+    /// The input slot of `node` that `"input"` gives, by number or by the operator's name for it.
+    std::size_t inputSlot(NodeId node) const;
+
+private:
+    const nlohmann::json& fields_;
+    GraphId scope_;
+    Selectors selectors_;
+};
+
+/// Refuses a key that is not among the space-separated `keys`, since a misspelt one would otherwise do nothing.
+void requireKnownKeys(const nlohmann::json& fields, std::string_view keys);
+std::string textFromJson(const nlohmann::json& text);
+
+} // namespace graphloupe::edits

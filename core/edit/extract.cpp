@@ -1,0 +1,184 @@
+#include "core/edit/extract.h"
+
+#include "core/edit/constants.h"
+#include "core/edit/effects.h"
+#include "core/edit/graph_copy.h"
+#include "core/edit/operations.h"
+#include "core/edit/wiring.h"
+#include "core/formats/onnx/proto.h"
+#include "core/ir/error.h"
+#include "core/ir/lookup.h"
+#include "core/ir/text.h"
+#include "core/ir/traversal.h"
+
+#include <algorithm>
+#include <set>
+
+namespace graphloupe::edits {
+namespace {
+
+struct Region {
+    GraphId graph;
+    std::vector<ValueId> inputs;
+    std::vector<ValueId> constants;
+    /// Of the graph, and constant nodes from around it.
+    std::set<NodeId> nodes;
+    std::set<ValueId> needed;
+};
+
+void addUpstream(const Model& model, Region& region, std::vector<ValueId> pending) {
+    while (!pending.empty()) {
+        const ValueId id = pending.back();
+        pending.pop_back();
+        if (!region.needed.insert(id).second) {
+            continue;
+        }
+        const Value& value = model[id];
+        if (value.producer && (value.graph == region.graph || isFixed(model, id))) {
+            if (region.nodes.insert(value.producer).second) {
+                std::ranges::copy(dependencies(model, value.producer), std::back_inserter(pending));
+            }
+        } else {
+            (value.role == Value::Role::Constant ? region.constants : region.inputs).push_back(id);
+        }
+    }
+}
+
+Region findRegion(const Model& model, const std::vector<ValueId>& inputs, const std::vector<ValueId>& outputs) {
+    Region region{.graph = model[outputs.at(0)].graph, .inputs = inputs, .needed = {inputs.begin(), inputs.end()}};
+    if (region.needed.size() < inputs.size()) {
+        fail("an input is listed twice");
+    }
+    for (const ValueId value : outputs) {
+        region.graph = isWithin(model, model[value].graph, region.graph) ? model[value].graph : region.graph;
+    }
+    for (const auto* values : {&inputs, &outputs}) {
+        for (const ValueId value : *values) {
+            if (!isWithin(model, region.graph, model[value].graph)) {
+                fail("'{}' does not belong to graph '{}'", printable(model[value].name),
+                     printable(graphLabel(model, region.graph)));
+            }
+        }
+    }
+    addUpstream(model, region, outputs);
+    // An in-place operator matters to the later users of its operand, though they never read its result.
+    std::set<ValueId> readLater(outputs.begin(), outputs.end());
+    for (const NodeId node : model[region.graph].nodes | std::views::reverse) {
+        const std::vector<ValueId>& operands = model[node].inputs;
+        if (mutatesOperand(model, node) && !operands.empty() && readLater.contains(operands[0]) &&
+            region.nodes.insert(node).second) {
+            addUpstream(model, region, dependencies(model, node));
+        }
+        if (region.nodes.contains(node)) {
+            readLater.insert(operands.begin(), operands.end());
+        }
+    }
+    std::sort(region.inputs.begin() + std::ssize(inputs), region.inputs.end());
+    std::ranges::sort(region.constants);
+    return region;
+}
+
+void removeNodesOutside(Model& model, GraphId graph, const std::set<NodeId>& kept) {
+    std::vector<NodeId> doomed = model[graph].nodes;
+    std::erase_if(doomed, [&](NodeId node) { return kept.contains(node); });
+    model.removeNodes(doomed);
+}
+
+void removeParametersOutside(Model& model, GraphId graph, const std::set<ValueId>& kept) {
+    for (const ValueId value : definedValues(model, graph)) {
+        if (!model[value].producer && !kept.contains(value)) {
+            model.removeValue(value);
+        }
+    }
+}
+
+/// Keeps ids and residues, so that what remains is saved as it was read.
+void trimInPlace(Model& model, const Region& region, const std::vector<ValueId>& outputs) {
+    FreshNames names(model);
+    model.setOutputs(region.graph, outputs);
+    for (const ValueId input : region.inputs) {
+        if (model[input].producer) {
+            replaceResult(
+                model, input,
+                model.addUndefined(region.graph, names.forValue(model[input].name + "_unused"), model[input].type));
+        }
+        if (model[input].role != Value::Role::Input) {
+            model.undefine(input);
+            model.defineAsInput(input, region.graph);
+        }
+    }
+    removeNodesOutside(model, region.graph, region.nodes);
+    removeParametersOutside(model, region.graph, region.needed);
+    model.edit(region.graph).inputs = region.inputs;
+}
+
+void copyInto(Model& model, GraphId target, const Region& region, const std::vector<ValueId>& outputs) {
+    const Model source = model;
+    model.setOutputs(target, {});
+    removeNodesOutside(model, target, {});
+    FreshNames names(model);
+    GraphCopy copy(source, model);
+    // Inner names may shadow outer ones, and here they come to stand side by side.
+    std::set<std::string> taken;
+    copy.renameValue = [&](const std::string& name) { return taken.insert(name).second ? name : names.forValue(name); };
+    const std::vector<ValueId> oldParameters = definedValues(model, target);
+    for (const ValueId input : region.inputs) {
+        model.defineAsInput(copy.copyValue(input, target), target);
+    }
+    for (const ValueId constant : region.constants) {
+        copy.copyConstant(constant, target);
+    }
+    std::vector<NodeId> nodes;
+    std::ranges::copy_if(region.nodes, std::back_inserter(nodes),
+                         [&](NodeId node) { return source[node].graph != region.graph; });
+    std::ranges::copy_if(source[region.graph].nodes, std::back_inserter(nodes),
+                         [&](NodeId node) { return region.nodes.contains(node); });
+    copy.adjustNode = [&](Node& node) {
+        // A result that was cut off as an input is still computed, if its node is needed for another.
+        for (ValueId& output : node.outputs) {
+            if (output && model[output].role == Value::Role::Input) {
+                output = model.addUndefined(target, names.forValue(model[output].name + "_unused"));
+            }
+        }
+    };
+    copy.copyNodes(nodes, target);
+    for (const ValueId output : outputs) {
+        model.addOutput(target, copy.mapped(output));
+    }
+    for (const ValueId value : oldParameters) {
+        model.removeValue(value);
+    }
+    for (const Opset& opset : source[rootOf(source, region.graph)].opsets) {
+        importDomain(model, target, opset.domain, opset.version);
+    }
+}
+
+} // namespace
+
+void keepOnlyBetween(Model& model, std::vector<ValueId> inputs, const std::vector<ValueId>& outputs) {
+    const Region region = findRegion(model, inputs, outputs);
+    inputs = region.inputs;
+    inputs.insert(inputs.end(), outputs.begin(), outputs.end());
+    declareTypes(model, inputs, Progress::unwatched());
+    GraphId target = model.family() == Family::Onnx ? mainGraph(model) : rootOf(model, region.graph);
+    // A closure reads the values of the graph around it, and so cannot stand alone.
+    target = model[target].parent ? model.entry : target;
+    if (target == region.graph) {
+        trimInPlace(model, region, outputs);
+    } else {
+        copyInto(model, target, region, outputs);
+    }
+    model.entry = target;
+    removeUnreachableGraphs(model, {target});
+}
+
+void applyExtract(Entry& entry) {
+    const std::vector<ValueId> outputs = entry.has("outputs") ? entry.values("outputs") : std::vector<ValueId>();
+    const std::vector<ValueId> kept = outputs.empty() ? entry.model[entry.graph()].outputs : outputs;
+    if (kept.empty()) {
+        fail("an extracted model needs an output");
+    }
+    keepOnlyBetween(entry.model, entry.has("inputs") ? entry.values("inputs") : std::vector<ValueId>(), kept);
+}
+
+} // namespace graphloupe::edits

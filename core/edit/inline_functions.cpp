@@ -1,0 +1,167 @@
+#include "core/analysis/schema.h"
+#include "core/edit/graph_copy.h"
+#include "core/edit/operations.h"
+#include "core/edit/wiring.h"
+#include "core/ir/error.h"
+#include "core/ir/lookup.h"
+#include "core/ir/text.h"
+#include "core/ir/traversal.h"
+
+#include <unordered_set>
+
+namespace graphloupe::edits {
+namespace {
+
+// Functions that each call the next one twice double the model with every level.
+constexpr std::uint32_t maxNodes = 5'000'000;
+
+bool callsItself(const Model& model, GraphId function) {
+    std::vector<GraphId> pending{function};
+    std::unordered_set<GraphId> seen;
+    for (std::size_t next = 0; next < pending.size() && !seen.contains(function); ++next) {
+        std::ranges::copy_if(referencedGraphs(model, pending[next]), std::back_inserter(pending),
+                             [&](GraphId graph) { return seen.insert(graph).second; });
+    }
+    return seen.contains(function);
+}
+
+/// Those with a body, that do not recurse, and whose values no closure reads.
+std::unordered_set<GraphId> inlinableFunctions(const Model& model) {
+    const std::vector<GraphId> graphs = model.topLevelGraphs();
+    std::unordered_set<GraphId> functions;
+    for (const GraphId graph : graphs) {
+        if ((!model[graph].nodes.empty() || !model[graph].outputs.empty()) && !callsItself(model, graph)) {
+            functions.insert(graph);
+        }
+    }
+    for (const GraphId graph : graphs) {
+        functions.erase(model[graph].parent);
+    }
+    return functions;
+}
+
+void bindAttributes(Node& node, const Node& call, const Graph& function) {
+    for (Attribute& attribute : node.attributes) {
+        if (attribute.reference.empty()) {
+            continue;
+        }
+        const Attribute* bound = call.findAttribute(attribute.reference);
+        const auto fallback = std::ranges::find(function.attributes, attribute.reference, &Attribute::name);
+        bound = bound || fallback == function.attributes.end() ? bound : &*fallback;
+        attribute = bound ? Attribute{attribute.name, bound->value, bound->reference} : Attribute();
+    }
+    std::erase_if(node.attributes, [](const Attribute& a) { return a.value.isNone() && a.reference.empty(); });
+}
+
+void requireSameOpsets(Model& model, GraphId graph, GraphId function) {
+    for (const Opset& opset : std::vector(model[function].opsets)) {
+        importDomain(model, graph, opset.domain, opset.version);
+        if (const std::int64_t outer = opsetVersion(model, graph, opset.domain); outer != opset.version) {
+            for (const GraphId inner : graphTree(model, function)) {
+                for (const NodeId id : model[inner].nodes) {
+                    const Node& node = model[id];
+                    if (node.domain == opset.domain &&
+                        findSchema(node.op, node.domain, outer) != findSchema(node.op, node.domain, opset.version)) {
+                        fail("function '{}' uses {} of opset {}, which differs in the caller's opset {}",
+                             printable(model[function].name), printable(node.op), opset.version, outer);
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// The nodes that take the call's place; it is left without results, for the caller to remove.
+std::vector<NodeId> expandCall(Model& model, NodeId callId, FreshNames& names) {
+    const Node call = model[callId];
+    const Graph& function = model[call.callee];
+    const std::string prefix = (call.name.empty() ? function.name : call.name) + "/";
+    const bool isOnnx = model.family() == Family::Onnx;
+    if (isOnnx) {
+        requireSameOpsets(model, call.graph, call.callee);
+    }
+    GraphCopy copy(model, model);
+    copy.renameValue = [&](const std::string& name) { return names.forValue(isOnnx ? prefix + name : name); };
+    copy.adjustNode = [&](Node& node) {
+        if (isOnnx) {
+            node.name = names.forNode(prefix + (node.name.empty() ? node.op : node.name));
+            bindAttributes(node, call, function);
+        }
+    };
+    for (std::size_t slot = 0; slot < function.inputs.size(); ++slot) {
+        copy.values[function.inputs[slot]] = slot < call.inputs.size() ? call.inputs[slot] : ValueId();
+    }
+    for (const ValueId constant : function.constants) {
+        if (model[constant].role == Value::Role::Constant) {
+            copy.copyConstant(constant, call.graph);
+        }
+    }
+    std::vector<std::pair<ValueId, ValueId>> passedOn;
+    for (std::size_t slot = 0; slot < std::min(call.outputs.size(), function.outputs.size()); ++slot) {
+        const ValueId result = call.outputs[slot];
+        const ValueId returned = function.outputs[slot];
+        if (result && returned) {
+            model.undefine(result);
+            const bool isComputedHere = model[returned].producer && model[returned].graph == call.callee;
+            if (!isComputedHere || !copy.values.try_emplace(returned, result).second) {
+                passedOn.emplace_back(returned, result);
+            }
+        }
+    }
+    std::vector<NodeId> nodes = copy.copyNodes(function.nodes, call.graph);
+    for (const auto& [returned, result] : passedOn) {
+        if (isOnnx) {
+            nodes.push_back(
+                model.addNode(call.graph, {.op = "Identity", .inputs = {copy.mapped(returned)}, .outputs = {result}}));
+        } else {
+            replaceUses(model, result, copy.mapped(returned));
+            model.removeValue(result);
+        }
+    }
+    return nodes;
+}
+
+bool fitsCallee(const Model& model, const Node& call) {
+    const Graph& function = model[call.callee];
+    return model.family() == Family::Onnx ||
+           (call.inputs.size() == function.inputs.size() && call.outputs.size() == function.outputs.size());
+}
+
+} // namespace
+
+void applyInlineFunctions(Entry& entry) {
+    Model& model = entry.model;
+    const std::unordered_set<GraphId> functions = inlinableFunctions(model);
+    FreshNames names(model);
+    std::vector<GraphId> graphs{entry.graph()};
+    std::unordered_set<GraphId> inlined;
+    for (std::size_t next = 0; next < graphs.size(); ++next) {
+        std::vector<NodeId> order;
+        std::vector<NodeId> calls;
+        std::vector<NodeId> pending(model[graphs[next]].nodes.rbegin(), model[graphs[next]].nodes.rend());
+        while (!pending.empty()) {
+            const NodeId node = pending.back();
+            pending.pop_back();
+            if (!functions.contains(model[node].callee) || !fitsCallee(model, model[node])) {
+                order.push_back(node);
+                std::ranges::copy(subgraphs(model, node), std::back_inserter(graphs));
+                continue;
+            }
+            entry.progress.throwIfCancelled();
+            if (model.nodeLimit() > maxNodes) {
+                fail("with its functions inlined the model would have over {} nodes", maxNodes);
+            }
+            inlined.insert(model[node].callee);
+            const std::vector<NodeId> body = expandCall(model, node, names);
+            pending.insert(pending.end(), body.rbegin(), body.rend());
+            calls.push_back(node);
+        }
+        model.removeNodes(calls);
+        model.edit(graphs[next]).nodes = std::move(order);
+    }
+    std::vector<GraphId> roots = model.topLevelGraphs();
+    std::erase_if(roots, [&](GraphId graph) { return inlined.contains(graph) && graph != model.entry; });
+    removeUnreachableGraphs(model, std::move(roots));
+}
+
+} // namespace graphloupe::edits

@@ -1,0 +1,300 @@
+#include "core/analysis/schema.h"
+#include "core/edit/constants.h"
+#include "core/edit/operations.h"
+#include "core/edit/wiring.h"
+#include "core/formats/onnx/proto.h"
+#include "core/ir/error.h"
+#include "core/ir/lookup.h"
+#include "core/ir/text.h"
+#include "core/ir/traversal.h"
+
+#include <nlohmann/json.hpp>
+
+#include <unordered_set>
+
+namespace graphloupe::edits {
+namespace {
+
+using nlohmann::json;
+
+/// `add` of `aten::add` and of `torch.aten.add.Tensor`.
+std::string shortName(std::string_view op) {
+    for (const std::string_view prefix : {"::", "torch.aten.", "torch.prim.", "onnx."}) {
+        if (const std::size_t found = op.find(prefix); found != op.npos) {
+            op.remove_prefix(found + prefix.size());
+        }
+    }
+    return std::string(op.substr(0, op.find('.')));
+}
+
+void assignOperator(Model& model, NodeId id, const std::string& op, const std::string& domain) {
+    if (op.empty()) {
+        fail("a node needs an operator");
+    }
+    Node& node = model.edit(id);
+    node.op = op;
+    node.domain = domain;
+    node.callee = {};
+    node.residue.clear();
+    if (model.family() != Family::Onnx) {
+        return;
+    }
+    importDomain(model, node.graph, domain, std::max<std::int64_t>(latestOpset(domain), 1));
+    for (const GraphId graph : model.topLevelGraphs()) {
+        if (graph != mainGraph(model) && model[graph].name == op && model[graph].domain == domain) {
+            node.callee = graph;
+        }
+    }
+    if (!node.callee && domain.empty() && !schemaOf(model, id)) {
+        fail("opset {} has no operator '{}'", opsetVersion(model, node.graph, domain), printable(op));
+    }
+}
+
+/// Adds the inputs that the operator cannot do without, and an empty graph for each of its bodies.
+void completeNode(Model& model, NodeId node, FreshNames& names) {
+    const OperatorSchema* schema = schemaOf(model, node);
+    if (!schema) {
+        return;
+    }
+    for (std::size_t slot = model[node].inputs.size(); slot < schema->inputs.size(); ++slot) {
+        if (schema->inputs[slot].arity != PortSchema::Arity::Optional) {
+            model.setInput(node, slot, unconnected(model, node, slot, names));
+        }
+    }
+    for (const AttributeSchema& attribute : schema->attributes) {
+        if (attribute.required && attribute.kind == Datum::Kind::Graph && !model[node].attribute(attribute.name)) {
+            const GraphId body = model.addSubgraph(node, attribute.name);
+            model.edit(body).name = fmt::format("{}_{}", nodeLabel(model, node), attribute.name);
+        }
+    }
+}
+
+/// Without operands or results yet.
+NodeId startNode(Entry& entry, GraphId graph, FreshNames& names) {
+    Model& model = entry.model;
+    const std::string op = entry.text("operator");
+    const std::string name = entry.textOr("name", model.family() == Family::Onnx ? names.forNode(op) : "");
+    if (entry.has("name") && names.forNode(name) != name) {
+        fail("the name '{}' is taken by another node", printable(name));
+    }
+    const NodeId node = model.addNode(graph, {.name = name});
+    assignOperator(model, node, op, entry.textOr("domain"));
+    if (entry.has("attributes")) {
+        for (const auto& attribute : entry.at("attributes").get_ref<const json::object_t&>()) {
+            setAttributeFromJson(model, node, attribute.first, attribute.second);
+        }
+    }
+    return node;
+}
+
+ValueId addResult(Model& model, NodeId node, const std::string& name) {
+    // Text formats must write some type, and nearly all operators give tensors.
+    return model.addResult(node, name, model.family() == Family::Onnx ? Type() : Type::of(Type::Kind::Tensor));
+}
+
+std::string resultName(const Model& model, NodeId node, FreshNames& names) {
+    return names.forValue((model[node].name.empty() ? shortName(model[node].op) : model[node].name) + "_output");
+}
+
+/// The slot that `"node"` and `"input"`, or `"output"`, name.
+Use slotOf(Entry& entry) {
+    if (entry.has("output")) {
+        const std::size_t slot = entry.count("output");
+        if (slot >= entry.model[entry.graph()].outputs.size()) {
+            fail("the graph has no output {}; they count from 0", slot);
+        }
+        return {{}, entry.graph(), static_cast<std::uint32_t>(slot)};
+    }
+    const NodeId node = entry.node();
+    return {node, entry.model[node].graph, static_cast<std::uint32_t>(entry.inputSlot(node))};
+}
+
+ValueId valueIn(const Model& model, Use use) {
+    const std::vector<ValueId>& slots = use.node ? model[use.node].inputs : model[use.graph].outputs;
+    return use.slot < slots.size() ? slots[use.slot] : ValueId();
+}
+
+bool isGraphOutput(const Model& model, ValueId value) {
+    return std::ranges::any_of(model[value].uses, [](Use use) { return !use.node; });
+}
+
+ValueId passedThrough(Entry& entry, NodeId node) {
+    const Model& model = entry.model;
+    const std::vector<ValueId>& inputs = model[node].inputs;
+    ValueId source;
+    if (entry.has("input")) {
+        source = valueIn(model, {node, {}, static_cast<std::uint32_t>(entry.inputSlot(node))});
+    } else if (!inputs.empty()) {
+        const auto computed =
+            std::ranges::find_if(inputs, [&](ValueId value) { return value && !isFixed(model, value); });
+        source = computed == inputs.end() ? inputs[0] : *computed;
+    }
+    if (!source || model[source].producer == node) {
+        fail("node '{}' has no input to pass through", printable(nodeLabel(model, node)));
+    }
+    return source;
+}
+
+/// The result of the node that is in use.
+ValueId bypassedResult(const Model& model, NodeId node) {
+    std::vector<ValueId> used = model[node].outputs;
+    std::erase_if(used, [&](ValueId value) { return !value || model[value].uses.empty(); });
+    if (used.size() > 1 || (used.size() == 1 && used[0] != model[node].outputs[0])) {
+        fail("node '{}' cannot be bypassed while its output '{}' is in use", printable(nodeLabel(model, node)),
+             printable(model[used.back()].name));
+    }
+    return used.empty() ? ValueId() : used[0];
+}
+
+} // namespace
+
+void applyAddNode(Entry& entry) {
+    Model& model = entry.model;
+    FreshNames names(model);
+    const NodeId node = startNode(entry, entry.graph(), names);
+    for (const json& selector : entry.has("inputs") ? entry.list("inputs") : json::array()) {
+        const auto slot = static_cast<std::uint32_t>(model[node].inputs.size());
+        connect(model, {node, entry.graph(), slot},
+                selector.is_null() ? unconnected(model, node, slot, names) : entry.selectors().value(selector));
+    }
+    if (entry.has("outputs") && entry.at("outputs").is_array()) {
+        for (const json& name : entry.list("outputs")) {
+            requireFreeName(model, entry.graph(), textFromJson(name));
+            addResult(model, node, textFromJson(name));
+        }
+    } else {
+        for (std::size_t count = entry.has("outputs") ? entry.count("outputs") : 1; count > 0; --count) {
+            addResult(model, node, resultName(model, node, names));
+        }
+    }
+    completeNode(model, node, names);
+}
+
+void applyInsertNode(Entry& entry) {
+    Model& model = entry.model;
+    const bool onOneEdge = entry.has("node") || entry.has("output");
+    const ValueId value = onOneEdge ? valueIn(model, slotOf(entry)) : entry.value();
+    if (!value) {
+        fail("that input is not connected");
+    }
+    const std::vector<Use> uses = onOneEdge ? std::vector{slotOf(entry)} : model[value].uses;
+    const GraphId graph = onOneEdge ? uses[0].graph : model[value].graph;
+    FreshNames names(model);
+    const NodeId node = startNode(entry, graph, names);
+    model.setInput(node, 0, value);
+    const ValueId result = addResult(model, node, resultName(model, node, names));
+    completeNode(model, node, names);
+    const bool takesOutput = std::ranges::any_of(uses, [](Use use) { return !use.node; });
+    for (const Use use : uses) {
+        connect(model, use, result);
+    }
+    if (model.family() != Family::Onnx || takesOutput) {
+        model.edit(result).type = model[value].type;
+    }
+    // The graph's outputs keep their names.
+    if (takesOutput && model[value].producer && !isGraphOutput(model, value)) {
+        std::swap(model.edit(result).name, model.edit(value).name);
+        model.edit(value).name = names.forValue(model[result].name + "_before");
+    }
+}
+
+void applySetOperator(Entry& entry) {
+    Model& model = entry.model;
+    const NodeId node = entry.node();
+    FreshNames names(model);
+    assignOperator(model, node, entry.text("to"), entry.textOr("domain"));
+    const OperatorSchema* schema = model.family() == Family::Onnx ? schemaOf(model, node) : nullptr;
+    if (schema) {
+        const std::vector<GraphId> before = subgraphs(model, node);
+        std::erase_if(model.edit(node).attributes,
+                      [&](const Attribute& kept) { return !schema->attribute(kept.name); });
+        const std::vector<GraphId> after = subgraphs(model, node);
+        for (const GraphId graph : before) {
+            if (std::ranges::find(after, graph) == after.end()) {
+                model.removeGraph(graph);
+            }
+        }
+        std::vector<ValueId> inputs = model[node].inputs;
+        while (!inputs.empty() && !schema->input(inputs.size() - 1)) {
+            inputs.pop_back();
+        }
+        model.setInputs(node, std::move(inputs));
+    }
+    completeNode(model, node, names);
+}
+
+void applyDelete(Entry& entry) {
+    Model& model = entry.model;
+    std::vector<NodeId> nodes = entry.nodes();
+    if (!entry.flag("dependents")) {
+        return model.removeNodes(nodes);
+    }
+    std::unordered_set<NodeId> doomed(nodes.begin(), nodes.end());
+    std::unordered_set<GraphId> graphs;
+    for (std::size_t next = 0; next < nodes.size(); ++next) {
+        const Node& node = model[nodes[next]];
+        graphs.insert(node.graph);
+        for (const ValueId output : node.outputs) {
+            for (const Use use : output ? model[output].uses : std::vector<Use>()) {
+                const NodeId user = ancestorIn(model, use.node ? use.node : model[use.graph].owner, node.graph);
+                if (user && doomed.insert(user).second) {
+                    nodes.push_back(user);
+                }
+            }
+        }
+    }
+    // A nested graph's outputs are its owner's business: there they stay, flagged as undefined.
+    if (graphs.contains(model.entry)) {
+        std::vector<ValueId> outputs = model[model.entry].outputs;
+        std::erase_if(outputs, [&](ValueId value) { return value && doomed.contains(model[value].producer); });
+        model.setOutputs(model.entry, std::move(outputs));
+    }
+    model.removeNodes(nodes);
+}
+
+void applyRewire(Entry& entry) {
+    Model& model = entry.model;
+    const Use use = slotOf(entry);
+    if (!entry.at("to").is_null()) {
+        const ValueId value = entry.value("to");
+        connect(model, use, value);
+        return use.node ? void() : declareTypes(model, {&value, 1}, entry.progress);
+    }
+    if (!use.node) {
+        fail("an output cannot be disconnected, only removed");
+    }
+    FreshNames names(model);
+    connect(model, use, unconnected(model, use.node, use.slot, names));
+}
+
+void applyBypass(Entry& entry) {
+    Model& model = entry.model;
+    const NodeId node = entry.node();
+    const ValueId source = passedThrough(entry, node);
+    const ValueId result = bypassedResult(model, node);
+    const std::vector<ValueId> inputs = model[node].inputs;
+    const GraphId graph = model[node].graph;
+    // The graph's outputs keep their names: the source's producer defines the output itself, or an Identity does.
+    if (!result || !isGraphOutput(model, result)) {
+        if (result) {
+            replaceUses(model, result, source);
+        }
+    } else if (model[source].producer && model[source].graph == graph && !isGraphOutput(model, source) &&
+               (model.family() == Family::Onnx || model[source].type == model[result].type)) {
+        model.undefine(result);
+        replaceResult(model, source, result);
+        replaceUses(model, source, result);
+        model.removeValue(source);
+    } else if (model.family() == Family::Onnx) {
+        model.undefine(result);
+        moveBefore(model, model.addNode(graph, {.op = "Identity", .inputs = {source}, .outputs = {result}}), node);
+    } else {
+        replaceUses(model, result, source);
+    }
+    model.removeNodes({&node, 1});
+    for (const ValueId input : inputs) {
+        removeIfUnused(model, input);
+    }
+}
+
+} // namespace graphloupe::edits

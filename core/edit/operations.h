@@ -1,0 +1,58 @@
+#pragma once
+
+#include "core/edit/entry.h"
+
+/// Carries the edits out; edit.cpp lists them by their names in scripts. One that throws may leave its model half
+/// changed, which is why they only ever get a copy.
+namespace graphloupe::edits {
+
+// names.cpp
+void applyRename(Entry& entry);
+void applySetMetadata(Entry& entry);
+void applySetProperty(Entry& entry);
+
+// attributes.cpp
+void applySetAttribute(Entry& entry);
+void applyRemoveAttribute(Entry& entry);
+void applySetArgument(Entry& entry);
+/// The JSON as the kind of value that the operator's schema, or else the attribute's present value, has.
+void setAttributeFromJson(Model& model, NodeId node, const std::string& name, const nlohmann::json& value);
+
+// nodes.cpp
+void applyAddNode(Entry& entry);
+void applyInsertNode(Entry& entry);
+void applySetOperator(Entry& entry);
+void applyDelete(Entry& entry);
+void applyRewire(Entry& entry);
+void applyBypass(Entry& entry);
+
+// signature.cpp
+void applyAddInput(Entry& entry);
+void applyRemoveInput(Entry& entry);
+void applyReorderInputs(Entry& entry);
+void applyMakeInput(Entry& entry);
+void applyAddOutput(Entry& entry);
+void applyRemoveOutput(Entry& entry);
+void applyReorderOutputs(Entry& entry);
+/// From its graph's inputs and from the calls of that graph. The value is left undefined.
+void dropInput(Model& model, ValueId input);
+
+// values.cpp
+void applySetShape(Entry& entry);
+void applySetDType(Entry& entry);
+void applyUpdateShapes(Entry& entry);
+void applySetWeight(Entry& entry);
+void applyAddWeight(Entry& entry);
+void applyFreeze(Entry& entry);
+/// Completes the declared types from inference, as ONNX needs for the inputs and outputs of a graph.
+void declareTypes(Model& model, std::span<const ValueId> values, Progress& progress);
+
+// A file each.
+void applyPaste(Entry& entry);
+void applyExtract(Entry& entry);
+void applyRemoveDeadNodes(Entry& entry);
+void applyFoldConstants(Entry& entry);
+void applyInlineFunctions(Entry& entry);
+void applyConvertOpset(Entry& entry);
+
+} // namespace graphloupe::edits

@@ -1,0 +1,176 @@
+#include "core/edit/constants.h"
+#include "core/edit/fragment.h"
+#include "core/edit/operations.h"
+#include "core/edit/wiring.h"
+#include "core/formats/literal.h"
+#include "core/ir/error.h"
+#include "core/ir/text.h"
+#include "core/ir/traversal.h"
+
+#include <nlohmann/json.hpp>
+
+namespace graphloupe::edits {
+namespace {
+
+using nlohmann::json;
+
+/// Builds what writeFragment wrote.
+class FragmentReader {
+public:
+    explicit FragmentReader(Entry& entry) : entry_(entry), model_(entry.model), names_(entry.model) {}
+
+    void read() {
+        const json functions = entry_.has("functions") ? entry_.list("functions") : json::array();
+        std::vector<bool> isNew;
+        for (const json& function : functions) {
+            const GraphId present = onnxFunctionLike(function);
+            isNew.push_back(!present);
+            functions_.push_back(present ? present : model_.addGraph({}));
+        }
+        for (std::size_t i = 0; i < functions.size(); ++i) {
+            if (isNew[i]) {
+                fillGraph(functions_[i], functions[i]);
+            }
+        }
+        fillBody(entry_.graph(), entry_.list("weights"), entry_.list("nodes"));
+        if (entry_.has("opsets")) {
+            for (const auto& [domain, version] : entry_.at("opsets").items()) {
+                importDomain(model_, entry_.graph(), domain, version);
+            }
+        }
+    }
+
+private:
+    /// ONNX finds a function by its name, so one of that name has to serve.
+    GraphId onnxFunctionLike(const json& function) const {
+        for (const GraphId graph : model_.topLevelGraphs()) {
+            if (model_.family() == Family::Onnx && model_[graph].name == textFromJson(function.at("name")) &&
+                model_[graph].domain == textFromJson(function.at("domain"))) {
+                return graph;
+            }
+        }
+        return {};
+    }
+
+    ValueId declare(const json& definition, GraphId graph) {
+        if (definition.is_null()) {
+            return {};
+        }
+        const ValueId value = model_.addUndefined(graph, names_.forValue(textFromJson(definition.at("name"))),
+                                                  typeFromJson(definition.at("type")));
+        return values_[definition.at("number")] = value;
+    }
+
+    ValueId operand(const json& written, GraphId graph) {
+        if (written.is_null()) {
+            return {};
+        }
+        if (written.contains("unconnected")) {
+            return model_.addUndefined(graph, names_.forValue("unconnected"));
+        }
+        if (written.is_number() && !values_.contains(written)) {
+            fail("the pasted nodes have no value number {}", jsonText(written));
+        }
+        return written.is_number() ? values_[written] : entry_.selectors().value(written.at("value"));
+    }
+
+    GraphId function(const json& written) const {
+        if (!written.is_number()) {
+            return Selectors::graph(model_, written.at("existing"));
+        }
+        if (written.get<std::size_t>() >= functions_.size()) {
+            fail("the pasted nodes have no function number {}", jsonText(written));
+        }
+        return functions_[written.get<std::size_t>()];
+    }
+
+    Datum datum(const json& written, NodeId owner = {}) {
+        if (written.contains("function")) {
+            return Datum::ofGraph(function(written["function"]));
+        }
+        if (!owner || !written.contains("graph")) {
+            return datumFromJson(written);
+        }
+        const GraphId graph = model_.addGraph({.owner = owner, .parent = model_[owner].graph});
+        fillGraph(graph, written["graph"]);
+        return Datum::ofGraph(graph);
+    }
+
+    std::vector<Attribute> attributes(const json& list, NodeId owner = {}) {
+        std::vector<Attribute> read;
+        for (const json& attribute : list) {
+            read.push_back({textFromJson(attribute.at("name")), datum(attribute.at("value"), owner),
+                            textFromJson(attribute.at("reference"))});
+        }
+        return read;
+    }
+
+    void fillSlots(const json& operands, NodeId node, GraphId graph) {
+        for (std::uint32_t slot = 0; slot < operands.size(); ++slot) {
+            const ValueId value = operand(operands.at(slot), graph);
+            if (value && !isWithin(model_, graph, model_[value].graph)) {
+                fail("'{}' cannot be seen from where the nodes are pasted", printable(model_[value].name));
+            }
+            node ? model_.setInput(node, slot, value) : model_.addOutput(graph, value);
+        }
+    }
+
+    void fillBody(GraphId graph, const json& weights, const json& nodes) {
+        for (const json& weight : weights) {
+            const auto input = values_.find(weight.at("number"));
+            if (input != values_.end() && model_[input->second].graph == graph) {
+                model_.defineAsConstant(input->second, graph, datum(weight.at("data")));
+            } else {
+                defineConstant(model_, declare(weight, graph), datum(weight.at("data")), names_);
+            }
+        }
+        std::vector<NodeId> added;
+        for (const json& written : nodes) {
+            Node node{.op = textFromJson(written.at("operator")),
+                      .domain = textFromJson(written.at("domain")),
+                      .name = names_.forNode(textFromJson(written.at("name"))),
+                      .scope = textFromJson(written.at("scope")),
+                      .callee = written.at("callee").is_null() ? GraphId() : function(written["callee"])};
+            for (const json& output : written.at("outputs")) {
+                node.outputs.push_back(declare(output, graph));
+            }
+            added.push_back(model_.addNode(graph, std::move(node)));
+        }
+        for (std::size_t i = 0; i < added.size(); ++i) {
+            fillSlots(nodes.at(i).at("inputs"), added[i], graph);
+            model_.edit(added[i]).attributes = attributes(nodes.at(i).at("attributes"), added[i]);
+        }
+    }
+
+    void fillGraph(GraphId id, const json& written) {
+        Graph& graph = model_.edit(id);
+        graph.name = textFromJson(written.at("name"));
+        graph.domain = textFromJson(written.at("domain"));
+        graph.attributes = attributes(written.at("attributes"));
+        for (const auto& [domain, version] : written.at("opsets").items()) {
+            graph.opsets.push_back({domain, version});
+        }
+        for (const json& input : written.at("inputs")) {
+            model_.defineAsInput(declare(json(input.get<json::object_t>()), id), id);
+        }
+        fillBody(id, written.at("weights"), written.at("nodes"));
+        fillSlots(written.at("outputs"), {}, id);
+    }
+
+    Entry& entry_;
+    Model& model_;
+    FreshNames names_;
+    std::map<std::uint32_t, ValueId> values_;
+    std::vector<GraphId> functions_;
+};
+
+} // namespace
+
+void applyPaste(Entry& entry) {
+    if (entry.text("family") != familyName(entry.model)) {
+        fail("{} nodes cannot be pasted into a {} graph", printable(entry.text("family")), familyName(entry.model));
+    }
+    FragmentReader(entry).read();
+}
+
+} // namespace graphloupe::edits

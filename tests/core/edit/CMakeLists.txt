@@ -1,0 +1,4 @@
+target_sources(core_tests PRIVATE
+  edit_test.cpp
+  random_edits_test.cpp
+)
