@@ -143,7 +143,7 @@ void copyInto(Model& model, GraphId target, const Region& region, const std::vec
     };
     copy.copyNodes(nodes, target);
     for (const ValueId output : outputs) {
-        model.addOutput(target, copy.mapped(output));
+        model.addOutput(target, copy.mapped(output, target));
     }
     for (const ValueId value : oldParameters) {
         model.removeValue(value);

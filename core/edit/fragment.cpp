@@ -112,6 +112,10 @@ private:
             written.push_back({{"name", textJson(attribute.name)},
                                {"value", datum(attribute.value)},
                                {"reference", textJson(attribute.reference)}});
+            if (!attribute.reference.empty()) {
+                // It has no value to tell its type, so the rest of ONNX's AttributeProto goes along.
+                written.back()["proto"] = textJson(attribute.residue);
+            }
         }
         return written;
     }

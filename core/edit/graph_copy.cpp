@@ -6,9 +6,12 @@
 
 namespace graphloupe::edits {
 
-ValueId GraphCopy::mapped(ValueId value) const {
-    const auto found = values.find(value);
-    return found == values.end() ? value : found->second;
+ValueId GraphCopy::mapped(ValueId value, GraphId graph) {
+    if (const auto found = values.find(value); found != values.end()) {
+        return found->second;
+    }
+    // What the original lacked a definition for, the copy lacks one for too.
+    return value && source_[value].role == Value::Role::Undefined ? copyValue(value, graph) : value;
 }
 
 ValueId GraphCopy::copyValue(ValueId value, GraphId graph) {
@@ -38,7 +41,7 @@ std::vector<NodeId> GraphCopy::copyNodes(std::span<const NodeId> nodes, GraphId 
         Node node = source_[original];
         for (auto* slots : {&node.inputs, &node.outputs}) {
             for (ValueId& value : *slots) {
-                value = mapped(value);
+                value = mapped(value, graph);
             }
         }
         if (adjustNode) {
@@ -78,7 +81,7 @@ Datum GraphCopy::copyOwnedGraphs(const Datum& datum, NodeId owner) {
     }
     copyNodes(from.nodes, graph);
     for (const ValueId output : from.outputs) {
-        target_.addOutput(graph, mapped(output));
+        target_.addOutput(graph, mapped(output, graph));
     }
     return Datum::ofGraph(graph);
 }

@@ -24,7 +24,8 @@ public:
     void copyConstant(ValueId value, GraphId graph);
     /// To the end of `graph`.
     std::vector<NodeId> copyNodes(std::span<const NodeId> nodes, GraphId graph);
-    ValueId mapped(ValueId value) const;
+    /// What a copy in `graph` reads in place of `value`.
+    ValueId mapped(ValueId value, GraphId graph);
 
 private:
     Datum copyOwnedGraphs(const Datum& datum, NodeId owner);

@@ -111,10 +111,10 @@ std::vector<NodeId> expandCall(Model& model, NodeId callId, FreshNames& names) {
     std::vector<NodeId> nodes = copy.copyNodes(function.nodes, call.graph);
     for (const auto& [returned, result] : passedOn) {
         if (isOnnx) {
-            nodes.push_back(
-                model.addNode(call.graph, {.op = "Identity", .inputs = {copy.mapped(returned)}, .outputs = {result}}));
+            nodes.push_back(model.addNode(
+                call.graph, {.op = "Identity", .inputs = {copy.mapped(returned, call.graph)}, .outputs = {result}}));
         } else {
-            replaceUses(model, result, copy.mapped(returned));
+            replaceUses(model, result, copy.mapped(returned, call.graph));
             model.removeValue(result);
         }
     }

@@ -5,7 +5,6 @@
 #include "core/formats/literal.h"
 #include "core/ir/error.h"
 #include "core/ir/text.h"
-#include "core/ir/traversal.h"
 
 #include <nlohmann/json.hpp>
 
@@ -100,7 +99,7 @@ private:
         std::vector<Attribute> read;
         for (const json& attribute : list) {
             read.push_back({textFromJson(attribute.at("name")), datum(attribute.at("value"), owner),
-                            textFromJson(attribute.at("reference"))});
+                            textFromJson(attribute.at("reference")), textFromJson(attribute.value("proto", json("")))});
         }
         return read;
     }
@@ -108,10 +107,15 @@ private:
     void fillSlots(const json& operands, NodeId node, GraphId graph) {
         for (std::uint32_t slot = 0; slot < operands.size(); ++slot) {
             const ValueId value = operand(operands.at(slot), graph);
-            if (value && !isWithin(model_, graph, model_[value].graph)) {
-                fail("'{}' cannot be seen from where the nodes are pasted", printable(model_[value].name));
+            if (!node) {
+                model_.addOutput(graph, {});
             }
-            node ? model_.setInput(node, slot, value) : model_.addOutput(graph, value);
+            // Only a value from another graph can be out of reach, or close a cycle.
+            if (value && model_[value].graph != graph) {
+                connect(model_, {node, graph, slot}, value);
+            } else {
+                model_.redirect({node, graph, slot}, value);
+            }
         }
     }
 

@@ -130,9 +130,9 @@ def test_edits_apply_inside_branches_and_functions(edit):
         BRANCHES,
         {"op": "set-operator", "graph": "yes", "node": "t", "to": "Sub"},
         {"op": "insert-node", "graph": "Scale", "operator": "Abs", "value": "p"},
-        {"op": "set-argument", "graph": "Twice", "node": "m", "input": 0, "to": -1.0},
+        {"op": "set-argument", "graph": "Twice", "node": "m", "input": 0, "to": [[-1.0, -2.0]]},
     )
-    np.testing.assert_allclose(run(model, x=X, c=YES)["y"].flat[:2], 30 - W)
+    np.testing.assert_allclose(run(model, x=X, c=YES)["y"], [30 * W - W])
 
 
 def test_inlining_binds_attributes_and_keeps_names_apart(edit):

@@ -7,6 +7,7 @@
 #include "core/ir/traversal.h"
 #include "tests/core/edit/sample.h"
 
+#include <catch2/matchers/catch_matchers_container_properties.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <nlohmann/json.hpp>
 
@@ -14,6 +15,7 @@ namespace graphloupe {
 namespace {
 
 using Catch::Matchers::ContainsSubstring;
+using Catch::Matchers::IsEmpty;
 
 struct Editing {
     Model model = test::editSample();
@@ -22,8 +24,14 @@ struct Editing {
     NodeId node(std::string_view name) const { return findNode(model, name); }
     Use slot(std::string_view name, std::uint32_t index) const { return {node(name), model[node(name)].graph, index}; }
     void apply(const Edit& edit) { model = applyEdits(model, {&edit, 1}); }
-    std::size_t errors() const {
-        return std::ranges::count(checkModel(model, inferShapes(model)), Severity::Error, &Diagnostic::severity);
+    std::vector<std::string> errors() const {
+        std::vector<std::string> messages;
+        for (const Diagnostic& problem : checkModel(model, inferShapes(model))) {
+            if (problem.severity == Severity::Error) {
+                messages.push_back(problem.message);
+            }
+        }
+        return messages;
     }
 };
 
@@ -39,18 +47,18 @@ TEST_CASE_METHOD(Editing, "a name is refused where scopes would clash, and allow
     CHECK_THROWS_WITH(apply(edits::renameValue(model, value("a"), "t")), ContainsSubstring("taken"));
     CHECK_THROWS_WITH(apply(edits::renameValue(model, value("t"), "w")), ContainsSubstring("taken"));
     apply(edits::renameValue(model, value("t"), "e"));
-    CHECK(errors() == 0);
+    CHECK_THAT(errors(), IsEmpty());
 }
 
 TEST_CASE_METHOD(Editing, "an unfinished graph is allowed, and flagged until it is wired", "[edit]") {
     const NodeId added{model.nodeLimit()};
     apply(edits::addNode(model, model.entry, {.op = "Div"}));
     REQUIRE(model[added].inputs.size() == 2);
-    CHECK(errors() > 0);
+    CHECK(errors().size() == 2);
     apply(edits::rewire(model, {added, model.entry, 0}, value("a")));
     apply(edits::rewire(model, {added, model.entry, 1}, value("w")));
     apply(edits::rewire(model, slot("b", 0), model[added].outputs[0]));
-    CHECK(errors() == 0);
+    CHECK_THAT(errors(), IsEmpty());
     CHECK(model[model.entry].nodes[1] == added);
 }
 
@@ -73,14 +81,14 @@ TEST_CASE_METHOD(Editing, "nodes pasted into another model bring their weights, 
 
     apply(edits::rewire(model, slot("a_1", 0), value("a")));
     apply(edits::rewire(model, slot("y", 0), value("flag")));
-    CHECK(errors() == 0);
+    CHECK_THAT(errors(), IsEmpty());
 }
 
 TEST_CASE_METHOD(Editing, "nodes pasted into their own model read what the originals read", "[edit]") {
     const NodeId branch = node("y");
     apply(edits::paste(model, model.entry, model, {&branch, 1}).at(0));
     CHECK(dependencies(model, node("y_1")) == dependencies(model, branch));
-    CHECK(errors() == 0);
+    CHECK_THAT(errors(), IsEmpty());
 }
 
 TEST_CASE_METHOD(Editing, "reordering a function's inputs reorders the arguments of its calls", "[edit]") {

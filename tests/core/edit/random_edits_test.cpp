@@ -117,7 +117,9 @@ TEST_CASE("random edits keep the model whole, replay from their script, and undo
                 continue;
             }
             INFO(editScriptText(history.appliedEdits()));
-            REQUIRE(inconsistency(*history.current()).empty());
+            const std::string fault = inconsistency(*history.current());
+            INFO(fault);
+            REQUIRE(fault.empty());
             states.push_back(test::serialized(*history.current()));
         }
         const std::string script = editScriptText(history.appliedEdits());
