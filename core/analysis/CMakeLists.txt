@@ -7,6 +7,8 @@ target_sources(graphloupe_core PRIVATE
   symbolic.cpp
   tensor_query.cpp
   tensor_slice.cpp
+  torch_names.cpp
+  torch_schemas.cpp
 )
 
 graphloupe_add_folders()

@@ -1,6 +1,7 @@
 #include "core/analysis/schema.h"
 
 #include "core/analysis/onnx/registry.h"
+#include "core/analysis/torch_schemas.h"
 #include "core/formats/onnx/proto.h"
 #include "core/ir/lookup.h"
 
@@ -108,10 +109,13 @@ const OperatorSchema* schemaOf(const Model& model, NodeId id) {
             return findSchema(std::string_view(node.op).substr(prefix.size()), "", opset > 0 ? opset : latestOpset(""));
         }
     }
-    return nullptr;
+    return model.family() == Family::MindSpore ? nullptr : torchSchemaOf(model, id);
 }
 
 std::vector<const OperatorSchema*> availableOperators(const Model& model, GraphId graph) {
+    if ((model.family() == Family::TorchScript || model.family() == Family::TorchMlir) && model.opsets.empty()) {
+        return availableTorchOperators(model.family());
+    }
     static const auto names = [] {
         std::set<std::pair<std::string, std::string>> all;
         for (const onnx::OpSchema& schema : onnx::OpSchemaRegistry::get_all_schemas()) {

@@ -2,7 +2,7 @@
 
 #include "core/ir/model.h"
 
-/// What ONNX says of its operators. Schemas live as long as the program, and any thread may ask for them.
+/// What ONNX and libtorch say of their operators. Schemas live as long as the program, and any thread may ask for them.
 namespace graphloupe {
 
 struct PortSchema {
@@ -15,6 +15,8 @@ struct PortSchema {
     std::string typeName;
     /// As ONNX spells them: `tensor(float)`.
     std::vector<std::string> allowedTypes;
+    /// Of an argument of a Torch operator.
+    std::optional<Datum> defaultValue;
 };
 
 struct AttributeSchema {
@@ -47,7 +49,7 @@ struct OperatorSchema {
 
 /// The operator as it is in that version of its domain, or null.
 const OperatorSchema* findSchema(std::string_view op, std::string_view domain, std::int64_t opset);
-/// Of an ONNX node, or of an ONNX operator within a Torch graph (`onnx::Conv`, `onnx.Add`). Null for any other.
+/// Of an ONNX node, also within a Torch graph (`onnx::Conv`, `onnx.Add`), or of a Torch operator. Null for any other.
 const OperatorSchema* schemaOf(const Model& model, NodeId node);
 /// The operators of the domains that the graph imports, without deprecated ones, by name.
 std::vector<const OperatorSchema*> availableOperators(const Model& model, GraphId graph);

@@ -1,3 +1,4 @@
 target_sources(graphloupe_ir PRIVATE
+  confinement.cpp
   source_file.cpp
 )

@@ -20,6 +20,8 @@ public:
     virtual ~Live() = default;
     /// Whether it has been written to, also through an alias, since its value was made. A rerun then makes it anew.
     virtual bool changed() const { return false; }
+    /// What it holds now that it has changed, which is what a graph that returns it gives.
+    virtual std::optional<Datum> current() const { return std::nullopt; }
 };
 
 struct RunValue {

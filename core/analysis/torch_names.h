@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace graphloupe {
+
+/// An operator as libtorch's registry knows it.
+struct TorchName {
+    std::string op;
+    /// TorchScript does not print it; torch-MLIR does.
+    std::optional<std::string> overload;
+};
+
+/// `torch.aten.add.Tensor` is `aten::add` with the overload `Tensor`, and `prim::TensorToBool` is now `aten::Bool`.
+/// Any other name stays as it is.
+TorchName torchName(std::string_view printed);
+
+} // namespace graphloupe

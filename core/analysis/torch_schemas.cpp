@@ -1,0 +1,169 @@
+#include "core/analysis/torch_schemas.h"
+
+#include "core/analysis/torch_names.h"
+#include "core/formats/literal.h"
+#include "core/run/torch/operator_table.h"
+
+#include <nlohmann/json.hpp>
+
+namespace graphloupe {
+namespace {
+
+using Arity = PortSchema::Arity;
+using Kind = Type::Kind;
+using nlohmann::json;
+
+struct Overload {
+    std::string name;
+    /// It writes its result into an argument.
+    bool isOut = false;
+    OperatorSchema schema;
+};
+
+std::vector<PortSchema> portsOf(const json& ports, std::string_view unnamed, Family family) {
+    std::vector<PortSchema> described;
+    for (const json& port : ports) {
+        const std::string name = port["name"];
+        PortSchema& added = described.emplace_back(PortSchema{.name = name.empty() ? std::string(unnamed) : name,
+                                                              .typeName = port["type"],
+                                                              .allowedTypes = {port["type"].get<std::string>()}});
+        if (port.contains("default")) {
+            added.defaultValue = datumFromJson(port["default"]);
+            added.doc = "Default: " + datumText(*added.defaultValue);
+            // torch-MLIR spells out every operand.
+            added.arity = family == Family::TorchMlir ? Arity::Single : Arity::Optional;
+        }
+    }
+    return described;
+}
+
+std::string spelledName(std::string op, const std::string& overload, Family family) {
+    if (family != Family::TorchMlir) {
+        return op;
+    }
+    return "torch." + op.replace(op.find("::"), 2, ".") + (overload.empty() ? "" : "." + overload);
+}
+
+std::vector<Overload> describe(const TorchOperatorEntry& entry, Family family) {
+    std::vector<Overload> overloads;
+    const json all = json::parse(entry.overloads);
+    for (const auto& [name, overload] : all.items()) {
+        OperatorSchema schema{.op = spelledName(entry.op, name, family),
+                              .doc = fmt::format("`{}`", overload["signature"].get<std::string>()),
+                              .inputs = portsOf(overload["inputs"], "input", family),
+                              .outputs = portsOf(overload["outputs"], "result", family)};
+        if (overload["variadic"]) {
+            schema.inputs.push_back({.name = "inputs", .arity = Arity::Variadic, .typeName = "Any"});
+        }
+        overloads.push_back({name, overload["out"], std::move(schema)});
+    }
+    return overloads;
+}
+
+const std::vector<Overload>& overloadsOf(const TorchOperatorEntry& entry, Family family) {
+    static std::mutex mutex;
+    static std::map<std::pair<const TorchOperatorEntry*, Family>, std::vector<Overload>> described;
+    const std::scoped_lock lock(mutex);
+    std::vector<Overload>& overloads = described[{&entry, family}];
+    if (overloads.empty()) {
+        overloads = describe(entry, family);
+    }
+    return overloads;
+}
+
+constexpr int misfit = 1000;
+
+/// From 0 for just the formal type, to `misfit`.
+int distance(const Type& given, std::string_view formal) {
+    const bool isOptional = formal.ends_with('?');
+    formal.remove_suffix(isOptional ? 1 : 0);
+    if (given.kind == Kind::Optional && !given.items.empty()) {
+        return distance(given.items[0], formal);
+    }
+    const bool isList = formal.ends_with("[]");
+    if (formal == "Any" || formal.size() == 1) {
+        return 4;
+    }
+    switch (given.kind) {
+    case Kind::Unknown: return formal == "Tensor" ? 0 : 4;
+    case Kind::None: return isOptional ? 0 : misfit;
+    case Kind::Tensor: return formal == "Tensor" ? 0 : misfit;
+    case Kind::Int:
+        return formal == "int"                                              ? 0
+               : formal == "Scalar"                                         ? 2
+               : formal == "float" || formal == "int[]" || formal == "bool" ? 8
+                                                                            : misfit;
+    case Kind::Float: return formal == "float" ? 0 : formal == "Scalar" ? 2 : misfit;
+    case Kind::Bool: return formal == "bool" ? 0 : formal == "Scalar" ? 2 : misfit;
+    case Kind::String: return formal == "str" ? 0 : formal == "Device" ? 2 : misfit;
+    case Kind::List:
+        return !isList               ? misfit
+               : given.items.empty() ? 0
+                                     : distance(given.items[0], formal.substr(0, formal.size() - 2));
+    case Kind::Dict: return formal.starts_with("Dict") ? 0 : misfit;
+    default: return given.spelling.ends_with(formal) ? 0 : formal == "Tensor" ? misfit : 8;
+    }
+}
+
+/// Tensors first, then the fewest arguments.
+int unusualness(const Overload& overload) {
+    const std::vector<PortSchema>& ports = overload.schema.inputs;
+    const auto others = std::ranges::count_if(
+        ports, [](const PortSchema& port) { return !port.typeName.starts_with("Tensor") && !port.defaultValue; });
+    return (overload.isOut ? 100 : 0) + int(others) * 4 + int(ports.size());
+}
+
+std::pair<int, int> cost(const Model& model, const Node& node, const Overload& overload) {
+    const OperatorSchema& schema = overload.schema;
+    int sum =
+        (overload.isOut ? 8 : 0) + (node.outputs.empty() || schema.outputs.size() == node.outputs.size() ? 0 : 16);
+    for (std::size_t slot = 0; slot < std::max(node.inputs.size(), schema.inputs.size()); ++slot) {
+        const PortSchema* port = schema.input(slot);
+        if (!port) {
+            sum += misfit;
+        } else if (slot < node.inputs.size() && node.inputs[slot]) {
+            sum += distance(model[node.inputs[slot]].type, port->typeName);
+        } else if (!port->defaultValue && !node.inputs.empty()) {
+            sum += 32;
+        }
+    }
+    return {sum, unusualness(overload)};
+}
+
+} // namespace
+
+const OperatorSchema* torchSchemaOf(const Model& model, NodeId id) {
+    const TorchName name = torchName(model[id].op);
+    const auto table = torchOperatorTable();
+    const auto entry = std::ranges::lower_bound(table, name.op, std::less<std::string_view>(), &TorchOperatorEntry::op);
+    if (entry == table.end() || entry->op != name.op) {
+        return nullptr;
+    }
+    const std::vector<Overload>& overloads = overloadsOf(*entry, model.family());
+    const auto named =
+        std::ranges::find_if(overloads, [&](const Overload& each) { return each.name == name.overload; });
+    return named != overloads.end() ? &named->schema
+                                    : &std::ranges::min_element(overloads, {}, [&](const Overload& each) {
+                                           return cost(model, model[id], each);
+                                       })->schema;
+}
+
+std::vector<const OperatorSchema*> availableTorchOperators(Family family) {
+    std::vector<const OperatorSchema*> operators;
+    for (const TorchOperatorEntry& entry : torchOperatorTable()) {
+        const std::string_view op = entry.op;
+        if (!op.starts_with("aten::") || op.starts_with("aten::_") || op.find("backward") != std::string_view::npos) {
+            continue;
+        }
+        const std::vector<Overload>& overloads = overloadsOf(entry, family);
+        const Overload& usual = *std::ranges::min_element(overloads, {}, unusualness);
+        for (const Overload& overload : overloads) {
+            if (family == Family::TorchMlir ? !overload.isOut : &overload == &usual) {
+                operators.push_back(&overload.schema);
+            }
+        }
+    }
+    return operators;
+}
+
+} // namespace graphloupe

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/analysis/schema.h"
+
+/// What libtorch's registry says of its operators, from a table that was written during the build.
+namespace graphloupe {
+
+/// The overload that the node names, or else the one that suits the declared types of its inputs best. Null for an
+/// operator that is not in the registry.
+const OperatorSchema* torchSchemaOf(const Model& model, NodeId node);
+/// ATen's operators as the family spells them: one overload each for TorchScript, and all for torch-MLIR.
+std::vector<const OperatorSchema*> availableTorchOperators(Family family);
+
+} // namespace graphloupe

@@ -1,0 +1,3 @@
+target_sources(graphloupe_core PRIVATE
+  archive_model.cpp
+)

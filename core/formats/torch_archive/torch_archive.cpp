@@ -1,0 +1,139 @@
+#include "core/formats/torch_archive/torch_archive.h"
+
+#include "core/formats/atomic_file.h"
+#include "core/formats/torch_archive/archive_model.h"
+#include "core/ir/error.h"
+#include "core/ir/text.h"
+#include "core/ir/wire.h"
+#include "core/run/blocking_run.h"
+
+#include <QTemporaryFile>
+
+#include <zip.h>
+
+namespace graphloupe {
+namespace {
+
+/// What `torch.save` began with before it wrote zip files: its magic number, pickled.
+constexpr std::string_view oldCheckpointStart = "\x80\x02\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
+
+bool hasAt(const ByteSource& source, std::uint64_t offset, std::string_view bytes) {
+    return source.read(offset, bytes.size()).view() == bytes;
+}
+
+[[noreturn]] void refuseCheckpoint() {
+    fail("this is a PyTorch checkpoint, which holds only weights and no graph; save the model with torch.jit.save, or "
+         "export it as ONNX");
+}
+
+/// Without the folder that all of them are in.
+std::set<std::string, std::less<>> recordNames(const SourceFile& file) {
+    const std::unique_ptr<zip_t, decltype(&zip_discard)> zip(zip_open(file.sharedPath().c_str(), ZIP_RDONLY, nullptr),
+                                                             zip_discard);
+    if (!zip) {
+        fail("this zip archive is cut short or damaged: its list of contents cannot be read");
+    }
+    std::set<std::string, std::less<>> names;
+    for (zip_int64_t index = 0; index < zip_get_num_entries(zip.get(), 0); ++index) {
+        if (const char* name = zip_get_name(zip.get(), index, ZIP_FL_ENC_RAW)) {
+            names.emplace(std::string_view(name).substr(std::string_view(name).find('/') + 1));
+        }
+    }
+    return names;
+}
+
+void requireModule(const SourceFile& file) {
+    const auto names = recordNames(file);
+    if (names.contains("model.json")) {
+        fail(
+            "this TorchScript archive has the layout of PyTorch 1.2 and earlier (model.json), which libtorch no longer "
+            "reads");
+    }
+    if (names.contains("archive_format") || names.contains("serialized_exported_program.json")) {
+        fail("this is a torch.export program, not a TorchScript archive; export it as ONNX or as torch-MLIR");
+    }
+    if (!names.contains("data.pkl")) {
+        fail("this is a zip archive, but it holds no TorchScript module");
+    }
+    if (!names.contains("constants.pkl")) {
+        refuseCheckpoint();
+    }
+}
+
+/// The worker, later saves and the weights all need a file. Its name is gone as soon as it is open.
+std::shared_ptr<const SourceFile> spool(const Bytes& bytes) {
+    QTemporaryFile file;
+    if (!file.open() || file.write(bytes.view().data(), std::ssize(bytes.span)) < 0 || !file.flush()) {
+        fail("cannot keep the archive in a temporary file: {}", file.errorString().toStdString());
+    }
+    return SourceFile::open(file.filesystemFileName());
+}
+
+void copyFile(const SourceFile& source, AtomicFile& target, Progress& progress) {
+    constexpr std::uint64_t piece = 8 << 20;
+    for (std::uint64_t offset = 0; offset < source.size(); offset += piece) {
+        progress.report(double(offset), double(source.size()));
+        target.write(source.read(offset, std::min(piece, source.size() - offset)).view());
+    }
+}
+
+} // namespace
+
+bool isTorchFile(const ByteSource& source) {
+    return hasAt(source, 0, "PK\3\4") || hasAt(source, 0, oldCheckpointStart) || isFlatbufferArchive(source);
+}
+
+Model readTorchArchive(const ByteSource& source, const ReadOptions& options, Progress& progress) {
+    if (hasAt(source, 0, oldCheckpointStart)) {
+        refuseCheckpoint();
+    }
+    const std::shared_ptr<const SourceFile> file = source.file ? source.file : spool(source.memory);
+    if (!isFlatbufferArchive(source)) {
+        requireModule(*file);
+    }
+    WireWriter request;
+    request(file, options.entry);
+    Model model = WireReader(askWorker(readArchiveService, request.take(), progress)).next<Model>();
+    model.file = file;
+    return model;
+}
+
+std::vector<std::string> torchArchiveLosses(const Model& model) {
+    std::vector<std::string> losses;
+    for (const GraphId method : model.topLevelGraphs()) {
+        if (isEditedMethod(model, method)) {
+            losses.push_back(fmt::format(
+                "The method '{}' is saved as it is shown: train() and eval() no longer change its branches, and the "
+                "names of its results and the shapes of its inputs are not kept. A submodule that is called by itself "
+                "runs its code as it was.",
+                printable(model[method].name)));
+        }
+        for (const ValueId id : model[method].constants) {
+            const Value& weight = model[id];
+            if (weight.residue.starts_with(rootPath) && weight.constant->isTensor() &&
+                !weight.name.starts_with(weight.residue.substr(rootPath.size() + 1))) {
+                losses.push_back(fmt::format("The weight '{}' keeps its place and name in the module, {}.",
+                                             printable(weight.name), printable(weight.residue)));
+            }
+        }
+    }
+    return losses;
+}
+
+void saveTorchArchive(const Model& model, const std::filesystem::path& path, Progress& progress) {
+    if (!model.file) {
+        fail("only a model that was read from an archive can be saved as one");
+    }
+    WireWriter request;
+    request(model.file, model);
+    const std::string bytes = askWorker(writeArchiveService, request.take(), progress);
+    AtomicFile target(path);
+    if (bytes.empty()) {
+        copyFile(*model.file, target, progress);
+    } else {
+        target.write(bytes);
+    }
+    target.commit();
+}
+
+} // namespace graphloupe

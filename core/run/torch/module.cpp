@@ -1,0 +1,42 @@
+#include "core/ir/error.h"
+#include "core/ir/wire.h"
+#include "core/run/torch/archive.h"
+#include "core/run/torch/provider.h"
+#include "core/run/torch/registry.h"
+
+/// The two functions that the worker looks up once it has loaded this library.
+namespace graphloupe::libtorch {
+namespace {
+
+void prepareOnce() {
+    static std::once_flag once;
+    std::call_once(once, secureRegistry);
+}
+
+std::string serve(std::string_view service, WireReader request) {
+    Archive archive(request.next<std::shared_ptr<const SourceFile>>());
+    if (service == writeArchiveService) {
+        return rebuild(archive, request.next<Model>());
+    }
+    WireWriter reply;
+    reply(flatten(archive, request.next<std::string>()).model);
+    return reply.take();
+}
+
+} // namespace
+
+extern "C" Provider* graphloupeTorchProvider(Host& host) {
+    prepareOnce();
+    return makeProvider(host).release();
+}
+
+extern "C" void graphloupeTorchService(std::string_view service, std::string_view request, std::string& reply) {
+    prepareOnce();
+    try {
+        reply = serve(service, WireReader(request));
+    } catch (const std::exception& exception) {
+        throw Error(messageOf(exception));
+    }
+}
+
+} // namespace graphloupe::libtorch
