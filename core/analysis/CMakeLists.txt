@@ -1,5 +1,7 @@
 target_sources(graphloupe_core PRIVATE
   check.cpp
+  cost.cpp
+  operator_kind.cpp
   schema.cpp
   shapes.cpp
   slice_reader.cpp

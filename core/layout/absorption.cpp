@@ -1,0 +1,223 @@
+#include "core/layout/absorption.h"
+
+#include "core/analysis/operator_kind.h"
+#include "core/ir/elements.h"
+#include "core/ir/lookup.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace graphloupe {
+namespace {
+
+enum class Role : std::uint8_t { Plain, Container, Identity, GetAttr, Load, UpdateState, ShapeOf, Fill, Arithmetic };
+
+Role roleOf(const std::string& op) {
+    static constexpr std::pair<Role, std::string_view> roles[] = {
+        {Role::Container, "listconstruct tupleconstruct maketuple makelist"},
+        {Role::Identity, "identity"},
+        {Role::GetAttr, "getattr"},
+        {Role::Load, "load"},
+        {Role::UpdateState, "updatestate"},
+        {Role::ShapeOf, "shape size symsize dim numel tensorshape dynamicshape"},
+        {Role::Fill, "constantofshape"},
+        {Role::Arithmetic, "gather slice concat squeeze unsqueeze reshape transpose cast add sub mul div floordiv "
+                           "floordivide mod remainder neg min max floor ceil sqrt equal where reduceprod int "
+                           "numtotensor scalarimplicit getitem tuplegetitem listunpack"},
+    };
+    thread_local std::unordered_map<std::string, Role> known;
+    const auto [entry, isNew] = known.try_emplace(op, Role::Plain);
+    for (const auto& [role, names] : isNew ? std::span(roles) : std::span(roles).first(0)) {
+        entry->second = isAmong(plainOperator(op), names) ? role : entry->second;
+    }
+    return entry->second;
+}
+
+/// What a value depends on. The order matters: a node depends on the most that any of its inputs does.
+enum class Source : std::uint8_t { Constants, Shapes, Data };
+
+class Absorption {
+public:
+    Absorption(const Model& model, const GroupingOptions& options)
+        : model_(model), options_(options), sources_(model.nodeLimit(), Source::Data) {}
+
+    void visit(std::span<const NodeId> nodes) {
+        for (const NodeId id : nodes) {
+            const Source source = sourceOf(model_[id]);
+            sources_[id.index] = source == Source::Data || isGraphOutput(model_[id]) ? Source::Data : source;
+        }
+    }
+
+    std::vector<bool> result() const {
+        std::vector<bool> absorbable(sources_.size());
+        for (std::size_t i = 0; i < sources_.size(); ++i) {
+            absorbable[i] = sources_[i] == Source::Shapes || (sources_[i] != Source::Data && options_.absorbConstants);
+        }
+        return absorbable;
+    }
+
+private:
+    Source sourceOf(ValueId id) const {
+        if (!id || model_[id].constant) {
+            return Source::Constants;
+        }
+        return model_[id].producer ? sources_[model_[id].producer.index] : Source::Data;
+    }
+
+    Source sourceOf(const Node& node) const {
+        if (node.inputs.empty()) {
+            const bool constant = node.outputs.size() == 1 && node.outputs[0] &&
+                                  (constantOf(model_, node.outputs[0]) || plainOperator(node.op) == "constant");
+            return constant || roleOf(node.op) == Role::Container ? Source::Constants : Source::Data;
+        }
+        Source inputs = Source::Constants;
+        for (const ValueId input : node.inputs) {
+            inputs = std::max(inputs, sourceOf(input));
+        }
+        const Source shapes = options_.absorbShapeArithmetic ? Source::Shapes : Source::Data;
+        const ValueId first = node.inputs.front();
+        switch (roleOf(node.op)) {
+        case Role::Container: return feedsOnlyState(node) ? Source::Constants : inputs;
+        case Role::Identity: return inputs;
+        case Role::GetAttr:
+        case Role::Load: return first && model_[first].role == Value::Role::Input ? Source::Constants : sourceOf(first);
+        case Role::UpdateState: return Source::Constants;
+        case Role::ShapeOf: return shapes;
+        case Role::Fill:
+        case Role::Arithmetic: return inputs != Source::Data && handlesShapes(node, inputs) ? shapes : Source::Data;
+        case Role::Plain: break;
+        }
+        return Source::Data;
+    }
+
+    /// Tells arithmetic on sizes from that on weights, and from a real tensor that is made from its sizes.
+    bool handlesShapes(const Node& node, Source inputs) const {
+        if (roleOf(node.op) == Role::Fill) {
+            const Datum* fill = node.attribute("value");
+            return fill != nullptr && fill->isTensor() && fill->tensor().dtype == DType::Int64;
+        }
+        return inputs == Source::Shapes || std::ranges::all_of(node.inputs, [&](ValueId input) {
+                   const Datum* constant = input ? constantOf(model_, input) : nullptr;
+                   return constant == nullptr || !constant->isTensor() || constant->tensor().dtype == DType::Int64;
+               });
+    }
+
+    bool feedsOnlyState(const Node& node) const {
+        return node.outputs.size() == 1 && node.outputs[0] && !model_[node.outputs[0]].uses.empty() &&
+               std::ranges::all_of(model_[node.outputs[0]].uses, [&](const Use& use) {
+                   return use.node && roleOf(model_[use.node].op) == Role::UpdateState;
+               });
+    }
+
+    bool isGraphOutput(const Node& node) const {
+        return std::ranges::any_of(node.outputs, [&](ValueId output) {
+            return output && std::ranges::any_of(model_[output].uses,
+                                                 [&](const Use& use) { return !use.node && use.graph == node.graph; });
+        });
+    }
+
+    const Model& model_;
+    const GroupingOptions& options_;
+    std::vector<Source> sources_;
+};
+
+constexpr std::size_t mostItems = 6;
+
+std::string tensorText(const Tensor& tensor) {
+    const auto* missing = std::get_if<MissingData>(&tensor.storage);
+    if (missing != nullptr && !missing->sizesKnown) {
+        return "?";
+    }
+    const bool isShort = tensor.sizes.empty() || (tensor.sizes.size() == 1 && tensor.sizes[0] >= 0 &&
+                                                  tensor.sizes[0] <= (isFloat(tensor.dtype) ? 1 : int{mostItems}));
+    if (!isShort || !tensor.isLoaded() || (bitsPerElement(tensor.dtype) == 0 && tensor.dtype != DType::String)) {
+        return sizesText(tensor.sizes);
+    }
+    std::vector<std::string> items;
+    for (std::int64_t i = 0; i < tensor.elementCount(); ++i) {
+        items.push_back(isFloat(tensor.dtype) ? fmt::format("{:.5g}", toDoubles(tensor)[i]) : elementText(tensor, i));
+    }
+    return tensor.sizes.empty() ? items.front() : fmt::format("[{}]", fmt::join(items, ", "));
+}
+
+std::string constantText(const Model& model, const Datum& datum) {
+    switch (datum.kind()) {
+    case Datum::Kind::Tensor: return tensorText(datum.tensor());
+    case Datum::Kind::Float: return fmt::format("{:.5g}", datum.asFloat());
+    case Datum::Kind::Graph: return model.contains(datum.graph()) ? graphLabel(model, datum.graph()) : "?";
+    case Datum::Kind::Symbol:
+        return isAmong(datum.text(), "U IO UMonad IOMonad UMonad[U] IOMonad[IO]") ? "" : datum.text();
+    case Datum::Kind::Object: return "self";
+    default: return datumText(datum, 60);
+    }
+}
+
+std::string inlineText(const Model& model, ValueId id, int depth);
+
+std::string producerText(const Model& model, const Node& node, int depth) {
+    const auto operand = [&](std::size_t slot) { return inlineText(model, node.inputs[slot], depth + 1); };
+    switch (roleOf(node.op)) {
+    case Role::Container: {
+        std::vector<std::string> items;
+        for (std::size_t slot = 0; slot < std::min(node.inputs.size(), mostItems); ++slot) {
+            items.push_back(operand(slot));
+        }
+        return fmt::format("[{}{}]", fmt::join(items, ", "), node.inputs.size() > mostItems ? ", …" : "");
+    }
+    case Role::GetAttr: {
+        const Datum* name = node.attribute("name");
+        const std::string field = name != nullptr && name->is(Datum::Kind::String) ? name->text()
+                                  : node.inputs.size() > 1                         ? operand(1)
+                                                                                   : "?";
+        const bool isNested = !node.inputs.empty() && node.inputs[0] && model[node.inputs[0]].producer;
+        return isNested ? operand(0) + "." + field : field;
+    }
+    case Role::Identity:
+    case Role::Load: return node.inputs.empty() ? "?" : operand(0);
+    case Role::UpdateState: return {};
+    default: break;
+    }
+    if (node.inputs.empty()) {
+        return node.attributes.empty() ? "None" : constantText(model, node.attributes.front().value);
+    }
+    return depth == 0 ? "from shapes" : "…";
+}
+
+std::string inlineText(const Model& model, ValueId id, int depth) {
+    if (!id || depth > 5) {
+        return "…";
+    }
+    const Value& value = model[id];
+    if (const Datum* constant = value.constant ? &*value.constant : constantOf(model, id)) {
+        return constantText(model, *constant);
+    }
+    if (value.producer) {
+        return producerText(model, model[value.producer], depth);
+    }
+    return value.type.shape ? shapeText(*value.type.shape) : value.name;
+}
+
+} // namespace
+
+std::vector<bool> absorbableNodes(const Model& model, GraphId graph, std::span<const NodeId> order,
+                                  const GroupingOptions& options) {
+    std::vector<GraphId> around;
+    for (GraphId outer = model[graph].parent; model.contains(outer) && around.size() < model.graphLimit();
+         outer = model[outer].parent) {
+        around.push_back(outer);
+    }
+    Absorption absorption(model, options);
+    for (; !around.empty(); around.pop_back()) {
+        absorption.visit(model[around.back()].nodes);
+    }
+    absorption.visit(order);
+    return absorption.result();
+}
+
+std::string inlineText(const Model& model, ValueId value) {
+    return inlineText(model, value, 0);
+}
+
+} // namespace graphloupe

@@ -1,0 +1,314 @@
+#include "widgets/canvas/canvas_actions.h"
+
+#include "core/ir/lookup.h"
+#include "widgets/canvas/canvas_chrome.h"
+#include "widgets/canvas/picture_export.h"
+#include "widgets/common/plain_text.h"
+#include "widgets/theme/theme.h"
+
+#include <QAction>
+#include <QActionGroup>
+#include <QFileDialog>
+#include <QKeyEvent>
+#include <QMenu>
+#include <QSettings>
+
+namespace graphloupe {
+namespace {
+
+using Action = Canvas::Action;
+
+constexpr std::array costActions{Action::ParameterOverlay, Action::ByteOverlay, Action::MultiplyAddOverlay};
+
+/// Text from a model, for a menu.
+QString menuText(std::string_view name) {
+    const QString text = displayText(name);
+    return (text.size() > 48 ? u'…' + text.right(47) : text).replace(u'&', QLatin1StringView("&&"));
+}
+
+QAction* separator(QObject* owner) {
+    auto* action = new QAction(owner);
+    action->setSeparator(true);
+    return action;
+}
+
+template <typename Run>
+QAction* command(const QString& text, QObject* owner, Canvas& canvas, Run run) {
+    auto* action = new QAction(text, owner);
+    QObject::connect(action, &QAction::triggered, &canvas, run);
+    return action;
+}
+
+} // namespace
+
+CanvasActions::CanvasActions(CanvasState& state) : state_(state) {
+    addMovement();
+    addSwitches();
+    add(Action::ExportView, Canvas::tr("Export View as Picture…"), {{"Ctrl+Alt+E"}}, [this] { askToExport(false); });
+    add(Action::ExportGraph, Canvas::tr("Export Graph as Picture…"), {{"Ctrl+Shift+E"}}, [this] { askToExport(true); });
+    for (const auto& [which, icon] : {std::pair{Action::ZoomIn, "zoom-in"}, {Action::ZoomOut, "zoom-out"},
+                                      {Action::Fit, "fit"}, {Action::UnfoldAll, "unfold"}, {Action::FoldAll, "fold"}}) {
+        actions_[which]->setIcon(theme::icon(icon));
+    }
+}
+
+QAction* CanvasActions::add(Action which, const QString& text, const QList<QKeySequence>& keys,
+                            const std::function<void()>& run) {
+    QAction* action = command(text, &state_.canvas, state_.canvas, run);
+    action->setShortcuts(keys);
+    // A key without Ctrl would be missed by the lists and fields beside the canvas.
+    const bool isGlobal = !keys.isEmpty() && (keys.front()[0].keyboardModifiers() & Qt::ControlModifier);
+    action->setShortcutContext(isGlobal ? Qt::WindowShortcut : Qt::WidgetShortcut);
+    state_.canvas.addAction(action);
+    return actions_[which] = action;
+}
+
+void CanvasActions::addMovement() {
+    add(Action::ZoomIn, Canvas::tr("Zoom In"), {{"Ctrl++"}, {"Ctrl+="}}, [this] { zoomBy(1.25); });
+    add(Action::ZoomOut, Canvas::tr("Zoom Out"), {{"Ctrl+-"}}, [this] { zoomBy(0.8); });
+    add(Action::ActualSize, Canvas::tr("Actual Size"), {{"Ctrl+0"}}, [this] { zoomBy(1 / state_.camera.view.zoom); });
+    add(Action::Fit, Canvas::tr("Fit"), {{"Space"}}, [this] {
+        state_.camera.fit(state_.camera.bounds);
+        state_.cameraMoved();
+    });
+    add(Action::ZoomToSelection, Canvas::tr("Zoom to Selection"), {{"Z"}}, [this] { zoomToSelection(); });
+    add(Action::ToggleFold, Canvas::tr("Fold or Unfold"), {{"F"}}, [this] { toggleFold(); });
+    add(Action::UnfoldAll, Canvas::tr("Unfold All"), {{"Ctrl+]"}}, [this] { state_.setOpen(GroupTree::root, true, true); });
+    add(Action::FoldAll, Canvas::tr("Fold All"), {{"Ctrl+["}}, [this] { state_.setOpen(GroupTree::root, false, true); });
+    add(Action::Neighbourhood, Canvas::tr("Only the Neighbourhood"), {{"N"}}, [this] {
+        const bool isWanted = state_.options.grouping.only.empty() && state_.scene;
+        state_.showOnly(isWanted ? neighbourhoodOf(*state_.scene, state_.decorations.selection, 2) : std::vector<NodeId>());
+    })->setCheckable(true);
+}
+
+void CanvasActions::addSwitch(Action which, const QString& text, const QList<QKeySequence>& keys, bool checked,
+                              const char* setting) {
+    QAction* action = add(which, text, keys, [] {});
+    action->setCheckable(true);
+    action->setChecked(checked);
+    action->setObjectName(setting);
+    QObject::connect(action, &QAction::toggled, &state_.canvas, [this] { applySwitches(); });
+}
+
+void CanvasActions::addSwitches() {
+    addSwitch(Action::Upstream, Canvas::tr("Highlight Upstream"), {{"U"}}, false);
+    addSwitch(Action::Downstream, Canvas::tr("Highlight Downstream"), {{"D"}}, false);
+    addSwitch(Action::Attributes, Canvas::tr("Attributes"), {{"Ctrl+D"}}, false, "attributes");
+    addSwitch(Action::Weights, Canvas::tr("Weights and Constants"), {{"Ctrl+I"}}, true, "weights");
+    addSwitch(Action::Names, Canvas::tr("Names"), {{"Ctrl+U"}}, false, "names");
+    addSwitch(Action::Shapes, Canvas::tr("Shapes"), {}, true, "shapes");
+    addSwitch(Action::FoldConstants, Canvas::tr("Fold Constants into Their Users"), {}, true, "foldConstants");
+    addSwitch(Action::FoldShapeArithmetic, Canvas::tr("Fold Shape Arithmetic"), {{"S"}}, false, "foldShapeArithmetic");
+    addSwitch(Action::GroupByScope, Canvas::tr("Group by Scope and Repeats"), {}, true, "groupByScope");
+    addSwitch(Action::Horizontal, Canvas::tr("Horizontal"), {{"Ctrl+K"}}, false, "horizontal");
+    addSwitch(Action::WheelZooms, Canvas::tr("Mouse Wheel Zooms"), {{"Ctrl+M"}}, false, "wheelZooms");
+    addSwitch(Action::Minimap, Canvas::tr("Minimap"), {{"M"}}, true, "minimap");
+
+    auto* overlays = new QActionGroup(&state_.canvas);
+    overlays->setExclusionPolicy(QActionGroup::ExclusionPolicy::ExclusiveOptional);
+    const std::array titles{Canvas::tr("Parameters"), Canvas::tr("Weight Bytes"), Canvas::tr("Multiply-Adds")};
+    for (std::size_t i = 0; i < costActions.size(); ++i) {
+        overlays->addAction(add(costActions[i], titles[i], {}, [this] { state_.updateOverlay(); }))->setCheckable(true);
+    }
+}
+
+void CanvasActions::applySwitches() {
+    ViewOptions options = state_.options;
+    options.attributes = isChecked(Action::Attributes);
+    options.weights = isChecked(Action::Weights);
+    options.names = isChecked(Action::Names);
+    options.shapes = isChecked(Action::Shapes);
+    options.horizontal = isChecked(Action::Horizontal);
+    options.grouping.absorbConstants = isChecked(Action::FoldConstants);
+    options.grouping.absorbShapeArithmetic = isChecked(Action::FoldShapeArithmetic);
+    options.grouping.byScope = isChecked(Action::GroupByScope);
+    state_.setOptions(options);
+    state_.decorations.upstream = isChecked(Action::Upstream);
+    state_.decorations.downstream = isChecked(Action::Downstream);
+    state_.decorationsChanged();
+    state_.chrome->update();
+}
+
+void CanvasActions::rememberOptions() {
+    for (QAction* action : std::views::values(actions_)) {
+        if (!action->objectName().isEmpty()) {
+            const QString key = QLatin1StringView("canvas/v1/") + action->objectName();
+            action->setChecked(QSettings().value(key, action->isChecked()).toBool());
+            QObject::connect(action, &QAction::toggled, action, [key](bool on) { QSettings().setValue(key, on); });
+        }
+    }
+}
+
+bool CanvasActions::isChecked(Action which) const {
+    return actions_.at(which)->isChecked();
+}
+
+QAction* CanvasActions::actionFor(const QKeyEvent& event) const {
+    // Netron's keys, and the bare signs, work while the canvas has the focus.
+    static const std::map<QKeySequence, Action> aliases{
+        {{"Shift+Up"}, Action::ZoomIn}, {{"Shift+Down"}, Action::ZoomOut}, {{"Shift+Backspace"}, Action::ActualSize},
+        {{"+"}, Action::ZoomIn},        {{"Shift++"}, Action::ZoomIn},     {{"="}, Action::ZoomIn},
+        {{"-"}, Action::ZoomOut}};
+    const QKeySequence key(QKeyCombination(event.modifiers() & ~Qt::KeypadModifier, Qt::Key(event.key())));
+    const auto alias = aliases.find(key);
+    for (const auto& [which, action] : actions_) {
+        if (action->shortcuts().contains(key) || (alias != aliases.end() && alias->second == which)) {
+            return action->isEnabled() ? action : nullptr;
+        }
+    }
+    return nullptr;
+}
+
+void CanvasActions::update() {
+    const bool hasSelection = state_.scene && !state_.decorations.selection.isEmpty();
+    const bool hasGroups = !state_.scene || state_.scene->tree->size() > 1;
+    const bool isPartial = !state_.options.grouping.only.empty();
+    actions_[Action::ZoomToSelection]->setEnabled(hasSelection);
+    actions_[Action::ToggleFold]->setEnabled(hasSelection && hasGroups);
+    actions_[Action::UnfoldAll]->setEnabled(hasGroups);
+    actions_[Action::FoldAll]->setEnabled(hasGroups);
+    actions_[Action::Neighbourhood]->setEnabled(hasSelection || isPartial);
+    actions_[Action::Neighbourhood]->setChecked(isPartial);
+    actions_[Action::ExportView]->setEnabled(state_.scene != nullptr);
+    actions_[Action::ExportGraph]->setEnabled(state_.scene != nullptr);
+}
+
+std::optional<CostMeasure> CanvasActions::costMeasure() const {
+    const auto checked = std::ranges::find_if(costActions, [&](Action which) { return isChecked(which); });
+    return checked == costActions.end() ? std::nullopt : std::optional(CostMeasure(checked - costActions.begin()));
+}
+
+void CanvasActions::clearCostMeasure() {
+    for (const Action which : costActions) {
+        actions_[which]->setChecked(false);
+    }
+}
+
+void CanvasActions::zoomBy(double factor) {
+    state_.camera.zoomAt(QRectF(state_.canvas.rect()).center(), factor);
+    state_.cameraMoved();
+}
+
+void CanvasActions::zoomToSelection() {
+    QRectF all = state_.selectedBox().rect();
+    if (!state_.selectedGroup()) {
+        for (const NodeId node : state_.decorations.selection.nodes) {
+            all |= findBox(*state_.scene, node).rect();
+        }
+    }
+    if (!all.isNull()) {
+        state_.camera.fit(all, std::max(1.0, state_.camera.view.zoom));
+        state_.cameraMoved();
+    }
+}
+
+/// The selected group, or the one around the selected node.
+void CanvasActions::toggleFold() {
+    if (const Placed placed = state_.selectedBox(); placed && placed.box->group) {
+        state_.activate(*placed.box, false);
+    } else if (placed && placed.panel->group != GroupTree::root) {
+        state_.setOpen(placed.panel->group, false, false);
+    }
+}
+
+QList<QAction*> CanvasActions::forViewMenu() {
+    if (!viewMenu_.isEmpty()) {
+        return viewMenu_;
+    }
+    const auto listOf = [&](std::initializer_list<Action> some) {
+        QList<QAction*> list;
+        std::ranges::transform(some, std::back_inserter(list), [&](Action which) { return actions_[which]; });
+        return list;
+    };
+    const auto submenu = [&](const QString& title, std::initializer_list<Action> some) {
+        auto* menu = new QMenu(title, &state_.canvas);
+        menu->addActions(listOf(some));
+        return menu->menuAction();
+    };
+    using enum Canvas::Action;
+    viewMenu_ << listOf({ZoomIn, ZoomOut, ActualSize, Fit, ZoomToSelection}) << separator(&state_.canvas)
+              << listOf({ToggleFold, UnfoldAll, FoldAll}) << separator(&state_.canvas)
+              << listOf({Upstream, Downstream, Neighbourhood}) << separator(&state_.canvas)
+              << submenu(Canvas::tr("Show"), {Attributes, Weights, Names, Shapes, Minimap})
+              << submenu(Canvas::tr("Layout"), {Horizontal, GroupByScope, FoldConstants, FoldShapeArithmetic})
+              << submenu(Canvas::tr("Cost Overlay"), {ParameterOverlay, ByteOverlay, MultiplyAddOverlay})
+              << actions_[WheelZooms];
+    return viewMenu_;
+}
+
+void CanvasActions::addEdgeActions(QList<QAction*>& list, ValueId value, Use use, QObject* owner) const {
+    constexpr std::size_t mostUsers = 6;
+    const Model& model = *state_.model;
+    const auto goTo = [&](const QString& text, NodeId node) {
+        list << command(text.arg(menuText(nodeLabel(model, node))), owner, state_.canvas, [this, node] {
+            state_.reveal({.node = node});
+            state_.select(Selection::of(node));
+        });
+    };
+    if (model[value].producer) {
+        goTo(Canvas::tr("Go to Source: %1"), model[value].producer);
+    }
+    for (const Use& each : (use.node ? std::span(&std::as_const(use), 1) : std::span(model[value].uses)) |
+                               std::views::take(mostUsers)) {
+        if (each.node) {
+            goTo(Canvas::tr("Go to User: %1"), each.node);
+        }
+    }
+}
+
+QList<QAction*> CanvasActions::forContextMenu(const CanvasTarget& target, QObject* owner) const {
+    QList<QAction*> list;
+    if (!state_.scene || target == CanvasTarget{}) {
+        return {actions_.at(Action::Fit), actions_.at(Action::UnfoldAll), actions_.at(Action::FoldAll)};
+    }
+    const auto fold = [&](const QString& text, GroupId group, bool open, bool allWithin) {
+        list << command(text, owner, state_.canvas, [=, this] { state_.setOpen(group, open, allWithin); });
+    };
+    const Placed placed = findBox(*state_.scene, target.node);
+    if (target.group) {
+        const bool isOpen = state_.canvas.isOpen(target.group);
+        fold(isOpen ? Canvas::tr("Fold") : Canvas::tr("Unfold"), target.group, !isOpen, false);
+        fold(Canvas::tr("Unfold All Within"), target.group, true, true);
+    } else if (placed) {
+        for (const Box::Row& row : placed.box->rows) {
+            if (row.graph) {
+                list << command(Canvas::tr("Enter %1").arg(menuText(row.name.toStdString())), owner, state_.canvas,
+                                [this, graph = row.graph] { state_.enter(graph); });
+            }
+        }
+        if (const GroupId around = placed.panel->group; around != GroupTree::root) {
+            fold(Canvas::tr("Fold %1").arg(menuText((*state_.scene->tree)[around].label)), around, false, false);
+        }
+    } else if (state_.model->contains(target.value)) {
+        addEdgeActions(list, target.value, target.use, owner);
+    }
+    return list << actions_.at(Action::Upstream) << actions_.at(Action::Downstream) << actions_.at(Action::Neighbourhood);
+}
+
+PictureExport CanvasActions::pictureToExport(bool wholeGraph) const {
+    return {state_.scene, PictureStyle::of(state_.canvas.palette()), state_.marks(),
+            wholeGraph ? QRectF() : state_.camera.visible(), wholeGraph ? 2 : 2 * state_.camera.view.zoom};
+}
+
+void CanvasActions::askToExport(bool wholeGraph) {
+    const std::filesystem::path& source = state_.model->path;
+    QFileDialog dialog(&state_.canvas, wholeGraph ? Canvas::tr("Export Graph") : Canvas::tr("Export View"),
+                       toQString(source.parent_path()), "SVG (*.svg);;PNG (*.png);;PDF (*.pdf);;Graphviz DOT (*.dot)");
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setDefaultSuffix("svg");
+    dialog.selectFile(source.empty() ? QStringLiteral("graph") : toQString(source.stem()));
+    QObject::connect(&dialog, &QFileDialog::filterSelected, &dialog,
+                     [&](const QString& filter) { dialog.setDefaultSuffix(filter.chopped(1).right(3)); });
+    if (dialog.exec() != QDialog::Accepted || !state_.scene) {
+        return;
+    }
+    state_.chrome->exportJob.start(
+        [picture = pictureToExport(wholeGraph), path = toPath(dialog.selectedFiles().front())](Progress& progress) {
+            return writePicture(picture, path, parsePictureFormat(path.extension().string()), progress);
+        },
+        [this](double) { state_.chrome->update(); },
+        [this](const QString& message) { Q_EMIT state_.canvas.failed(message); });
+    state_.chrome->update();
+}
+
+} // namespace graphloupe

@@ -1,0 +1,170 @@
+#include "widgets/canvas/canvas_keys.h"
+
+#include "widgets/canvas/canvas_pointer.h"
+
+#include <QKeyEvent>
+
+namespace graphloupe {
+namespace {
+
+/// Of the boxes in `area` that hold no others, the one with the least `distance`, if that is finite.
+Placed nearestBox(const Scene& scene, const QRectF& area, const std::function<double(const QRectF&)>& distance) {
+    Placed nearest;
+    double least = HUGE_VAL;
+    forEachPanel(scene, area, [&](const Panel& panel, QPointF origin) {
+        for (const Box& box : panel.boxes) {
+            const double away = box.panel || box.kind == Box::Kind::Stub ? HUGE_VAL : distance(box.rect.translated(origin));
+            if (away < least) {
+                least = away;
+                nearest = {&box, &panel, origin};
+            }
+        }
+    });
+    return nearest;
+}
+
+std::vector<ValueId> valuesAt(const Scene& scene, const Box& box, bool outputs) {
+    if (box.group) {
+        return outputs ? (*scene.tree)[box.group].outputs : (*scene.tree)[box.group].inputs;
+    }
+    if (!box.node || outputs) {
+        return box.node ? (*scene.model)[box.node].outputs : std::vector{box.value};
+    }
+    const auto operands = scene.tree->operandsOf(box.node) | std::views::transform(&GroupTree::Operand::value);
+    return {operands.begin(), operands.end()};
+}
+
+} // namespace
+
+bool CanvasKeys::handle(const QKeyEvent& event) {
+    const Qt::KeyboardModifiers modifiers = event.modifiers() & ~Qt::KeypadModifier;
+    if (!state_.scene || event.key() == Qt::Key_Escape) {
+        return event.key() == Qt::Key_Escape && escape();
+    }
+    switch (event.key()) {
+    case Qt::Key_Up: return arrow({0, -1}, modifiers);
+    case Qt::Key_Down: return arrow({0, 1}, modifiers);
+    case Qt::Key_Left: return arrow({-1, 0}, modifiers);
+    case Qt::Key_Right: return arrow({1, 0}, modifiers);
+    case Qt::Key_Home:
+    case Qt::Key_End: goToEnd(event.key() == Qt::Key_End); return true;
+    case Qt::Key_PageUp:
+    case Qt::Key_PageDown: {
+        const QSizeF page = state_.camera.size * (event.key() == Qt::Key_PageUp ? 0.85 : -0.85);
+        state_.camera.pan(state_.scene->options.horizontal ? QPointF(page.width(), 0) : QPointF(0, page.height()));
+        state_.cameraMoved();
+        return true;
+    }
+    case Qt::Key_Return:
+    case Qt::Key_Enter:
+        if (const Placed placed = state_.selectedBox()) {
+            state_.activate(*placed.box, modifiers & Qt::AltModifier);
+        }
+        return true;
+    default: break;
+    }
+    const bool isDigit = event.key() >= Qt::Key_1 && event.key() <= Qt::Key_9 && !(modifiers & Qt::ControlModifier);
+    if (isDigit && (modifiers & Qt::AltModifier)) {
+        state_.saveView(event.key());
+    } else if (isDigit) {
+        state_.returnToView(event.key());
+    }
+    return isDigit;
+}
+
+bool CanvasKeys::arrow(QPointF direction, Qt::KeyboardModifiers modifiers) {
+    const Scene& scene = *state_.scene;
+    const Placed from = state_.selectedBox();
+    const double along = scene.options.horizontal ? direction.x() : direction.y();
+    if (modifiers == Qt::ControlModifier) {
+        state_.camera.pan(direction * -80);
+        state_.cameraMoved();
+    } else if (modifiers == Qt::AltModifier && direction.y() != 0 && from) {
+        const Box& box = *from.box;
+        const Member inner = box.group ? (*scene.tree)[box.group].members.front() : Member{};
+        goTo(direction.y() < 0 ? findBox(scene, from.panel->group)
+             : inner.group     ? findBox(scene, inner.group)
+                               : findBox(scene, inner.node));
+    } else if (modifiers != Qt::NoModifier) {
+        return false;
+    } else if (!from) {
+        const QRectF visible = state_.camera.visible();
+        goTo(nearestBox(scene, visible, [&](const QRectF& rect) { return (rect.center() - visible.center()).manhattanLength(); }));
+    } else if (along != 0) {
+        followEdges(from, along > 0);
+    } else {
+        goSideways(from, direction);
+    }
+    return true;
+}
+
+/// Goes to the nearest box that an edge leads to. From a selected edge, that is one of its ends.
+void CanvasKeys::followEdges(const Placed& from, bool downstream) {
+    const Scene& scene = *state_.scene;
+    const ValueId edge = state_.decorations.selection.value();
+    if (edge && !downstream) {
+        goTo(from);
+        return;
+    }
+    Placed nearest;
+    const auto consider = [&](const Placed& placed) {
+        const auto distanceTo = [&](const Placed& to) { return (to.rect().center() - from.rect().center()).manhattanLength(); };
+        if (placed && !from.rect().contains(placed.rect()) && (!nearest || distanceTo(placed) < distanceTo(nearest))) {
+            nearest = placed;
+        }
+    };
+    for (const ValueId value : edge ? std::vector{edge} : valuesAt(scene, *from.box, downstream)) {
+        if (!downstream) {
+            consider(findBox(scene, value));
+        } else if (scene.model->contains(value)) {
+            for (const Use& use : (*scene.model)[value].uses) {
+                consider(findBox(scene, use));
+            }
+        }
+    }
+    goTo(nearest);
+}
+
+void CanvasKeys::goSideways(const Placed& from, QPointF direction) {
+    const QRectF start = from.rect();
+    goTo(nearestBox(*state_.scene, start.adjusted(-4000, -4000, 4000, 4000), [&](const QRectF& rect) {
+        const QPointF offset = rect.center() - start.center();
+        const double ahead = QPointF::dotProduct(offset, direction);
+        const double aside = std::abs(QPointF::dotProduct(offset, direction.transposed()));
+        return ahead > 20 && aside < 2 * ahead + 40 && !start.contains(rect) ? ahead + 4 * aside : HUGE_VAL;
+    }));
+}
+
+void CanvasKeys::goTo(const Placed& placed) {
+    if (placed) {
+        const Selection selection = state_.selectionOf(*placed.box);
+        state_.camera.bringIntoSight(placed.rect());
+        state_.cameraMoved();
+        state_.select(selection);
+    }
+}
+
+void CanvasKeys::goToEnd(bool last) {
+    const Scene& scene = *state_.scene;
+    goTo(nearestBox(scene, scene.bounds(), [&](const QRectF& rect) {
+        return (scene.options.horizontal ? rect.center().x() : rect.center().y()) * (last ? -1 : 1);
+    }));
+}
+
+bool CanvasKeys::escape() {
+    if (state_.pointer->cancelDrag()) {
+        return true;
+    }
+    if (state_.scene && state_.layoutJob.isRunning() && state_.open != state_.scene->open) {
+        state_.cancelLayout();
+    } else if (!state_.options.grouping.only.empty()) {
+        state_.showOnly({});
+    } else if (!state_.decorations.selection.isEmpty()) {
+        state_.select({});
+    } else {
+        return false;
+    }
+    return true;
+}
+
+} // namespace graphloupe

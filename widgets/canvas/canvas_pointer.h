@@ -1,0 +1,60 @@
+#pragma once
+
+#include "widgets/canvas/canvas_state.h"
+
+class QMouseEvent;
+class QPainter;
+class QWheelEvent;
+
+namespace graphloupe {
+
+struct PictureStyle;
+
+/// Mouse, wheel, touchpad and touch screen.
+class CanvasPointer {
+public:
+    explicit CanvasPointer(CanvasState& state) : state_(state) {}
+
+    /// False for an event that is none of its business.
+    bool handle(QEvent* event);
+    /// The rubber band, or the edge that is being dragged, in widget coordinates.
+    void paint(QPainter& painter, const PictureStyle& style) const;
+    /// False if no drag was going on.
+    bool cancelDrag();
+    void forgetScene() { hoveredBox_ = nullptr; }
+
+    const Box* hoveredBox() const { return hoveredBox_; }
+    ValueId hoveredValue() const { return hoveredValue_; }
+
+private:
+    enum class Drag : std::uint8_t { None, Pan, Select, Zoom, FromInput, FromOutput };
+
+    void press(const QMouseEvent& event);
+    void move(const QMouseEvent& event);
+    void release(const QMouseEvent& event);
+    void click(QPointF position, Qt::KeyboardModifiers modifiers);
+    void doubleClick(const QMouseEvent& event);
+    void wheel(const QWheelEvent& event);
+    bool gesture(QEvent* event);
+    void contextMenu(QPoint position, bool byKeyboard);
+    void hover(QPointF position);
+
+    Hit hitAt(QPointF position) const;
+    NodeId breakpointAt(QPointF position) const;
+    bool isOnChevron(const Hit& hit, QPointF position) const;
+    void selectWithin(const QRectF& area);
+    void drop(bool fromOutput, QPointF position);
+    Use slotAt(QPointF position) const;
+    void followEdge(const CanvasTarget& target, const Wire* wire, QPointF position);
+
+    CanvasState& state_;
+    Drag drag_ = Drag::None;
+    bool hasMoved_ = false;
+    QPointF pressedAt_;
+    QPointF position_;
+    CanvasTarget dragged_;
+    const Box* hoveredBox_ = nullptr;
+    ValueId hoveredValue_;
+};
+
+} // namespace graphloupe
