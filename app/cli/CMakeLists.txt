@@ -6,4 +6,5 @@ target_sources(graphloupe_app PRIVATE
   info.cpp
   model_target.cpp
   program.cpp
+  render_command.cpp
 )

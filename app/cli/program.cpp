@@ -25,6 +25,7 @@ const std::vector<Subcommand> subcommands{
     {"check", "List a model's problems; exit with 1 if any is an error.", checkCommand},
     {"edit", "Apply an edit script, and save the result.", editCommand},
     {"convert", "Save a model in another format, or export it as ONNX.", convertCommand},
+    {"render", "Draw a model as SVG, PNG, PDF or DOT.", renderCommand, true},
 };
 
 void printUsage() {

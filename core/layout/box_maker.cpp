@@ -23,13 +23,11 @@ std::string_view lastPart(std::string_view name, std::string_view separators) {
     return at == std::string_view::npos || at + 1 == name.size() ? name : name.substr(at + 1);
 }
 
-bool isUnresolvedCall(const Model& model, const Node& node) {
-    if (node.callee) {
-        return false;
-    }
-    return std::ranges::any_of(node.metadata, [](const auto& entry) { return entry.first == "unresolved"; }) ||
-           node.op.starts_with("Graph::") || node.op.starts_with("FuncGraph::") || node.op.starts_with('@') ||
-           (node.op == "func.call" && model.family() == Family::TorchMlir);
+/// The name of the function that the node calls, where the model does not define it.
+const std::string* unresolvedCallee(const Node& node) {
+    const Datum* name = node.callee ? nullptr : node.attribute("callee");
+    return name != nullptr && (name->is(Datum::Kind::String) || name->is(Datum::Kind::Symbol)) ? &name->text()
+                                                                                               : nullptr;
 }
 
 QString plural(std::uint32_t count, const char* noun) {
@@ -57,8 +55,9 @@ QString edgeText(const Type& type) {
 
 Box BoxMaker::node(NodeId id) const {
     const Node& node = model_[id];
-    Box box{.operatorKind = operatorKind(node), .unresolved = isUnresolvedCall(model_, node), .node = id};
-    box.title = shortened(node.op, 44);
+    const std::string* callee = unresolvedCallee(node);
+    Box box{.operatorKind = operatorKind(node), .unresolved = callee != nullptr, .node = id};
+    box.title = shortened(callee != nullptr ? node.op + " " + *callee : node.op, 44);
     if (scene_.options.names) {
         box.caption = shortened(nodeLabel(model_, id), 44);
     } else if (box.unresolved) {

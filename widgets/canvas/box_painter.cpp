@@ -368,7 +368,8 @@ void BoxPainter::paintBadges() {
 }
 
 void BoxPainter::paintBreakpoint() {
-    const bool isOffered = box_.node && &box_ == picture_.hoveredBox && picture_.offersBreakpoints && picture_.showsDetails();
+    const bool isOffered =
+        box_.node && &box_ == picture_.hoveredBox && picture_.offersBreakpoints && picture_.showsDetails();
     if (tally_.breakpoints == 0 && !isOffered) {
         return;
     }

@@ -228,7 +228,8 @@ QPointF Canvas::portOf(Use use) const {
     }
     const std::vector<Box::Row>& rows = placed.box->rows;
     const auto wire = std::ranges::find(placed.panel->wires, use, &Wire::use);
-    const auto row = std::ranges::find_if(rows, [&](const Box::Row& each) { return each.value && each.slot == use.slot; });
+    const auto row =
+        std::ranges::find_if(rows, [&](const Box::Row& each) { return each.value && each.slot == use.slot; });
     const QPointF port = wire != placed.panel->wires.end() ? wire->route.points.back()
                          : row != rows.end()               ? placed.box->rowRect(row - rows.begin()).center()
                                                            : placed.box->header().center();

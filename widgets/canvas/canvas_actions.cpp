@@ -23,7 +23,7 @@ constexpr std::array costActions{Action::ParameterOverlay, Action::ByteOverlay, 
 /// Text from a model, for a menu.
 QString menuText(std::string_view name) {
     const QString text = displayText(name);
-    return (text.size() > 48 ? u'…' + text.right(47) : text).replace(u'&', QLatin1StringView("&&"));
+    return QString(text.size() > 48 ? u'…' + text.right(47) : text).replace(u'&', QLatin1StringView("&&"));
 }
 
 QAction* separator(QObject* owner) {
@@ -46,8 +46,11 @@ CanvasActions::CanvasActions(CanvasState& state) : state_(state) {
     addSwitches();
     add(Action::ExportView, Canvas::tr("Export View as Picture…"), {{"Ctrl+Alt+E"}}, [this] { askToExport(false); });
     add(Action::ExportGraph, Canvas::tr("Export Graph as Picture…"), {{"Ctrl+Shift+E"}}, [this] { askToExport(true); });
-    for (const auto& [which, icon] : {std::pair{Action::ZoomIn, "zoom-in"}, {Action::ZoomOut, "zoom-out"},
-                                      {Action::Fit, "fit"}, {Action::UnfoldAll, "unfold"}, {Action::FoldAll, "fold"}}) {
+    for (const auto& [which, icon] : {std::pair{Action::ZoomIn, "zoom-in"},
+                                      {Action::ZoomOut, "zoom-out"},
+                                      {Action::Fit, "fit"},
+                                      {Action::UnfoldAll, "unfold"},
+                                      {Action::FoldAll, "fold"}}) {
         actions_[which]->setIcon(theme::icon(icon));
     }
 }
@@ -73,11 +76,14 @@ void CanvasActions::addMovement() {
     });
     add(Action::ZoomToSelection, Canvas::tr("Zoom to Selection"), {{"Z"}}, [this] { zoomToSelection(); });
     add(Action::ToggleFold, Canvas::tr("Fold or Unfold"), {{"F"}}, [this] { toggleFold(); });
-    add(Action::UnfoldAll, Canvas::tr("Unfold All"), {{"Ctrl+]"}}, [this] { state_.setOpen(GroupTree::root, true, true); });
-    add(Action::FoldAll, Canvas::tr("Fold All"), {{"Ctrl+["}}, [this] { state_.setOpen(GroupTree::root, false, true); });
+    add(Action::UnfoldAll, Canvas::tr("Unfold All"), {{"Ctrl+]"}},
+        [this] { state_.setOpen(GroupTree::root, true, true); });
+    add(Action::FoldAll, Canvas::tr("Fold All"), {{"Ctrl+["}},
+        [this] { state_.setOpen(GroupTree::root, false, true); });
     add(Action::Neighbourhood, Canvas::tr("Only the Neighbourhood"), {{"N"}}, [this] {
         const bool isWanted = state_.options.grouping.only.empty() && state_.scene;
-        state_.showOnly(isWanted ? neighbourhoodOf(*state_.scene, state_.decorations.selection, 2) : std::vector<NodeId>());
+        state_.showOnly(isWanted ? neighbourhoodOf(*state_.scene, state_.decorations.selection, 2)
+                                 : std::vector<NodeId>());
     })->setCheckable(true);
 }
 
@@ -248,8 +254,8 @@ void CanvasActions::addEdgeActions(QList<QAction*>& list, ValueId value, Use use
     if (model[value].producer) {
         goTo(Canvas::tr("Go to Source: %1"), model[value].producer);
     }
-    for (const Use& each : (use.node ? std::span(&std::as_const(use), 1) : std::span(model[value].uses)) |
-                               std::views::take(mostUsers)) {
+    for (const Use& each :
+         (use.node ? std::span(&std::as_const(use), 1) : std::span(model[value].uses)) | std::views::take(mostUsers)) {
         if (each.node) {
             goTo(Canvas::tr("Go to User: %1"), each.node);
         }
@@ -282,7 +288,8 @@ QList<QAction*> CanvasActions::forContextMenu(const CanvasTarget& target, QObjec
     } else if (state_.model->contains(target.value)) {
         addEdgeActions(list, target.value, target.use, owner);
     }
-    return list << actions_.at(Action::Upstream) << actions_.at(Action::Downstream) << actions_.at(Action::Neighbourhood);
+    return list << actions_.at(Action::Upstream) << actions_.at(Action::Downstream)
+                << actions_.at(Action::Neighbourhood);
 }
 
 PictureExport CanvasActions::pictureToExport(bool wholeGraph) const {

@@ -53,7 +53,8 @@ void CanvasChrome::makeButtons() {
     buttons_ = makeCard(&state_.canvas, 2);
     for (const Canvas::Action which : {FoldAll, UnfoldAll, ZoomOut, ZoomIn, Fit}) {
         QAction* action = (*state_.actions)[which];
-        action->setToolTip(QStringLiteral("%1 (%2)").arg(action->text(), action->shortcut().toString(QKeySequence::NativeText)));
+        action->setToolTip(
+            QStringLiteral("%1 (%2)").arg(action->text(), action->shortcut().toString(QKeySequence::NativeText)));
         auto* button = new QToolButton(buttons_);
         button->setDefaultAction(action);
         button->setAutoRaise(true);
@@ -133,7 +134,9 @@ QString CanvasChrome::whereabouts() const {
 void CanvasChrome::paint(QPainter& painter, const PictureStyle& style) const {
     if (!state_.scene || state_.scene->root().boxes.empty()) {
         const bool isIdle = state_.model && !state_.layoutJob.isRunning();
-        const QString text = !isIdle ? QString() : state_.scene ? Canvas::tr("This graph is empty.") : Canvas::tr("Not laid out. Click to start again.");
+        const QString text = !isIdle        ? QString()
+                             : state_.scene ? Canvas::tr("This graph is empty.")
+                                            : Canvas::tr("Not laid out. Click to start again.");
         painter.setPen(style.mutedText);
         painter.drawText(state_.canvas.rect(), Qt::AlignCenter, text);
         return;

@@ -13,7 +13,8 @@ Placed nearestBox(const Scene& scene, const QRectF& area, const std::function<do
     double least = HUGE_VAL;
     forEachPanel(scene, area, [&](const Panel& panel, QPointF origin) {
         for (const Box& box : panel.boxes) {
-            const double away = box.panel || box.kind == Box::Kind::Stub ? HUGE_VAL : distance(box.rect.translated(origin));
+            const double away =
+                box.panel || box.kind == Box::Kind::Stub ? HUGE_VAL : distance(box.rect.translated(origin));
             if (away < least) {
                 least = away;
                 nearest = {&box, &panel, origin};
@@ -89,7 +90,8 @@ bool CanvasKeys::arrow(QPointF direction, Qt::KeyboardModifiers modifiers) {
         return false;
     } else if (!from) {
         const QRectF visible = state_.camera.visible();
-        goTo(nearestBox(scene, visible, [&](const QRectF& rect) { return (rect.center() - visible.center()).manhattanLength(); }));
+        goTo(nearestBox(scene, visible,
+                        [&](const QRectF& rect) { return (rect.center() - visible.center()).manhattanLength(); }));
     } else if (along != 0) {
         followEdges(from, along > 0);
     } else {
@@ -108,7 +110,9 @@ void CanvasKeys::followEdges(const Placed& from, bool downstream) {
     }
     Placed nearest;
     const auto consider = [&](const Placed& placed) {
-        const auto distanceTo = [&](const Placed& to) { return (to.rect().center() - from.rect().center()).manhattanLength(); };
+        const auto distanceTo = [&](const Placed& to) {
+            return (to.rect().center() - from.rect().center()).manhattanLength();
+        };
         if (placed && !from.rect().contains(placed.rect()) && (!nearest || distanceTo(placed) < distanceTo(nearest))) {
             nearest = placed;
         }

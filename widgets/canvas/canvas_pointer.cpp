@@ -157,9 +157,9 @@ void CanvasPointer::hover(QPointF position) {
     const Box* box = hit.wire != nullptr || hit.outlet != nullptr ? nullptr : hit.placed.box;
     if (hit.onPort || breakpoint) {
         // These lie on the border of a box, which must keep showing them.
-        box = (breakpoint          ? findBox(*state_.scene, breakpoint)
+        box = (breakpoint            ? findBox(*state_.scene, breakpoint)
                : hit.wire != nullptr ? findBox(*state_.scene, hit.wire->use)
-                                   : findBox(*state_.scene, hit.outlet->value))
+                                     : findBox(*state_.scene, hit.outlet->value))
                   .box;
     }
     const bool isButton = breakpoint || isOnChevron(hit, position) || (hit.row != nullptr && hit.row->graph);
@@ -214,8 +214,10 @@ void CanvasPointer::click(QPointF position, Qt::KeyboardModifiers modifiers) {
     } else {
         const bool adds = modifiers & (Qt::ShiftModifier | Qt::ControlModifier);
         // A weight's row is most of its node, so a first click on it takes the node, and a second the weight.
-        const bool takesValue = target.value && (!target.node || state_.decorations.selection.node() == target.node ||
-                                                 state_.decorations.selection.value()) && !(adds && target.node);
+        const bool takesValue = target.value &&
+                                (!target.node || state_.decorations.selection.node() == target.node ||
+                                 state_.decorations.selection.value()) &&
+                                !(adds && target.node);
         const Selection clicked = takesValue   ? Selection::of(target.value)
                                   : hit.placed ? state_.selectionOf(*hit.placed.box)
                                                : Selection{};
@@ -277,14 +279,17 @@ Use CanvasPointer::slotAt(QPointF position) const {
     }
     const Model& model = *state_.model;
     const std::vector<ValueId>& inputs = model[target.node].inputs;
-    const auto useOf = [&](std::size_t slot) { return Use{target.node, state_.graph, static_cast<std::uint32_t>(slot)}; };
+    const auto useOf = [&](std::size_t slot) {
+        return Use{target.node, state_.graph, static_cast<std::uint32_t>(slot)};
+    };
     const auto vacant = std::ranges::find_if(
         inputs, [&](ValueId input) { return !input || model[input].role == Value::Role::Undefined; });
     if (vacant != inputs.end() || inputs.empty() || takesAnotherInput(model, target.node)) {
         return useOf(vacant - inputs.begin());
     }
     return useOf(std::ranges::min(std::views::iota(std::size_t{0}, inputs.size()), {}, [&](std::size_t slot) {
-        return std::pair(model[inputs[slot]].constant.has_value(), (state_.canvas.portOf(useOf(slot)) - position).manhattanLength());
+        return std::pair(model[inputs[slot]].constant.has_value(),
+                         (state_.canvas.portOf(useOf(slot)) - position).manhattanLength());
     }));
 }
 
@@ -345,7 +350,8 @@ void CanvasPointer::contextMenu(QPoint position, bool byKeyboard) {
         const QRectF rect = state_.camera.toWidget(state_.selectedBox().rect()) & state_.canvas.rect();
         position = rect.isEmpty() ? position : rect.center().toPoint();
     } else if (target != CanvasTarget{}) {
-        const Selection aimed = target.value && !target.node ? Selection::of(target.value) : state_.selectionOf(*hit.placed.box);
+        const Selection aimed =
+            target.value && !target.node ? Selection::of(target.value) : state_.selectionOf(*hit.placed.box);
         if (toggled(selection, aimed, false) != selection) {
             state_.select(aimed);
         }
@@ -365,8 +371,10 @@ void CanvasPointer::paint(QPainter& painter, const PictureStyle& style) const {
         painter.drawRect(QRectF(pressedAt_, position_).normalized());
         return;
     }
-    const QPointF start = drag_ == Drag::FromOutput ? state_.canvas.portOf(dragged_.value) : state_.canvas.portOf(dragged_.use);
-    const QPointF pull = (state_.options.horizontal ? QPointF(50, 0) : QPointF(0, 50)) * (drag_ == Drag::FromOutput ? 1 : -1);
+    const QPointF start =
+        drag_ == Drag::FromOutput ? state_.canvas.portOf(dragged_.value) : state_.canvas.portOf(dragged_.use);
+    const QPointF pull =
+        (state_.options.horizontal ? QPointF(50, 0) : QPointF(0, 50)) * (drag_ == Drag::FromOutput ? 1 : -1);
     QPainterPath path(start);
     path.cubicTo(start + pull, position_ - pull, position_);
     painter.strokePath(path, QPen(style.accent, 2, Qt::SolidLine, Qt::RoundCap));

@@ -149,13 +149,16 @@ std::vector<CanvasState::Anchor> CanvasState::anchorsInSight() const {
     forEachPanel(*scene, visible, [&](const Panel& panel, QPointF origin) {
         for (const Box& box : panel.boxes) {
             const QRectF rect = box.rect.translated(origin);
-            const double distance = &box == selected && rect.intersects(visible) ? -1 : (rect.center() - visible.center()).manhattanLength();
+            const double distance = &box == selected && rect.intersects(visible)
+                                        ? -1
+                                        : (rect.center() - visible.center()).manhattanLength();
             if (box.panel || box.kind == Box::Kind::Stub || box.kind == Box::Kind::Output ||
                 (nearest.size() >= 8 && distance >= nearest.rbegin()->first)) {
                 continue;
             }
             const NodeId node = box.group ? scene->tree->order()[(*scene->tree)[box.group].first] : box.node;
-            nearest.emplace(distance, Anchor{.node = node, .value = box.value, .position = camera.toWidget(topOf(rect))});
+            nearest.emplace(distance,
+                            Anchor{.node = node, .value = box.value, .position = camera.toWidget(topOf(rect))});
         }
     });
     const auto anchors = std::views::values(nearest);
@@ -169,7 +172,10 @@ bool CanvasState::keep(const Anchor& anchor) {
     }
     if (placed) {
         const QRectF rect = placed.rect();
-        camera.pin(anchor.group.empty() ? topOf(rect) : anchor.isCorner ? rect.topLeft() : rect.center(), anchor.position);
+        camera.pin(anchor.group.empty() ? topOf(rect)
+                   : anchor.isCorner    ? rect.topLeft()
+                                        : rect.center(),
+                   anchor.position);
     }
     return static_cast<bool>(placed);
 }
@@ -271,11 +277,13 @@ void CanvasState::reveal(const Destination& destination) {
     if (!model || !(model->contains(node) || model->contains(destination.value) || destination.use.graph)) {
         return;
     }
-    const bool isShownHere = scene && !destination.node && model->contains(destination.value) &&
-                             findBox(*scene, destination.value) && isWithin(*model, graph, (*model)[destination.value].graph) &&
-                             (*model)[destination.value].constant;
+    const bool isShownHere =
+        scene && !destination.node && model->contains(destination.value) && findBox(*scene, destination.value) &&
+        isWithin(*model, graph, (*model)[destination.value].graph) && (*model)[destination.value].constant;
     if (!isShownHere) {
-        enter(node ? (*model)[node].graph : destination.value ? (*model)[destination.value].graph : destination.use.graph);
+        enter(node                ? (*model)[node].graph
+              : destination.value ? (*model)[destination.value].graph
+                                  : destination.use.graph);
     }
     if (!options.grouping.only.empty() && node && scene && !scene->tree->hostOf(node)) {
         showOnly({});
@@ -322,7 +330,7 @@ void CanvasState::select(Selection selection) {
 }
 
 Selection CanvasState::selectionOf(const Box& box) const {
-    Selection selection = box.group ? Selection{scene->tree->nodesIn(box.group)}
+    Selection selection = box.group  ? Selection{scene->tree->nodesIn(box.group)}
                           : box.node ? Selection::of(box.node)
                                      : Selection::of(box.value);
     std::erase_if(selection.nodes, [&](NodeId node) { return !model->contains(node); });

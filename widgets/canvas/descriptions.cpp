@@ -51,7 +51,9 @@ QString describe(const Scene& scene, const CanvasTarget& target, const std::func
     if (model.contains(target.value)) {
         lines = describeValue(scene, target.value, realTypeOf ? realTypeOf(target.value) : Type{});
         if (model.contains(target.use.node)) {
-            lines += Canvas::tr("to input %1 of %2").arg(target.use.slot).arg(displayText(nodeLabel(model, target.use.node)));
+            lines += Canvas::tr("to input %1 of %2")
+                         .arg(target.use.slot)
+                         .arg(displayText(nodeLabel(model, target.use.node)));
         }
     } else if (model.contains(target.node)) {
         lines = {displayText(model[target.node].op), displayText(nodeLabel(model, target.node))};
@@ -72,8 +74,9 @@ Overlay costOverlay(const Scene& scene, CostMeasure measure) {
         nodes.insert(nodes.end(), model[graph].nodes.begin(), model[graph].nodes.end());
     }
     const auto index = static_cast<std::size_t>(measure);
-    Overlay overlay{.title = std::array{Canvas::tr("Parameters"), Canvas::tr("Weight bytes"), Canvas::tr("Multiply-adds")}[index],
-                    .text = measure == CostMeasure::Bytes ? bytesOf : countOf};
+    Overlay overlay{
+        .title = std::array{Canvas::tr("Parameters"), Canvas::tr("Weight bytes"), Canvas::tr("Multiply-adds")}[index],
+        .text = measure == CostMeasure::Bytes ? bytesOf : countOf};
     const std::vector<Cost> costs = costByNode(model, *scene.shapes, nodes);
     for (std::size_t i = 0; i < nodes.size(); ++i) {
         const std::array numbers{static_cast<double>(costs[i].parameters), static_cast<double>(costs[i].bytes),

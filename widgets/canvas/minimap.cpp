@@ -31,7 +31,7 @@ QSize Minimap::sizeHint() const {
 
 QTransform Minimap::sceneToWidget() const {
     const QRectF& bounds = state_.camera.bounds;
-    return {(width() - 2 * inset) / std::max(bounds.width(), 1.0), 0, 0,
+    return {(width() - 2 * inset) / std::max(bounds.width(), 1.0),   0,     0,
             (height() - 2 * inset) / std::max(bounds.height(), 1.0), inset, inset};
 }
 
@@ -68,7 +68,8 @@ void Minimap::paintEvent(QPaintEvent*) {
         return;
     }
     const MarkTable& marks = *state_.marks();
-    const auto look = std::tuple(palette().cacheKey(), size(), devicePixelRatio(), marks.overlayTitle(), marks.overlayMost());
+    const auto look =
+        std::tuple(palette().cacheKey(), size(), devicePixelRatio(), marks.overlayTitle(), marks.overlayMost());
     if (drawnScene_.lock() != state_.scene || drawnLook_ != look) {
         drawnScene_ = state_.scene;
         drawnLook_ = look;
@@ -83,7 +84,8 @@ void Minimap::paintEvent(QPaintEvent*) {
     wash.setAlpha(28);
     painter.setPen(QPen(style.accent, 1.2));
     painter.setBrush(wash);
-    painter.drawRoundedRect(atLeast(transform.mapRect(state_.camera.visible()), 4) & QRectF(rect()).adjusted(3, 3, -3, -3), 2, 2);
+    painter.drawRoundedRect(
+        atLeast(transform.mapRect(state_.camera.visible()), 4) & QRectF(rect()).adjusted(3, 3, -3, -3), 2, 2);
 
     const RunMarks& run = state_.decorations.run;
     const NodeId current = run.failed || run.current.empty() ? run.failed : run.current.front();
