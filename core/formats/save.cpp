@@ -1,6 +1,9 @@
 #include "core/formats/save.h"
 
+#include "core/formats/atomic_file.h"
 #include "core/formats/onnx/save.h"
+#include "core/formats/torch_mlir/torch_mlir.h"
+#include "core/formats/torchscript_text/torchscript_text.h"
 #include "core/ir/error.h"
 
 #include <QString>
@@ -17,8 +20,19 @@ struct Writer {
     bool (*takes)(const Model&) = nullptr;
 };
 
+template <PrintedModel (*print)(const Model&)>
+constexpr Writer printedWriter(Format format) {
+    return {format,
+            [](const Model& model, const std::filesystem::path& path, Format, Progress&) {
+                writeFileAtomically(path, print(model).text);
+            },
+            [](const Model& model, Format) { return print(model).losses; }};
+}
+
 constexpr Writer writers[] = {
     {Format::Onnx, onnx_format::save, onnx_format::lossesOnSave},
+    printedWriter<printTorchScript>(Format::TorchScriptText),
+    printedWriter<printTorchMlir>(Format::TorchMlir),
 };
 
 /// Those beyond each format's usual one.

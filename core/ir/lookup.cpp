@@ -23,7 +23,10 @@ std::string placeText(const Model& model, GraphId within) {
 
 bool isConstantOperator(std::string_view op) {
     return op == "Constant" || op == "prim::Constant" || op == "onnx::Constant" || op == "torch.vtensor.literal" ||
-           op == "torch.tensor.literal" || op.starts_with("torch.constant.");
+           op == "torch.tensor.literal" || op.starts_with("torch.constant.") || op == "onnx.Constant" ||
+           op == "arith.constant" ||
+           // The load of a global that nothing stores to carries its value.
+           op == "util.global.load" || op.starts_with("ml_program.global_load") || op == "torch.global_slot.get";
 }
 
 } // namespace

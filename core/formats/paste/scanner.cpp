@@ -31,6 +31,10 @@ std::size_t lineEnd(std::string_view text, std::size_t offset) {
     return std::min(text.find('\n', offset), text.size());
 }
 
+bool endsInsideString(std::string_view line) {
+    return line.size() < 8192 && std::ranges::count(line, '"') % 2 == 1;
+}
+
 void Scanner::expect(char c) {
     if (!accept(c)) {
         failExpecting(fmt::format("'{}'", c));

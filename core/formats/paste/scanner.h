@@ -44,6 +44,9 @@ std::string_view trimmed(std::string_view text);
 std::size_t lineBegin(std::string_view text, std::size_t offset);
 std::size_t lineEnd(std::string_view text, std::size_t offset);
 
+/// Whether a line has an open quote. One that stays open for long is taken for a stray.
+bool endsInsideString(std::string_view line);
+
 /// Text that a parser cannot read. Parsers catch it for each statement, and go on with the next.
 class SyntaxError : public Error {
 public:

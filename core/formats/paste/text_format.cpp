@@ -1,7 +1,10 @@
 #include "core/formats/paste/text_format.h"
 
 #include "core/formats/mindspore/text_dumps.h"
+#include "core/formats/paste/cleaning.h"
 #include "core/formats/text_file.h"
+#include "core/formats/torch_mlir/torch_mlir.h"
+#include "core/formats/torchscript_text/torchscript_text.h"
 #include "core/ir/error.h"
 
 #include <algorithm>
@@ -12,6 +15,8 @@ namespace {
 std::vector<TextFormat> textFormats() {
     std::vector<TextFormat> formats;
     formats.push_back(mindspore::textFormat());
+    formats.push_back(torchScriptTextFormat());
+    formats.push_back(torchMlirFormat());
     return formats;
 }
 
@@ -37,10 +42,25 @@ std::vector<FoundDump> findAllDumps(std::string_view text) {
     return dumps;
 }
 
+void restoreLineBreaks(std::string& text) {
+    for (const TextFormat& format : textFormats()) {
+        if (std::optional<std::string> split = splitJoinedLines(text, format)) {
+            if (std::string cleaned = cleanPaste(std::move(*split)); !format.findDumps(cleaned).empty()) {
+                text = std::move(cleaned);
+                return;
+            }
+        }
+    }
+}
+
 } // namespace
 
 std::optional<Model> readText(std::string_view bytes, const ReadOptions& options, Progress& progress) {
-    std::string text = decodeText(bytes);
+    if (decodeText(bytes.substr(0, 1024)).find('\0') != std::string::npos) {
+        return std::nullopt;
+    }
+    std::string text = cleanPaste(decodeText(bytes));
+    restoreLineBreaks(text);
     const std::vector<FoundDump> dumps = findAllDumps(text);
     if (dumps.empty()) {
         return std::nullopt;

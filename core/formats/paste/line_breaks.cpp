@@ -1,0 +1,130 @@
+#include "core/formats/paste/cleaning.h"
+#include "core/formats/paste/scanner.h"
+#include "core/ir/text.h"
+
+#include <unordered_map>
+
+namespace graphloupe {
+namespace {
+
+/// On the line that holds more than half of the text, which is the sign of lost line breaks. At its end without one.
+Scanner dominantLine(std::string_view text) {
+    const std::size_t middle = text.size() / 2;
+    const std::size_t begin = lineBegin(text, middle);
+    const std::size_t end = lineEnd(text, middle);
+    return Scanner(text, end - begin > middle ? begin : end, end);
+}
+
+/// A number that may be a line's, at the end of the best chain of consecutive numbers that leads to it.
+struct Candidate {
+    std::size_t offset = 0;
+    /// Nothing around it makes it look like data.
+    bool isSure = false;
+    std::int64_t score = 0;
+    std::optional<std::size_t> previous;
+};
+
+bool looksLikeData(std::string_view before, std::string_view after) {
+    before = trimmed(before.substr(before.size() - std::min<std::size_t>(before.size(), 24)));
+    after = trimmed(after.substr(0, 8));
+    return (before.ends_with(':') && !before.ends_with("):")) || before.ends_with('=') || before.ends_with(".int") ||
+           before.ends_with(".constant") || before.ends_with(".index") || after.starts_with('_') ||
+           (!after.empty() && isDigit(after[0]));
+}
+
+std::vector<Candidate> findCandidates(Scanner in) {
+    static constexpr CharSet endsData(",])");
+    std::vector<Candidate> candidates;
+    std::unordered_map<std::int64_t, std::size_t> bestByNumber;
+    bool inString = false;
+    while (in.skipSpaces(), !in.atEnd()) {
+        const std::size_t begin = in.position();
+        const std::string_view digits = in.takeWhile(isDigit);
+        if (!digits.empty() && digits.size() <= 9 && !endsData(in.peek()) &&
+            !(in.peek() == '.' && isDigit(in.peek(1)))) {
+            const std::int64_t number = *parseInt(digits);
+            Candidate candidate{begin, !inString && !looksLikeData(in.text().substr(0, begin), in.rest())};
+            candidate.score = candidate.isSure ? 3 : 2;
+            if (const auto before = bestByNumber.find(number - 1); before != bestByNumber.end()) {
+                candidate.previous = before->second;
+                candidate.score += candidates[before->second].score;
+            }
+            const auto [best, isFirst] = bestByNumber.try_emplace(number, candidates.size());
+            if (isFirst || candidate.score >= candidates[best->second].score) {
+                best->second = candidates.size();
+                candidates.push_back(candidate);
+            }
+        }
+        const std::string_view word = in.takeWhile([](char c) { return !isWhitespace(c); });
+        inString = inString != (std::ranges::count(word, '"') % 2 == 1);
+    }
+    return candidates;
+}
+
+} // namespace
+
+void unquoteLiteral(std::string& text) {
+    const std::string_view line = trimmed(dominantLine(text).rest());
+    if (line.size() < 2 || (line[0] != '\'' && line[0] != '"') || line.back() != line[0] ||
+        line.find("\\n") == std::string_view::npos) {
+        return;
+    }
+    std::string plain;
+    for (std::size_t i = 1; i + 1 < line.size(); ++i) {
+        if (line[i] == line[0]) {
+            return;
+        }
+        const char escaped = line[i] == '\\' ? line[++i] : '\0';
+        plain += escaped == 'n' ? '\n' : escaped == 't' ? '\t' : line[i];
+    }
+    text.replace(line.data() - text.data(), line.size(), plain);
+}
+
+void splitAtLineNumbers(std::string& text) {
+    const Scanner line = dominantLine(text);
+    const std::vector<Candidate> candidates = findCandidates(line);
+    if (candidates.empty()) {
+        return;
+    }
+    std::vector<std::size_t> offsets;
+    std::size_t sure = 0;
+    std::optional<std::size_t> link = std::ranges::max_element(candidates, {}, &Candidate::score) - candidates.begin();
+    for (; link; link = candidates[*link].previous) {
+        offsets.push_back(candidates[*link].offset);
+        sure += candidates[*link].isSure ? 1 : 0;
+    }
+    if (sure < 3 || sure * 3 < offsets.size() || (offsets.front() - offsets.back()) * 3 < line.rest().size()) {
+        return;
+    }
+    for (const std::size_t offset : offsets) {
+        if (offset > line.position()) {
+            text[offset - 1] = '\n';
+        }
+    }
+}
+
+std::optional<std::string> splitJoinedLines(std::string_view text, const TextFormat& format) {
+    std::optional<std::string> split;
+    Scanner in = dominantLine(text);
+    in.skipSpaces();
+    std::size_t begin = in.position();
+    while (format.startsLine && !in.atEnd()) {
+        in.takeWhile([](char c) { return !isWhitespace(c); });
+        const std::size_t space = in.position();
+        in.skipSpaces();
+        const bool isJitLog = in.at("[DUMP ") || in.at("[DEBUG ") || in.at("[UPDATE ");
+        if (!in.atEnd() && (isJitLog || format.startsLine(text.substr(begin, space - begin), in.rest()))) {
+            if (!split) {
+                split = text;
+            }
+            (*split)[space] = '\n';
+            begin = in.position();
+        }
+        if (isJitLog) {
+            in.takeWhile([](char c) { return c != ']'; });
+        }
+    }
+    return split;
+}
+
+} // namespace graphloupe

@@ -1,0 +1,4 @@
+target_sources(graphloupe_core PRIVATE
+  printing.cpp
+  value_scopes.cpp
+)

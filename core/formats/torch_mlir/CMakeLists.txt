@@ -1,0 +1,13 @@
+target_sources(graphloupe_core PRIVATE
+  attribute_printer.cpp
+  attributes.cpp
+  dumps.cpp
+  linking.cpp
+  operation.cpp
+  parser.cpp
+  patterns.cpp
+  reader.cpp
+  tokens.cpp
+  types.cpp
+  writer.cpp
+)

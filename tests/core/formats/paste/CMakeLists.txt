@@ -1,0 +1,5 @@
+target_sources(core_tests PRIVATE
+  corpus_test.cpp
+  paste_test.cpp
+  reading.cpp
+)

@@ -1,0 +1,3 @@
+target_sources(core_tests PRIVATE
+  torch_mlir_test.cpp
+)
