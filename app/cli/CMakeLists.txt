@@ -7,4 +7,7 @@ target_sources(graphloupe_app PRIVATE
   model_target.cpp
   program.cpp
   render_command.cpp
+  run.cpp
+  run_options.cpp
+  run_report.cpp
 )

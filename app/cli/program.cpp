@@ -23,6 +23,7 @@ struct Subcommand {
 const std::vector<Subcommand> subcommands{
     {"info", "Show a model's format, inputs, outputs and operators.", infoCommand},
     {"check", "List a model's problems; exit with 1 if any is an error.", checkCommand},
+    {"run", "Run a model node by node, and report or save its values.", runCommand},
     {"edit", "Apply an edit script, and save the result.", editCommand},
     {"convert", "Save a model in another format, or export it as ONNX.", convertCommand},
     {"render", "Draw a model as SVG, PNG, PDF or DOT.", renderCommand, true},

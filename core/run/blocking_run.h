@@ -19,9 +19,9 @@ public:
     /// Only as far as having the inputs.
     const RunState& start();
 
-    std::vector<ValueSummary> summarize(const std::vector<ValueId>& values);
-    /// Also of inputs and weights.
-    Datum fetch(ValueId value);
+    std::vector<ValueSummary> summarize(const std::vector<ValueId>& values, bool asOutputs = false);
+    /// Also of inputs and weights. See ValueRef for `asOutput`.
+    Datum fetch(ValueId value, bool asOutput = false);
     std::vector<std::pair<ValueId, Type>> types();
     std::vector<NodeProfile> profile(bool withStatistics);
 
@@ -33,6 +33,9 @@ private:
     RunClient client_;
     Progress& progress_;
 };
+
+/// `node 'n' (Div): ` and the state's message.
+std::string stopText(const Model& model, const RunState& state);
 
 /// The entry graph's outputs. A run that does not finish is an Error that names the node.
 std::vector<Datum> runModel(Snapshot model, RunSetup setup, Progress& progress = Progress::unwatched());

@@ -12,6 +12,8 @@
 
 namespace graphloupe {
 
+class Conversation;
+
 /// An answer from the worker. Where `error` is not empty, `value` means nothing.
 template <typename T>
 struct Reply {
@@ -98,8 +100,7 @@ Q_SIGNALS:
     void stateChanged();
 
 private:
-    struct Private;
-    std::unique_ptr<Private> private_;
+    std::unique_ptr<Conversation> conversation_;
 };
 
 } // namespace graphloupe

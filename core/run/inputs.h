@@ -34,6 +34,7 @@ struct RunSetup {
     /// For inputs that are not given. The rest get suggestedGenerator.
     std::map<std::string, Generator> generators;
     /// Sizes of symbolic dimensions. Others are those of a given input with the same symbol, or defaultDimension.
+    /// `x[0]` names the first dimension of the input x.
     std::map<std::string, std::int64_t> dims;
     /// By name, for weights that the file left out or that a dump lists as inputs.
     std::map<std::string, Datum> weights;
@@ -51,7 +52,7 @@ struct RunSetup {
     }
 };
 
-/// The symbols in the shapes of the entry graph's inputs, each once.
+/// The symbols in the shapes of the entry graph's inputs, each once; `x[0]` for a dimension without one.
 std::vector<std::string> symbolicDimensions(const Model& model);
 std::int64_t defaultDimension(std::string_view symbol);
 
@@ -60,7 +61,14 @@ Generator suggestedGenerator(const Model& model, ValueId input);
 /// `integers from 0 to 30521`.
 std::string generatorText(const Generator& generator, DType dtype);
 
-/// Throws an Error where `given` has another dtype, rank or fixed size than the input declares.
+/// What the user's program and checkpoints call an input or a weight, where the file decorates that name.
+std::string sourceName(const Model& model, ValueId value);
+/// Its own name where `setup.weights` has that, and otherwise its sourceName.
+std::string weightName(const Model& model, ValueId value, const RunSetup& setup);
+/// From `setup.inputs`, or else from `setup.weights`. Null where it is in neither.
+const Datum* givenInput(const Model& model, ValueId input, const RunSetup& setup);
+/// Throws an Error where `given` has another dtype, rank or fixed size than an ONNX input declares.
+/// The types in other families only record how a graph was once called.
 void checkInput(const Model& model, ValueId input, const Datum& given);
 /// The value that a run with this setup makes for an input of the entry graph that is not given.
 Datum generateInput(const Model& model, ValueId input, const RunSetup& setup);

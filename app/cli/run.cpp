@@ -1,0 +1,190 @@
+#include "app/cli/commands.h"
+#include "app/cli/model_source.h"
+#include "app/cli/run_options.h"
+#include "app/cli/run_report.h"
+#include "core/formats/tensor_files/tensor_files.h"
+#include "core/ir/error.h"
+#include "core/ir/lookup.h"
+#include "core/ir/text.h"
+#include "core/run/blocking_run.h"
+
+namespace graphloupe {
+namespace {
+
+void declareArguments(Arguments& arguments) {
+    declareModelSource(arguments);
+    declareRunInputs(arguments);
+    arguments.addOption({"until"}, "VALUE", "Stop once this value, or the node of this name, is computed.");
+    arguments.addOption({"graph"}, "NAME", "The graph in which to look for --until (default: the entry first).");
+    arguments.addOption({"break-on"}, "nan|inf", "Stop at the first node that makes one. May be repeated.");
+    arguments.addFlag("all", "Report and save every value that the entry graph computed.");
+    arguments.addOption({"save"}, "OUT.npz|FOLDER/", "Write the outputs: by name, or as ONNX's output_N.pb.");
+    arguments.addFlag("json", "Print the result as JSON.");
+}
+
+std::vector<Breakpoint> readBreakpoints(const Arguments& arguments) {
+    std::vector<Breakpoint> breakpoints;
+    for (const std::string& word : arguments.all("break-on")) {
+        if (word != "nan" && word != "inf") {
+            fail("--break-on takes nan or inf, not '{}'", word);
+        }
+        breakpoints.push_back({word == "nan" ? Breakpoint::Kind::Nan : Breakpoint::Kind::Inf});
+    }
+    return breakpoints;
+}
+
+/// An input or a weight has no node, and is there from the start.
+struct Target {
+    NodeId node;
+    std::vector<ValueId> values;
+};
+
+Target findTarget(const Model& model, const std::string& name, const std::optional<std::string>& graph) {
+    const GraphId within = graph ? findGraph(model, *graph) : GraphId();
+    try {
+        const ValueId value = findValue(model, name, within);
+        return {model[value].producer, {value}};
+    } catch (const Error&) {
+        const NodeId node = findNode(model, name, within);
+        return {node, model[node].outputs};
+    }
+}
+
+/// Where values go. It is made before the run, so that a path that cannot be written costs no wait.
+class Destination {
+public:
+    explicit Destination(const std::string& path) : path_(path) {
+        if (path.ends_with('/') || std::filesystem::is_directory(path_)) {
+            if (std::error_code error; !std::filesystem::create_directories(path_, error) && error) {
+                fail("cannot create {}: {}", path, error.message());
+            }
+        } else if (path_.extension() == ".npz") {
+            archive_.emplace(path_);
+        } else {
+            fail("--save takes a file that ends in .npz, or a folder that ends in /, not '{}'", path);
+        }
+    }
+
+    void write(BlockingRun& run, const Model& model, const RunReport& report) {
+        std::set<ValueId> written;
+        const auto add = [&](const ReportedValue& entry, const std::string& file, bool asOutput) {
+            const Value& value = model[entry.value];
+            if (!archive_) {
+                writeValueProto(path_ / file, value.name, run.fetch(entry.value, asOutput), value.type);
+            } else if (written.insert(entry.value).second) {
+                archive_->add(value.name.empty() ? file.substr(0, file.rfind('.')) : value.name,
+                              run.fetch(entry.value, asOutput));
+            }
+        };
+        for (const ReportedValue& output : report.outputs) {
+            add(output, fmt::format("output_{}.pb", output.index), true);
+        }
+        for (const ReportedValue& entry : report.values) {
+            // ONNX has no message for a tuple, an object or a closure.
+            if (archive_ || entry.summary.type.isTensor()) {
+                add(entry, fmt::format("value_{}.pb", entry.index), false);
+            }
+        }
+        if (archive_) {
+            archive_->finish();
+        }
+    }
+
+private:
+    std::filesystem::path path_;
+    std::optional<NpzWriter> archive_;
+};
+
+/// Those of `values` that the run has got to.
+std::vector<ReportedValue> existing(BlockingRun& run, const std::vector<ValueId>& values, bool asOutputs = false) {
+    std::vector<ReportedValue> found;
+    std::vector<ValueSummary> summaries = run.summarize(values, asOutputs);
+    for (std::size_t index = 0; index < values.size(); ++index) {
+        if (summaries[index].exists) {
+            found.push_back({values[index], index, std::move(summaries[index])});
+        }
+    }
+    return found;
+}
+
+std::vector<ValueId> results(const Model& model, GraphId graph) {
+    std::vector<ValueId> values = definedValues(model, graph);
+    std::erase_if(values, [&](ValueId value) { return !model[value].producer; });
+    return values;
+}
+
+/// One by one, since a weight that cannot be read may be the very reason that the node failed.
+std::vector<ReportedValue> operandsOf(BlockingRun& run, const Node& node) {
+    std::vector<ReportedValue> operands;
+    for (const ValueId input : node.inputs) {
+        try {
+            std::ranges::move(existing(run, {input}), std::back_inserter(operands));
+        } catch (const Error&) {
+            continue;
+        }
+    }
+    return operands;
+}
+
+void collectValues(BlockingRun& run, const Model& model, const Target& target, bool all, RunReport& report) {
+    const RunState& state = report.state;
+    report.inputs = existing(run, state.generatedInputs);
+    report.outputs = existing(run, model[model.entry].outputs, true);
+    std::vector<ValueId> wanted = all ? results(model, model.entry) : std::vector<ValueId>();
+    if (state.status == RunStatus::Paused) {
+        for (const ValueId value :
+             state.reason == RunState::Reason::Target ? target.values : std::vector{state.value}) {
+            if (std::ranges::find(wanted, value) == wanted.end()) {
+                wanted.push_back(value);
+            }
+        }
+    }
+    report.values = existing(run, wanted);
+    if (state.node) {
+        report.operands = operandsOf(run, model[state.node]);
+    }
+}
+
+} // namespace
+
+ExitStatus runCommand(Arguments& arguments) {
+    declareArguments(arguments);
+    arguments.parse();
+    const auto model = std::make_shared<const Model>(openModelSource(arguments));
+    const RunSetup setup = readRunSetup(arguments, *model);
+    const std::vector<Breakpoint> breakpoints = readBreakpoints(arguments);
+    const std::optional<std::string> until = arguments.text("until");
+    const Target target = until ? findTarget(*model, *until, arguments.text("graph")) : Target();
+    std::optional<Destination> destination;
+    if (const auto path = arguments.text("save")) {
+        destination.emplace(*path);
+    }
+
+    BlockingRun run(model, setup);
+    RunReport report{.seed = setup.seed};
+    report.state = target.node ? run.runThrough(target.node, breakpoints)
+                   : until     ? run.start()
+                               : run.resume(breakpoints);
+    // Without marks, the run never began.
+    if (!report.state.marks.empty()) {
+        collectValues(run, *model, target, arguments.has("all"), report);
+    }
+    if (until && report.state.status == RunStatus::Finished && target.node) {
+        fmt::print(stderr, "note: the run never got to '{}'\n", printable(*until));
+    }
+    if (destination) {
+        destination->write(run, *model, report);
+    }
+    printInventedData(*model, setup, report.state);
+    arguments.has("json") ? printRunJson(*model, report) : printRunText(*model, report);
+
+    const RunState& state = report.state;
+    if (state.status == RunStatus::Failed || (state.status == RunStatus::Paused && state.breakpoint >= 0)) {
+        fmt::print(stderr, "graphloupe: {}{}{}\n", statusWord(state), state.node ? " at " : ": ",
+                   stopText(*model, state));
+        return ExitStatus::ModelAtFault;
+    }
+    return ExitStatus::Fine;
+}
+
+} // namespace graphloupe

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "app/cli/arguments.h"
+#include "core/run/inputs.h"
+#include "core/run/run_state.h"
+
+/// INPUTS, the same in every subcommand that runs a model.
+namespace graphloupe {
+
+/// `--input`, `--inputs`, `--weights`, `--dim`, `--seed`, `--widen`, `--memory` and `--threads`.
+void declareRunInputs(Arguments& arguments);
+/// Reads the files that they name. What does not fit the model is an Error.
+RunSetup readRunSetup(const Arguments& arguments, const Model& model);
+
+/// Says on standard error which inputs were generated and which weights made up.
+void printInventedData(const Model& model, const RunSetup& setup, const RunState& state);
+
+} // namespace graphloupe

@@ -1,0 +1,112 @@
+#include "core/run/engine.h"
+
+#include "core/ir/error.h"
+#include "core/platform/memory.h"
+#include "core/platform/source_file.h"
+#include "core/run/interpreter.h"
+#include "core/run/map_tensors.h"
+#include "core/run/onnx_provider.h"
+
+#include <QThread>
+
+namespace graphloupe {
+namespace {
+
+// A smaller weight is not worth a mapping, of which a process has a limited number.
+constexpr std::uint64_t smallestMapped = 64 << 10;
+
+class FragmentKernel : public Kernel {
+public:
+    FragmentKernel(Engine& engine, Model fragment)
+        : program_(std::make_shared<Program>(std::make_shared<const Model>(std::move(fragment)), engine, store_)) {
+        name = "ONNX Runtime";
+    }
+
+    Outcome run(const KernelCall& call) override {
+        Interpreter interpreter(program_, {.seed = call.seed});
+        interpreter.start(RunValues(call.inputs.begin(), call.inputs.end()));
+        while (interpreter.canAdvance()) {
+            interpreter.advance();
+        }
+        if (const auto& failure = interpreter.failure()) {
+            throw Error(failure->message);
+        }
+        isRandom |= interpreter.hasDrawnRandom();
+        return interpreter.outputs();
+    }
+
+private:
+    ValueStore store_{0, false};
+    std::shared_ptr<Program> program_;
+};
+
+} // namespace
+
+Engine::Engine(ProviderFactory factory, RunSetup setup, bool keepsDigests)
+    : factory_(std::move(factory)), setup_(std::move(setup)), store_(budget(), keepsDigests) {}
+
+bool Engine::canServe(const RunSetup& setup) const {
+    return setup.seed == setup_.seed && setup.widen == setup_.widen && setup.threads == setup_.threads &&
+           setup.weights == setup_.weights;
+}
+
+void Engine::setSetup(RunSetup setup) {
+    setup_ = std::move(setup);
+    store_.setBudget(budget());
+}
+
+Provider& Engine::provider(Family family) {
+    std::unique_ptr<Provider>& provider = providers_[family];
+    if (!provider) {
+        provider = factory_(family, *this);
+    }
+    return *provider;
+}
+
+std::uint64_t Engine::budget() const {
+    return setup_.memory > 0 ? setup_.memory : installedMemory() / 4;
+}
+
+int Engine::threads() const {
+    return setup_.threads > 0 ? setup_.threads : QThread::idealThreadCount();
+}
+
+void Engine::requireIntactFiles() const {
+    for (const auto& entry : mappedFiles_) {
+        if (const auto file = entry.lock(); file && !file->isIntact()) {
+            fail("{} has changed on disk since it was opened; reload it", file->path().string());
+        }
+    }
+}
+
+std::shared_ptr<Kernel> Engine::onnxKernel(const Model& model, const Node& node, std::int64_t opset) {
+    return dynamic_cast<OnnxProvider&>(provider(Family::Onnx)).prepareInOpset(model, node, opset);
+}
+
+std::shared_ptr<Kernel> Engine::fragmentKernel(Model fragment) {
+    return std::make_shared<FragmentKernel>(*this, std::move(fragment));
+}
+
+RunValue Engine::loadWeight(const Datum& stored, std::string_view name) {
+    RunValue value;
+    const Datum complete = completeWeight(stored, name, setup_, value.madeUp);
+    value.datum = mapTensors(complete, [this](const Tensor& tensor) { return loaded(tensor); });
+    if (value.madeUp) {
+        madeUpWeights_.emplace(name);
+    }
+    return value;
+}
+
+Tensor Engine::loaded(const Tensor& tensor) {
+    const auto* stored = std::get_if<FileData>(&tensor.storage);
+    const int elementBytes = std::max(1, bitsPerElement(tensor.dtype) / 8);
+    if (!stored || stored->length < smallestMapped || stored->length != tensor.byteCount() ||
+        stored->offset % elementBytes != 0) {
+        return tensor.loaded();
+    }
+    std::erase_if(mappedFiles_, [&](const auto& entry) { return entry.expired() || entry.lock() == stored->file; });
+    mappedFiles_.push_back(stored->file);
+    return Tensor::fromBytes(tensor.dtype, tensor.sizes, stored->file->map(stored->offset, stored->length));
+}
+
+} // namespace graphloupe

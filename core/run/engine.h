@@ -1,0 +1,46 @@
+#pragma once
+
+#include "core/run/inputs.h"
+#include "core/run/value_store.h"
+
+#include <map>
+#include <set>
+
+namespace graphloupe {
+
+/// All that lasts from run to run and across edits: the providers with their caches, and the store of values.
+class Engine : public Host {
+public:
+    Engine(ProviderFactory factory, RunSetup setup, bool keepsDigests = true);
+
+    const ProviderFactory& factory() const { return factory_; }
+    const RunSetup& setup() const { return setup_; }
+    /// Whether the kernels and weights that it has prepared hold for `setup` too, so that `setSetup` may be called.
+    bool canServe(const RunSetup& setup) const;
+    void setSetup(RunSetup setup);
+
+    Provider& provider(Family family);
+    ValueStore& store() { return store_; }
+    std::uint64_t budget() const;
+    const std::set<std::string>& madeUpWeights() const { return madeUpWeights_; }
+    /// Mapped weights change along with their file, and then nothing that a run shows can be trusted.
+    void requireIntactFiles() const;
+
+    std::shared_ptr<Kernel> onnxKernel(const Model& model, const Node& node, std::int64_t opset) override;
+    std::shared_ptr<Kernel> fragmentKernel(Model fragment) override;
+    RunValue loadWeight(const Datum& stored, std::string_view name) override;
+    int threads() const override;
+    bool widens() const override { return setup_.widen; }
+
+private:
+    Tensor loaded(const Tensor& tensor);
+
+    ProviderFactory factory_;
+    RunSetup setup_;
+    ValueStore store_;
+    std::set<std::string> madeUpWeights_;
+    std::vector<std::weak_ptr<const SourceFile>> mappedFiles_;
+    std::map<Family, std::unique_ptr<Provider>> providers_;
+};
+
+} // namespace graphloupe

@@ -1,0 +1,276 @@
+#include "core/run/inputs.h"
+
+#include "core/formats/mindspore/conventions.h"
+#include "core/ir/elements.h"
+#include "core/ir/error.h"
+#include "core/ir/text.h"
+#include "core/platform/memory.h"
+#include "core/run/map_tensors.h"
+#include "core/run/seeds.h"
+
+#include <numbers>
+
+namespace graphloupe {
+namespace {
+
+using Kind = Generator::Kind;
+
+/// Not the standard distributions, whose numbers differ from library to library.
+class Numbers {
+public:
+    explicit Numbers(std::uint64_t seed) : seed_(seed) {}
+
+    double uniform() { return static_cast<double>(mixSeed(seed_, drawn_++) >> 11) * 0x1p-53; }
+    double normal() {
+        const auto radius = static_cast<float>(1 - uniform());
+        return std::sqrt(-2 * std::log(radius)) * std::cos(static_cast<float>(2 * std::numbers::pi * uniform()));
+    }
+    double next(const Generator& generator, bool isWhole, std::int64_t column) {
+        switch (generator.kind) {
+        case Kind::Uniform:
+            return isWhole ? std::floor(generator.low + uniform() * (generator.high - generator.low + 1))
+                           : generator.low + uniform() * (generator.high - generator.low);
+        case Kind::Normal: return generator.low + normal() * generator.high;
+        case Kind::Count: return generator.low + static_cast<double>(column);
+        default: return generator.low;
+        }
+    }
+
+private:
+    std::uint64_t seed_;
+    std::uint64_t drawn_ = 0;
+};
+
+Tensor generateTensor(DType dtype, const Sizes& sizes, const Generator& generator, Numbers& numbers) {
+    const std::int64_t count = elementCount(sizes);
+    const std::int64_t columns = sizes.empty() ? 1 : sizes.back();
+    if (dtype == DType::String) {
+        std::vector<std::string> strings(count);
+        for (std::int64_t index = 0; index < count; ++index) {
+            strings[index] = fmt::format("{}", numbers.next(generator, true, index % columns));
+        }
+        return Tensor::fromStrings(sizes, std::move(strings));
+    }
+    if (byteCount(dtype, count) > availableMemory()) {
+        fail("there is not enough memory for a tensor of shape {}", sizesText(sizes));
+    }
+    const bool isWhole = isInteger(dtype) || dtype == DType::Bool;
+    const auto fill = [&](std::span<std::byte> out) {
+        constexpr std::int64_t pieceSize = 1 << 16;
+        std::vector<double> piece;
+        for (std::int64_t first = 0; first < count; first += pieceSize) {
+            piece.resize(std::min(pieceSize, count - first));
+            for (std::int64_t index = 0; index < std::ssize(piece); ++index) {
+                piece[index] = numbers.next(generator, isWhole, (first + index) % columns);
+            }
+            const Tensor part = tensorFromDoubles(dtype, {std::ssize(piece)}, piece);
+            std::ranges::copy(part.bytes().span, out.data() + byteCount(dtype, first));
+        }
+    };
+    return Tensor::fromBytes(dtype, sizes, Bytes::build(byteCount(dtype, count), fill));
+}
+
+bool isAnonymous(const Dim& dim) {
+    return dim.symbol.empty() || dim.symbol == "?";
+}
+
+std::string dimensionKey(const Value& input, std::size_t axis, const Dim& dim) {
+    return isAnonymous(dim) ? fmt::format("{}[{}]", input.name, axis) : dim.symbol;
+}
+
+/// The tensor type within optionals and lists.
+const Type& innermost(const Type& type) {
+    const bool wraps = type.kind == Type::Kind::Optional || type.kind == Type::Kind::List;
+    return wraps && !type.items.empty() ? innermost(type.items[0]) : type;
+}
+
+std::optional<std::int64_t> sizeInGivenInputs(const Model& model, const RunSetup& setup, const std::string& symbol) {
+    for (const ValueId input : model[model.entry].inputs) {
+        const Datum* given = givenInput(model, input, setup);
+        const std::optional<Shape>& shape = model[input].type.shape;
+        if (given && given->isTensor() && shape && shape->size() == given->tensor().sizes.size()) {
+            if (const auto dim = std::ranges::find(*shape, symbol, &Dim::symbol); dim != shape->end()) {
+                return given->tensor().sizes[dim - shape->begin()];
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+class InputMaker {
+public:
+    InputMaker(const Model& model, ValueId input, const RunSetup& setup)
+        : model_(model), input_(model[input]), setup_(setup),
+          generator_(setup.generators.contains(input_.name) ? setup.generators.at(input_.name)
+                                                            : suggestedGenerator(model, input)),
+          // By position and not by name, so that a model and its export get the same numbers.
+          numbers_(mixSeed(setup.seed,
+                           std::ranges::find(model[model.entry].inputs, input) - model[model.entry].inputs.begin())) {}
+
+    Datum make(const Type& type) {
+        const auto item = [&](std::size_t index) {
+            return make(index < type.items.size() ? type.items[index] : Type());
+        };
+        switch (type.kind) {
+        case Type::Kind::Unknown:
+        case Type::Kind::SparseTensor:
+        case Type::Kind::Tensor: return Datum::ofTensor(tensor(type));
+        case Type::Kind::Int: return Datum::ofInt(std::llround(numbers_.next(generator_, true, 0)));
+        case Type::Kind::Float: return Datum::ofFloat(numbers_.next(generator_, false, 0));
+        case Type::Kind::Bool: return Datum::ofBool(numbers_.next(generator_, true, 0) != 0);
+        case Type::Kind::String: return Datum::ofString(fmt::format("{}", numbers_.next(generator_, true, 0)));
+        case Type::Kind::None: return {};
+        case Type::Kind::Optional: return item(0);
+        case Type::Kind::List: return Datum::ofList({item(0), item(0)});
+        case Type::Kind::Dict: return Datum::ofDict({entry(type, 0)}, {entry(type, 1)});
+        case Type::Kind::Tuple: {
+            std::vector<Datum> items;
+            while (items.size() < type.items.size()) {
+                items.push_back(item(items.size()));
+            }
+            return Datum::ofTuple(std::move(items));
+        }
+        default: fail("input '{}' is of type {}, which cannot be generated", printable(input_.name), typeText(type));
+        }
+    }
+
+private:
+    Datum entry(const Type& map, std::size_t part) {
+        Type type = part < map.items.size() ? map.items[part] : Type();
+        // ONNX declares the scalars in a map as tensors of any shape.
+        if (model_.family() == Family::Onnx && type.isTensor() && !type.shape) {
+            type.shape.emplace();
+        }
+        return make(type);
+    }
+
+    Tensor tensor(const Type& type) {
+        const DType dtype = type.dtype == DType::Unknown ? DType::Float32 : type.dtype;
+        // A square matrix suits the most operators where not even the rank is declared.
+        Sizes sizes = type.shape ? Sizes() : Sizes{4, 4};
+        for (const Dim& dim : type.shape.value_or(Shape())) {
+            sizes.push_back(dim.isFixed() ? dim.size : sizeOf(dim, sizes.size()));
+        }
+        return generateTensor(dtype, generator_.sizes.value_or(sizes), generator_, numbers_);
+    }
+
+    std::int64_t sizeOf(const Dim& dim, std::size_t axis) const {
+        if (const auto set = setup_.dims.find(dimensionKey(input_, axis, dim)); set != setup_.dims.end()) {
+            return set->second;
+        }
+        return isAnonymous(dim) ? 1
+                                : sizeInGivenInputs(model_, setup_, dim.symbol).value_or(defaultDimension(dim.symbol));
+    }
+
+    const Model& model_;
+    const Value& input_;
+    const RunSetup& setup_;
+    Generator generator_;
+    Numbers numbers_;
+};
+
+/// Checkpoints leave out the `self.` that a dump may print before a parameter's name.
+const Datum* findWeight(const RunSetup& setup, std::string_view name) {
+    auto found = setup.weights.find(std::string(name));
+    if (found == setup.weights.end() && name.starts_with("self.")) {
+        found = setup.weights.find(std::string(name.substr(5)));
+    }
+    return found == setup.weights.end() ? nullptr : &found->second;
+}
+
+Tensor conformedWeight(const Tensor& declared, const Datum& given, std::string_view name) {
+    const bool sizesKnown = std::get<MissingData>(declared.storage).sizesKnown;
+    if (!given.isTensor() || (sizesKnown && given.tensor().sizes != declared.sizes)) {
+        fail("the weight '{}' is declared as {}, but is given as {}", printable(name), typeText(declared.type()),
+             typeText(given.type()));
+    }
+    const bool casts = declared.dtype != DType::Unknown && declared.dtype != given.tensor().dtype;
+    return casts ? castTensor(given.tensor(), declared.dtype) : given.tensor();
+}
+
+/// Scaled so that activations keep their size from layer to layer. A vector may be a variance, and so is positive.
+Tensor madeUpWeight(const Tensor& declared, std::string_view name, std::uint64_t seed) {
+    if (!std::get<MissingData>(declared.storage).sizesKnown) {
+        fail("the file gives neither the numbers of '{}' nor its shape; supply it as a weight", printable(name));
+    }
+    for (const char letter : name) {
+        seed = mixSeed(seed, static_cast<unsigned char>(letter));
+    }
+    const DType dtype = declared.dtype == DType::Unknown ? DType::Float32 : declared.dtype;
+    Generator generator{Kind::Uniform, 0.5, 1};
+    if (!isFloat(dtype) && !isComplex(dtype)) {
+        generator = {Kind::Uniform, 0, 1};
+    } else if (declared.sizes.size() > 1) {
+        const std::int64_t fanIn = elementCount(std::span(declared.sizes).subspan(1));
+        generator = {Kind::Normal, 0, 1 / std::sqrt(static_cast<double>(std::max<std::int64_t>(fanIn, 1)))};
+    } else if (name.ends_with("bias") || name.ends_with("beta") || name.ends_with("mean")) {
+        generator = {Kind::Normal, 0, 0.1};
+    }
+    Numbers numbers(seed);
+    return generateTensor(dtype, declared.sizes, generator, numbers);
+}
+
+} // namespace
+
+std::vector<std::string> symbolicDimensions(const Model& model) {
+    std::vector<std::string> symbols;
+    for (const ValueId input : model[model.entry].inputs) {
+        const Shape shape = innermost(model[input].type).shape.value_or(Shape());
+        for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+            std::string key = dimensionKey(model[input], axis, shape[axis]);
+            if (!shape[axis].isFixed() && std::ranges::find(symbols, key) == symbols.end()) {
+                symbols.push_back(std::move(key));
+            }
+        }
+    }
+    return symbols;
+}
+
+std::string sourceName(const Model& model, ValueId value) {
+    return model.family() == Family::MindSpore ? mindspore::parameterName(model, value) : model[value].name;
+}
+
+std::string weightName(const Model& model, ValueId value, const RunSetup& setup) {
+    return setup.weights.contains(model[value].name) ? model[value].name : sourceName(model, value);
+}
+
+const Datum* givenInput(const Model& model, ValueId input, const RunSetup& setup) {
+    const auto found = setup.inputs.find(model[input].name);
+    return found != setup.inputs.end() ? &found->second : findWeight(setup, weightName(model, input, setup));
+}
+
+void checkInput(const Model& model, ValueId input, const Datum& given) {
+    const Type& declared = model[input].type;
+    if (model.family() != Family::Onnx || !declared.isTensor()) {
+        return;
+    }
+    const auto fits = [](const Dim& dim, std::int64_t size) { return !dim.isFixed() || dim.size == size; };
+    if (!given.isTensor() || (declared.dtype != DType::Unknown && declared.dtype != given.tensor().dtype) ||
+        (declared.shape && !std::ranges::equal(*declared.shape, given.tensor().sizes, fits))) {
+        fail("input '{}' is declared as {}, but is given as {}", printable(model[input].name), typeText(declared),
+             typeText(given.type()));
+    }
+}
+
+Datum generateInput(const Model& model, ValueId input, const RunSetup& setup) {
+    return InputMaker(model, input, setup).make(model[input].type);
+}
+
+Datum completeWeight(const Datum& stored, std::string_view name, const RunSetup& setup, bool& madeUp) {
+    if (stored.isTensor() && stored.tensor().isMissing()) {
+        if (const Datum* given = findWeight(setup, name)) {
+            return Datum::ofTensor(conformedWeight(stored.tensor(), *given, name));
+        }
+        madeUp = true;
+        return Datum::ofTensor(madeUpWeight(stored.tensor(), name, setup.seed));
+    }
+    return mapItems(stored, [&](const Datum& item, std::size_t index) {
+        if (!item.isTensor() && !item.hasItems()) {
+            return item;
+        }
+        const std::string part = stored.is(Datum::Kind::Object) ? stored.keys()[index].text() : std::to_string(index);
+        return completeWeight(item, name.empty() ? part : fmt::format("{}.{}", name, part), setup, madeUp);
+    });
+}
+
+} // namespace graphloupe

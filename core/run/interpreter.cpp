@@ -1,0 +1,409 @@
+#include "core/run/interpreter.h"
+
+#include "core/ir/error.h"
+#include "core/ir/lookup.h"
+#include "core/ir/text.h"
+#include "core/run/reuse.h"
+#include "core/run/seeds.h"
+
+namespace graphloupe {
+namespace {
+
+// MindSpore writes loops as recursion, so this is generous.
+constexpr std::uint32_t deepestCall = 100'000;
+
+using Clock = std::chrono::steady_clock;
+
+float secondsSince(Clock::time_point start) {
+    return std::chrono::duration<float>(Clock::now() - start).count();
+}
+
+/// Whether one is a copy of the other, as opposed to merely equal.
+bool isCopy(const RunValue& a, const RunValue& b) {
+    if (a.datum.kind() != b.datum.kind() || a.live != b.live || a.madeUp != b.madeUp) {
+        return false;
+    }
+    return a.datum.isTensor() ? &a.datum.tensor() == &b.datum.tensor()
+                              : a.datum.hasItems() && &a.datum.items() == &b.datum.items();
+}
+
+void requireResults(const Node& node, std::size_t count) {
+    for (std::size_t slot = count; slot < node.outputs.size(); ++slot) {
+        if (node.outputs[slot]) {
+            fail("it has {} outputs, but gave {} results", node.outputs.size(), count);
+        }
+    }
+}
+
+/// The frame whose values a new frame of a graph with that parent may read.
+Scope findOuter(GraphId parent, const Scope& start) {
+    if (!parent) {
+        return nullptr;
+    }
+    // A graph that was handed to a function as an attribute finds its parent only among the callers.
+    for (const Scope* caller = &start; *caller; caller = &(*caller)->caller) {
+        for (const Scope* scope = caller; *scope; scope = &(*scope)->outer) {
+            if ((*scope)->graph() == parent) {
+                return *scope;
+            }
+        }
+    }
+    return nullptr;
+}
+
+} // namespace
+
+Interpreter::Interpreter(std::shared_ptr<Program> program, Options options)
+    : program_(std::move(program)), model_(program_->model()), options_(std::move(options)),
+      trace_(std::make_shared<Trace>(program_, options_.capacity)) {}
+
+template <typename Work>
+void Interpreter::guarded(Work work) {
+    try {
+        work();
+    } catch (const std::bad_alloc&) {
+        failure_ = {"there is not enough memory", wanted_};
+    } catch (const std::exception& error) {
+        failure_ = {error.what(), wanted_};
+    }
+    records_.clear();
+    values_.clear();
+}
+
+void Interpreter::signal(const Location& location, std::uint64_t position) {
+    if (Beacon* beacon = options_.beacon) {
+        beacon->node.store(location.node().index, std::memory_order_relaxed);
+        beacon->position.store(position, std::memory_order_relaxed);
+        beacon->seconds.store(static_cast<float>(seconds_), std::memory_order_relaxed);
+    }
+}
+
+void Interpreter::start(std::optional<RunValues> arguments) {
+    arguments_ = std::move(arguments);
+    guarded([&] {
+        if (!model_.contains(model_.entry)) {
+            fail("the model has no graph to run");
+        }
+        program_->startRun();
+        if (!arguments_) {
+            program_->provider().startRun();
+        }
+        for (const Replacement& replacement : options_.replacements) {
+            if (model_.contains(replacement.value) && replacement.ordinal < 0) {
+                trace_->replaceWeight(replacement.value, replacementRecord(replacement.value, replacement.data[0]));
+            }
+        }
+        enter({model_.entry, arguments_.value_or(RunValues())}, nullptr);
+        settle();
+    });
+}
+
+void Interpreter::advance() {
+    guarded([&] {
+        execute();
+        settle();
+    });
+}
+
+void Interpreter::execute() {
+    signal(next_, trace_->last());
+    program_->store().trim();
+    const Node& node = model_[next_.node()];
+    if (!takeSupplied(node) && !takeEarlier(node)) {
+        runKernel(node);
+    }
+}
+
+bool Interpreter::takeSupplied(const Node& node) {
+    for (const Replacement& supplied : options_.replacements) {
+        if (supplied.node == next_.node() && supplied.ordinal == top_->ordinal) {
+            requireResults(node, supplied.data.size());
+            for (std::size_t slot = 0; slot < node.outputs.size(); ++slot) {
+                const ValueId output = node.outputs[slot];
+                records_.push_back(output ? replacementRecord(output, supplied.data[slot]) : nullptr);
+            }
+            trace_->addStep(top_);
+            endStep(next_, records_);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool Interpreter::takeEarlier(const Node& node) {
+    const Location old = options_.earlier ? findReusableStep(*options_.earlier, *trace_, next_) : Location();
+    if (!old) {
+        return false;
+    }
+    for (const ValueId output : node.outputs) {
+        records_.push_back(computedOutput(*options_.earlier, *old.frame, output));
+        if (output) {
+            records_.back()->frame = top_;
+            records_.back()->step = next_.index;
+        }
+    }
+    Step& step = trace_->addStep(top_);
+    step = {step.position, 0, old.step().seconds, old.step().seconds, old.step().kernel, true};
+    seconds_ += step.seconds;
+    ++reusedSteps_;
+    endStep(next_, records_);
+    return true;
+}
+
+void Interpreter::runKernel(const Node& node) {
+    std::shared_ptr<Kernel>& kernel = top_->table->kernels[next_.index];
+    if (!kernel) {
+        kernel = program_->prepare(next_.node(), top_->table->bindings);
+    }
+    bool madeUp = false;
+    const auto gather = [&](ValueId value) {
+        records_.push_back(operand(top_, value));
+        values_.push_back(operandValue(records_.back(), value));
+        madeUp |= values_.back().madeUp;
+    };
+    std::ranges::for_each(node.inputs, gather);
+    std::ranges::for_each(kernel->captures, gather);
+
+    const Clock::time_point start = Clock::now();
+    Kernel::Outcome outcome = kernel->run({values_, seedOf(next_)});
+    const float seconds = secondsSince(start);
+    values_.clear();
+    hasMutated_ |= kernel->mutates;
+    hasDrawnRandom_ |= kernel->isRandom;
+    RunValues* outputs = std::get_if<RunValues>(&outcome);
+    if (outputs) {
+        requireResults(node, outputs->size());
+    }
+
+    Step& step = trace_->addStep(top_);
+    step = {step.position, 0, seconds, seconds, kernel, outputs && !kernel->isRandom && !kernel->mutates};
+    if (!outputs) {
+        calls_.push_back({next_, std::get<1>(std::move(outcome)), std::move(records_), {}, madeUp, madeUp, seconds_});
+        seconds_ += seconds;
+        return;
+    }
+    seconds_ += seconds;
+    ++computedSteps_;
+    records_.assign(node.outputs.size(), nullptr);
+    for (std::size_t slot = 0; slot < node.outputs.size(); ++slot) {
+        if (node.outputs[slot]) {
+            (*outputs)[slot].madeUp |= madeUp;
+            Record& record = *(records_[slot] = program_->store().add(std::move((*outputs)[slot])));
+            record.isComputed = true;
+            record.frame = top_;
+            record.step = next_.index;
+        }
+    }
+    endStep(next_, records_);
+}
+
+void Interpreter::endStep(const Location& location, std::span<RecordPtr> outputs) {
+    Frame& frame = *location.frame;
+    const Node& node = model_[location.node()];
+    for (std::size_t slot = 0; slot < node.outputs.size(); ++slot) {
+        if (node.outputs[slot]) {
+            bind(frame, node.outputs[slot], std::move(outputs[slot]));
+        }
+    }
+    location.step().end = trace_->last();
+    for (const std::uint32_t slot : frame.plan->lastRead[location.index]) {
+        frame.slots[slot].unpin();
+    }
+}
+
+/// Enters and leaves frames until a node is next, or the run is over.
+void Interpreter::settle() {
+    RunValues results;
+    while (true) {
+        if (!calls_.empty() && calls_.back().location.frame == top_) {
+            resumeCall(std::exchange(results, {}));
+        } else if (top_->steps.size() < top_->plan->order.size()) {
+            next_.index = top_->steps.size();
+            if (next_.frame != top_) {
+                next_.frame = top_;
+            }
+            return;
+        } else if (!calls_.empty()) {
+            results = leave();
+        } else {
+            next_ = {};
+            for (const ValueId output : model_[model_.entry].outputs) {
+                operand(top_, output);
+            }
+            finished_ = true;
+            options_.earlier.reset();
+            return;
+        }
+    }
+}
+
+void Interpreter::resumeCall(RunValues results) {
+    Call& call = calls_.back();
+    next_ = call.location;
+    signal(next_, next_.step().position);
+    Activation::Next next = call.activation->resume(std::move(results));
+    if (const auto* request = std::get_if<GraphCall>(&next)) {
+        enter(*request, &call);
+        return;
+    }
+    RunValues& outputs = std::get<RunValues>(next);
+    requireResults(model_[next_.node()], outputs.size());
+    std::vector<RecordPtr> records;
+    for (RunValue& output : outputs) {
+        output.madeUp |= call.hasMadeUpOperand;
+        records.push_back(passOn(call, std::move(output)));
+    }
+    next_.step().totalSeconds = static_cast<float>(seconds_ - call.secondsAtStart);
+    endStep(next_, records);
+    calls_.pop_back();
+}
+
+void Interpreter::enter(const GraphCall& request, Call* call) {
+    if (!model_.contains(request.graph)) {
+        fail("it runs a graph that the model does not have");
+    }
+    const Graph& graph = model_[request.graph];
+    if (request.arguments.size() > graph.inputs.size()) {
+        fail("graph '{}' has {} inputs, but is given {} values", printable(graphLabel(model_, request.graph)),
+             graph.inputs.size(), request.arguments.size());
+    }
+    if (top_ && top_->depth >= deepestCall) {
+        fail("calls are nested {} deep: the recursion seems to be endless", deepestCall);
+    }
+    const auto frame = std::make_shared<Frame>();
+    frame->plan = &program_->plan(request.graph);
+    frame->iteration = request.iteration;
+    frame->outer = findOuter(graph.parent, request.scope ? request.scope : top_);
+    const bool inherits = frame->outer && !request.bindings;
+    frame->table = &program_->kernels(request.graph, inherits ? frame->outer->table->bindings : request.bindings);
+    frame->caller = top_;
+    frame->callerStep = call ? call->location.index : 0;
+    frame->depth = top_ ? top_->depth + 1 : 0;
+    frame->begin = trace_->last();
+    frame->slots.resize(frame->plan->values.size());
+    frame->steps.reserve(frame->plan->order.size());
+    trace_->addFrame(frame);
+    for (std::size_t slot = 0; slot < graph.inputs.size(); ++slot) {
+        const ValueId input = wanted_ = graph.inputs[slot];
+        std::optional<RunValue> value;
+        if (slot < request.arguments.size()) {
+            value = request.arguments[slot];
+        } else if (!call && !arguments_) {
+            value = program_->entryInput(input);
+        }
+        if (!value && model_[input].constant) {
+            bind(*frame, input, program_->weight(input));
+        } else {
+            RunValue given = std::move(value).value_or(RunValue());
+            bind(*frame, input, call ? passOn(*call, std::move(given)) : program_->store().add(std::move(given)));
+        }
+    }
+    wanted_ = {};
+    top_ = frame;
+}
+
+RunValues Interpreter::leave() {
+    Call& call = calls_.back();
+    next_ = call.location;
+    call.results.clear();
+    RunValues results;
+    for (const ValueId output : model_[top_->graph()].outputs) {
+        call.results.push_back(operand(top_, output));
+        results.push_back(operandValue(call.results.back(), output));
+        call.hasSeenMadeUp |= results.back().madeUp;
+    }
+    for (const std::uint32_t slot : top_->plan->lastRead.back()) {
+        top_->slots[slot].unpin();
+    }
+    top_->end = trace_->last();
+    top_ = call.location.frame;
+    return results;
+}
+
+RunValues Interpreter::outputs() {
+    RunValues results;
+    for (const ValueId output : model_[model_.entry].outputs) {
+        results.push_back(operandValue(operand(top_, output), output));
+    }
+    return results;
+}
+
+/// Null for an omitted one.
+RecordPtr Interpreter::operand(const Scope& frame, ValueId value) {
+    if (const RecordPtr& record = trace_->find(*frame, value); record || !value) {
+        return record;
+    }
+    const Program::Place& place = program_->place(value);
+    if (place.kind == Program::Place::Kind::Closure) {
+        auto closure = std::make_shared<Closure>();
+        closure->scope = frame;
+        trace_->noteCaptured(frame);
+        return program_->store().add({*model_[value].constant, std::move(closure)});
+    }
+    wanted_ = value;
+    const std::string name = printable(model_[value].name);
+    if (place.kind == Program::Place::Kind::Nowhere) {
+        fail("'{}' is defined nowhere", name);
+    }
+    if (!frame->enclosing(place.graph)) {
+        fail("'{}' belongs to graph '{}', which is not running here", name, printable(graphLabel(model_, place.graph)));
+    }
+    fail("'{}' has not been computed yet: the graph has a cycle", name);
+}
+
+RunValue Interpreter::operandValue(const RecordPtr& record, ValueId value) {
+    if (!record || record->isResident) {
+        return record ? record->value : RunValue();
+    }
+    try {
+        return valueOf(record);
+    } catch (const Error& error) {
+        wanted_ = value;
+        fail("'{}' cannot be had: {}", printable(model_[value].name), error.what());
+    }
+}
+
+/// The record for a value that an activation gives: the one it came from, so that it is stored and checked once.
+RecordPtr Interpreter::passOn(Call& call, RunValue value) {
+    for (const std::vector<RecordPtr>* known : {&call.results, &call.operands}) {
+        for (const RecordPtr& record : *known) {
+            if (record && record->isResident && isCopy(record->value, value)) {
+                return record;
+            }
+        }
+    }
+    value.madeUp |= call.hasSeenMadeUp;
+    return program_->store().add(std::move(value));
+}
+
+void Interpreter::bind(Frame& frame, ValueId value, RecordPtr record) {
+    for (const Replacement& replacement : options_.replacements) {
+        if (replacement.value == value && replacement.ordinal == frame.ordinal) {
+            RecordPtr original = std::exchange(record, replacementRecord(value, replacement.data[0]));
+            record->original = original->isComputed && original->frame.lock().get() == &frame ? original : nullptr;
+        }
+    }
+    if (!record->origin.value) {
+        record->origin = {value, frame.ordinal};
+    }
+    if (value == sought_.value && frame.ordinal == sought_.ordinal) {
+        found_ = valueOf(record);
+    }
+    const bool pins = record->store != nullptr;
+    record->pins += pins;
+    frame.slots[program_->place(value).slot] = {std::move(record), trace_->last(), pins};
+}
+
+RecordPtr Interpreter::replacementRecord(ValueId value, const Datum& datum) {
+    RecordPtr record = program_->store().add(program_->adopt(value, datum));
+    record->isReplacement = true;
+    // The user's data is held anyway, so dropping it would free nothing.
+    record->pins = 1;
+    return record;
+}
+
+std::uint64_t Interpreter::seedOf(const Location& location) const {
+    return mixSeed(mixSeed(options_.seed, location.node().index), location.frame->ordinal);
+}
+
+} // namespace graphloupe

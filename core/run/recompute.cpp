@@ -1,0 +1,122 @@
+// Brings back data that was dropped for the memory budget. Pure steps are simply run again; whatever involves random
+// state, mutation or a loop's gathered outputs comes from a second run from the start.
+
+#include "core/ir/error.h"
+#include "core/run/interpreter.h"
+#include "core/run/reuse.h"
+
+namespace graphloupe {
+namespace {
+
+std::vector<RecordPtr> operandsOf(const Trace& trace, const Location& location) {
+    std::vector<RecordPtr> records;
+    const auto add = [&](ValueId value) { records.push_back(trace.find(*location.frame, value)); };
+    std::ranges::for_each(trace.program().model()[location.node()].inputs, add);
+    std::ranges::for_each(location.step().kernel->captures, add);
+    return records;
+}
+
+bool isAtHand(const Record& record) {
+    return record.isWeight() || (record.isResident && (record.value.live || !record.lostLive));
+}
+
+} // namespace
+
+RunValue Interpreter::valueOf(const RecordPtr& record) {
+    if (record->isResident) {
+        return record->value;
+    }
+    if (record->isWeight()) {
+        return program_->load(*record);
+    }
+    if (const auto steps = stepsToRepeat(record)) {
+        repeat(*steps, record);
+    } else {
+        program_->store().trim();
+        program_->store().refill(record, replayFor(*record));
+    }
+    return record->value;
+}
+
+/// In the order they ran. Nothing where one of them is not pure, or is forgotten.
+std::optional<std::vector<Location>> Interpreter::stepsToRepeat(const RecordPtr& record) const {
+    std::map<std::uint64_t, Location> steps;
+    std::vector<RecordPtr> pending{record};
+    while (!pending.empty()) {
+        const Location location{pending.back()->frame.lock(), pending.back()->step};
+        pending.pop_back();
+        if (hasMutated_ || !location || !location.step().isPure) {
+            return std::nullopt;
+        }
+        if (!steps.emplace(location.step().position, location).second) {
+            continue;
+        }
+        for (const ValueId input : model_[location.node()].inputs) {
+            if (input && program_->place(input).kind == Program::Place::Kind::Closure) {
+                return std::nullopt;
+            }
+        }
+        std::ranges::copy_if(operandsOf(*trace_, location), std::back_inserter(pending),
+                             [](const RecordPtr& operand) { return operand && !isAtHand(*operand); });
+    }
+    const auto locations = std::views::values(steps);
+    return std::vector<Location>(locations.begin(), locations.end());
+}
+
+void Interpreter::repeat(const std::vector<Location>& steps, const RecordPtr& wanted) {
+    ValueStore& store = program_->store();
+    // A frame of its own pins each operand until its step has run, also if a kernel throws.
+    Frame pins;
+    const auto pin = [&](const RecordPtr& record) {
+        const bool counts = record && record->store;
+        pins.slots.push_back({record, 0, counts});
+        if (counts) {
+            ++record->pins;
+        }
+    };
+    std::vector<std::size_t> ends;
+    for (const Location& location : steps) {
+        std::ranges::for_each(operandsOf(*trace_, location), pin);
+        ends.push_back(pins.slots.size());
+    }
+    pin(wanted);
+
+    std::size_t slot = 0;
+    for (std::size_t index = 0; index < steps.size(); ++index) {
+        store.trim();
+        const Location& location = steps[index];
+        RunValues inputs;
+        for (; slot < ends[index]; ++slot) {
+            inputs.push_back(pins.slots[slot].record ? valueOf(pins.slots[slot].record) : RunValue());
+            pins.slots[slot].unpin();
+        }
+        RunValues results = std::get<RunValues>(location.step().kernel->run({inputs, seedOf(location)}));
+        const std::vector<ValueId>& outputs = model_[location.node()].outputs;
+        for (std::size_t output = 0; output < outputs.size(); ++output) {
+            const RecordPtr& record = computedOutput(*trace_, *location.frame, outputs[output]);
+            if (record && !isAtHand(*record)) {
+                store.refill(record, std::move(results[output]));
+            }
+        }
+    }
+}
+
+RunValue Interpreter::replayFor(const Record& record) const {
+    RunSetup setup = program_->engine().setup();
+    setup.memory = 1;
+    Engine engine(program_->engine().factory(), std::move(setup), false);
+    Interpreter replay(std::make_shared<Program>(program_->snapshot(), engine, engine.store()),
+                       {.seed = options_.seed, .replacements = options_.replacements});
+    replay.sought_ = record.origin;
+    replay.start(arguments_);
+    while (!replay.found_ && replay.canAdvance()) {
+        replay.advance();
+    }
+    if (!replay.found_) {
+        fail("it was dropped to save memory, and computing it again failed: {}",
+             replay.failure_ ? replay.failure_->message : "the run took another course");
+    }
+    return {replay.found_->datum};
+}
+
+} // namespace graphloupe

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/run/trace.h"
+
+namespace graphloupe {
+
+/// The step of the `earlier` run that did what `next` is about to do in the `current` one: the same node in the same
+/// iteration, unedited, on the same inputs, with outputs that nothing has written to since. Null where there is none.
+Location findReusableStep(const Trace& earlier, const Trace& current, const Location& next);
+
+/// What the kernel computed for an output of a step, before any replacement.
+const RecordPtr& computedOutput(const Trace& trace, const Frame& frame, ValueId output);
+
+} // namespace graphloupe

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/run/kernel.h"
+
+namespace graphloupe {
+
+/// One ONNX node, apart from its model.
+struct OnnxOperator {
+    /// Its ids serve only to tell which inputs and outputs are omitted.
+    Node node;
+    /// Of its domain.
+    std::int64_t opset = 0;
+    /// Without shapes; of kind None where an input is omitted.
+    std::vector<Type> inputTypes;
+};
+
+/// A kernel for what ONNX Runtime has refused, or null. It is asked once for each node and list of input types. Its
+/// outcome must be values.
+std::shared_ptr<Kernel> fallbackKernel(Host& host, const OnnxOperator& refused);
+
+} // namespace graphloupe

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/run/kernel.h"
+
+struct OrtSession;
+
+namespace onnx {
+class ModelProto;
+}
+
+namespace graphloupe {
+
+/// ONNX Runtime on one small model, with no optimisations. All sessions share one pool of threads.
+class SingleSession {
+public:
+    /// Throws an Error where ONNX Runtime refuses the model. The first session decides the size of the pool.
+    SingleSession(const onnx::ModelProto& model, int threads);
+    SingleSession(const SingleSession&) = delete;
+    SingleSession& operator=(const SingleSession&) = delete;
+    ~SingleSession();
+
+    /// Those of `inputs` that are not None are the model's inputs. Gives its outputs.
+    RunValues run(std::span<const RunValue> inputs) const;
+
+private:
+    OrtSession* session_ = nullptr;
+    std::vector<std::string> names_;
+    /// Of the inputs, and then of the outputs.
+    std::vector<const char*> namePointers_;
+    std::size_t inputCount_;
+};
+
+} // namespace graphloupe
