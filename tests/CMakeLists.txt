@@ -14,15 +14,17 @@ set_source_files_properties(support/files.cpp PROPERTIES
 target_link_libraries(test_support PUBLIC graphloupe_core Catch2::Catch2)
 
 add_executable(core_tests support/core_main.cpp)
-target_link_libraries(core_tests PRIVATE test_support Qt6::Test ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
+target_link_libraries(core_tests PRIVATE test_support graphloupe_runtime Qt6::Test ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
 target_precompile_headers(core_tests PRIVATE ${GRAPHLOUPE_STANDARD_HEADERS} ${catch_headers}
   <nlohmann/json.hpp> <onnx/onnx_pb.h> <QCoreApplication> <QSignalSpy> <QTest>)
+add_dependencies(core_tests graphloupe-worker graphloupe_torch)
 add_test(NAME core COMMAND core_tests)
 
 add_executable(window_tests support/window_main.cpp)
 target_link_libraries(window_tests PRIVATE test_support graphloupe_app Qt6::Test)
 target_precompile_headers(window_tests PRIVATE ${GRAPHLOUPE_STANDARD_HEADERS} ${catch_headers}
   <nlohmann/json.hpp> <QtWidgets> <QAbstractItemModelTester> <QSignalSpy> <QTest>)
+add_dependencies(window_tests graphloupe-worker graphloupe_torch)
 add_test(NAME window COMMAND window_tests)
 
 # The command line, against ONNX Runtime and PyTorch as references.

@@ -1,11 +1,12 @@
 #include "app/worker/server.h"
 
-#include "app/worker/services.h"
 #include "core/analysis/tensor_query.h"
 #include "core/ir/error.h"
+#include "core/platform/confinement.h"
 #include "core/platform/parent_pipes.h"
 #include "core/run/protocol.h"
 #include "core/run/runtime/providers.h"
+#include "core/run/runtime/torch_module.h"
 #include "core/run/session.h"
 
 #include <condition_variable>
@@ -18,6 +19,7 @@ public:
     explicit Server(Beacon& beacon) : beacon_(beacon), session_(makeProvider, &beacon) {}
 
     [[noreturn]] void run() {
+        confineProcess();
         std::thread([this] { listen(); }).detach();
         while (true) {
             const auto [message, body] = take();
@@ -169,7 +171,7 @@ private:
         }
         default: {
             const auto service = arguments.next<std::string>();
-            return runService(service, arguments.next<std::string>());
+            return askTorchModule(service, arguments.next<std::string>());
         }
         }
     }

@@ -40,7 +40,7 @@ std::string stopText(const Model& model, const RunState& state);
 /// The entry graph's outputs. A run that does not finish is an Error that names the node.
 std::vector<Datum> runModel(Snapshot model, RunSetup setup, Progress& progress = Progress::unwatched());
 
-/// Has a new worker answer one request, with the service that app/worker/services.cpp lists under that name. Blocks,
+/// Has a new worker answer one request, with the Torch module's service of that name. Blocks,
 /// on any thread. What the service throws, and the worker's death, become an Error.
 std::string askWorker(std::string_view service, std::string_view request, Progress& progress = Progress::unwatched());
 

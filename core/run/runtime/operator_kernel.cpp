@@ -163,8 +163,8 @@ private:
     onnx::ModelProto modelFor(const std::vector<Type>& inputTypes) const {
         onnx::ModelProto proto;
         if (!proto.ParseFromString(skeleton_)) {
- fail("its attributes are too large or too deeply nested for ONNX Runtime");
-}
+            fail("its attributes are too large or too deeply nested for ONNX Runtime");
+        }
         onnx::GraphProto& graph = *proto.mutable_graph();
         graph.set_name("step");
         onnx::NodeProto& node = *graph.mutable_node(0);

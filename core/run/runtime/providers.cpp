@@ -1,12 +1,12 @@
 #include "core/run/runtime/providers.h"
 
-#include "core/ir/error.h"
 #include "core/ir/lookup.h"
 #include "core/run/mindspore/provider.h"
 #include "core/run/onnx_provider.h"
 #include "core/run/runtime/control_flow.h"
 #include "core/run/runtime/operator_kernel.h"
 #include "core/run/runtime/structure_kernels.h"
+#include "core/run/runtime/torch_module.h"
 #include "core/run/runtime/widening.h"
 
 namespace graphloupe {
@@ -51,7 +51,7 @@ std::unique_ptr<Provider> makeProvider(Family family, Host& host) {
     switch (family) {
     case Family::Onnx: return std::make_unique<OnnxRuntimeProvider>(host);
     case Family::MindSpore: return makeMindSporeProvider(host);
-    default: fail("graphs of this format cannot be run");
+    default: return makeTorchProvider(host);
     }
 }
 

@@ -1,0 +1,34 @@
+#include "core/run/runtime/torch_module.h"
+
+#include "core/ir/error.h"
+
+#include <dlfcn.h>
+
+namespace graphloupe {
+namespace {
+
+template <typename Function>
+Function* findFunction(const char* name) {
+    // Not QLibrary, which would search Qt's run path instead of this program's.
+    void* library = ::dlopen("libgraphloupe_torch.so", RTLD_LAZY);
+    void* function = library ? ::dlsym(library, name) : nullptr;
+    if (!function) {
+        fail("cannot load the Torch kernels: {}", ::dlerror());
+    }
+    return reinterpret_cast<Function*>(function);
+}
+
+} // namespace
+
+std::unique_ptr<Provider> makeTorchProvider(Host& host) {
+    return std::unique_ptr<Provider>(findFunction<Provider*(Host&)>("graphloupeTorchProvider")(host));
+}
+
+std::string askTorchModule(std::string_view service, std::string_view request) {
+    std::string reply;
+    findFunction<void(std::string_view, std::string_view, std::string&)>("graphloupeTorchService")(service, request,
+                                                                                                   reply);
+    return reply;
+}
+
+} // namespace graphloupe
