@@ -35,70 +35,61 @@ Role roleOf(const std::string& op) {
     return entry->second;
 }
 
-/// What a value depends on. The order matters: a node depends on the most that any of its inputs does.
-enum class Source : std::uint8_t { Constants, Shapes, Data };
-
 class Absorption {
 public:
-    Absorption(const Model& model, const GroupingOptions& options)
-        : model_(model), options_(options), sources_(model.nodeLimit(), Source::Data) {}
+    explicit Absorption(const Model& model) : model_(model), dependences_(model.nodeLimit(), Dependence::Data) {}
 
     void visit(std::span<const NodeId> nodes) {
         for (const NodeId id : nodes) {
-            const Source source = sourceOf(model_[id]);
-            sources_[id.index] = source == Source::Data || isGraphOutput(model_[id]) ? Source::Data : source;
+            const Dependence own = dependenceOf(model_[id]);
+            dependences_[id.index] = own == Dependence::Data || isGraphOutput(model_[id]) ? Dependence::Data : own;
         }
     }
 
-    std::vector<bool> result() const {
-        std::vector<bool> absorbable(sources_.size());
-        for (std::size_t i = 0; i < sources_.size(); ++i) {
-            absorbable[i] = sources_[i] == Source::Shapes || (sources_[i] != Source::Data && options_.absorbConstants);
-        }
-        return absorbable;
-    }
+    std::vector<Dependence> result() { return std::move(dependences_); }
 
 private:
-    Source sourceOf(ValueId id) const {
+    Dependence dependenceOf(ValueId id) const {
         if (!id || model_[id].constant) {
-            return Source::Constants;
+            return Dependence::Constants;
         }
-        return model_[id].producer ? sources_[model_[id].producer.index] : Source::Data;
+        return model_[id].producer ? dependences_[model_[id].producer.index] : Dependence::Data;
     }
 
-    Source sourceOf(const Node& node) const {
+    Dependence dependenceOf(const Node& node) const {
         if (node.inputs.empty()) {
             const bool constant = node.outputs.size() == 1 && node.outputs[0] &&
                                   (constantOf(model_, node.outputs[0]) || plainOperator(node.op) == "constant");
-            return constant || roleOf(node.op) == Role::Container ? Source::Constants : Source::Data;
+            return constant || roleOf(node.op) == Role::Container ? Dependence::Constants : Dependence::Data;
         }
-        Source inputs = Source::Constants;
+        Dependence inputs = Dependence::Constants;
         for (const ValueId input : node.inputs) {
-            inputs = std::max(inputs, sourceOf(input));
+            inputs = std::max(inputs, dependenceOf(input));
         }
-        const Source shapes = options_.absorbShapeArithmetic ? Source::Shapes : Source::Data;
         const ValueId first = node.inputs.front();
         switch (roleOf(node.op)) {
-        case Role::Container: return feedsOnlyState(node) ? Source::Constants : inputs;
+        case Role::Container: return feedsOnlyState(node) ? Dependence::Constants : inputs;
         case Role::Identity: return inputs;
         case Role::GetAttr:
-        case Role::Load: return first && model_[first].role == Value::Role::Input ? Source::Constants : sourceOf(first);
-        case Role::UpdateState: return Source::Constants;
-        case Role::ShapeOf: return shapes;
+        case Role::Load:
+            return first && model_[first].role == Value::Role::Input ? Dependence::Constants : dependenceOf(first);
+        case Role::UpdateState: return Dependence::Constants;
+        case Role::ShapeOf: return Dependence::Shapes;
         case Role::Fill:
-        case Role::Arithmetic: return inputs != Source::Data && handlesShapes(node, inputs) ? shapes : Source::Data;
+        case Role::Arithmetic:
+            return inputs != Dependence::Data && handlesShapes(node, inputs) ? Dependence::Shapes : Dependence::Data;
         case Role::Plain: break;
         }
-        return Source::Data;
+        return Dependence::Data;
     }
 
     /// Tells arithmetic on sizes from that on weights, and from a real tensor that is made from its sizes.
-    bool handlesShapes(const Node& node, Source inputs) const {
+    bool handlesShapes(const Node& node, Dependence inputs) const {
         if (roleOf(node.op) == Role::Fill) {
             const Datum* fill = node.attribute("value");
             return fill != nullptr && fill->isTensor() && fill->tensor().dtype == DType::Int64;
         }
-        return inputs == Source::Shapes || std::ranges::all_of(node.inputs, [&](ValueId input) {
+        return inputs == Dependence::Shapes || std::ranges::all_of(node.inputs, [&](ValueId input) {
                    const Datum* constant = input ? constantOf(model_, input) : nullptr;
                    return constant == nullptr || !constant->isTensor() || constant->tensor().dtype == DType::Int64;
                });
@@ -119,8 +110,7 @@ private:
     }
 
     const Model& model_;
-    const GroupingOptions& options_;
-    std::vector<Source> sources_;
+    std::vector<Dependence> dependences_;
 };
 
 constexpr std::size_t mostItems = 6;
@@ -201,14 +191,13 @@ std::string inlineText(const Model& model, ValueId id, int depth) {
 
 } // namespace
 
-std::vector<bool> absorbableNodes(const Model& model, GraphId graph, std::span<const NodeId> order,
-                                  const GroupingOptions& options) {
+std::vector<Dependence> findDependences(const Model& model, GraphId graph, std::span<const NodeId> order) {
     std::vector<GraphId> around;
     for (GraphId outer = model[graph].parent; model.contains(outer) && around.size() < model.graphLimit();
          outer = model[outer].parent) {
         around.push_back(outer);
     }
-    Absorption absorption(model, options);
+    Absorption absorption(model);
     for (; !around.empty(); around.pop_back()) {
         absorption.visit(model[around.back()].nodes);
     }

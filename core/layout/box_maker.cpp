@@ -50,7 +50,7 @@ QString edgeText(const Type& type) {
     if (!type.shape || (type.shape->empty() && !isUsual)) {
         return type.dtype == DType::Unknown ? QString() : QString::fromStdString(dtypeName(type.dtype));
     }
-    return shortened((isUsual ? "" : dtypeName(type.dtype) + "  ") + shapeText(*type.shape), 48);
+    return shortened(isUsual ? shapeText(*type.shape) : dtypeName(type.dtype) + "[" + shapeText(*type.shape) + "]", 48);
 }
 
 Box BoxMaker::node(NodeId id) const {
@@ -135,8 +135,11 @@ void BoxMaker::addAttributeRows(Box& box) const {
 
 Box::Row BoxMaker::borderRow(const QString& name, const std::vector<ValueId>& values) const {
     // Activations tell more than the sizes and masks that come with them.
-    const auto main = std::ranges::find_if(values, [&](ValueId value) { return isFloat(scene_.typeOf(value).dtype); });
-    QString text = edgeText(scene_.typeOf(main == values.end() ? values.front() : *main));
+    const ValueId main = std::ranges::max(values, {}, [&](ValueId value) {
+        const Type& type = scene_.typeOf(value);
+        return std::pair(isFloat(type.dtype), type.shape && type.shape->size() > 1);
+    });
+    QString text = edgeText(scene_.typeOf(main));
     if (text.isEmpty()) {
         text = plural(static_cast<std::uint32_t>(values.size()), "value");
     } else if (values.size() > 1) {
@@ -150,6 +153,12 @@ Box BoxMaker::folded(GroupId id) const {
     const Cost& cost = (*scene_.summaries)[id.index].cost;
     Box box = open(id);
     box.kind = Box::Kind::Folded;
+    if (group.kind == Group::Kind::Shapes) {
+        box.operatorKind = OperatorKind::Movement;
+        box.caption = plural(group.nodeCount, "node");
+        fit(box, 0);
+        return box;
+    }
     box.rows.push_back({plural(group.nodeCount, "node")});
     if (cost.parameters > 0) {
         box.rows.back().text =

@@ -15,6 +15,7 @@ struct Flow {
     std::vector<NodeId> nodes;
     /// Equal for nodes with the same operator, attributes and sizes of weights.
     std::vector<std::uint64_t> signatures;
+    std::vector<bool> computesShapes;
     std::vector<Index> firstSource{0};
     std::vector<Index> sources;
 
@@ -38,6 +39,8 @@ struct Scopes {
         std::string name;
         Index parent = 0;
         Index depth = 0;
+        /// Not from the model: a connected piece of shape arithmetic.
+        bool isShapes = false;
     };
     std::vector<Scope> all{1};
     std::vector<Index> ofNode;
@@ -47,7 +50,8 @@ struct Scopes {
     Index below(Index outer, Index inner) const;
 };
 
-/// A node that has no scope, as after an edit, joins the one that it lies in the middle of.
+/// A node that has no scope, as after an edit, joins the one that it lies in the middle of. One that many scopes share
+/// leaves the first of them, where the exporter put it.
 Scopes findScopes(const Model& model, const Flow& flow);
 
 /// Sorts `nodes` into parts of one label each, so that no part reads a later one. A label is split where that cannot
@@ -69,6 +73,8 @@ struct Item {
     Index last = 0;
     Index group = none;
     std::uint64_t signature = 0;
+    /// A group that is a scope of the model.
+    bool isNamed = false;
 };
 
 struct Repeat {

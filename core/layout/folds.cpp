@@ -24,7 +24,8 @@ std::vector<bool> defaultFolds(const GroupTree& tree) {
         const Group& group = tree[id];
         // A scope that is most of the model only wraps it.
         const bool isWrapper = group.kind == Group::Kind::Scope && drawnCount(group) > tree.order().size() * 3 / 5;
-        open[id.index] = isWrapper || (drawnCount(group) <= tinyGroup && group.depth > 1);
+        open[id.index] =
+            isWrapper || (drawnCount(group) <= tinyGroup && group.depth > 1 && group.kind == Group::Kind::Scope);
     }
     return open;
 }

@@ -19,7 +19,11 @@ public:
         NodeOrder order = executionOrder(model, tree.graph_);
         nodes_ = std::move(order.sorted);
         nodes_.insert(nodes_.end(), order.cyclic.begin(), order.cyclic.end());
-        absorbed_ = absorbableNodes(model, tree.graph_, nodes_, options);
+        dependences_ = findDependences(model, tree.graph_, nodes_);
+        for (const Dependence dependence : dependences_) {
+            absorbed_.push_back((dependence == Dependence::Constants && options.absorbConstants) ||
+                                (dependence == Dependence::Shapes && options.absorbShapeArithmetic));
+        }
         tree_.places_.resize(model.nodeLimit());
     }
 
@@ -125,6 +129,7 @@ private:
                 flow_.sources.push_back(producer ? indices[producer.index] : none);
             }
             flow_.firstSource.push_back(static_cast<Index>(flow_.sources.size()));
+            flow_.computesShapes.push_back(dependences_[node.index] == Dependence::Shapes);
             flow_.signatures.push_back(grouping::signatureOf(model_, model_[node]));
         }
     }
@@ -235,6 +240,7 @@ private:
     const Model& model_;
     const GroupingOptions& options_;
     std::vector<NodeId> nodes_;
+    std::vector<Dependence> dependences_;
     std::vector<bool> absorbed_;
     grouping::Flow flow_;
 };

@@ -24,6 +24,7 @@ struct Group {
         Scope,   ///< A name scope.
         Repeat,  ///< `repeats` blocks of the same structure in a row.
         Block,   ///< One of those, where it is not a scope.
+        Shapes,  ///< Shape, and arithmetic on its result.
         Stretch, ///< A part of something too large to show at once.
     };
 

@@ -1,5 +1,7 @@
 #include "core/layout/layers.h"
 
+#include "core/layout/disjoint_sets.h"
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -85,9 +87,16 @@ void addLanes(const Piece& piece, Layers& layers) {
             }
         }
     }
+    std::vector<Index> inputCounts(piece.boxes.size());
+    for (const Piece::Link& link : piece.links) {
+        ++inputCounts[link.to];
+    }
     for (const Piece::Link& link : piece.links) {
         const Index from = layers.cellBefore(link, rows.cells[link.to].row);
-        rows.edges.push_back({from, link.to, from == link.from ? 3 * link.weight : 1});
+        rows.edges.push_back({from, link.to,
+                              from == link.from           ? 3 * link.weight
+                              : inputCounts[link.to] == 1 ? 2U
+                                                          : 1U});
     }
 }
 
@@ -98,28 +107,19 @@ struct Component {
 };
 
 std::vector<Component> componentsOf(const Rows& rows) {
-    std::vector<Index> leaders(rows.cells.size());
-    std::iota(leaders.begin(), leaders.end(), 0);
-    const auto leaderOf = [&](Index cell) {
-        while (leaders[cell] != cell) {
-            cell = leaders[cell] = leaders[leaders[cell]];
-        }
-        return cell;
-    };
+    DisjointSets sets(rows.cells.size());
     for (const Rows::Edge& edge : rows.edges) {
-        const Index a = leaderOf(edge.from);
-        const Index b = leaderOf(edge.to);
-        leaders[std::max(a, b)] = std::min(a, b);
+        sets.join(edge.from, edge.to);
     }
     std::vector<Component> components;
     std::vector<Index> componentOf(rows.cells.size());
     std::vector<Index> local(rows.cells.size());
     for (Index cell = 0; cell < rows.cells.size(); ++cell) {
-        if (leaderOf(cell) == cell) {
+        if (sets.leaderOf(cell) == cell) {
             componentOf[cell] = static_cast<Index>(components.size());
             components.emplace_back();
         }
-        Component& component = components[componentOf[cell] = componentOf[leaderOf(cell)]];
+        Component& component = components[componentOf[cell] = componentOf[sets.leaderOf(cell)]];
         local[cell] = static_cast<Index>(component.cells.size());
         component.cells.push_back(cell);
         component.rows.cells.push_back(rows.cells[cell]);
@@ -175,6 +175,38 @@ void placeComponents(Layers& layers) {
     }
 }
 
+/// How much better the picture is as it stands than in a mirror. The placers know nothing of fixed ports, so most
+/// weight goes to reaching those in their order. Next, entries should leave the left to a title, and last, operands
+/// should read from left to right.
+double handedness(const Piece& piece, const Layers& layers) {
+    const auto sign = [](double x) { return x > 0.5 ? 1 : x < -0.5 ? -1 : 0; };
+    const auto [left, right] = std::ranges::minmax(layers.centers);
+    std::vector<const Piece::Link*> lastInto(piece.boxes.size());
+    std::vector<const Piece::Link*> lastFrom(piece.boxes.size());
+    const auto xBefore = [&](const Piece::Link& link) {
+        return layers.centers[layers.cellBefore(link, layers.rows.cells[link.to].row)];
+    };
+    const auto xAfter = [&](const Piece::Link& link) {
+        const Layers::Lane& lane = layers.lanes[link.from][link.fromPort];
+        return layers.centers[lane.length > 0 ? lane.firstCell : link.to];
+    };
+    double score = 0;
+    for (const Piece::Link& link : piece.links) {
+        const Piece::Box& from = piece.boxes[link.from];
+        const Piece::Box& to = piece.boxes[link.to];
+        if (const Piece::Link* other = std::exchange(lastInto[link.to], &link)) {
+            score += sign(xBefore(link) - xBefore(*other)) *
+                     (to.ports == Ports::Fixed ? 1e4 * sign(to.inputs[link.toPort] - to.inputs[other->toPort]) : 1);
+        }
+        if (const Piece::Link* other = std::exchange(lastFrom[link.from], &link); other && from.ports == Ports::Fixed) {
+            score += 1e4 * sign(xAfter(link) - xAfter(*other)) *
+                     sign(from.outputs[link.fromPort] - from.outputs[other->fromPort]);
+        }
+        score += from.ports == Ports::Entry ? 20 * sign(2 * layers.centers[link.from] - left - right) : 0;
+    }
+    return score;
+}
+
 } // namespace
 
 Layers placeInLayers(const Piece& piece, const std::vector<std::uint32_t>& order) {
@@ -182,6 +214,9 @@ Layers placeInLayers(const Piece& piece, const std::vector<std::uint32_t>& order
     addCells(piece, assignRows(piece, order), layers);
     addLanes(piece, layers);
     placeComponents(layers);
+    if (handedness(piece, layers) < 0) {
+        std::ranges::transform(layers.centers, layers.centers.begin(), std::negate{});
+    }
     return layers;
 }
 

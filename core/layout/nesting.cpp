@@ -110,9 +110,13 @@ private:
         Draft draft{Kind::Scope};
         for (Index level = outer; level != scope;) {
             level = scopes_.below(level, scope);
-            draft.label = joinedLabel(draft.label, scopes_.all[level].name);
+            draft.label = scopes_.all[level].isShapes ? draft.label : joinedLabel(draft.label, scopes_.all[level].name);
         }
-        draft.key = fmt::format("{}#{}", draft.label, namesakes[draft.label]++);
+        if (draft.label.empty()) {
+            draft = {Kind::Shapes, "shapes"};
+        } else {
+            draft.key = fmt::format("{}#{}", draft.label, namesakes[draft.label]++);
+        }
         std::string stem = draft.label;
         std::erase_if(stem, isDigit);
 
@@ -121,10 +125,11 @@ private:
             // Nothing but a repeat, which takes the scope's place.
             Draft& repeat = result_.groups[draft.items.front().group];
             repeat.label = joinedLabel(draft.label, repeat.label);
-            repeat.key = draft.key;
+            repeat.key = draft.key.empty() ? repeat.key : draft.key;
         }
         Item item = draft.items.size() == 1 ? draft.items.front() : add(std::move(draft));
         item.signature = mixed(item.signature, std::hash<std::string>{}(stem));
+        item.isNamed = !scopes_.all[scope].isShapes;
         return item;
     }
 
@@ -150,7 +155,8 @@ private:
     /// By the names of the first and the last, or empty where they have none.
     std::string nameOf(std::span<const Item> items) const {
         const auto isNamed = [&](const Item& item) {
-            return item.group == none ? !nameOf(item).empty() : result_.groups[item.group].kind != Kind::Stretch;
+            return item.group == none ? !nameOf(item).empty()
+                                      : item.isNamed || result_.groups[item.group].kind == Kind::Block;
         };
         const bool named = isNamed(items.front()) && isNamed(items.back());
         return named ? rangeLabel(nameOf(items.front()), nameOf(items.back())) : "";
@@ -180,7 +186,7 @@ private:
                 draft.items.push_back(block.front());
                 continue;
             }
-            const bool isScopes = std::ranges::none_of(block, [](const Item& item) { return item.group == none; });
+            const bool isScopes = std::ranges::all_of(block, &Item::isNamed);
             const std::string name = isScopes ? nameOf(block) : "";
             draft.items.push_back(add({Kind::Block,
                                        name.empty() ? fmt::format("block {}", i) : name,

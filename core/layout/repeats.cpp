@@ -51,7 +51,7 @@ Index countBlocks(const Sequence& sequence, std::span<const Item> items, Index p
 /// A few equal nodes in a row read better as they are.
 bool isWorthFolding(std::span<const Item> block, Index count) {
     const Index nodes = block.back().last - block.front().first;
-    if (block.size() == 1 && block.front().group != none) {
+    if (block.size() == 1 && block.front().isNamed) {
         return count >= 2 && nodes * count >= 8;
     }
     return count >= 3 ? nodes * count >= 30 : count == 2 && nodes >= 40;

@@ -162,7 +162,7 @@ struct SceneRequest {
 std::shared_ptr<const Scene> buildScene(const SceneRequest& request, layout::LayoutCache& cache,
                                         Progress& progress = Progress::unwatched());
 
-/// What an edge says of its type: `batch×3×224×224`, `int64 4`, `list<int>`. float32 goes without saying.
+/// What an edge says of its type: `batch×3×224×224`, `int64[4]`, `list<int>`. float32 goes without saying.
 QString edgeText(const Type& type);
 
 } // namespace graphloupe

@@ -1,3 +1,4 @@
+#include "core/layout/disjoint_sets.h"
 #include "core/layout/flow.h"
 
 #include <queue>
@@ -5,6 +6,7 @@
 #include <algorithm>
 #include <map>
 #include <ranges>
+#include <set>
 #include <unordered_map>
 
 namespace graphloupe::grouping {
@@ -77,6 +79,62 @@ void adoptScopeless(const Flow& flow, Scopes& scopes) {
     for (Index node = 0; node < flow.size(); ++node) {
         const Index scope = join(before[node], after[node]);
         scopes.ofNode[node] = scope == none ? 0 : scope;
+    }
+}
+
+void hoistShared(const Flow& flow, Scopes& scopes) {
+    std::vector<std::vector<Index>> users(flow.size());
+    for (Index node = 0; node < flow.size(); ++node) {
+        for (const Index source : flow.sourcesOf(node)) {
+            if (source != none && scopes.ofNode[source] != 0) {
+                users[source].push_back(scopes.ofNode[node]);
+            }
+        }
+    }
+    for (Index node = 0; node < flow.size(); ++node) {
+        Index outer = scopes.ofNode[node];
+        for (const Index user : users[node]) {
+            outer = scopes.common(outer, user);
+        }
+        const Index home = scopes.below(outer, scopes.ofNode[node]);
+        if (home == none || users[node].size() < 3) {
+            continue;
+        }
+        std::set<Index> sharers;
+        for (const Index user : users[node]) {
+            sharers.insert(scopes.below(outer, user));
+        }
+        const auto isAtHome = [&](Index source) {
+            return source != none && scopes.common(home, scopes.ofNode[source]) == home;
+        };
+        if (sharers.size() >= 3 && sharers.contains(home) && std::ranges::none_of(flow.sourcesOf(node), isAtHome)) {
+            scopes.ofNode[node] = outer;
+        }
+    }
+}
+
+void gatherShapeArithmetic(const Flow& flow, Scopes& scopes) {
+    constexpr Index fewest = 4;
+    DisjointSets pieces(flow.size());
+    for (Index node = 0; node < flow.size(); ++node) {
+        for (const Index source : flow.sourcesOf(node)) {
+            if (source != none && flow.computesShapes[node] && flow.computesShapes[source] &&
+                scopes.ofNode[node] == scopes.ofNode[source]) {
+                pieces.join(node, source);
+            }
+        }
+    }
+    std::vector<Index> sizes(flow.size());
+    for (Index node = 0; node < flow.size(); ++node) {
+        ++sizes[pieces.leaderOf(node)];
+    }
+    for (Index node = 0; node < flow.size(); ++node) {
+        if (sizes[node] >= fewest) {
+            const Index outer = std::exchange(scopes.ofNode[node], scopes.all.size());
+            scopes.all.push_back({"", outer, scopes.all[outer].depth + 1, true});
+        } else if (sizes[pieces.leaderOf(node)] >= fewest) {
+            scopes.ofNode[node] = scopes.ofNode[pieces.leaderOf(node)];
+        }
     }
 }
 
@@ -195,6 +253,8 @@ Scopes findScopes(const Model& model, const Flow& flow) {
         scopes.ofNode.push_back(path ? table.intern(*path) : none);
     }
     adoptScopeless(flow, scopes);
+    hoistShared(flow, scopes);
+    gatherShapeArithmetic(flow, scopes);
     return scopes;
 }
 

@@ -35,7 +35,7 @@ void paintScaledTitle(QPainter& painter, QPointF start, double scale, const QStr
 }
 
 QString titleWithCount(const Box& box) {
-    return box.group && !box.caption.isEmpty() ? box.title + u"  " + box.caption : box.title;
+    return box.group && box.caption.startsWith(u'×') ? box.title + u"  " + box.caption : box.title;
 }
 
 } // namespace
@@ -159,8 +159,10 @@ void BoxPainter::paintGroupHeader(const QColor& ink) {
                  &box_ == picture_.hoveredBox ? style_.accent : blended(ink, style_.card, 0.3));
     at.rx() += Box::chevronWidth;
     paintText(painter_, at, box_.title, TextStyle::Title, ink);
-    if (!box_.caption.isEmpty()) {
-        at.rx() += widthOf(box_.title, TextStyle::Title) + Box::spacing;
+    at.rx() += widthOf(box_.title, TextStyle::Title) + Box::spacing;
+    if (box_.operatorKind == OperatorKind::Movement) {
+        paintText(painter_, at + QPointF(0, 0.7), box_.caption, TextStyle::Caption, ink);
+    } else if (!box_.caption.isEmpty()) {
         painter_.setPen(Qt::NoPen);
         painter_.setBrush(style_.accent);
         painter_.drawRoundedRect(QRectF(at.x(), at.y() - 8, widthOf(box_.caption, TextStyle::Caption) + 12, 16), 8, 8);
@@ -169,6 +171,14 @@ void BoxPainter::paintGroupHeader(const QColor& ink) {
 }
 
 void BoxPainter::paintFolded() {
+    if (box_.rows.empty()) {
+        const QColor fill = tally_.overlay ? boxColor(picture_, box_) : style_.background;
+        painter_.setPen(QPen(style_.wire, 1, Qt::DotLine));
+        painter_.setBrush(fill);
+        painter_.drawRoundedRect(box_.rect, groupRadius, groupRadius);
+        paintGroupHeader(blended(inkOn(fill), fill, 0.35));
+        return;
+    }
     const QColor border = blended(style_.border, style_.mutedText, 0.25);
     painter_.setPen(QPen(border, 1));
     painter_.setBrush(style_.card);
