@@ -3,6 +3,7 @@
 #include "core/formats/foreign_files.h"
 #include "core/formats/onnx/binary.h"
 #include "core/formats/paste/text_format.h"
+#include "core/formats/torch_archive/torch_archive.h"
 #include "core/ir/error.h"
 #include "core/ir/lookup.h"
 
@@ -16,6 +17,7 @@ struct BinaryFormat {
 
 // ONNX has no signature, so it is asked last.
 constexpr BinaryFormat binaryFormats[] = {
+    {isTorchFile, readTorchArchive},
     {onnx_format::isBinaryOnnx, onnx_format::readBinaryOnnx},
 };
 
@@ -41,7 +43,7 @@ Model read(const ByteSource& source, std::string_view name, const ReadOptions& o
     try {
         Model model = readAnyFormat(source, options, progress);
         model.path = source.path();
-        model.file = source.file;
+        model.file = source.file ? source.file : model.file;
         if (!options.entry.empty()) {
             model.entry = findGraph(model, options.entry);
         }

@@ -2,6 +2,7 @@
 
 #include "core/formats/atomic_file.h"
 #include "core/formats/onnx/save.h"
+#include "core/formats/torch_archive/torch_archive.h"
 #include "core/formats/torch_mlir/torch_mlir.h"
 #include "core/formats/torchscript_text/torchscript_text.h"
 #include "core/ir/error.h"
@@ -30,6 +31,7 @@ constexpr Writer printedWriter(Format format) {
 }
 
 constexpr Writer writers[] = {
+    {Format::TorchScriptArchive, saveTorchArchive, torchArchiveLosses, isFromTorchArchive},
     {Format::Onnx, onnx_format::save, onnx_format::lossesOnSave},
     printedWriter<printTorchScript>(Format::TorchScriptText),
     printedWriter<printTorchMlir>(Format::TorchMlir),

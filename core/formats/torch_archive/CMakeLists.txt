@@ -1,3 +1,4 @@
 target_sources(graphloupe_core PRIVATE
   archive_model.cpp
+  torch_archive.cpp
 )

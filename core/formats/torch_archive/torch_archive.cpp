@@ -98,7 +98,11 @@ Model readTorchArchive(const ByteSource& source, const ReadOptions& options, Pro
     return model;
 }
 
-std::vector<std::string> torchArchiveLosses(const Model& model) {
+bool isFromTorchArchive(const Model& model) {
+    return model.format == Format::TorchScriptArchive && model.file;
+}
+
+std::vector<std::string> torchArchiveLosses(const Model& model, Format /*format*/) {
     std::vector<std::string> losses;
     for (const GraphId method : model.topLevelGraphs()) {
         if (isEditedMethod(model, method)) {
@@ -120,10 +124,7 @@ std::vector<std::string> torchArchiveLosses(const Model& model) {
     return losses;
 }
 
-void saveTorchArchive(const Model& model, const std::filesystem::path& path, Progress& progress) {
-    if (!model.file) {
-        fail("only a model that was read from an archive can be saved as one");
-    }
+void saveTorchArchive(const Model& model, const std::filesystem::path& path, Format /*format*/, Progress& progress) {
     WireWriter request;
     request(model.file, model);
     const std::string bytes = askWorker(writeArchiveService, request.take(), progress);

@@ -15,8 +15,10 @@ inline bool isFlatbufferArchive(const ByteSource& source) {
 
 Model readTorchArchive(const ByteSource& source, const ReadOptions& options, Progress& progress);
 
-std::vector<std::string> torchArchiveLosses(const Model& model);
-void saveTorchArchive(const Model& model, const std::filesystem::path& path, Progress& progress);
+/// Only such a model can be saved as an archive, since the classes of its modules are not in the graph.
+bool isFromTorchArchive(const Model& model);
+std::vector<std::string> torchArchiveLosses(const Model& model, Format format);
+void saveTorchArchive(const Model& model, const std::filesystem::path& path, Format format, Progress& progress);
 
 /// The worker's services. The first takes a file and an entry and gives a Model. The second takes a file and the Model
 /// that was read from it, and gives the bytes of an archive, or none if the file holds just that model.

@@ -3,7 +3,29 @@
 #include "core/ir/error.h"
 #include "core/run/torch/registry.h"
 
+#include <torch/csrc/jit/serialization/import_read.h>
+
 namespace graphloupe::libtorch {
+namespace {
+
+/// The tensors of an example have sizes, but no data.
+Type typeOfExample(const IValue& example) {
+    if (example.isTuple()) {
+        return Type::of(Type::Kind::Tuple, c10::fmap(example.toTupleRef().elements(), typeOfExample));
+    }
+    return typeOf(*example.type());
+}
+
+std::map<std::string, std::vector<Type>> readTracedInputs(caffe2::serialize::PyTorchStreamReader& zip) {
+    std::map<std::string, std::vector<Type>> types;
+    const IValue examples = jit::readArchiveAndTensors("traced_inputs", "", "", {}, {}, c10::Device(at::kCPU), zip);
+    for (const auto& method : examples.toGenericDict()) {
+        types[method.key().toStringRef()] = c10::fmap(method.value().toListRef(), typeOfExample);
+    }
+    return types;
+}
+
+} // namespace
 
 /// Notes where in memory each piece of the file went, since libtorch does not tell where a tensor came from.
 class Archive::Reader : public caffe2::serialize::ReadAdapterInterface {
@@ -53,6 +75,9 @@ void Archive::readIndex() {
     constexpr std::string_view extraFolder = "extra/";
     caffe2::serialize::PyTorchStreamReader zip(reader_);
     hasBytecode_ = zip.hasRecord("bytecode.pkl");
+    if (zip.hasRecord("traced_inputs.pkl")) {
+        tracedInputs_ = readTracedInputs(zip);
+    }
     properties_.emplace_back("version", std::to_string(zip.version()));
     for (const std::string& name : zip.getAllRecords()) {
         if (name.starts_with(extraFolder)) {
@@ -61,6 +86,11 @@ void Archive::readIndex() {
                                      std::string(static_cast<char*>(data.get()), size));
         }
     }
+}
+
+std::vector<Type> Archive::tracedInputs(const std::string& method) const {
+    const auto found = tracedInputs_.find(method);
+    return found == tracedInputs_.end() ? std::vector<Type>() : found->second;
 }
 
 Datum Archive::read(const IValue& value) const {

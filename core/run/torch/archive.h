@@ -15,6 +15,8 @@ public:
     /// The files that the user had stored beside the module.
     const Metadata& extraFiles() const { return extraFiles_; }
     const Metadata& properties() const { return properties_; }
+    /// With the dtypes and shapes that a method was traced with. Empty where the archive does not record them.
+    std::vector<Type> tracedInputs(const std::string& method) const;
     bool hasBytecode() const { return hasBytecode_; }
     bool isFlatbuffer() const { return isFlatbuffer_; }
 
@@ -32,6 +34,7 @@ private:
     std::optional<jit::Module> module_;
     Metadata extraFiles_;
     Metadata properties_;
+    std::map<std::string, std::vector<Type>> tracedInputs_;
     bool hasBytecode_ = false;
     bool isFlatbuffer_ = false;
 };

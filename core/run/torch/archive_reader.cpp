@@ -80,6 +80,11 @@ public:
             }
             arguments.push_back({input});
         }
+        const std::vector<Type> traced = state_.archive().tracedInputs(name_);
+        for (std::size_t slot = 0; slot < traced.size() && slot + 1 < arguments.size(); ++slot) {
+            Type& type = model_.edit(arguments[slot + 1].computed).type;
+            type = type.kind == traced[slot].kind && type.spelling.empty() ? traced[slot] : type;
+        }
         const Place outside{.graph = graph_, .module = std::string(rootPath)};
         addOutputs(graph_, inlineCall(*codeOf(&method), arguments, placeOf(arguments[0], outside)));
     }

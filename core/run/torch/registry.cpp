@@ -16,6 +16,26 @@ void registerRefusal(const c10::FunctionSchema& schema) {
                                         refuse, c10::AliasAnalysisKind::FROM_SCHEMA));
 }
 
+/// Detection and segmentation models use these. Their kernels are torchvision's, but its signatures suffice to open
+/// such an archive and run it up to that node.
+void declareVisionOperators() {
+    constexpr auto regions = "Tensor input, Tensor rois, float spatial_scale, int pooled_height, int pooled_width";
+    const std::string signatures[] = {
+        "nms(Tensor dets, Tensor scores, float iou_threshold) -> Tensor",
+        fmt::format("roi_align({}, int sampling_ratio, bool aligned) -> Tensor", regions),
+        fmt::format("roi_pool({}) -> (Tensor, Tensor)", regions),
+        fmt::format("ps_roi_align({}, int sampling_ratio) -> (Tensor, Tensor)", regions),
+        fmt::format("ps_roi_pool({}) -> (Tensor, Tensor)", regions),
+        ("deform_conv2d(Tensor input, Tensor weight, Tensor offset, Tensor mask, Tensor bias, int stride_h, "
+         "int stride_w, int pad_h, int pad_w, int dilation_h, int dilation_w, int groups, int offset_groups, "
+         "bool use_mask) -> Tensor"),
+    };
+    for (const std::string& signature : signatures) {
+        const auto refuse = [](jit::Stack&) { fail("its kernel is part of torchvision, not of libtorch"); };
+        jit::registerOperator(jit::Operator("torchvision::" + signature, refuse, c10::AliasAnalysisKind::FROM_SCHEMA));
+    }
+}
+
 } // namespace
 
 void secureRegistry() {
@@ -28,6 +48,7 @@ void secureRegistry() {
             }
         }
     }
+    declareVisionOperators();
     // Standard output is where the command line puts its results.
     jit::setPrintHandler([](const std::string& text) { fmt::print(stderr, "{}", text); });
 }
