@@ -1,0 +1,113 @@
+#include "widgets/debugger/image_input.h"
+
+#include "core/ir/elements.h"
+#include "core/ir/error.h"
+#include "core/ir/text.h"
+#include "widgets/common/plain_text.h"
+
+#include <QImageReader>
+
+#include <fmt/ranges.h>
+
+namespace graphloupe {
+namespace {
+
+constexpr double level = 1 / 255.0;
+constexpr std::array<ImagePreset, 6> presets{{
+    {"unit", "0 to 1", {0, 0, 0}, {1, 1, 1}},
+    {"signed", "-1 to 1", {0.5, 0.5, 0.5}, {0.5, 0.5, 0.5}},
+    {"bytes", "0 to 255", {0, 0, 0}, {level, level, level}},
+    {"imagenet", "ImageNet", {0.485, 0.456, 0.406}, {0.229, 0.224, 0.225}},
+    {"clip", "CLIP", {0.48145466, 0.4578275, 0.40821073}, {0.26862954, 0.26130258, 0.27577711}},
+    {"caffe", "Caffe (BGR)", {103.939 * level, 116.779 * level, 123.68 * level}, {level, level, level}, true},
+}};
+
+const ImagePreset& findPreset(std::string_view name) {
+    const auto found = std::ranges::find(presets, name, &ImagePreset::name);
+    if (found == presets.end()) {
+        fail("'{}' is no image preset: there are {}", printable(name),
+             fmt::join(presets | std::views::transform(&ImagePreset::name), ", "));
+    }
+    return *found;
+}
+
+bool isChannelCount(const Dim& dim) {
+    return dim.size == 1 || dim.size == 3 || dim.size == 4;
+}
+
+struct Geometry {
+    Sizes sizes;
+    bool channelsLast;
+    std::int64_t channels;
+    QSize picture;
+};
+
+Geometry geometryOf(const Type& declared, ImageOptions::Layout layout, QSize original) {
+    Shape shape = declared.shape.value_or(Shape(4));
+    const std::size_t rank = shape.size();
+    if (rank < 2) {
+        fail("a picture does not fit an input of type {}", typeText(declared));
+    }
+    if (rank == 2) {
+        shape.insert(shape.begin(), Dim{1});
+    }
+    const auto last = std::span(shape).last(3);
+    const bool channelsLast = rank > 2 && (layout == ImageOptions::Layout::Automatic ? isChannelCount(last[2]) && !isChannelCount(last[0]) : layout == ImageOptions::Layout::ChannelsLast);
+    const auto settle = [](Dim& dim, std::int64_t otherwise) { return dim.size = dim.isFixed() ? dim.size : otherwise; };
+    const std::int64_t channels = settle(last[channelsLast ? 2 : 0], 3);
+    const std::int64_t height = settle(last[channelsLast ? 0 : 1], original.height());
+    const std::int64_t width = settle(last[channelsLast ? 1 : 2], original.width());
+    if (!isChannelCount({channels}) || std::min(height, width) < 1 || std::max(height, width) > INT16_MAX) {
+        fail("a picture does not fit an input of type {}: it would have {} channels of {}×{}", typeText(declared), channels, height, width);
+    }
+    Geometry geometry{{}, channelsLast, channels, {static_cast<int>(width), static_cast<int>(height)}};
+    for (Dim& dim : std::span(shape).last(rank)) {
+        geometry.sizes.push_back(settle(dim, 1));
+    }
+    return geometry;
+}
+
+QImage resized(const QImage& image, QSize size, ImageOptions::Resize resize) {
+    constexpr std::array modes{Qt::IgnoreAspectRatio, Qt::KeepAspectRatioByExpanding, Qt::KeepAspectRatio};
+    const QImage scaled = image.convertToFormat(QImage::Format_ARGB32)
+                              .scaled(size, modes.at(static_cast<std::size_t>(resize)), Qt::SmoothTransformation);
+    // What lies outside the picture is copied as zeros.
+    return scaled.copy({{(scaled.width() - size.width()) / 2, (scaled.height() - size.height()) / 2}, size})
+        .convertToFormat(QImage::Format_ARGB32);
+}
+
+} // namespace
+
+std::span<const ImagePreset> imagePresets() {
+    return presets;
+}
+
+bool isImageFile(const std::filesystem::path& path) {
+    return !QImageReader::imageFormat(toQString(path)).isEmpty();
+}
+
+Tensor readImageInput(const std::filesystem::path& path, const Type& declared, const ImageOptions& options) {
+    const ImagePreset& preset = findPreset(options.preset);
+    QImageReader reader(toQString(path));
+    reader.setAutoTransform(true);
+    const QImage original = reader.read();
+    if (original.isNull()) {
+        fail("cannot read {}: {}", path.string(), reader.errorString().toStdString());
+    }
+    const Geometry geometry = geometryOf(declared, options.layout, original.size());
+    const QImage image = resized(original, geometry.picture, options.resize);
+    const DType dtype = declared.dtype == DType::Unknown ? DType::Float32 : declared.dtype;
+    const std::int64_t pixels = std::int64_t{image.width()} * image.height();
+    std::vector<double> numbers(elementCount(geometry.sizes));
+    for (std::int64_t i = 0; i < std::ssize(numbers); ++i) {
+        const std::int64_t channel = (geometry.channelsLast ? i : i / pixels) % geometry.channels;
+        const QRgb pixel = reinterpret_cast<const QRgb*>(image.constBits())[(geometry.channelsLast ? i / geometry.channels : i) % pixels];
+        const std::array levels{preset.blueFirst ? qBlue(pixel) : qRed(pixel), qGreen(pixel),
+                                preset.blueFirst ? qRed(pixel) : qBlue(pixel), qAlpha(pixel)};
+        const double raw = geometry.channels == 1 ? qGray(pixel) : levels[channel];
+        numbers[i] = !isFloat(dtype) ? raw : channel == 3 ? raw / 255 : (raw / 255 - preset.mean[channel]) / preset.deviation[channel];
+    }
+    return tensorFromDoubles(dtype, geometry.sizes, numbers);
+}
+
+} // namespace graphloupe

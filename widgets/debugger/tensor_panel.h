@@ -1,0 +1,54 @@
+#pragma once
+
+#include "widgets/debugger/session_panel.h"
+#include "widgets/debugger/value_list.h"
+
+class QLabel;
+class QSpinBox;
+class QToolButton;
+
+namespace graphloupe {
+
+class TensorView;
+
+/// The tensor view on whatever is selected. For nodes it lists their inputs and outputs above, to pick from.
+class TensorPanel : public SessionPanel {
+    Q_OBJECT
+
+public:
+    TensorPanel(DebugSession& session, QAction* loadWeights);
+
+    /// The operand that the user clicked, while it is on show.
+    ValueId pickedValue() const;
+
+Q_SIGNALS:
+    void pickedValueChanged();
+
+protected:
+    void refresh() override;
+
+private:
+    void buildLayout();
+    void showStopMessage(const Selection& selection);
+    std::size_t mostTelling(const std::vector<ListedValue>& values, const std::vector<ValueSummary>& summaries) const;
+    void showValue(ValueId value, const ValueSummary& summary);
+    void showWithoutRun(ValueId value);
+    void offerEarlierRuns(ValueId value);
+    void showRun(int ordinal);
+    void compute();
+
+    QLabel* stopMessage_;
+    QTreeWidget* operands_;
+    QWidget* runRow_;
+    QSpinBox* run_;
+    TensorView* view_;
+    QToolButton* pin_;
+    QAction* compute_;
+    QAction* loadWeights_;
+    ValueId shown_;
+    ValueId picked_;
+    /// The weight that the view reads by itself, and the model that it is from.
+    std::pair<ValueId, Snapshot> local_;
+};
+
+} // namespace graphloupe
