@@ -37,17 +37,21 @@ QStringList describe(const Model& model, const Breakpoint& breakpoint) {
     if (breakpoint.kind == Kind::Magnitude) {
         title += ' ' + numberText(breakpoint.limit);
     }
-    const QString place = breakpoint.kind == Kind::Operator || breakpoint.kind == Kind::Pattern ? displayText(breakpoint.text)
-                          : !breakpoint.node ? BreakpointsPanel::tr("any node")
-                          : model.contains(breakpoint.node) ? nodeName(model, breakpoint.node) : BreakpointsPanel::tr("a deleted node");
+    const QString place = breakpoint.kind == Kind::Operator || breakpoint.kind == Kind::Pattern
+                              ? displayText(breakpoint.text)
+                          : !breakpoint.node                ? BreakpointsPanel::tr("any node")
+                          : model.contains(breakpoint.node) ? nodeName(model, breakpoint.node)
+                                                            : BreakpointsPanel::tr("a deleted node");
     return {title, place};
 }
 
 } // namespace
 
 BreakpointsPanel::BreakpointsPanel(DebugSession& session)
-    : SessionPanel(session), kind_(new QComboBox), text_(new QLineEdit), selectedOnly_(new QCheckBox(tr("Selected node only"))),
-      list_(makeList(tr("Breakpoints"), {tr("Stop on"), tr("Where")}, tr("Press F9 on a node, or add a condition above."))) {
+    : SessionPanel(session), kind_(new QComboBox), text_(new QLineEdit),
+      selectedOnly_(new QCheckBox(tr("Selected node only"))),
+      list_(makeList(tr("Breakpoints"), {tr("Stop on"), tr("Where")},
+                     tr("Press F9 on a node, or add a condition above."))) {
     for (const KindText& kind : kinds) {
         kind_->addItem(tr(kind.title));
     }

@@ -10,7 +10,8 @@ namespace graphloupe {
 
 CallStackPanel::CallStackPanel(DebugSession& session)
     : SessionPanel(session),
-      frames_(makeList(tr("Call stack"), {tr("Graph"), tr("Iteration"), tr("Operator"), tr("Node")}, tr("The call stack shows while a run is paused."))),
+      frames_(makeList(tr("Call stack"), {tr("Graph"), tr("Iteration"), tr("Operator"), tr("Node")},
+                       tr("The call stack shows while a run is paused."))),
       values_(makeValueList(tr("Inputs and outputs of the graph"), {})) {
     frames_->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
     auto* splitter = new QSplitter;
@@ -21,8 +22,10 @@ CallStackPanel::CallStackPanel(DebugSession& session)
     layout->setContentsMargins(0, 0, 0, 0);
     layout->addWidget(splitter);
     followRun();
-    connect(frames_, &QTreeWidget::currentItemChanged, this, [this](QTreeWidgetItem* row) { chooseFrame(frames_->indexOfTopLevelItem(row)); });
-    connect(values_, &QTreeWidget::itemClicked, this, [this](const QTreeWidgetItem* row) { session_.document().select(Selection::of(valueOf(row))); });
+    connect(frames_, &QTreeWidget::currentItemChanged, this,
+            [this](QTreeWidgetItem* row) { chooseFrame(frames_->indexOfTopLevelItem(row)); });
+    connect(values_, &QTreeWidget::itemClicked, this,
+            [this](const QTreeWidgetItem* row) { session_.document().select(Selection::of(valueOf(row))); });
 }
 
 void CallStackPanel::chooseFrame(int index) {
@@ -41,8 +44,10 @@ void CallStackPanel::refresh() {
     const QSignalBlocker quiet(frames_);
     frames_->clear();
     for (const StackFrame& frame : stack) {
-        new QTreeWidgetItem(frames_, {displayText(graphLabel(model, frame.graph)), frame.iteration < 0 ? QString() : QString::number(frame.iteration),
-                                      frame.node ? displayText(model[frame.node].op) : QString(), frame.node ? nodeName(model, frame.node) : QString()});
+        new QTreeWidgetItem(frames_, {displayText(graphLabel(model, frame.graph)),
+                                      frame.iteration < 0 ? QString() : QString::number(frame.iteration),
+                                      frame.node ? displayText(model[frame.node].op) : QString(),
+                                      frame.node ? nodeName(model, frame.node) : QString()});
     }
     frames_->setCurrentItem(frames_->topLevelItem(static_cast<int>(session_.selectedFrame())));
     const Graph& graph = model[stack.empty() ? model.entry : stack[session_.selectedFrame()].graph];

@@ -37,7 +37,8 @@ CanvasLink::CanvasLink(DebugSession& session, Canvas& canvas) : session_(session
 
 std::vector<NodeId> CanvasLink::foldedNodes() const {
     const RunState& state = session_.state();
-    const GroupId group = state.node && !state.isAfterNode && canvas_.groups() ? canvas_.foldedGroupOf(state.node) : GroupId();
+    const GroupId group =
+        state.node && !state.isAfterNode && canvas_.groups() ? canvas_.foldedGroupOf(state.node) : GroupId();
     return group ? canvas_.groups()->nodesIn(group) : std::vector<NodeId>();
 }
 
@@ -53,7 +54,8 @@ std::vector<NodeId> CanvasLink::enclosingNodes() const {
 }
 
 void CanvasLink::stepOver() {
-    session_.command([nodes = foldedNodes()](RunClient& client) { nodes.empty() ? client.stepOver() : client.stepPast(nodes); });
+    session_.command(
+        [nodes = foldedNodes()](RunClient& client) { nodes.empty() ? client.stepOver() : client.stepPast(nodes); });
 }
 
 void CanvasLink::stepInto() {
@@ -66,7 +68,8 @@ void CanvasLink::stepInto() {
 }
 
 void CanvasLink::stepOut() {
-    session_.command([nodes = enclosingNodes()](RunClient& client) { nodes.empty() ? client.stepOut() : client.stepPast(nodes); });
+    session_.command(
+        [nodes = enclosingNodes()](RunClient& client) { nodes.empty() ? client.stepOut() : client.stepPast(nodes); });
 }
 
 bool CanvasLink::canStepOut() const {
@@ -86,7 +89,8 @@ void CanvasLink::seekStartOfGroup() {
         return;
     }
     const std::uint64_t count = std::min<std::uint64_t>(state.position - state.first, 200'000);
-    const auto seek = [this, members = std::set(nodes.begin(), nodes.end()), frame = state.stack[0]](const Reply<std::vector<TimelineStep>>& reply) {
+    const auto seek = [this, members = std::set(nodes.begin(), nodes.end()),
+                       frame = state.stack[0]](const Reply<std::vector<TimelineStep>>& reply) {
         std::optional<std::uint64_t> start;
         for (const TimelineStep& step : reply.value | std::views::reverse) {
             if (step.frame.graph != frame.graph || isHidden(step.frame.node)) {
@@ -189,14 +193,17 @@ void CanvasLink::showOverlay(const std::vector<NodeProfile>& profile) {
         fill([](const NodeProfile& entry) { return entry.seconds; });
         break;
     case Measure::Size:
-        overlay = {.title = tr("Output size"), .text = [](double bytes) { return displayText(byteCountText(std::llround(bytes))); }};
+        overlay = {.title = tr("Output size"),
+                   .text = [](double bytes) { return displayText(byteCountText(std::llround(bytes))); }};
         fill([](const NodeProfile& entry) { return static_cast<double>(entry.bytes); });
         break;
     case Measure::Range:
-        overlay = {.title = tr("Value range"), .combine = Overlay::Combine::Max,
-                   .text = [](double limit) { return std::isfinite(limit) ? "±" + numberText(limit, 3) : tr("NaN/Inf"); }};
+        overlay = {.title = tr("Value range"), .combine = Overlay::Combine::Max, .text = [](double limit) {
+                       return std::isfinite(limit) ? "±" + numberText(limit, 3) : tr("NaN/Inf");
+                   }};
         fill([](const NodeProfile& entry) {
-            return entry.statistics.nanCount + entry.statistics.infCount > 0 ? qInf() : entry.statistics.largestMagnitude();
+            return entry.statistics.nanCount + entry.statistics.infCount > 0 ? qInf()
+                                                                             : entry.statistics.largestMagnitude();
         });
     }
     canvas_.setOverlay(std::move(overlay));
@@ -212,9 +219,11 @@ void CanvasLink::hideAbsorbedNodes() {
     for (const GraphId graph : model.graphs()) {
         // Until a graph has been drawn, its constants are the best guess.
         const bool drawn = absorbed_.contains(graph);
-        std::ranges::copy_if(drawn ? absorbed_.at(graph) : model[graph].nodes, std::back_inserter(hidden), [&](NodeId node) {
-            return model.contains(node) && (drawn || (model[node].outputs.size() == 1 && model[node].outputs[0] && constantOf(model, model[node].outputs[0])));
-        });
+        std::ranges::copy_if(
+            drawn ? absorbed_.at(graph) : model[graph].nodes, std::back_inserter(hidden), [&](NodeId node) {
+                return model.contains(node) && (drawn || (model[node].outputs.size() == 1 && model[node].outputs[0] &&
+                                                          constantOf(model, model[node].outputs[0])));
+            });
     }
     std::ranges::sort(hidden);
     if (std::exchange(hidden_, hidden) != hidden) {

@@ -42,7 +42,8 @@ void DebugSession::startAfresh() {
     errors_.clear();
     watches_.clear();
     // Those that name no node serve the new model too.
-    std::erase_if(breakpoints_, [](const ListedBreakpoint& listed) { return static_cast<bool>(listed.breakpoint.node); });
+    std::erase_if(breakpoints_,
+                  [](const ListedBreakpoint& listed) { return static_cast<bool>(listed.breakpoint.node); });
     setBreakpoints(breakpoints_);
     Q_EMIT watchesChanged();
     Q_EMIT choicesChanged();
@@ -115,9 +116,10 @@ void DebugSession::stop() {
 }
 
 void DebugSession::prepare() {
-    preparing_.start([model = document_.snapshot(), choices = choices_](Progress&) { return prepareSetup(*model, choices); },
-                     [this](PreparedSetup prepared) { usePrepared(std::move(prepared)); },
-                     [this](const QString& error) { usePrepared({.errors = {{{}, error.toStdString()}}}); });
+    preparing_.start(
+        [model = document_.snapshot(), choices = choices_](Progress&) { return prepareSetup(*model, choices); },
+        [this](PreparedSetup prepared) { usePrepared(std::move(prepared)); },
+        [this](const QString& error) { usePrepared({.errors = {{{}, error.toStdString()}}}); });
 }
 
 void DebugSession::usePrepared(PreparedSetup prepared) {
@@ -132,7 +134,9 @@ void DebugSession::usePrepared(PreparedSetup prepared) {
         }
     } else if (!commands.empty()) {
         const auto& [input, error] = *errors_.begin();
-        tell(tr("Cannot use %1: %2").arg(input ? displayText(model()[input].name) : tr("the weights"), displayText(error)), Severity::Error);
+        tell(tr("Cannot use %1: %2")
+                 .arg(input ? displayText(model()[input].name) : tr("the weights"), displayText(error)),
+             Severity::Error);
         Q_EMIT changed();
     }
     Q_EMIT choicesChecked(!errors_.empty() && !commands.empty());

@@ -21,7 +21,8 @@ struct Debugger::Parts {
     Parts(Debugger& owner, Document& document, Canvas& canvas);
     ~Parts();
 
-    QAction* add(Action which, const QString& text, const QString& icon, const QKeySequence& key, std::function<void()> run);
+    QAction* add(Action which, const QString& text, const QString& icon, const QKeySequence& key,
+                 std::function<void()> run);
     void addRunActions();
     void addValueActions();
     void addOverlayActions();
@@ -60,8 +61,11 @@ Debugger::Parts::Parts(Debugger& owner, Document& document, Canvas& canvas)
     addValueActions();
     addOverlayActions();
     using enum Action;
-    menu = listOf({{Continue, Pause, Restart, Stop}, {StepOver, StepInto, StepOut, StepBack, RunToNode, FindFirstNan},
-                   {ToggleBreakpoint, Watch}, {ReplaceValue, ClearReplacements, SupplyResult, LoadWeights}, {SaveBugReport}});
+    menu = listOf({{Continue, Pause, Restart, Stop},
+                   {StepOver, StepInto, StepOut, StepBack, RunToNode, FindFirstNan},
+                   {ToggleBreakpoint, Watch},
+                   {ReplaceValue, ClearReplacements, SupplyResult, LoadWeights},
+                   {SaveBugReport}});
     menu << overlayMenu.menuAction();
     toolBar = listOf({{Continue, Pause, Restart, Stop}, {StepBack, StepOver, StepInto, StepOut}, {FindFirstNan}});
     const auto update = [this] {
@@ -88,7 +92,8 @@ Debugger::Parts::~Parts() {
     }
 }
 
-QAction* Debugger::Parts::add(Action which, const QString& text, const QString& icon, const QKeySequence& key, std::function<void()> run) {
+QAction* Debugger::Parts::add(Action which, const QString& text, const QString& icon, const QKeySequence& key,
+                              std::function<void()> run) {
     auto* action = actions[which] = new QAction(icon.isEmpty() ? QIcon() : theme::icon(icon), text, &debugger);
     action->setShortcut(key);
     if (!key.isEmpty()) {
@@ -114,9 +119,11 @@ void Debugger::Parts::addRunActions() {
     add(StepOut, tr("Step Out"), "step-out", Qt::SHIFT | Qt::Key_F11, [this] { link.stepOut(); });
     add(StepBack, tr("Step Back"), "step-back", Qt::Key_F7, [this] { link.stepBack(); });
     add(RunToNode, tr("Run to Here"), "run-to", Qt::CTRL | Qt::Key_F10, [this] { runToTarget(); });
-    add(FindFirstNan, tr("Find First NaN"), "find-nan", Qt::Key_F8, [this] { session.command(&RunClient::findFirstNan); });
-    add(ToggleBreakpoint, tr("Toggle Breakpoint"), {}, Qt::Key_F9, [this] { session.toggleBreakpoint(targetNode()); })
-        ->setIcon(theme::icon("breakpoint", theme::Color::Error));
+    add(FindFirstNan, tr("Find First NaN"), "find-nan", Qt::Key_F8,
+        [this] { session.command(&RunClient::findFirstNan); });
+    add(ToggleBreakpoint, tr("Toggle Breakpoint"), {}, Qt::Key_F9, [this] {
+        session.toggleBreakpoint(targetNode());
+    })->setIcon(theme::icon("breakpoint", theme::Color::Error));
 }
 
 void Debugger::Parts::addValueActions() {
@@ -129,7 +136,8 @@ void Debugger::Parts::addValueActions() {
     add(ReplaceValue, tr("Replace Value…"), {}, {}, [this] { interventions.replaceValue(targetValue()); });
     add(ClearReplacements, tr("Undo All Replacements"), {}, {}, [this] { session.clearReplacements(); });
     add(SupplyResult, tr("Supply Result…"), {}, {}, [this] { interventions.supplyResult(); });
-    add(SaveBugReport, tr("Save Node for a Bug Report…"), {}, {}, [this] { interventions.saveBugReport(targetNode()); });
+    add(SaveBugReport, tr("Save Node for a Bug Report…"), {}, {},
+        [this] { interventions.saveBugReport(targetNode()); });
     add(LoadWeights, tr("Load Weights…"), {}, {}, [this] { interventions.loadWeights(); });
 }
 
@@ -183,7 +191,9 @@ ValueId Debugger::Parts::targetValue() const {
 }
 
 void Debugger::Parts::runToTarget() {
-    session.command([node = targetNode(), after = static_cast<bool>(selection().value())](RunClient& client) { client.runToNode(node, after); });
+    session.command([node = targetNode(), after = static_cast<bool>(selection().value())](RunClient& client) {
+        client.runToNode(node, after);
+    });
 }
 
 void Debugger::Parts::updateActions() {
@@ -194,7 +204,8 @@ void Debugger::Parts::updateActions() {
     const NodeId node = targetNode();
     const ValueId value = targetValue();
     const auto hasOperands = [&] {
-        return std::ranges::all_of(session.model()[node].inputs, [&](ValueId input) { return !input || session.hasValue(input); });
+        return std::ranges::all_of(session.model()[node].inputs,
+                                   [&](ValueId input) { return !input || session.hasValue(input); });
     };
     for (const auto& [which, enabled] : std::initializer_list<std::pair<Action, bool>>{
              {Continue, canBegin},
@@ -241,7 +252,8 @@ void Debugger::Parts::showArrival() {
     if (std::exchange(seekingNan, false) && state.status == RunStatus::Finished) {
         session.tell(tr("No node makes a NaN with these inputs."));
     }
-    Q_EMIT debugger.panelWanted(state.status == RunStatus::Failed && !state.node && state.value ? Panel::Inputs : Panel::Tensor);
+    Q_EMIT debugger.panelWanted(state.status == RunStatus::Failed && !state.node && state.value ? Panel::Inputs
+                                                                                                : Panel::Tensor);
 }
 
 void Debugger::Parts::askKernel() {
@@ -251,7 +263,8 @@ void Debugger::Parts::askKernel() {
         }
     };
     const NodeId node = selection().node();
-    const ValueId output = node && !session.model()[node].outputs.empty() ? session.model()[node].outputs[0] : ValueId();
+    const ValueId output =
+        node && !session.model()[node].outputs.empty() ? session.model()[node].outputs[0] : ValueId();
     if (!session.hasValue(output)) {
         setKernel({});
         return;
@@ -293,7 +306,8 @@ QList<QAction*> Debugger::contextActions(const CanvasTarget& target) const {
     using enum Action;
     QList<QAction*> list;
     for (const Action which : {RunToNode, ToggleBreakpoint, Watch, ReplaceValue, SupplyResult, SaveBugReport}) {
-        const bool fits = which == SupplyResult ? target.node == parts_->session.state().node : target != CanvasTarget();
+        const bool fits =
+            which == SupplyResult ? target.node == parts_->session.state().node : target != CanvasTarget();
         if (fits && action(which)->isEnabled()) {
             list << action(which);
         }
@@ -302,7 +316,8 @@ QList<QAction*> Debugger::contextActions(const CanvasTarget& target) const {
 }
 
 QString Debugger::panelTitle(Panel panel) {
-    const std::array titles{tr("Tensor"), tr("Inputs"), tr("Call Stack"), tr("Breakpoints"), tr("Watches"), tr("Profile")};
+    const std::array titles{tr("Tensor"),      tr("Inputs"),  tr("Call Stack"),
+                            tr("Breakpoints"), tr("Watches"), tr("Profile")};
     return titles.at(static_cast<std::size_t>(panel));
 }
 

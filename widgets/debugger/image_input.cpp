@@ -52,13 +52,18 @@ Geometry geometryOf(const Type& declared, ImageOptions::Layout layout, QSize ori
         shape.insert(shape.begin(), Dim{1});
     }
     const auto last = std::span(shape).last(3);
-    const bool channelsLast = rank > 2 && (layout == ImageOptions::Layout::Automatic ? isChannelCount(last[2]) && !isChannelCount(last[0]) : layout == ImageOptions::Layout::ChannelsLast);
-    const auto settle = [](Dim& dim, std::int64_t otherwise) { return dim.size = dim.isFixed() ? dim.size : otherwise; };
+    const bool channelsLast =
+        rank > 2 && (layout == ImageOptions::Layout::Automatic ? isChannelCount(last[2]) && !isChannelCount(last[0])
+                                                               : layout == ImageOptions::Layout::ChannelsLast);
+    const auto settle = [](Dim& dim, std::int64_t otherwise) {
+        return dim.size = dim.isFixed() ? dim.size : otherwise;
+    };
     const std::int64_t channels = settle(last[channelsLast ? 2 : 0], 3);
     const std::int64_t height = settle(last[channelsLast ? 0 : 1], original.height());
     const std::int64_t width = settle(last[channelsLast ? 1 : 2], original.width());
     if (!isChannelCount({channels}) || std::min(height, width) < 1 || std::max(height, width) > INT16_MAX) {
-        fail("a picture does not fit an input of type {}: it would have {} channels of {}×{}", typeText(declared), channels, height, width);
+        fail("a picture does not fit an input of type {}: it would have {} channels of {}×{}", typeText(declared),
+             channels, height, width);
     }
     Geometry geometry{{}, channelsLast, channels, {static_cast<int>(width), static_cast<int>(height)}};
     for (Dim& dim : std::span(shape).last(rank)) {
@@ -101,11 +106,14 @@ Tensor readImageInput(const std::filesystem::path& path, const Type& declared, c
     std::vector<double> numbers(elementCount(geometry.sizes));
     for (std::int64_t i = 0; i < std::ssize(numbers); ++i) {
         const std::int64_t channel = (geometry.channelsLast ? i : i / pixels) % geometry.channels;
-        const QRgb pixel = reinterpret_cast<const QRgb*>(image.constBits())[(geometry.channelsLast ? i / geometry.channels : i) % pixels];
+        const QRgb pixel = reinterpret_cast<const QRgb*>(
+            image.constBits())[(geometry.channelsLast ? i / geometry.channels : i) % pixels];
         const std::array levels{preset.blueFirst ? qBlue(pixel) : qRed(pixel), qGreen(pixel),
                                 preset.blueFirst ? qRed(pixel) : qBlue(pixel), qAlpha(pixel)};
         const double raw = geometry.channels == 1 ? qGray(pixel) : levels[channel];
-        numbers[i] = !isFloat(dtype) ? raw : channel == 3 ? raw / 255 : (raw / 255 - preset.mean[channel]) / preset.deviation[channel];
+        numbers[i] = !isFloat(dtype) ? raw
+                     : channel == 3  ? raw / 255
+                                     : (raw / 255 - preset.mean[channel]) / preset.deviation[channel];
     }
     return tensorFromDoubles(dtype, geometry.sizes, numbers);
 }

@@ -14,7 +14,8 @@ namespace {
 QString automaticText(const Model& model, ValueId input) {
     if (model[input].constant) {
         const Datum& stored = *model[input].constant;
-        return stored.isTensor() && stored.tensor().isMissing() ? InputsPanel::tr("from the weights file, or made up") : InputsPanel::tr("its default in the model");
+        return stored.isTensor() && stored.tensor().isMissing() ? InputsPanel::tr("from the weights file, or made up")
+                                                                : InputsPanel::tr("its default in the model");
     }
     return displayText(generatorText(suggestedGenerator(model, input), model[input].type.dtype));
 }
@@ -95,7 +96,9 @@ QLayout* InputsPanel::buildInputs() {
     for (const ValueId input : model[model.entry].inputs) {
         const std::string& name = model[input].name;
         const auto& chosen = session_.choices().inputs;
-        auto* editor = new ValueEditor(displayText(name), model[input].type, chosen.contains(name) ? chosen.at(name) : ValueChoice(), automaticText(model, input));
+        auto* editor =
+            new ValueEditor(displayText(name), model[input].type,
+                            chosen.contains(name) ? chosen.at(name) : ValueChoice(), automaticText(model, input));
         connect(editor, &ValueEditor::edited, this, [this, editor, name] {
             change([&](RunChoices& choices) { choices.inputs[name] = editor->choice(); });
         });
@@ -108,7 +111,8 @@ QLayout* InputsPanel::buildInputs() {
     } else if (row > 2) {
         auto* all = new QPushButton(tr("Take All from One File…"));
         connect(all, &QPushButton::clicked, this, [this] {
-            chooseFile(this, tr("Inputs by Name"), tensorFileFilter(), [this](const QString& path) { takeAllFrom(path); });
+            chooseFile(this, tr("Inputs by Name"), tensorFileFilter(),
+                       [this](const QString& path) { takeAllFrom(path); });
         });
         grid->addWidget(all, row++, 1, Qt::AlignLeft);
     }
@@ -117,7 +121,8 @@ QLayout* InputsPanel::buildInputs() {
 }
 
 void InputsPanel::takeAllFrom(const QString& path) {
-    listing_.start([file = toPath(path)](Progress&) { return readTensorFile(file); },
+    listing_.start(
+        [file = toPath(path)](Progress&) { return readTensorFile(file); },
         [this, path](const std::vector<NamedDatum>& values) {
             const Model& model = session_.model();
             RunChoices choices = session_.choices();
@@ -129,12 +134,14 @@ void InputsPanel::takeAllFrom(const QString& path) {
                 }
             }
             session_.setChoices(std::move(choices));
-            session_.tell(tr("The file has %1 of the %2 inputs.").arg(found).arg(model[model.entry].inputs.size()), found > 0 ? Severity::Note : Severity::Warning);
+            session_.tell(tr("The file has %1 of the %2 inputs.").arg(found).arg(model[model.entry].inputs.size()),
+                          found > 0 ? Severity::Note : Severity::Warning);
         },
         [this](const QString& error) { session_.tell(error, Severity::Error); });
 }
 
-void InputsPanel::addSpinBox(QFormLayout* form, const QString& title, int value, const QString& atZero, std::function<void(RunChoices&, int)> store) {
+void InputsPanel::addSpinBox(QFormLayout* form, const QString& title, int value, const QString& atZero,
+                             std::function<void(RunChoices&, int)> store) {
     auto* box = new QSpinBox;
     box->setAccessibleName(title);
     box->setRange(0, INT_MAX);
@@ -153,12 +160,13 @@ void InputsPanel::addWeights(QFormLayout* form) {
     field->setPlaceholderText(tr("made up if left out"));
     const auto store = [this, field] { change([&](RunChoices& choices) { choices.weights = toPath(field->text()); }); };
     connect(field, &QLineEdit::editingFinished, this, store);
-    connect(field->addAction(theme::icon("open"), QLineEdit::TrailingPosition), &QAction::triggered, field, [field, store] {
-        chooseFile(field, tr("Load Weights"), tensorFileFilter(), [field, store](const QString& path) {
-            field->setText(path);
-            store();
-        });
-    });
+    connect(field->addAction(theme::icon("open"), QLineEdit::TrailingPosition), &QAction::triggered, field,
+            [field, store] {
+                chooseFile(field, tr("Load Weights"), tensorFileFilter(), [field, store](const QString& path) {
+                    field->setText(path);
+                    store();
+                });
+            });
     form->addRow(tr("Weights"), field);
     form->addRow(errorLabel({}));
 }
@@ -169,20 +177,24 @@ QLayout* InputsPanel::buildSettings() {
     form->setSpacing(4);
     form->setHorizontalSpacing(8);
     for (const std::string& symbol : symbolicDimensions(session_.model())) {
-        addSpinBox(form, displayText(symbol), chosen.dims.contains(symbol) ? static_cast<int>(chosen.dims.at(symbol)) : 0,
+        addSpinBox(form, displayText(symbol),
+                   chosen.dims.contains(symbol) ? static_cast<int>(chosen.dims.at(symbol)) : 0,
                    tr("automatic (%1)").arg(defaultDimension(symbol)), [symbol](RunChoices& choices, int size) {
                        choices.dims[symbol] = size;
                        std::erase_if(choices.dims, [](const auto& dim) { return dim.second == 0; });
                    });
     }
-    addSpinBox(form, tr("Seed"), static_cast<int>(chosen.seed), {}, [](RunChoices& choices, int seed) { choices.seed = seed; });
+    addSpinBox(form, tr("Seed"), static_cast<int>(chosen.seed), {},
+               [](RunChoices& choices, int seed) { choices.seed = seed; });
     addWeights(form);
-    addSpinBox(form, tr("Memory (MiB)"), chosen.memoryMiB, tr("a quarter of RAM"), [](RunChoices& choices, int size) { choices.memoryMiB = size; });
+    addSpinBox(form, tr("Memory (MiB)"), chosen.memoryMiB, tr("a quarter of RAM"),
+               [](RunChoices& choices, int size) { choices.memoryMiB = size; });
     auto* widen = new QCheckBox(tr("Keep float16 as float32 between nodes"));
     widen->setToolTip(tr("Stepping rounds to float16 after every node, as the model declares.\n"
                          "ONNX Runtime does not when it runs a whole model on the CPU. Tick this to get its numbers."));
     widen->setChecked(chosen.widen);
-    connect(widen, &QCheckBox::toggled, this, [this](bool on) { change([on](RunChoices& choices) { choices.widen = on; }); });
+    connect(widen, &QCheckBox::toggled, this,
+            [this](bool on) { change([on](RunChoices& choices) { choices.widen = on; }); });
     form->addRow(widen);
     return form;
 }

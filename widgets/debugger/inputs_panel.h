@@ -21,7 +21,8 @@ protected:
 private:
     QLayout* buildInputs();
     QLayout* buildSettings();
-    void addSpinBox(QFormLayout* form, const QString& title, int value, const QString& atZero, std::function<void(RunChoices&, int)> store);
+    void addSpinBox(QFormLayout* form, const QString& title, int value, const QString& atZero,
+                    std::function<void(RunChoices&, int)> store);
     void addWeights(QFormLayout* form);
     QLabel* errorLabel(ValueId subject);
     void takeAllFrom(const QString& path);

@@ -22,9 +22,12 @@ void Interventions::replaceValue(ValueId value) {
     const ValueRef reference = session_.refer(value);
     session_.client().summarize({reference}, this, [this, reference](const Reply<std::vector<ValueSummary>>& reply) {
         const bool exists = reply.error.empty() && reply.value[0].exists;
-        const ValueDialog::Wanted wanted{session_.model()[reference.value].name, exists ? reply.value[0].type : session_.document().typeOf(reference.value)};
-        open(new ValueDialog(&parent_, tr("Replace Value"), tr("The run goes on with this instead, until you stop it. The model stays as it is."), {wanted},
-                             [this, reference](const std::vector<Datum>& values) { session_.replaceValue(reference, values[0]); }));
+        const ValueDialog::Wanted wanted{session_.model()[reference.value].name,
+                                         exists ? reply.value[0].type : session_.document().typeOf(reference.value)};
+        open(new ValueDialog(
+            &parent_, tr("Replace Value"),
+            tr("The run goes on with this instead, until you stop it. The model stays as it is."), {wanted},
+            [this, reference](const std::vector<Datum>& values) { session_.replaceValue(reference, values[0]); }));
     });
 }
 
@@ -38,22 +41,25 @@ void Interventions::supplyResult() {
             wanted.push_back({model[output].name, session_.document().typeOf(output)});
         }
     }
-    const QString explanation = wanted.empty() ? tr("%1 has no outputs. The run goes on as if it had succeeded.") : tr("The run takes this in place of what %1 would compute.");
-    open(new ValueDialog(&parent_, tr("Supply Result"), explanation.arg(nodeName(model, node)), wanted, [this, slots](const std::vector<Datum>& values) {
-        std::vector<Datum> results;
-        auto next = values.begin();
-        for (const ValueId output : slots) {
-            results.push_back(output ? *next++ : Datum());
-        }
-        session_.command([results](RunClient& client) { client.supplyResults(results); });
-    }));
+    const QString explanation = wanted.empty() ? tr("%1 has no outputs. The run goes on as if it had succeeded.")
+                                               : tr("The run takes this in place of what %1 would compute.");
+    open(new ValueDialog(&parent_, tr("Supply Result"), explanation.arg(nodeName(model, node)), wanted,
+                         [this, slots](const std::vector<Datum>& values) {
+                             std::vector<Datum> results;
+                             auto next = values.begin();
+                             for (const ValueId output : slots) {
+                                 results.push_back(output ? *next++ : Datum());
+                             }
+                             session_.command([results](RunClient& client) { client.supplyResults(results); });
+                         }));
 }
 
 void Interventions::saveBugReport(NodeId node) {
     const QString name = displayText(session_.model()[node].op).replace(QRegularExpression("\\W+"), "_") + "_case";
     auto* dialog = new QFileDialog(&parent_, tr("Name a Folder for the Node and Its Inputs"), name);
     dialog->setAcceptMode(QFileDialog::AcceptSave);
-    connect(dialog, &QFileDialog::fileSelected, this, [this, node](const QString& folder) { writeBugReport(node, folder); });
+    connect(dialog, &QFileDialog::fileSelected, this,
+            [this, node](const QString& folder) { writeBugReport(node, folder); });
     open(dialog);
 }
 
@@ -65,11 +71,15 @@ void Interventions::writeBugReport(NodeId node, const QString& folder) {
         results->resize(outputs.size());
         for (std::size_t slot = 0; slot < outputs.size(); ++slot) {
             if (outputs[slot]) {
-                session_.client().fetch({outputs[slot]}, this, [results, slot](Reply<Datum> reply) { (*results)[slot] = std::move(reply.value); });
+                session_.client().fetch({outputs[slot]}, this, [results, slot](Reply<Datum> reply) {
+                    (*results)[slot] = std::move(reply.value);
+                });
             }
         }
     }
-    const auto failed = [this](const QString& error) { session_.tell(tr("Cannot save the node: %1").arg(error), Severity::Error); };
+    const auto failed = [this](const QString& error) {
+        session_.tell(tr("Cannot save the node: %1").arg(error), Severity::Error);
+    };
     session_.client().fetchOperands(node, this, [=, this](const Reply<std::vector<Datum>>& reply) {
         if (!reply.error.empty()) {
             failed(displayText(reply.error));
@@ -80,7 +90,8 @@ void Interventions::writeBugReport(NodeId node, const QString& folder) {
                 saveNodeCase(*model, node, reply.value, *results, toPath(folder));
                 return folder;
             },
-            [this](const QString& written) { session_.tell(tr("Saved the node and its inputs in %1").arg(written)); }, failed);
+            [this](const QString& written) { session_.tell(tr("Saved the node and its inputs in %1").arg(written)); },
+            failed);
     });
 }
 

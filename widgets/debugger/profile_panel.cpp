@@ -16,7 +16,8 @@ enum Column : std::uint8_t { Name, Operator, Time, Share, Runs, Size, Range, Ker
 class ProfileRow : public QTreeWidgetItem {
 public:
     ProfileRow(NodeProfile profile, QString name, QString op, double total)
-        : profile_(std::move(profile)), name_(std::move(name)), op_(std::move(op)), share_(total > 0 ? profile_.seconds / total : 0) {}
+        : profile_(std::move(profile)), name_(std::move(name)), op_(std::move(op)),
+          share_(total > 0 ? profile_.seconds / total : 0) {}
 
     NodeId node() const { return profile_.node; }
 
@@ -24,7 +25,9 @@ public:
         switch (role) {
         case Qt::DisplayRole: return textOf(column);
         case Qt::ToolTipRole: return plainToolTip(textOf(column));
-        case Qt::TextAlignmentRole: return QVariant::fromValue(Qt::AlignVCenter | (isNumeric(column) && column != Range ? Qt::AlignRight : Qt::AlignLeft));
+        case Qt::TextAlignmentRole:
+            return QVariant::fromValue(Qt::AlignVCenter |
+                                       (isNumeric(column) && column != Range ? Qt::AlignRight : Qt::AlignLeft));
         case Qt::ForegroundRole: return column == Range && isBad() ? theme::color(theme::Color::Error) : QVariant();
         default: return {};
         }
@@ -80,7 +83,9 @@ QList<QTreeWidgetItem*> rowsByOperator(const Model& model, const std::vector<Nod
     }
     QList<QTreeWidgetItem*> rows;
     for (const auto& [op, sum] : sums) {
-        rows << new ProfileRow(sum.first, sum.second == 1 ? ProfilePanel::tr("1 node") : ProfilePanel::tr("%1 nodes").arg(sum.second), displayText(op), total);
+        rows << new ProfileRow(
+            sum.first, sum.second == 1 ? ProfilePanel::tr("1 node") : ProfilePanel::tr("%1 nodes").arg(sum.second),
+            displayText(op), total);
     }
     return rows;
 }
@@ -89,8 +94,10 @@ QList<QTreeWidgetItem*> rowsByOperator(const Model& model, const std::vector<Nod
 
 ProfilePanel::ProfilePanel(DebugSession& session, const QList<QAction*>& overlays)
     : SessionPanel(session), total_(plainLabel()), byOperator_(new QCheckBox(tr("By operator"))),
-      list_(makeList(tr("Profile"), {tr("Node"), tr("Operator"), tr("Time"), tr("Share"), tr("Runs"), tr("Output"), tr("Range"), tr("Kernel")},
-                     tr("Run the model to see where its time and memory go."))) {
+      list_(makeList(
+          tr("Profile"),
+          {tr("Node"), tr("Operator"), tr("Time"), tr("Share"), tr("Runs"), tr("Output"), tr("Range"), tr("Kernel")},
+          tr("Run the model to see where its time and memory go."))) {
     theme::setLook(total_, theme::Look::Muted);
     total_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     auto* bar = new QHBoxLayout;
@@ -128,7 +135,8 @@ ProfilePanel::ProfilePanel(DebugSession& session, const QList<QAction*>& overlay
 
 void ProfilePanel::refresh() {
     if (session_.isAtRest()) {
-        session_.client().profile(true, context(), [this](Reply<std::vector<NodeProfile>> reply) { showProfile(std::move(reply.value)); });
+        session_.client().profile(
+            true, context(), [this](Reply<std::vector<NodeProfile>> reply) { showProfile(std::move(reply.value)); });
     } else {
         showProfile({});
     }
@@ -154,8 +162,12 @@ void ProfilePanel::showProfile(std::vector<NodeProfile> profile) {
     list_->clear();
     list_->addTopLevelItems(rows);
     list_->setSortingEnabled(true);
-    const QString summary = tr("%1 in kernels · %2 of values kept").arg(durationText(total), displayText(byteCountText(session_.state().keptBytes)));
-    total_->setText(profile.empty() ? QString() : session_.state().madeUpWeights.empty() ? summary : tr("%1 · ranges come from made-up weights").arg(summary));
+    const QString summary = tr("%1 in kernels · %2 of values kept")
+                                .arg(durationText(total), displayText(byteCountText(session_.state().keptBytes)));
+    total_->setText(profile.empty() ? QString()
+                    : session_.state().madeUpWeights.empty()
+                        ? summary
+                        : tr("%1 · ranges come from made-up weights").arg(summary));
 }
 
 } // namespace graphloupe

@@ -29,7 +29,8 @@ QIcon statusIcon(const DebugSession& session) {
     case RunStatus::Finished: return theme::icon("success", theme::Color::Success);
     default: break;
     }
-    return state.reason == RunState::Reason::Breakpoint ? theme::icon("breakpoint", theme::Color::Error) : theme::icon("pause", theme::Color::Accent);
+    return state.reason == RunState::Reason::Breakpoint ? theme::icon("breakpoint", theme::Color::Error)
+                                                        : theme::icon("pause", theme::Color::Accent);
 }
 
 } // namespace
@@ -37,7 +38,8 @@ QIcon statusIcon(const DebugSession& session) {
 RunBar::RunBar(DebugSession& session, QAction* supplyResult, QAction* loadWeights)
     : SessionPanel(session), icon_(new QLabel), status_(new ElidedLabel), position_(plainLabel()),
       supply_(textButton(tr("Supply Result…"), tr("Give this node's outputs yourself, and go on"))),
-      madeUp_(textButton({}, tr("The file leaves these weights out, so the run uses random numbers. Click to load them."))),
+      madeUp_(
+          textButton({}, tr("The file leaves these weights out, so the run uses random numbers. Click to load them."))),
       generated_(textButton(tr("Generated inputs"), tr("The run uses generated inputs. Click to give your own."))) {
     status_->setObjectName("runStatus");
     madeUp_->setObjectName("madeUpWeights");
@@ -78,9 +80,14 @@ QString RunBar::statusText() const {
         const NodeId node = session_.client().progress().first;
         return model.contains(node) ? tr("Running %1").arg(named(node)) : tr("Running…");
     }
-    QString text = state.status == RunStatus::Finished ? tr("Finished") : state.status == RunStatus::Failed ? tr("Failed") : tr("Paused");
+    QString text = state.status == RunStatus::Finished ? tr("Finished")
+                   : state.status == RunStatus::Failed ? tr("Failed")
+                                                       : tr("Paused");
     if (model.contains(state.node)) {
-        text = (state.status == RunStatus::Failed ? tr("Failed at %1") : state.isAfterNode ? tr("Paused after %1") : tr("Paused before %1")).arg(named(state.node));
+        text = (state.status == RunStatus::Failed ? tr("Failed at %1")
+                : state.isAfterNode               ? tr("Paused after %1")
+                                                  : tr("Paused before %1"))
+                   .arg(named(state.node));
     }
     const auto loop = std::ranges::find_if(state.stack, [](const StackFrame& frame) { return frame.iteration >= 0; });
     if (loop != state.stack.end()) {
@@ -101,7 +108,8 @@ void RunBar::refresh() {
     position_->setMinimumWidth(fontMetrics().horizontalAdvance(tr("step %1 of %1 ").arg(count(state.last))));
     supply_->setVisible(session_.isAtRest() && state.status == RunStatus::Failed && state.node);
     madeUp_->setVisible(!state.madeUpWeights.empty());
-    madeUp_->setText(state.madeUpWeights.size() == 1 ? tr("1 made-up weight") : tr("%1 made-up weights").arg(count(state.madeUpWeights.size())));
+    madeUp_->setText(state.madeUpWeights.size() == 1 ? tr("1 made-up weight")
+                                                     : tr("%1 made-up weights").arg(count(state.madeUpWeights.size())));
     generated_->setVisible(!state.generatedInputs.empty() && supply_->isHidden());
 }
 

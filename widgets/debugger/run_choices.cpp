@@ -16,7 +16,8 @@ constexpr int storedVersion = 1;
 QString settingsKey(const Model& model) {
     const std::string identity = !model.path.empty() ? std::filesystem::absolute(model.path).string()
                                  : model.sourceText  ? *model.sourceText
-                                 : model.entry       ? model[model.entry].name : std::string();
+                                 : model.entry       ? model[model.entry].name
+                                                     : std::string();
     return "inputs/" + QCryptographicHash::hash(identity, QCryptographicHash::Sha1).toHex();
 }
 
@@ -27,14 +28,14 @@ Enum enumUpTo(const QVariant& stored, Enum last) {
 
 QVariantMap toStored(const ValueChoice& choice) {
     QVariantMap stored{{"source", static_cast<int>(choice.source)},
-            {"literal", QString::fromStdString(choice.literal)},
-            {"file", toQString(choice.file)},
-            {"resize", static_cast<int>(choice.image.resize)},
-            {"layout", static_cast<int>(choice.image.layout)},
-            {"preset", QString::fromStdString(choice.image.preset)},
-            {"generator", static_cast<int>(choice.generator.kind)},
-            {"low", choice.generator.low},
-            {"high", choice.generator.high}};
+                       {"literal", QString::fromStdString(choice.literal)},
+                       {"file", toQString(choice.file)},
+                       {"resize", static_cast<int>(choice.image.resize)},
+                       {"layout", static_cast<int>(choice.image.layout)},
+                       {"preset", QString::fromStdString(choice.image.preset)},
+                       {"generator", static_cast<int>(choice.generator.kind)},
+                       {"low", choice.generator.low},
+                       {"high", choice.generator.high}};
     if (const auto& sizes = choice.generator.sizes) {
         QVariantList list;
         for (const qlonglong size : *sizes) {
@@ -46,10 +47,12 @@ QVariantMap toStored(const ValueChoice& choice) {
 }
 
 ValueChoice fromStored(const QVariantMap& stored) {
-    ValueChoice choice{enumUpTo(stored["source"], ValueChoice::Source::Generator),
+    ValueChoice choice{
+        enumUpTo(stored["source"], ValueChoice::Source::Generator),
         stored["literal"].toString().toStdString(),
         toPath(stored["file"].toString()),
-        {enumUpTo(stored["resize"], ImageOptions::Resize::Pad), enumUpTo(stored["layout"], ImageOptions::Layout::ChannelsLast), stored["preset"].toString().toStdString()},
+        {enumUpTo(stored["resize"], ImageOptions::Resize::Pad),
+         enumUpTo(stored["layout"], ImageOptions::Layout::ChannelsLast), stored["preset"].toString().toStdString()},
         {enumUpTo(stored["generator"], Generator::Kind::Count), stored["low"].toDouble(), stored["high"].toDouble()}};
     if (stored.contains("sizes")) {
         choice.generator.sizes.emplace();
@@ -97,7 +100,8 @@ Datum makeValue(const ValueChoice& choice, const std::string& name, const Type& 
 
 RunChoices RunChoices::load(const Model& model) {
     const QSettings settings;
-    RunChoices choices{.widen = settings.value("run/widen").toBool(), .memoryMiB = settings.value("run/memoryMiB").toInt()};
+    RunChoices choices{.widen = settings.value("run/widen").toBool(),
+                       .memoryMiB = settings.value("run/memoryMiB").toInt()};
     const QVariantMap stored = settings.value(settingsKey(model)).toMap();
     if (stored["version"] != storedVersion) {
         return choices;
@@ -125,12 +129,16 @@ void RunChoices::store(const Model& model) const {
     QSettings settings;
     settings.setValue("run/widen", widen);
     settings.setValue("run/memoryMiB", memoryMiB);
-    settings.setValue(settingsKey(model), QVariantMap{{"version", storedVersion}, {"inputs", storedInputs}, {"dims", storedDims},
-                                                      {"weights", toQString(weights)}, {"seed", qulonglong{seed}}});
+    settings.setValue(settingsKey(model), QVariantMap{{"version", storedVersion},
+                                                      {"inputs", storedInputs},
+                                                      {"dims", storedDims},
+                                                      {"weights", toQString(weights)},
+                                                      {"seed", qulonglong{seed}}});
 }
 
 PreparedSetup prepareSetup(const Model& model, const RunChoices& choices) {
-    PreparedSetup prepared{{.seed = choices.seed, .widen = choices.widen, .memory = static_cast<std::uint64_t>(choices.memoryMiB) << 20}};
+    PreparedSetup prepared{
+        {.seed = choices.seed, .widen = choices.widen, .memory = static_cast<std::uint64_t>(choices.memoryMiB) << 20}};
     RunSetup& setup = prepared.setup;
     for (const std::string& symbol : symbolicDimensions(model)) {
         if (choices.dims.contains(symbol)) {

@@ -26,10 +26,13 @@ QList<TensorView::Badge> badgesOf(const DebugSession& session, ValueId value, co
         return {{TensorPanel::tr("replaced"), TensorPanel::tr("You put this in place of what the model computes.")}};
     }
     if (summary.madeUp) {
-        return {{TensorPanel::tr("made up"), TensorPanel::tr("This is, or was computed from, random numbers in place of a weight that the file left out.")}};
+        return {{TensorPanel::tr("made up"),
+                 TensorPanel::tr(
+                     "This is, or was computed from, random numbers in place of a weight that the file left out.")}};
     }
     if (session.isGenerated(value)) {
-        return {{TensorPanel::tr("generated"), TensorPanel::tr("This input was generated. Give your own in the Inputs panel.")}};
+        return {{TensorPanel::tr("generated"),
+                 TensorPanel::tr("This input was generated. Give your own in the Inputs panel.")}};
     }
     return {};
 }
@@ -49,9 +52,15 @@ TensorPanel::TensorPanel(DebugSession& session, QAction* loadWeights)
             invalidate();
         }
     });
-    connect(&session.document(), &Document::modelChanged, this, [this] { view_->markStale(); local_ = {}; });
+    connect(&session.document(), &Document::modelChanged, this, [this] {
+        view_->markStale();
+        local_ = {};
+    });
     connect(&session.document(), &Document::modelReplaced, this, [this] { pin_->setChecked(false); });
-    connect(theme::notifier(), &theme::Notifier::changed, this, [this] { local_ = {}; invalidate(); });
+    connect(theme::notifier(), &theme::Notifier::changed, this, [this] {
+        local_ = {};
+        invalidate();
+    });
     connect(pin_, &QToolButton::toggled, this, &TensorPanel::invalidate);
     connect(compute_, &QAction::triggered, this, &TensorPanel::compute);
     connect(run_, &QSpinBox::valueChanged, this, &TensorPanel::showRun);
@@ -111,7 +120,8 @@ ValueId TensorPanel::pickedValue() const {
 
 void TensorPanel::refresh() {
     const Model& model = session_.model();
-    const Selection selection = pin_->isChecked() && model.contains(shown_) ? Selection::of(shown_) : session_.document().selection();
+    const Selection selection =
+        pin_->isChecked() && model.contains(shown_) ? Selection::of(shown_) : session_.document().selection();
     std::vector<ListedValue> values = operandsOf(model, selection.nodes);
     for (const ValueId value : selection.values) {
         values.push_back({value, "value"});
@@ -127,7 +137,8 @@ void TensorPanel::refresh() {
         } else {
             const std::size_t index = mostTelling(values, summaries);
             const QSignalBlocker quiet(operands_);
-            operands_->setFixedHeight(operands_->sizeHintForRow(0) * std::min(operands_->topLevelItemCount(), operandRows) + 2);
+            operands_->setFixedHeight(
+                operands_->sizeHintForRow(0) * std::min(operands_->topLevelItemCount(), operandRows) + 2);
             operands_->setCurrentItem(operands_->topLevelItem(static_cast<int>(index)));
             showValue(values[index].value, summaries[index]);
         }
@@ -142,15 +153,17 @@ void TensorPanel::showStopMessage(const Selection& selection) {
 }
 
 // What the user clicked, or stopped the run, or the node has made, or else what it has most recently been given.
-std::size_t TensorPanel::mostTelling(const std::vector<ListedValue>& values, const std::vector<ValueSummary>& summaries) const {
+std::size_t TensorPanel::mostTelling(const std::vector<ListedValue>& values,
+                                     const std::vector<ValueSummary>& summaries) const {
     const auto rank = [&](std::size_t i) {
         const auto& [value, icon] = values[i];
         const bool exists = summaries[i].exists;
         const NodeId producer = session_.model()[value].producer;
         const Datum* stored = storedValue(session_.model(), value);
         const bool isLargeWeight = stored && stored->isTensor() && stored->tensor().sizes.size() > 1;
-        return std::tuple(value == picked_, exists && value == session_.state().value, exists && icon == "output", exists && icon == "input",
-                          exists && icon == "input" && producer ? producer.index + 1 : 0, isLargeWeight, icon == "output");
+        return std::tuple(value == picked_, exists && value == session_.state().value, exists && icon == "output",
+                          exists && icon == "input", exists && icon == "input" && producer ? producer.index + 1 : 0,
+                          isLargeWeight, icon == "output");
     };
     return std::ranges::max(std::views::iota(std::size_t{0}, values.size()), {}, rank);
 }
@@ -165,8 +178,10 @@ void TensorPanel::showValue(ValueId value, const ValueSummary& summary) {
         return;
     }
     local_ = {};
-    view_->setSource(session_.sourceOf(session_.refer(value)), valueName(session_.model(), value), badgesOf(session_, value, summary));
-    if (value == session_.state().value || session_.state().isAfterNode || session_.state().status == RunStatus::Failed) {
+    view_->setSource(session_.sourceOf(session_.refer(value)), valueName(session_.model(), value),
+                     badgesOf(session_, value, summary));
+    if (value == session_.state().value || session_.state().isAfterNode ||
+        session_.state().status == RunStatus::Failed) {
         view_->revealNonFinite();
     }
 }
@@ -184,8 +199,12 @@ void TensorPanel::showWithoutRun(ValueId value) {
     }
     local_ = {};
     if (stored && isLeftOut(*stored)) {
-        view_->showMessage(name, session_.choices().weights.empty() ? tr("The file leaves this weight out. A run makes up numbers for it, unless you load them.")
-                                 : tr("The file leaves this weight out. It shows once a run has used it."), loadWeights_);
+        view_->showMessage(
+            name,
+            session_.choices().weights.empty()
+                ? tr("The file leaves this weight out. A run makes up numbers for it, unless you load them.")
+                : tr("The file leaves this weight out. It shows once a run has used it."),
+            loadWeights_);
     } else if (session_.isRunning()) {
         view_->showMessage(name, tr("Running…"));
     } else if (model[value].role == Value::Role::Undefined) {
@@ -201,9 +220,9 @@ void TensorPanel::compute() {
     const Value& value = session_.model()[shown_];
     const std::vector<NodeId>& nodes = session_.model()[value.graph].nodes;
     const NodeId target = value.producer || nodes.empty() ? value.producer : nodes.front();
-    session_.command([target, after = static_cast<bool>(value.producer)](RunClient& client) {
-        target ? client.runToNode(target, after) : client.resume();
-    }, false);
+    session_.command([target, after = static_cast<bool>(value.producer)](
+                         RunClient& client) { target ? client.runToNode(target, after) : client.resume(); },
+                     false);
 }
 
 void TensorPanel::offerEarlierRuns(ValueId value) {
@@ -224,10 +243,11 @@ void TensorPanel::offerEarlierRuns(ValueId value) {
     }
     const std::uint64_t count = std::min<std::uint64_t>(state.position - state.first, 50'000);
     session_.client().timeline(state.position - count, count, model[graph].nodes.front(), context(),
-        [offer, position = state.position](Reply<std::vector<TimelineStep>> reply) {
-            std::erase_if(reply.value, [&](const TimelineStep& step) { return step.position >= position; });
-            offer(reply.value.empty() ? 0 : reply.value.back().frame.ordinal);
-        });
+                               [offer, position = state.position](Reply<std::vector<TimelineStep>> reply) {
+                                   std::erase_if(reply.value,
+                                                 [&](const TimelineStep& step) { return step.position >= position; });
+                                   offer(reply.value.empty() ? 0 : reply.value.back().frame.ordinal);
+                               });
 }
 
 void TensorPanel::showRun(int ordinal) {
@@ -235,14 +255,17 @@ void TensorPanel::showRun(int ordinal) {
         return;
     }
     const ValueRef reference{shown_, ordinal};
-    session_.client().summarize({reference}, context(), [this, reference](const Reply<std::vector<ValueSummary>>& reply) {
-        const QString name = valueName(session_.model(), reference.value);
-        if (reply.error.empty() && reply.value[0].exists) {
-            view_->setSource(session_.sourceOf(reference), name, badgesOf(session_, reference.value, reply.value[0]));
-        } else {
-            view_->showMessage(name, reply.error.empty() ? tr("This value was not computed then.") : displayText(reply.error));
-        }
-    });
+    session_.client().summarize(
+        {reference}, context(), [this, reference](const Reply<std::vector<ValueSummary>>& reply) {
+            const QString name = valueName(session_.model(), reference.value);
+            if (reply.error.empty() && reply.value[0].exists) {
+                view_->setSource(session_.sourceOf(reference), name,
+                                 badgesOf(session_, reference.value, reply.value[0]));
+            } else {
+                view_->showMessage(name, reply.error.empty() ? tr("This value was not computed then.")
+                                                             : displayText(reply.error));
+            }
+        });
 }
 
 } // namespace graphloupe

@@ -103,7 +103,8 @@ void Timeline::paintEvent(QPaintEvent*) {
         painter.fillRect(QRectF(x, floor - bar, 1, bar), x < cursor ? past : future);
     }
     painter.setRenderHint(QPainter::Antialiasing);
-    painter.setPen(QPen(theme::color(hasFocus() ? theme::Color::Text : theme::Color::Accent), 3, Qt::SolidLine, Qt::RoundCap));
+    painter.setPen(
+        QPen(theme::color(hasFocus() ? theme::Color::Text : theme::Color::Accent), 3, Qt::SolidLine, Qt::RoundCap));
     painter.drawLine(QPointF(cursor, 2), QPointF(cursor, height() - 2));
 }
 

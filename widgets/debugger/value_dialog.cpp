@@ -13,15 +13,18 @@ namespace {
 Datum makeChecked(const ValueChoice& choice, const ValueDialog::Wanted& wanted) {
     Datum value = makeValue(choice, wanted.name, wanted.type);
     // Another shape may be just what the user wants to try, but another dtype would only fail the next node.
-    if (value.isTensor() && wanted.type.isTensor() && wanted.type.dtype != DType::Unknown && value.tensor().dtype != wanted.type.dtype) {
-        fail("{} is {}, but this is {}", printable(wanted.name), dtypeName(wanted.type.dtype), dtypeName(value.tensor().dtype));
+    if (value.isTensor() && wanted.type.isTensor() && wanted.type.dtype != DType::Unknown &&
+        value.tensor().dtype != wanted.type.dtype) {
+        fail("{} is {}, but this is {}", printable(wanted.name), dtypeName(wanted.type.dtype),
+             dtypeName(value.tensor().dtype));
     }
     return value;
 }
 
 } // namespace
 
-ValueDialog::ValueDialog(QWidget* parent, const QString& title, const QString& explanation, std::vector<Wanted> wanted, Done done)
+ValueDialog::ValueDialog(QWidget* parent, const QString& title, const QString& explanation, std::vector<Wanted> wanted,
+                         Done done)
     : QDialog(parent), wanted_(std::move(wanted)), done_(std::move(done)), error_(plainLabel()) {
     setWindowTitle(title);
     setAttribute(Qt::WA_DeleteOnClose);
@@ -31,10 +34,14 @@ ValueDialog::ValueDialog(QWidget* parent, const QString& title, const QString& e
     introduction->setWordWrap(true);
     layout->addWidget(introduction);
     for (const auto& [name, type] : wanted_) {
-        QLabel* heading = plainLabel(displayText(name) + (type.isKnown() ? " · " + displayText(typeText(type)) : QString()));
+        QLabel* heading =
+            plainLabel(displayText(name) + (type.isKnown() ? " · " + displayText(typeText(type)) : QString()));
         theme::setLook(heading, theme::Look::Heading);
         const bool isLarge = type.shape && type.shape->size() > 1;
-        editors_.push_back(new ValueEditor(displayText(name), type, {.source = isLarge ? ValueChoice::Source::Generator : ValueChoice::Source::Literal, .generator = {Generator::Kind::Constant}}));
+        editors_.push_back(
+            new ValueEditor(displayText(name), type,
+                            {.source = isLarge ? ValueChoice::Source::Generator : ValueChoice::Source::Literal,
+                             .generator = {Generator::Kind::Constant}}));
         layout->addSpacing(6);
         layout->addWidget(heading);
         layout->addWidget(editors_.back());

@@ -21,7 +21,8 @@ public:
     using Done = std::function<void(std::vector<Datum>)>;
 
     /// Deletes itself when closed.
-    ValueDialog(QWidget* parent, const QString& title, const QString& explanation, std::vector<Wanted> wanted, Done done);
+    ValueDialog(QWidget* parent, const QString& title, const QString& explanation, std::vector<Wanted> wanted,
+                Done done);
 
     void accept() override;
 

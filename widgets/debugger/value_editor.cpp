@@ -38,7 +38,8 @@ bool isZeros(const Generator& generator) {
 int optionOf(const ValueChoice& choice) {
     const auto found = std::ranges::find_if(options, [&](const Option& option) {
         return option.source == choice.source &&
-               (choice.source != Source::Generator || (option.generator.kind == choice.generator.kind && isZeros(option.generator) == isZeros(choice.generator)));
+               (choice.source != Source::Generator || (option.generator.kind == choice.generator.kind &&
+                                                       isZeros(option.generator) == isZeros(choice.generator)));
     });
     return static_cast<int>(found - options.begin());
 }
@@ -109,8 +110,9 @@ void ValueEditor::buildFields() {
         break;
     }
     case Source::Literal:
-        addText(tr("Literal"), QString::fromStdString(choice_.literal), 1, [this](const QString& text) { choice_.literal = text.toStdString(); })
-            ->setPlaceholderText("[[1, 2], [3, 4]]");
+        addText(tr("Literal"), QString::fromStdString(choice_.literal), 1, [this](const QString& text) {
+            choice_.literal = text.toStdString();
+        })->setPlaceholderText("[[1, 2], [3, 4]]");
         break;
     case Source::File: addFile(); break;
     case Source::Image:
@@ -123,7 +125,8 @@ void ValueEditor::buildFields() {
     static_cast<QHBoxLayout*>(layout())->addWidget(fields_, 1);
 }
 
-QLineEdit* ValueEditor::addText(const QString& name, const QString& text, int stretch, std::function<void(const QString&)> store) {
+QLineEdit* ValueEditor::addText(const QString& name, const QString& text, int stretch,
+                                std::function<void(const QString&)> store) {
     auto* field = new QLineEdit;
     field->setMaxLength(INT_MAX);
     field->setText(text);
@@ -137,13 +140,16 @@ QLineEdit* ValueEditor::addText(const QString& name, const QString& text, int st
 
 void ValueEditor::addNumber(const QString& title, double& number) {
     row_->addWidget(plainLabel(title));
-    QLineEdit* field = addText(title, QString::fromStdString(fmt::to_string(number)), 1,
-                               [&number](const QString& text) { number = parseDouble(text.toStdString()).value_or(number); });
+    QLineEdit* field =
+        addText(title, QString::fromStdString(fmt::to_string(number)), 1,
+                [&number](const QString& text) { number = parseDouble(text.toStdString()).value_or(number); });
     // What could not be read gives way to the number in force.
-    connect(field, &QLineEdit::editingFinished, field, [field, &number] { field->setText(QString::fromStdString(fmt::to_string(number))); });
+    connect(field, &QLineEdit::editingFinished, field,
+            [field, &number] { field->setText(QString::fromStdString(fmt::to_string(number))); });
 }
 
-void ValueEditor::addOptions(const QString& name, const QStringList& titles, int current, std::function<void(int)> store) {
+void ValueEditor::addOptions(const QString& name, const QStringList& titles, int current,
+                             std::function<void(int)> store) {
     auto* box = new QComboBox;
     box->setAccessibleName(name);
     box->setToolTip(name);
@@ -157,10 +163,13 @@ void ValueEditor::addOptions(const QString& name, const QStringList& titles, int
 
 void ValueEditor::addFile() {
     const bool isImage = choice_.source == Source::Image;
-    QLineEdit* field = addText(tr("File"), toQString(choice_.file), 1, [this](const QString& text) { choice_.file = toPath(text); });
+    QLineEdit* field =
+        addText(tr("File"), toQString(choice_.file), 1, [this](const QString& text) { choice_.file = toPath(text); });
     field->setPlaceholderText(isImage ? ".png, .jpg" : ".npy, .npz, .pb, .safetensors");
     connect(field->addAction(theme::icon("open"), QLineEdit::TrailingPosition), &QAction::triggered, field, [=, this] {
-        chooseFile(field, tr("Choose a File"), isImage ? tr("Images (*.png *.jpg *.jpeg *.bmp *.gif *.webp *.ppm);;All files (*)") : tensorFileFilter(),
+        chooseFile(field, tr("Choose a File"),
+                   isImage ? tr("Images (*.png *.jpg *.jpeg *.bmp *.gif *.webp *.ppm);;All files (*)")
+                           : tensorFileFilter(),
                    [this, field](const QString& path) {
                        field->setText(path);
                        Q_EMIT edited();
@@ -170,7 +179,8 @@ void ValueEditor::addFile() {
 
 void ValueEditor::addImageOptions() {
     ImageOptions& image = choice_.image;
-    addOptions(tr("Resize"), {tr("Stretch"), tr("Crop the centre"), tr("Pad with black")}, static_cast<int>(image.resize),
+    addOptions(tr("Resize"), {tr("Stretch"), tr("Crop the centre"), tr("Pad with black")},
+               static_cast<int>(image.resize),
                [&image](int index) { image.resize = static_cast<ImageOptions::Resize>(index); });
     addOptions(tr("Layout"), {tr("Layout by shape"), "NCHW", "NHWC"}, static_cast<int>(image.layout),
                [&image](int index) { image.layout = static_cast<ImageOptions::Layout>(index); });
@@ -179,14 +189,18 @@ void ValueEditor::addImageOptions() {
         titles << displayText(preset.title);
     }
     const auto current = std::ranges::find(imagePresets(), image.preset, &ImagePreset::name) - imagePresets().begin();
-    addOptions(tr("Normalisation"), titles, static_cast<int>(current), [&image](int index) { image.preset = imagePresets()[index].name; });
+    addOptions(tr("Normalisation"), titles, static_cast<int>(current),
+               [&image](int index) { image.preset = imagePresets()[index].name; });
 }
 
 void ValueEditor::addGenerator() {
     Generator& generator = choice_.generator;
     const bool isNormal = generator.kind == Generator::Kind::Normal;
     if (!isZeros(generator)) {
-        addNumber(isNormal ? tr("mean") : generator.kind == Generator::Kind::Constant ? tr("value") : tr("from"), generator.low);
+        addNumber(isNormal                                      ? tr("mean")
+                  : generator.kind == Generator::Kind::Constant ? tr("value")
+                                                                : tr("from"),
+                  generator.low);
     }
     if (isNormal || generator.kind == Generator::Kind::Uniform) {
         addNumber(isNormal ? tr("deviation") : tr("to"), generator.high);
@@ -196,12 +210,14 @@ void ValueEditor::addGenerator() {
         return;
     }
     row_->addWidget(plainLabel(tr("shape")));
-    addText(tr("Shape"), generator.sizes ? displayText(fmt::format("[{}]", fmt::join(*generator.sizes, ", "))) : QString(), 2,
+    addText(tr("Shape"),
+            generator.sizes ? displayText(fmt::format("[{}]", fmt::join(*generator.sizes, ", "))) : QString(), 2,
             [&generator](const QString& text) { generator.sizes = parseSizes(text); })
         ->setPlaceholderText(type_.shape ? displayText(shapeText(*type_.shape)) : "1, 3, 8");
 }
 
-void chooseFile(QWidget* parent, const QString& title, const QString& filter, std::function<void(const QString&)> chosen) {
+void chooseFile(QWidget* parent, const QString& title, const QString& filter,
+                std::function<void(const QString&)> chosen) {
     auto* dialog = new QFileDialog(parent, title, {}, filter);
     dialog->setFileMode(QFileDialog::ExistingFile);
     dialog->setAttribute(Qt::WA_DeleteOnClose);

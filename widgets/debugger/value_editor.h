@@ -27,7 +27,8 @@ Q_SIGNALS:
 private:
     void chooseSource();
     void buildFields();
-    QLineEdit* addText(const QString& name, const QString& text, int stretch, std::function<void(const QString&)> store);
+    QLineEdit* addText(const QString& name, const QString& text, int stretch,
+                       std::function<void(const QString&)> store);
     void addNumber(const QString& title, double& number);
     void addOptions(const QString& name, const QStringList& titles, int current, std::function<void(int)> store);
     void addFile();
@@ -44,7 +45,8 @@ private:
 };
 
 /// Asks for an existing file without blocking.
-void chooseFile(QWidget* parent, const QString& title, const QString& filter, std::function<void(const QString&)> chosen);
+void chooseFile(QWidget* parent, const QString& title, const QString& filter,
+                std::function<void(const QString&)> chosen);
 QString tensorFileFilter();
 
 } // namespace graphloupe

@@ -18,9 +18,12 @@ constexpr std::size_t operandLimit = 200;
 QString contentText(const DebugSession& session, ValueId value, const ValueSummary& summary) {
     if (!summary.exists) {
         const Datum* constant = constantOf(session.model(), value);
-        const bool isSmall = constant && (!constant->isTensor() || (constant->tensor().isLoaded() && constant->tensor().elementCount() <= 4));
-        return isSmall ? displayText(datumText(*constant)) : constant || !session.isActive() ? QString()
-               : session.isRunning() ? QObject::tr("running…") : QObject::tr("not computed yet");
+        const bool isSmall = constant && (!constant->isTensor() ||
+                                          (constant->tensor().isLoaded() && constant->tensor().elementCount() <= 4));
+        return isSmall                           ? displayText(datumText(*constant))
+               : constant || !session.isActive() ? QString()
+               : session.isRunning()             ? QObject::tr("running…")
+                                                 : QObject::tr("not computed yet");
     }
     const Statistics& statistics = summary.statistics;
     const bool hasRange = statistics.finiteCount + statistics.nanCount + statistics.infCount > 0;
@@ -43,15 +46,19 @@ void showRows(QTreeWidget* list, const DebugSession& session, const std::vector<
         const ValueSummary& summary = summaries[i];
         QTreeWidgetItem* row = i < list->topLevelItemCount() ? list->topLevelItem(i) : new QTreeWidgetItem(list);
         const Type& type = summary.exists ? summary.type : session.document().typeOf(value);
-        const QStringList texts{valueName(session.model(), value), type.isKnown() ? displayText(typeText(type)) : QString(), contentText(session, value, summary)};
+        const QStringList texts{valueName(session.model(), value),
+                                type.isKnown() ? displayText(typeText(type)) : QString(),
+                                contentText(session, value, summary)};
         for (int column = 0; column < texts.size(); ++column) {
             row->setText(column, texts[column]);
             row->setToolTip(column, plainToolTip(texts.join('\n').trimmed()));
         }
         const bool isBad = summary.statistics.nanCount + summary.statistics.infCount > 0;
         row->setForeground(1, theme::color(theme::Color::MutedText));
-        row->setForeground(2, theme::color(isBad ? theme::Color::Error : summary.madeUp || summary.replaced ? theme::Color::Warning
-                                           : summary.exists ? theme::Color::Text : theme::Color::MutedText));
+        row->setForeground(2, theme::color(isBad                                ? theme::Color::Error
+                                           : summary.madeUp || summary.replaced ? theme::Color::Warning
+                                           : summary.exists                     ? theme::Color::Text
+                                                                                : theme::Color::MutedText));
         row->setIcon(0, theme::icon(icon, theme::Color::MutedText));
         row->setData(0, Qt::UserRole, value.index);
     }
@@ -97,13 +104,15 @@ std::vector<ListedValue> operandsOf(const Model& model, const std::vector<NodeId
     for (const NodeId node : nodes) {
         for (const ValueId input : dependencies(model, node)) {
             const bool isConstant = constantOf(model, input) != nullptr;
-            if (!members.contains(model[input].producer) && (nodes.size() == 1 || !isConstant) && inputs.size() < operandLimit && seen.insert(input).second) {
+            if (!members.contains(model[input].producer) && (nodes.size() == 1 || !isConstant) &&
+                inputs.size() < operandLimit && seen.insert(input).second) {
                 inputs.push_back({input, isConstant ? "weight" : "input"});
             }
         }
         for (const ValueId output : model[node].outputs) {
             const auto isOutside = [&](const Use& use) { return !members.contains(use.node); };
-            if (output && outputs.size() < operandLimit && (nodes.size() == 1 || std::ranges::any_of(model[output].uses, isOutside))) {
+            if (output && outputs.size() < operandLimit &&
+                (nodes.size() == 1 || std::ranges::any_of(model[output].uses, isOutside))) {
                 outputs.push_back({output, "output"});
             }
         }
