@@ -1,0 +1,4 @@
+target_sources(core_tests PRIVATE
+  statistics_test.cpp
+  tensor_query_test.cpp
+)
