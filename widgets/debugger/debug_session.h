@@ -30,6 +30,7 @@ public:
     /// Also while input files are being read for it.
     bool isRunning() const { return state().status == RunStatus::Running || !waiting_.empty(); }
     bool isActive() const { return isRunning() || state().status != RunStatus::Idle; }
+    bool isPreparing() const { return preparing_.isRunning(); }
     /// Whether there is a run that can be asked for values.
     bool isAtRest() const { return isActive() && !isRunning(); }
 

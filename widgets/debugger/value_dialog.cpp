@@ -62,6 +62,7 @@ ValueDialog::ValueDialog(QWidget* parent, const QString& title, const QString& e
 }
 
 void ValueDialog::accept() {
+    error_->clear();
     std::vector<ValueChoice> choices;
     std::ranges::transform(editors_, std::back_inserter(choices), &ValueEditor::choice);
     reading_.start(

@@ -1,0 +1,6 @@
+target_sources(window_tests PRIVATE
+  bench.cpp
+  inputs_test.cpp
+  samples_test.cpp
+  stepping_test.cpp
+)
