@@ -55,7 +55,7 @@ void CallStackPanel::refresh() {
     for (const auto& [ids, icon] : {std::pair(&graph.inputs, "input"), std::pair(&graph.outputs, "output")}) {
         for (const ValueId value : *ids | std::views::take(100)) {
             if (value) {
-                values.push_back({value, icon});
+                values.push_back({value, icon, ids == &graph.outputs});
             }
         }
     }

@@ -57,8 +57,9 @@ public:
     /// Which entry of the call stack the user looks at.
     std::size_t selectedFrame() const { return frame_; }
     void selectFrame(std::size_t index);
-    /// The value as that frame sees it.
-    ValueRef refer(ValueId value) const;
+    /// The value as that frame sees it. With `asReturned`, an output of a finished run is what the model returns, which
+    /// an in-place operator may have changed since it was computed.
+    ValueRef refer(ValueId value, bool asReturned = false) const;
     bool hasValue(ValueId value) const;
     bool isGenerated(ValueId value) const;
     /// Good until the next `changed`.

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <filesystem>
+#include <map>
 #include <span>
 #include <string_view>
 
@@ -32,6 +33,9 @@ struct ImageOptions {
 
     bool operator==(const ImageOptions&) const = default;
 };
+
+/// Fixes the symbolic dimensions that have been given a size.
+Type withDims(Type type, const std::map<std::string, std::int64_t>& dims);
 
 bool isImageFile(const std::filesystem::path& path);
 

@@ -63,17 +63,6 @@ ValueChoice fromStored(const QVariantMap& stored) {
     return choice;
 }
 
-Type withDims(Type type, const std::map<std::string, std::int64_t>& dims) {
-    if (type.shape) {
-        for (Dim& dim : *type.shape) {
-            if (!dim.isFixed() && dims.contains(dim.symbol)) {
-                dim = {dims.at(dim.symbol)};
-            }
-        }
-    }
-    return type;
-}
-
 } // namespace
 
 Datum makeValue(const ValueChoice& choice, const std::string& name, const Type& type) {
@@ -89,7 +78,7 @@ Datum makeValue(const ValueChoice& choice, const std::string& name, const Type& 
             fail("type a value, such as [[1, 2], [3, 4]]");
         }
         return parseLiteral(choice.literal, wanted);
-    case Source::File: return readTensorValue(choice.file, name, type);
+    case Source::File: return narrowedTo(type, readTensorValue(choice.file, name, type));
     case Source::Image: return Datum::ofTensor(readImageInput(choice.file, type, choice.image));
     default: break;
     }

@@ -124,7 +124,7 @@ void TensorPanel::refresh() {
         pin_->isChecked() && model.contains(shown_) ? Selection::of(shown_) : session_.document().selection();
     std::vector<ListedValue> values = operandsOf(model, selection.nodes);
     for (const ValueId value : selection.values) {
-        values.push_back({value, "value"});
+        values.push_back({value, "value", true});
     }
     showStopMessage(selection);
     fillValueList(operands_, session_, values, context(), [=, this](const std::vector<ValueSummary>& summaries) {
@@ -140,7 +140,7 @@ void TensorPanel::refresh() {
             operands_->setFixedHeight(
                 operands_->sizeHintForRow(0) * std::min(operands_->topLevelItemCount(), operandRows) + 2);
             operands_->setCurrentItem(operands_->topLevelItem(static_cast<int>(index)));
-            showValue(values[index].value, summaries[index]);
+            showValue(values[index], summaries[index]);
         }
     });
 }
@@ -156,7 +156,7 @@ void TensorPanel::showStopMessage(const Selection& selection) {
 std::size_t TensorPanel::mostTelling(const std::vector<ListedValue>& values,
                                      const std::vector<ValueSummary>& summaries) const {
     const auto rank = [&](std::size_t i) {
-        const auto& [value, icon] = values[i];
+        const auto& [value, icon, asReturned] = values[i];
         const bool exists = summaries[i].exists;
         const NodeId producer = session_.model()[value].producer;
         const Datum* stored = storedValue(session_.model(), value);
@@ -168,8 +168,7 @@ std::size_t TensorPanel::mostTelling(const std::vector<ListedValue>& values,
     return std::ranges::max(std::views::iota(std::size_t{0}, values.size()), {}, rank);
 }
 
-void TensorPanel::showValue(ValueId value, const ValueSummary& summary) {
-    shown_ = value;
+void TensorPanel::showValue(const ListedValue& listed, const ValueSummary& summary) { const ValueId value = shown_ = listed.value;
     const Datum* stored = constantOf(session_.model(), value);
     const bool isAsStored = stored && stored->isTensor() && !isLeftOut(*stored) && !summary.replaced;
     offerEarlierRuns(isAsStored ? ValueId() : value);
@@ -178,7 +177,7 @@ void TensorPanel::showValue(ValueId value, const ValueSummary& summary) {
         return;
     }
     local_ = {};
-    view_->setSource(session_.sourceOf(session_.refer(value)), valueName(session_.model(), value),
+    view_->setSource(session_.sourceOf(session_.refer(value, listed.asReturned)), valueName(session_.model(), value),
                      badgesOf(session_, value, summary));
     if (value == session_.state().value || session_.state().isAfterNode ||
         session_.state().status == RunStatus::Failed) {

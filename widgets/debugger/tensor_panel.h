@@ -31,7 +31,7 @@ private:
     void buildLayout();
     void showStopMessage(const Selection& selection);
     std::size_t mostTelling(const std::vector<ListedValue>& values, const std::vector<ValueSummary>& summaries) const;
-    void showValue(ValueId value, const ValueSummary& summary);
+    void showValue(const ListedValue& listed, const ValueSummary& summary);
     void showWithoutRun(ValueId value);
     void offerEarlierRuns(ValueId value);
     void showRun(int ordinal);

@@ -42,7 +42,7 @@ void showRows(QTreeWidget* list, const DebugSession& session, const std::vector<
         delete list->topLevelItem(list->topLevelItemCount() - 1);
     }
     for (int i = 0; i < std::ssize(values); ++i) {
-        const auto& [value, icon] = values[i];
+        const auto& [value, icon, asReturned] = values[i];
         const ValueSummary& summary = summaries[i];
         QTreeWidgetItem* row = i < list->topLevelItemCount() ? list->topLevelItem(i) : new QTreeWidgetItem(list);
         const Type& type = summary.exists ? summary.type : session.document().typeOf(value);
@@ -91,7 +91,7 @@ void fillValueList(QTreeWidget* list, DebugSession& session, const std::vector<L
     }
     std::vector<ValueRef> references;
     for (const ListedValue& listed : values) {
-        references.push_back(session.refer(listed.value));
+        references.push_back(session.refer(listed.value, listed.asReturned));
     }
     session.client().summarize(std::move(references), context, show);
 }

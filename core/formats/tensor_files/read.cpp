@@ -1,4 +1,5 @@
 #include "core/formats/tensor_files/readers.h"
+#include "core/ir/elements.h"
 #include "core/ir/error.h"
 #include "core/ir/text.h"
 #include "core/platform/source_file.h"
@@ -38,6 +39,12 @@ std::vector<NamedDatum> readTensorFile(const std::filesystem::path& path, const 
     } catch (const std::bad_alloc&) {
         fail("cannot read {}: its contents do not fit in memory", path.string());
     }
+}
+
+Datum narrowedTo(const Type& declared, const Datum& value) {
+const auto numpyLacks = [](DType dtype) { return dtype >= DType::BFloat16; };
+const bool widened = value.isTensor() && declared.isTensor() && numpyLacks(declared.dtype) && !numpyLacks(value.tensor().dtype);
+return widened ? Datum::ofTensor(castTensor(value.tensor(), declared.dtype)) : value;
 }
 
 Datum readTensorValue(const std::filesystem::path& path, std::string_view name, const Type& expected) {

@@ -24,6 +24,9 @@ std::vector<NamedDatum> readTensorFile(const std::filesystem::path& path, const 
 /// The file's only value, or else the one called `name`, or else the list of `name.0`, `name.1` and so on.
 Datum readTensorValue(const std::filesystem::path& path, std::string_view name = {}, const Type& expected = {});
 
+/// Undoes the widening that a NumPy file needs for a dtype that NumPy lacks.
+Datum narrowedTo(const Type& declared, const Datum& value);
+
 /// Dtypes that NumPy lacks are widened exactly, here and in .npz.
 void writeNpy(const std::filesystem::path& path, const Tensor& tensor, Progress& progress = Progress::unwatched());
 /// An ONNX TensorProto, SequenceProto, MapProto or OptionalProto. Only `declared` can tell that it is an optional.
