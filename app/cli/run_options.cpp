@@ -40,14 +40,15 @@ ValueId findInput(const Model& model, std::string_view name) {
 }
 
 void give(RunSetup& setup, const Model& model, ValueId input, Datum value) {
-value = narrowedTo(model[input].type, value);
+    value = narrowedTo(model[input].type, value);
     checkInput(model, input, value);
     setup.inputs[model[input].name] = std::move(value);
 }
 
 Datum readGiven(const Value& input, const std::string& source, const RunSetup& setup, const ImageOptions& image) {
     if (std::error_code ignored; std::filesystem::exists(source, ignored)) {
-        return isImageFile(source) ? Datum::ofTensor(readImageInput(source, withDims(input.type, setup.dims), image)) : readTensorValue(source, input.name, input.type);
+        return isImageFile(source) ? Datum::ofTensor(readImageInput(source, withDims(input.type, setup.dims), image))
+                                   : readTensorValue(source, input.name, input.type);
     }
     static const QRegularExpression literal(R"(^\s*([-\[{"\d]|(true|false|null|nan|inf)\s*$))");
     static const QRegularExpression fileName(R"(\.[A-Za-z]\w+$)");
@@ -69,7 +70,8 @@ void readInputOption(RunSetup& setup, const Model& model, const std::string& opt
         if (const ValueId input = findInput(model, option.substr(0, divider))) {
             Datum value;
             try {
-                value = readGiven(model[input], option.substr(divider + 1), setup, image); } catch (const Error& error) {
+                value = readGiven(model[input], option.substr(divider + 1), setup, image);
+            } catch (const Error& error) {
                 fail("--input {}: {}", printable(model[input].name), error.what());
             }
             return give(setup, model, input, std::move(value));
@@ -145,9 +147,10 @@ std::uint64_t parseByteCount(const std::string& text) {
 
 void declareRunInputs(Arguments& arguments) {
     arguments.addOption({"input"}, "NAME=X", "An input: a tensor file, an image or a JSON literal. May be repeated.");
-    arguments.addOption({"image-preset"}, "NAME", "Levels of images: unit (0 to 1, the default), signed, bytes, imagenet, clip or caffe.");
-arguments.addFlag("image-crop", "Crop images to the input's proportions instead of stretching them.");
-arguments.addOption({"inputs"}, "PATH", "Inputs by name from an .npz, or a folder of ONNX's input_N.pb.");
+    arguments.addOption({"image-preset"}, "NAME",
+                        "Levels of images: unit (0 to 1, the default), signed, bytes, imagenet, clip or caffe.");
+    arguments.addFlag("image-crop", "Crop images to the input's proportions instead of stretching them.");
+    arguments.addOption({"inputs"}, "PATH", "Inputs by name from an .npz, or a folder of ONNX's input_N.pb.");
     arguments.addOption({"weights"}, "FILE", "Weights that the model leaves out: .npz, .safetensors or .ckpt.");
     arguments.addOption({"dim"}, "NAME=SIZE", "The size of a symbolic dimension in generated inputs. May be repeated.");
     arguments.addOption({"seed"}, "N", "For generated inputs, made-up weights and random operators (default: 0).");
@@ -174,10 +177,15 @@ RunSetup readRunSetup(const Arguments& arguments, const Model& model) {
         std::filesystem::is_directory(path) ? readInputFolder(setup, model, path)
                                             : readInputArchive(setup, model, path);
     }
-    for (const std::string& option : arguments.all("dim")) { readDimension(setup, model, option); }
-ImageOptions image{.resize = arguments.has("image-crop") ? ImageOptions::Resize::Crop : ImageOptions::Resize::Stretch};
-image.preset = arguments.text("image-preset").value_or(image.preset);
-for (const std::string& option : arguments.all("input")) { readInputOption(setup, model, option, image); }
+    for (const std::string& option : arguments.all("dim")) {
+        readDimension(setup, model, option);
+    }
+    ImageOptions image{.resize =
+                           arguments.has("image-crop") ? ImageOptions::Resize::Crop : ImageOptions::Resize::Stretch};
+    image.preset = arguments.text("image-preset").value_or(image.preset);
+    for (const std::string& option : arguments.all("input")) {
+        readInputOption(setup, model, option, image);
+    }
     return setup;
 }
 

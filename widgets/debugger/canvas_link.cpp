@@ -13,7 +13,8 @@ std::vector<ValueId> madeUpValues(const Model& model, const RunState& state) {
     std::vector<ValueId> values = state.generatedInputs;
     const std::unordered_set<std::string_view> names(state.madeUpWeights.begin(), state.madeUpWeights.end());
     for (ValueId value{0}; !names.empty() && value.index < model.valueLimit(); ++value.index) {
-        if (model.contains(value) && model[value].constant && (names.contains(model[value].name) || names.contains(sourceName(model, value)))) {
+        if (model.contains(value) && model[value].constant &&
+            (names.contains(model[value].name) || names.contains(sourceName(model, value)))) {
             values.push_back(value);
         }
     }

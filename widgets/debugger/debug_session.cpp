@@ -199,7 +199,8 @@ void DebugSession::selectFrame(std::size_t index) {
 ValueRef DebugSession::refer(ValueId value, bool asReturned) const {
     const std::vector<StackFrame>& stack = state().stack;
     const bool inOuterFrame = frame_ > 0 && frame_ < stack.size() && stack[frame_].graph == model()[value].graph;
-    return {value, inOuterFrame ? stack[frame_].ordinal : -1, asReturned && std::ranges::count(model()[model().entry].outputs, value) > 0};
+    return {value, inOuterFrame ? stack[frame_].ordinal : -1,
+            asReturned && std::ranges::count(model()[model().entry].outputs, value) > 0};
 }
 
 bool DebugSession::hasValue(ValueId value) const {

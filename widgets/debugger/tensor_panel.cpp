@@ -168,7 +168,8 @@ std::size_t TensorPanel::mostTelling(const std::vector<ListedValue>& values,
     return std::ranges::max(std::views::iota(std::size_t{0}, values.size()), {}, rank);
 }
 
-void TensorPanel::showValue(const ListedValue& listed, const ValueSummary& summary) { const ValueId value = shown_ = listed.value;
+void TensorPanel::showValue(const ListedValue& listed, const ValueSummary& summary) {
+    const ValueId value = shown_ = listed.value;
     const Datum* stored = constantOf(session_.model(), value);
     const bool isAsStored = stored && stored->isTensor() && !isLeftOut(*stored) && !summary.replaced;
     offerEarlierRuns(isAsStored ? ValueId() : value);

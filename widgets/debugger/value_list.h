@@ -12,7 +12,7 @@ struct ListedValue {
     ValueId value;
     /// The name of an icon.
     QString icon;
- bool asReturned = false;
+    bool asReturned = false;
 };
 
 QTreeWidget* makeValueList(const QString& name, const QString& emptyText);

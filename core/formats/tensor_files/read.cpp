@@ -42,9 +42,10 @@ std::vector<NamedDatum> readTensorFile(const std::filesystem::path& path, const 
 }
 
 Datum narrowedTo(const Type& declared, const Datum& value) {
-const auto numpyLacks = [](DType dtype) { return dtype >= DType::BFloat16; };
-const bool widened = value.isTensor() && declared.isTensor() && numpyLacks(declared.dtype) && !numpyLacks(value.tensor().dtype);
-return widened ? Datum::ofTensor(castTensor(value.tensor(), declared.dtype)) : value;
+    const auto numpyLacks = [](DType dtype) { return dtype >= DType::BFloat16; };
+    const bool widened =
+        value.isTensor() && declared.isTensor() && numpyLacks(declared.dtype) && !numpyLacks(value.tensor().dtype);
+    return widened ? Datum::ofTensor(castTensor(value.tensor(), declared.dtype)) : value;
 }
 
 Datum readTensorValue(const std::filesystem::path& path, std::string_view name, const Type& expected) {

@@ -11,7 +11,8 @@
 
 namespace graphloupe::test {
 
-Bench::Bench(const std::string& graph) : Bench(readModelFromMemory("<ir_version: 9, opset_import: [\"\" : 18]>\n" + graph)) {}
+Bench::Bench(const std::string& graph)
+    : Bench(readModelFromMemory("<ir_version: 9, opset_import: [\"\" : 18]>\n" + graph)) {}
 
 Bench::Bench(Model model) : document(std::move(model)) {
     canvas->setModel(document.snapshot());
@@ -35,8 +36,8 @@ Bench::Bench(Model model) : document(std::move(model)) {
 void Bench::settle() {
     DebugSession& session = debugger.session();
     const auto isQuiet = [&] {
-        return !session.isRunning() && !session.isPreparing() && session.client().wait(0) && !canvas->isBusy() && document.isAnalysed() &&
-               !window.findChild<TensorView*>()->isBusy();
+        return !session.isRunning() && !session.isPreparing() && session.client().wait(0) && !canvas->isBusy() &&
+               document.isAnalysed() && !window.findChild<TensorView*>()->isBusy();
     };
     // Each answer may lead to another question on the next turn of the event loop.
     for (int calm = 0; calm < 3;) {

@@ -31,7 +31,9 @@ public:
     template <typename Widget>
     Widget* named(const QString& accessibleName) const {
         const auto all = window.findChildren<Widget*>();
-        const auto found = std::ranges::find_if(all, [&](const Widget* widget) { return widget->isVisible() && widget->accessibleName() == accessibleName; });
+        const auto found = std::ranges::find_if(all, [&](const Widget* widget) {
+            return widget->isVisible() && widget->accessibleName() == accessibleName;
+        });
         REQUIRE(found != all.end());
         return *found;
     }

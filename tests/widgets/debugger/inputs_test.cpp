@@ -92,10 +92,13 @@ TEST_CASE("pictures are laid out, fitted and normalised", "[debugger]") {
     CHECK_FALSE(isImageFile(folder.write("not.png", "text")));
     CHECK(readImageInput(path, {}).sizes == Sizes{1, 3, 2, 4});
     CHECK(read(DType::Float32, {-1, 3, 1, 4}) == Numbers{1, 0, 0, 0, 0, 1, 1, 0, 0, 0, 0, 1});
-    CHECK(read(DType::UInt8, {2, 2, 3}, {ImageOptions::Resize::Crop}) == Numbers{0, 255, 0, 0, 255, 0, 0, 255, 0, 0, 255, 0});
+    CHECK(read(DType::UInt8, {2, 2, 3}, {ImageOptions::Resize::Crop}) ==
+          Numbers{0, 255, 0, 0, 255, 0, 0, 255, 0, 0, 255, 0});
 
-    const Numbers padded = read(DType::Float32, {1, 3, 4, 4}, {.resize = ImageOptions::Resize::Pad, .preset = "imagenet"});
+    const Numbers padded =
+        read(DType::Float32, {1, 3, 4, 4}, {.resize = ImageOptions::Resize::Pad, .preset = "imagenet"});
     CHECK_THAT((Numbers{padded[0], padded[4]}), Approx(Numbers{-0.485 / 0.229, 0.515 / 0.229}));
-    CHECK_THAT(read(DType::Float32, {3, 2, 4}, {.preset = "caffe"})[3], Catch::Matchers::WithinAbs(255 - 103.939, 1e-3));
+    CHECK_THAT(read(DType::Float32, {3, 2, 4}, {.preset = "caffe"})[3],
+               Catch::Matchers::WithinAbs(255 - 103.939, 1e-3));
     CHECK_THROWS_WITH(read(DType::Float32, {1, 8, 9, 9}), ContainsSubstring("8 channels"));
 }

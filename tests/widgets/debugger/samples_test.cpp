@@ -40,7 +40,8 @@ TEST_CASE("the pasted TorchScript takes each branch in the window", "[debugger][
              {"[-1.0]", {0.402065, 0.131067, 0.078694, 0.100829, 0.458882, -0.164615, -0.033219, 0.301601, 0.301601}},
              {"[1.0]", {0.390636, 0.070460, 0.117087, 0.094313, 0.346999, -0.208796, 0.030208, 0.293923, 0.293923}},
              {"[0.0]", {0.4, 0.1, 0.1, 0.1, 0.4, -0.2, 0.0, 0.3, 0.3}},
-             {"[[-1.0], [0.0], [0.5]]", {0.402065, 0.131067, 0.078694, 0.1, 0.4, -0.2, 0.015582, 0.297457, 0.297457}}}) {
+             {"[[-1.0], [0.0], [0.5]]",
+              {0.402065, 0.131067, 0.078694, 0.1, 0.4, -0.2, 0.015582, 0.297457, 0.297457}}}) {
         bench.choose("k.1", "Literal", k);
         bench.press(Qt::Key_F5);
         CHECK(bench.status() == "Finished");
@@ -59,7 +60,8 @@ TEST_CASE("the MLIR pass dump stops at its false assertion in the window", "[deb
     bench.selectValue("48");
     const Numbers numbers = bench.shownNumbers();
     REQUIRE(numbers.size() == 256);
-    CHECK_THAT(Numbers(numbers.begin(), numbers.begin() + 4), Approx(Numbers{0.1592, 0.8316, 0.7869, 0.5198}).margin(1e-4));
+    CHECK_THAT(Numbers(numbers.begin(), numbers.begin() + 4),
+               Approx(Numbers{0.1592, 0.8316, 0.7869, 0.5198}).margin(1e-4));
     CHECK_THAT(std::reduce(numbers.begin(), numbers.end()), Catch::Matchers::WithinAbs(135.878, 1e-3));
 }
 

@@ -79,10 +79,13 @@ TEST_CASE("an edit or a replaced value changes what follows", "[debugger]") {
     bench.selectValue("b");
     bench.press(Qt::SHIFT | Qt::Key_F9);
     bench.select("b");
-    CHECK_THAT(bench.debugger.kernelOf(findNode(bench.document.model(), "b")).toStdString(), ContainsSubstring("ONNX Runtime"));
+    CHECK_THAT(bench.debugger.kernelOf(findNode(bench.document.model(), "b")).toStdString(),
+               ContainsSubstring("ONNX Runtime"));
 
     const Snapshot before = bench.document.snapshot();
-    bench.document.edit([](const Model& model) { return edits::setAttribute(model, findNode(model, "b"), "alpha", Datum::ofFloat(0.25)); });
+    bench.document.edit([](const Model& model) {
+        return edits::setAttribute(model, findNode(model, "b"), "alpha", Datum::ofFloat(0.25));
+    });
     REQUIRE(QTest::qWaitFor([&] { return bench.document.snapshot() != before; }, 60'000));
     bench.settle();
     CHECK(bench.shownNumbers() == Numbers{11, -1});
