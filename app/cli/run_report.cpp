@@ -12,18 +12,13 @@ namespace {
 
 using nlohmann::json;
 
-// Up to this many elements say more than their statistics do.
-constexpr std::int64_t fewElements = 8;
-
 std::string detailText(const ValueSummary& summary) {
     const Statistics& statistics = summary.statistics;
-    std::vector<std::string> parts;
-    if (statistics.count <= fewElements || !summary.type.isTensor()) {
+    std::vector<std::string> parts{typeText(summary.type)};
+    // The text of a large tensor is only its type.
+    if (summary.text != parts[0]) {
         parts.push_back(summary.text);
-    } else {
-        parts.push_back(typeText(summary.type));
-    }
-    if (statistics.count > fewElements && statistics.finiteCount > 0) {
+    } else if (statistics.finiteCount > 0) {
         parts.push_back(
             fmt::format("min {:.6g}  max {:.6g}  mean {:.6g}", statistics.min, statistics.max, statistics.mean));
     }
