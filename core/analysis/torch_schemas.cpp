@@ -123,8 +123,8 @@ std::pair<int, int> cost(const Model& model, const Node& node, const Overload& o
             sum += misfit;
         } else if (slot < node.inputs.size() && node.inputs[slot]) {
             sum += distance(model[node.inputs[slot]].type, port->typeName);
-        } else if (!port->defaultValue && !node.inputs.empty()) {
-            sum += 32;
+        } else if (!node.inputs.empty()) {
+            sum += port->defaultValue ? 6 : 64;
         }
     }
     return {sum, unusualness(overload)};

@@ -62,7 +62,9 @@ Region findRegion(const Model& model, const std::vector<ValueId>& inputs, const 
     }
     addUpstream(model, region, outputs);
     // An in-place operator matters to the later users of its operand, though they never read its result.
-    std::set<ValueId> readLater(outputs.begin(), outputs.end());
+    std::set<ValueId> readLater;
+    std::ranges::copy_if(outputs, std::inserter(readLater, readLater.end()),
+                         [&](ValueId value) { return std::ranges::count(model[region.graph].outputs, value) > 0; });
     for (const NodeId node : model[region.graph].nodes | std::views::reverse) {
         const std::vector<ValueId>& operands = model[node].inputs;
         if (mutatesOperand(model, node) && !operands.empty() && readLater.contains(operands[0]) &&

@@ -182,6 +182,9 @@ void applyInsertNode(Entry& entry) {
     FreshNames names(model);
     const NodeId node = startNode(entry, graph, names);
     model.setInput(node, 0, value);
+    if (const NodeId producer = model[value].producer) {
+        model.edit(node).scope = model[producer].scope;
+    }
     const ValueId result = addResult(model, node, resultName(model, node, names));
     completeNode(model, node, names);
     const bool takesOutput = std::ranges::any_of(uses, [](Use use) { return !use.node; });

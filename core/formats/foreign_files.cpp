@@ -21,7 +21,6 @@ constexpr Signature signatures[] = {
     {0, "\177ELF", "it is a program, not a model"},
     {0, "\x1F\x8B", "it is compressed with gzip; unpack it first"},
     {257, "ustar", "it is a tar archive; unpack it first"},
-    {0, "PK\x03\x04", "it is a zip archive that holds no TorchScript model"},
     {0, "\x93NUMPY", "it is a NumPy array, not a model"},
     {8, "{\"", "it is a safetensors file, which holds weights but no graph"},
     {0, "\x80\x02", "it is a Python pickle, such as a PyTorch checkpoint, which holds no graph"},

@@ -100,13 +100,17 @@ RunValue Engine::loadWeight(const Datum& stored, std::string_view name) {
 Tensor Engine::loaded(const Tensor& tensor) {
     const auto* stored = std::get_if<FileData>(&tensor.storage);
     const int elementBytes = std::max(1, bitsPerElement(tensor.dtype) / 8);
+    // With its residue, which holds the scales of a quantized tensor.
+    Tensor result = tensor;
     if (!stored || stored->length < smallestMapped || stored->length != tensor.byteCount() ||
         stored->offset % elementBytes != 0) {
-        return tensor.loaded();
+        result.storage = tensor.loaded().storage;
+        return result;
     }
     std::erase_if(mappedFiles_, [&](const auto& entry) { return entry.expired() || entry.lock() == stored->file; });
     mappedFiles_.push_back(stored->file);
-    return Tensor::fromBytes(tensor.dtype, tensor.sizes, stored->file->map(stored->offset, stored->length));
+    result.storage = stored->file->map(stored->offset, stored->length);
+    return result;
 }
 
 } // namespace graphloupe

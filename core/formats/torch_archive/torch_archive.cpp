@@ -53,7 +53,7 @@ void requireModule(const SourceFile& file) {
         fail("this is a torch.export program, not a TorchScript archive; export it as ONNX or as torch-MLIR");
     }
     if (!names.contains("data.pkl")) {
-        fail("this is a zip archive, but it holds no TorchScript module");
+        fail("it is a zip archive that holds no TorchScript model");
     }
     if (!names.contains("constants.pkl")) {
         refuseCheckpoint();

@@ -7,8 +7,17 @@
 namespace graphloupe {
 namespace {
 
+/// As libtorch loads, LLVM's OpenMP would complain that the confined worker cannot leave a note for it in /tmp.
+void silenceOpenMp() {
+    void* library = ::dlopen("libomp.so", RTLD_LAZY);
+    if (void* silence = library ? ::dlsym(library, "kmp_set_warnings_off") : nullptr) {
+        reinterpret_cast<void (*)()>(silence)();
+    }
+}
+
 template <typename Function>
 Function* findFunction(const char* name) {
+    silenceOpenMp();
     // Not QLibrary, which would search Qt's run path instead of this program's.
     void* library = ::dlopen("libgraphloupe_torch.so", RTLD_LAZY);
     void* function = library ? ::dlsym(library, name) : nullptr;

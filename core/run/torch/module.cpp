@@ -8,9 +8,10 @@
 namespace graphloupe::libtorch {
 namespace {
 
-void prepareOnce() {
+void prepare() {
     static std::once_flag once;
     std::call_once(once, secureRegistry);
+    silenceWarnings();
 }
 
 std::string serve(std::string_view service, WireReader request) {
@@ -26,12 +27,12 @@ std::string serve(std::string_view service, WireReader request) {
 } // namespace
 
 extern "C" Provider* graphloupeTorchProvider(Host& host) {
-    prepareOnce();
+    prepare();
     return makeProvider(host).release();
 }
 
 extern "C" void graphloupeTorchService(std::string_view service, std::string_view request, std::string& reply) {
-    prepareOnce();
+    prepare();
     try {
         reply = serve(service, WireReader(request));
     } catch (const std::exception& exception) {

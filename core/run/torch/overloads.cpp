@@ -10,12 +10,13 @@ using c10::TypeKind;
 /// How far an argument is from what the schema asks for. Each step outweighs several of the one before.
 enum Cost : int {
     Exact = 0,
-    Defaulted = 1,
-    Generic = 8,
-    Widened = 32,
-    Reinterpreted = 128,
+    Generic = 1,
+    /// Graphs list every argument of their time.
+    Defaulted = 8,
+    Widened = 64,
+    Reinterpreted = 256,
     /// What only older versions of PyTorch, or torch-MLIR, allow.
-    Loose = 1024,
+    Loose = 2048,
 };
 
 struct Converted {
@@ -159,7 +160,7 @@ std::optional<Candidate> match(const c10::FunctionSchema& schema, const jit::Sta
             return std::nullopt;
         }
         candidate.cost +=
-            next->cost + (argument.is_out() ? Widened : Exact) - (byName != named.end() ? Generic : Exact);
+            next->cost + (argument.is_out() ? Widened : Exact) - (byName != named.end() ? Defaulted : Exact);
         candidate.arguments.push_back(std::move(next->value));
     }
     if (input != inputs.end() && !schema.is_vararg()) {

@@ -11,11 +11,6 @@
 namespace graphloupe::libtorch {
 namespace {
 
-/// They are about how the graph calls libtorch, which its reader can do nothing about.
-class NoWarnings : public c10::WarningHandler {
-    void process(const c10::Warning& /*warning*/) override {}
-};
-
 Sizes withoutOnes(Sizes sizes) {
     std::erase(sizes, 1);
     return sizes;
@@ -46,8 +41,6 @@ public:
 
     Outcome run(const KernelCall& call) override {
         const c10::AutoGradMode gradients(false);
-        NoWarnings silence;
-        const c10::WarningUtils::WarningHandlerGuard warnings(&silence);
         try {
             return runStep(call);
         } catch (const std::bad_alloc&) {

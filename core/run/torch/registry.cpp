@@ -9,6 +9,11 @@ namespace {
 
 namespace jit = ::torch::jit;
 
+/// They are about how the graph calls libtorch, which its reader can do nothing about.
+class NoWarnings : public c10::WarningHandler {
+    void process(const c10::Warning& /*warning*/) override {}
+};
+
 /// Code that merely mentions the operator still compiles, so that the archive opens and a run stops at that node.
 void registerRefusal(const c10::FunctionSchema& schema) {
     const auto refuse = [name = schema.name()](jit::Stack&) { failAsForbidden(name); };
@@ -53,10 +58,17 @@ void secureRegistry() {
     jit::setPrintHandler([](const std::string& text) { fmt::print(stderr, "{}", text); });
 }
 
+void silenceWarnings() {
+    static NoWarnings handler;
+    c10::WarningUtils::set_warning_handler(&handler);
+}
+
 std::string messageOf(const std::exception& exception) {
     const auto* own = dynamic_cast<const c10::Error*>(&exception);
     std::string_view message = own ? own->what_without_backtrace() : exception.what();
-    message = message.substr(0, message.find("\nException raised from"));
+    for (const std::string_view aside : {"\nException raised from", " This could be because the operator"}) {
+        message = message.substr(0, message.find(aside));
+    }
     message.remove_prefix(std::min(message.find_first_not_of(" \n"), message.size()));
     return std::string(message.substr(0, message.find_last_not_of(" \n") + 1));
 }

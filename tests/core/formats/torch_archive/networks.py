@@ -70,7 +70,7 @@ class Stateful(nn.Module):
         self.mode, self.steps, self.history = Mode.SUBTRACT, 10, []
 
     def forward(self, x: Tensor, repeats: int = 2):
-        states, _ = self.lstm(x)
+        states = self.lstm(x)[0]
         pending = torch.jit.fork(self.first, states)
         with torch.no_grad():
             y = self.norm(self.encoder(self.second(states)))
@@ -79,7 +79,7 @@ class Stateful(nn.Module):
             sums.add(y if self.mode == Mode.ADD else -y)
             self.steps += 1
             self.total.add_(y[0, 0])
-            self.history.append(y.sum())
+            self.history.append(y.max())
         if x.size(0) > 100:
             raise ValueError("too many")
         summary = Summary(sums.total.mean(1), self.steps)

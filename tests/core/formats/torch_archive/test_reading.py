@@ -43,16 +43,17 @@ def test_every_method_can_be_the_entry(graphloupe, tmp_path):
 def test_a_trace_shows_one_node_for_each_operator(graphloupe, tmp_path):
     model, x = networks.twins()
     path = tmp_path / "model.pt"
-    torch.jit.trace(model, x).save(path)
+    torch.jit.trace(nn.Sequential(model.blocks, nn.Flatten()), x).save(path)
     result = subprocess.run([graphloupe.path, "info", "-"], input=path.read_bytes(), capture_output=True, check=True)
     assert b"aten::batch_norm" in result.stdout
-    assert graphloupe.json("info", path)["operators"] == {
+    report = graphloupe.json("info", path)
+    assert report["inputs"][0]["shape"] == [2, 3, 5, 5]
+    assert report["operators"] == {
         "aten::_convolution": 2,
         "aten::batch_norm": 2,
         "aten::leaky_relu_": 4,
         "aten::add_": 2,
-        "aten::mean": 1,
-        "aten::linear": 1,
+        "aten::flatten": 1,
     }
 
 

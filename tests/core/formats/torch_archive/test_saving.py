@@ -41,18 +41,17 @@ def test_an_edit_to_a_submodule_leaves_its_twin_alone(graphloupe, tmp_path, trac
     model, x = networks.twins()
     (torch.jit.trace(model, x) if traced else torch.jit.script(model)).save(tmp_path / "a.pt")
     second = model.blocks[1](x)
-    activation = "blocks.0.act." + ("leaky_relu" if traced else "result0")
     target, notes = edit(
         graphloupe,
         tmp_path / "a.pt",
         {"op": "set-attribute", "node": "blocks.0.norm.batch_norm", "name": "eps", "to": 2},
-        {"op": "insert-node", "operator": "aten::tanh", "value": activation},
+        {"op": "insert-node", "operator": "aten::tanh", "value": "blocks.0.norm.batch_norm"},
     )
     assert "saved as it is shown" in notes
 
     first = model.blocks[0]
     first.norm.eps = 2.0
-    y = first.act(first.act(first.norm(first.conv(x))).tanh() + x)
+    y = first.act(first.act(first.norm(first.conv(x)).tanh()) + x)
     saved = torch.jit.load(target)
     torch.testing.assert_close(saved(x), model.head(model.blocks[1](y).mean([2, 3])))
     torch.testing.assert_close(getattr(saved.blocks, "1")(x), second)

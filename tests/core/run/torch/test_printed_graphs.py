@@ -45,6 +45,7 @@ def containers(x: Tensor):
         torch.max(first, second),
         torch.einsum("ij,kj->ik", first, second),
         x.to(torch.float64).std(0),
+        torch.addmm(x[0], x.t(), x, beta=2, alpha=3),
         sizes,
         len(label) // 2 + 7 / 2,
     )
