@@ -18,14 +18,6 @@ bool isSmall(const Tensor& tensor) {
     return !tensor.isMissing() && tensor.dtype != DType::String && tensor.elementCount() <= smallElementCount;
 }
 
-std::string claim(std::unordered_map<std::string, int>& names, const std::string& wanted) {
-    std::string name = wanted;
-    while (!names.try_emplace(name, 1).second) {
-        name = fmt::format("{}_{}", wanted, ++names[wanted]);
-    }
-    return name;
-}
-
 } // namespace
 
 GraphWriter::GraphWriter() : current(model.addGraph({.name = "main"})) {
@@ -43,20 +35,20 @@ void GraphWriter::setSource(const Model& source, NodeId node) {
 NodeId GraphWriter::addNode(std::string_view op, std::vector<ValueId> inputs, const Settings& settings) {
     Node node = source_;
     node.op = op;
-    node.name = claim(nodeNames_, node.name.empty() ? node.op : node.name);
+    node.name = nodeNames_.claim(node.name.empty() ? node.op : node.name);
     node.inputs = std::move(inputs);
     std::ranges::transform(settings, std::back_inserter(node.attributes), &Setting::attribute);
     return model.addNode(current, std::move(node));
 }
 
 Operand GraphWriter::addResult(NodeId node, Type type) {
-    const ValueId value = model.addResult(node, claim(valueNames_, model[node].name + "_output"));
+    const ValueId value = model.addResult(node, valueNames_.claim(model[node].name + "_output"));
     provisionallyNamed_.insert(value);
     return Operand::runtime(value, std::move(type));
 }
 
 Operand GraphWriter::addInput(const std::string& name, Type type) {
-    return Operand::runtime(model.addInput(current, claim(valueNames_, name), type), type);
+    return Operand::runtime(model.addInput(current, valueNames_.claim(name), type), type);
 }
 
 ValueId GraphWriter::constant(const Datum& datum, const std::string& name) {
@@ -70,14 +62,14 @@ ValueId GraphWriter::constant(const Datum& datum, const std::string& name) {
     if (!value) {
         // What the source's format said of the tensor means nothing to ONNX.
         const Datum plain = Datum::ofTensor({tensor.dtype, tensor.sizes, tensor.storage});
-        value = model.addConstant(model.entry, claim(valueNames_, name.empty() ? "constant" : name), plain);
+        value = model.addConstant(model.entry, valueNames_.claim(name.empty() ? "constant" : name), plain);
         kept_.push_back(datum);
     }
     return value;
 }
 
 void GraphWriter::rename(ValueId value, const std::string& wanted) {
-    model.edit(value).name = claim(valueNames_, wanted);
+    model.edit(value).name = valueNames_.claim(wanted);
     namedResults_[model[value].name] = value;
 }
 
@@ -97,7 +89,7 @@ void GraphWriter::addOutput(ValueId value, const Type& type, const std::string& 
         // An output has the first right to its name.
         if (const auto holder = namedResults_.extract(name)) {
             rename(holder.mapped(), name);
-            valueNames_.erase(name);
+            valueNames_.release(name);
         }
         suggestName(value, name);
     }

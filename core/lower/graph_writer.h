@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/ir/unique_names.h"
 #include "core/lower/builder.h"
 
 #include <unordered_map>
@@ -34,9 +35,8 @@ private:
 
     /// Holds the name, scope and origin for new nodes.
     Node source_;
-    /// For each name in use, the last suffix that was tried after it.
-    std::unordered_map<std::string, int> nodeNames_;
-    std::unordered_map<std::string, int> valueNames_;
+    UniqueNames nodeNames_;
+    UniqueNames valueNames_;
     std::unordered_map<std::string, ValueId> namedResults_;
     std::unordered_set<ValueId> provisionallyNamed_;
     /// Keeps the addresses in `weights_` from being reused.

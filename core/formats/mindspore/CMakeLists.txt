@@ -1,5 +1,16 @@
+add_library(graphloupe_mindir STATIC mindir.proto)
+protobuf_generate(TARGET graphloupe_mindir IMPORT_DIRS ${PROJECT_SOURCE_DIR} PROTOC_OUT_DIR ${PROJECT_BINARY_DIR}/generated)
+target_include_directories(graphloupe_mindir SYSTEM PUBLIC ${PROJECT_BINARY_DIR}/generated)
+target_link_libraries(graphloupe_mindir PUBLIC protobuf::libprotobuf)
+target_link_libraries(graphloupe_core PRIVATE graphloupe_mindir)
+
 target_sources(graphloupe_core PRIVATE
+  checkpoint.cpp
   conventions.cpp
+  losses.cpp
+  mindir_reader.cpp
+  mindir_values.cpp
+  mindir_writer.cpp
   text_dumps.cpp
   text_literals.cpp
   text_names.cpp
@@ -7,4 +18,5 @@ target_sources(graphloupe_core PRIVATE
   text_statement.cpp
   text_tokens.cpp
   text_types.cpp
+  text_writer.cpp
 )

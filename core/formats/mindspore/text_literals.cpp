@@ -241,6 +241,10 @@ Datum takeLiteral(Scanner& scanner, BareWord bareWord) {
     return bareLiteral(takeItem(scanner), bareWord);
 }
 
+BareWord bareWordIn(std::string_view attributeName) {
+    return attributeName == "value" ? BareWord::IsSymbol : BareWord::IsString;
+}
+
 void takeAttributes(Scanner& scanner, std::vector<Attribute>& attributes) {
     const char closer = scanner.peek() == '{' ? '}' : ']';
     scanner.advance();
@@ -250,7 +254,7 @@ void takeAttributes(Scanner& scanner, std::vector<Attribute>& attributes) {
             scanner.failExpecting("':' and the attribute's value");
         }
         const std::size_t begin = scanner.position();
-        Datum value = takeLiteral(scanner, BareWord::IsString);
+        Datum value = takeLiteral(scanner, bareWordIn(trimmed(name)));
         attributes.push_back(
             {std::string(trimmed(name)), std::move(value), {}, std::string(trimmed(scanner.since(begin)))});
         if (!scanner.accept(',')) {

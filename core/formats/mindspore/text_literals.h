@@ -11,6 +11,8 @@ enum class BareWord : std::uint8_t { IsString, IsSymbol };
 /// One constant, up to the comma or bracket after it. What has no better form is a symbol that holds its text. A graph
 /// is the symbol `@name` until its name is looked up.
 Datum takeLiteral(Scanner& scanner, BareWord bareWord);
+/// A Constant node's `value` reads like an operand.
+BareWord bareWordIn(std::string_view attributeName);
 /// At `{` or `[`: entries of the form `key: value` or `key=value`. Each attribute's residue is its value's text.
 void takeAttributes(Scanner& scanner, std::vector<Attribute>& attributes);
 

@@ -99,6 +99,10 @@ std::string nameText(std::string_view name, NameKind kind) {
     if (Scanner scanner(name); isPlainText && !name.empty() && takeName(scanner, kind) == name) {
         return std::string(name);
     }
+    return quotedName(name);
+}
+
+std::string quotedName(std::string_view name) {
     return '"' + QByteArray(name.data(), std::ssize(name)).toPercentEncoding(" ()[],:/").toStdString() + '"';
 }
 

@@ -19,5 +19,6 @@ enum class NameKind : std::uint8_t { Value, Graph };
 /// What follows `%` or `@`. A name that MindSpore could not have written stands in quotes, percent-encoded.
 std::string takeName(Scanner& scanner, NameKind kind);
 std::string nameText(std::string_view name, NameKind kind);
+std::string quotedName(std::string_view name);
 
 } // namespace graphloupe::mindspore

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/formats/byte_source.h"
+#include "core/formats/read.h"
+#include "core/formats/tensor_files/tensor_files.h"
+
+/// MindSpore's binary files.
+namespace graphloupe::mindspore {
+
+/// Also says yes to its relatives that hold no graph to read, so that `readMindIr` can refuse them by name.
+bool isMindIr(const ByteSource& source);
+Model readMindIr(const ByteSource& source, const ReadOptions& options, Progress& progress);
+
+void saveMindIr(const Model& model, const std::filesystem::path& path, Format format, Progress& progress);
+std::vector<std::string> lossesInMindIr(const Model& model, Format format);
+
+bool isCheckpoint(const ByteSource& source);
+/// The weights stay in the file.
+std::vector<NamedDatum> readCheckpoint(const ByteSource& source);
+
+} // namespace graphloupe::mindspore
