@@ -2,6 +2,7 @@ target_sources(graphloupe_core PRIVATE
   check.cpp
   cost.cpp
   operator_kind.cpp
+  mindspore_schemas.cpp
   schema.cpp
   shapes.cpp
   slice_reader.cpp

@@ -1,5 +1,6 @@
 #include "core/analysis/schema.h"
 
+#include "core/analysis/mindspore_schemas.h"
 #include "core/analysis/onnx/registry.h"
 #include "core/analysis/torch_schemas.h"
 #include "core/formats/onnx/proto.h"
@@ -103,6 +104,9 @@ const OperatorSchema* schemaOf(const Model& model, NodeId id) {
     if (model.family() == Family::Onnx) {
         return node.callee ? nullptr : findSchema(node.op, node.domain, effectiveOpset(model, node.graph, node.domain));
     }
+    if (model.family() == Family::MindSpore) {
+        return mindspore::primitiveSchema(node.op);
+    }
     for (const std::string_view prefix : {"onnx::", "onnx."}) {
         if (node.op.starts_with(prefix)) {
             const std::int64_t opset = opsetVersion(model, node.graph, "");
@@ -115,6 +119,9 @@ const OperatorSchema* schemaOf(const Model& model, NodeId id) {
 std::vector<const OperatorSchema*> availableOperators(const Model& model, GraphId graph) {
     if ((model.family() == Family::TorchScript || model.family() == Family::TorchMlir) && model.opsets.empty()) {
         return availableTorchOperators(model.family());
+    }
+    if (model.family() == Family::MindSpore) {
+        return mindspore::primitiveSchemas();
     }
     static const auto names = [] {
         std::set<std::pair<std::string, std::string>> all;

@@ -1,6 +1,7 @@
 #include "core/formats/read.h"
 
 #include "core/formats/foreign_files.h"
+#include "core/formats/mindspore/mindir.h"
 #include "core/formats/onnx/binary.h"
 #include "core/formats/paste/text_format.h"
 #include "core/formats/torch_archive/torch_archive.h"
@@ -18,6 +19,7 @@ struct BinaryFormat {
 // ONNX has no signature, so it is asked last.
 constexpr BinaryFormat binaryFormats[] = {
     {isTorchFile, readTorchArchive},
+    {mindspore::isMindIr, mindspore::readMindIr},
     {onnx_format::isBinaryOnnx, onnx_format::readBinaryOnnx},
 };
 

@@ -1,6 +1,8 @@
 #include "core/formats/save.h"
 
 #include "core/formats/atomic_file.h"
+#include "core/formats/mindspore/mindir.h"
+#include "core/formats/mindspore/text_writer.h"
 #include "core/formats/onnx/save.h"
 #include "core/formats/torch_archive/torch_archive.h"
 #include "core/formats/torch_mlir/torch_mlir.h"
@@ -35,6 +37,8 @@ constexpr Writer writers[] = {
     {Format::Onnx, onnx_format::save, onnx_format::lossesOnSave},
     printedWriter<printTorchScript>(Format::TorchScriptText),
     printedWriter<printTorchMlir>(Format::TorchMlir),
+    {Format::MindSporeIr, mindspore::saveIrText, mindspore::lossesInIrText},
+    {Format::MindIr, mindspore::saveMindIr, mindspore::lossesInMindIr},
 };
 
 /// Those beyond each format's usual one.

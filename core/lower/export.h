@@ -2,27 +2,41 @@
 
 #include "core/ir/model.h"
 #include "core/ir/progress.h"
+#include "core/run/inputs.h"
 
 /// Turns a TorchScript, torch-MLIR or MindSpore model into an ONNX one, which saveModel then writes.
 namespace graphloupe {
 
 struct ExportOptions {
-    /// By name, the types of the inputs that the user gave. They supply the dtypes and ranks that the source leaves
-    /// out.
-    std::vector<std::pair<std::string, Type>> inputTypes;
-    /// By name, data for the weights that a dump left out.
-    std::vector<std::pair<std::string, Tensor>> weights;
-    /// Whether a weight that is still missing gets numbers made up from `seed`. Otherwise it is an Error.
+    /// Its inputs supply the dtypes and ranks that the source leaves out, and its weights those that a dump left out.
+    RunSetup setup;
+    /// Whether a weight that is still missing gets the numbers that a run would make up. Otherwise it is an Error.
     bool makeUpWeights = false;
-    std::uint64_t seed = 0;
 };
 
 /// Sorted, each once. The model can be exported only where there are none.
 std::vector<std::string> operatorsWithoutRule(const Model& source);
-/// The names of the weights that the source left out and `options.weights` does not give.
-std::vector<std::string> weightsStillMissing(const Model& source, const ExportOptions& options = {});
+/// The names of the weights that the source left out and the setup does not give.
+std::vector<std::string> weightsStillMissing(const Model& source, const RunSetup& setup = {});
 
 /// Throws an Error that lists all operators without a rule, or all missing weights, or names the node at fault.
 Model exportToOnnx(const Model& source, const ExportOptions& options = {}, Progress& progress = Progress::unwatched());
+
+struct Verification {
+    /// The largest absolute difference in any element, and the output that has it. Infinite where shapes differ, or
+    /// only one side is NaN.
+    double largestDifference = 0;
+    std::string output;
+    /// Whether every element is within the tolerance of `compare --run`: 1e-3 of its size, and 1e-5.
+    bool matches = true;
+    /// The inputs that were not given.
+    std::vector<std::string> generatedInputs;
+};
+
+/// Runs both on the same inputs. Throws where either run fails.
+Verification verifyExport(const Model& source, const Model& exported, const RunSetup& setup,
+                          Progress& progress = Progress::unwatched());
+/// One sentence for the user.
+std::string verificationText(const Verification& verification);
 
 } // namespace graphloupe

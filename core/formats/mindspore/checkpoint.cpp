@@ -47,7 +47,8 @@ Datum joinParts(std::span<const Checkpoint::Entry* const> parts, const BlobTable
         tensor.sizes.clear();
     }
     if (storedByteCount(tensor) != tensor.byteCount()) {
-        fail("'{}' has {} bytes, but its shape needs {}", printable(parts[0]->tag()), storedByteCount(tensor), tensor.byteCount());
+        fail("'{}' has {} bytes, but its shape needs {}", printable(parts[0]->tag()), storedByteCount(tensor),
+             tensor.byteCount());
     }
     return Datum::ofTensor(std::move(tensor));
 }
@@ -56,11 +57,13 @@ Datum joinParts(std::span<const Checkpoint::Entry* const> parts, const BlobTable
 
 bool isCheckpoint(const ByteSource& source) {
     const Bytes start = source.read(0, 4096);
-    google::protobuf::io::CodedInputStream stream(reinterpret_cast<const std::uint8_t*>(start.data()), static_cast<int>(start.size()));
+    google::protobuf::io::CodedInputStream stream(reinterpret_cast<const std::uint8_t*>(start.data()),
+                                                  static_cast<int>(start.size()));
     std::uint64_t number = 0;
     const auto field = [&](std::uint32_t tag) { return stream.ExpectTag(tag) && stream.ReadVarint64(&number); };
     // The first entry's tag and tensor, then its sizes, and then a dtype's name.
-    if (!field(0x0A) || !field(0x0A) || number > start.size() || !stream.Skip(static_cast<int>(number)) || !field(0x12)) {
+    if (!field(0x0A) || !field(0x0A) || number > start.size() || !stream.Skip(static_cast<int>(number)) ||
+        !field(0x12)) {
         return false;
     }
     while (field(0x08)) {
@@ -77,9 +80,11 @@ std::vector<NamedDatum> readCheckpoint(const ByteSource& source) {
         fail("it begins like a MindSpore checkpoint, but is damaged");
     }
     std::vector<NamedDatum> weights;
-    const std::vector<const Checkpoint::Entry*> entries(checkpoint.entry().pointer_begin(), checkpoint.entry().pointer_end());
+    const std::vector<const Checkpoint::Entry*> entries(checkpoint.entry().pointer_begin(),
+                                                        checkpoint.entry().pointer_end());
     for (auto first = entries.begin(); first != entries.end();) {
-        const auto end = std::find_if(first, entries.end(), [&](const auto* entry) { return entry->tag() != (*first)->tag(); });
+        const auto end =
+            std::find_if(first, entries.end(), [&](const auto* entry) { return entry->tag() != (*first)->tag(); });
         weights.push_back({(*first)->tag(), joinParts({first, end}, blobs)});
         first = end;
     }

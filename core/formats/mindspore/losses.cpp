@@ -23,9 +23,11 @@ std::vector<std::string> commonLosses(const Model& model, const std::function<bo
     for (const GraphId graph : model.graphs()) {
         for (const NodeId id : model[graph].nodes) {
             const auto isLostOperand = [&](ValueId input) {
-                return input && model[input].constant && isLost({"value", *model[input].constant, {}, model[input].residue});
+                return input && model[input].constant &&
+                       isLost({"value", *model[input].constant, {}, model[input].residue});
             };
-            if (std::ranges::any_of(model[id].attributes, isLost) || std::ranges::any_of(model[id].inputs, isLostOperand)) {
+            if (std::ranges::any_of(model[id].attributes, isLost) ||
+                std::ranges::any_of(model[id].inputs, isLostOperand)) {
                 changed.push_back(nodeLabel(model, id));
             }
             if (model[id].outputs.size() > 1) {
@@ -44,10 +46,12 @@ std::vector<std::string> commonLosses(const Model& model, const std::function<bo
         losses.push_back(fmt::format("A constant of {} cannot be written exactly.", someOf(changed)));
     }
     if (!withSeveralResults.empty()) {
-        losses.push_back(fmt::format("A MindSpore node has one result, so all but the first of {} are lost.", someOf(withSeveralResults)));
+        losses.push_back(fmt::format("A MindSpore node has one result, so all but the first of {} are lost.",
+                                     someOf(withSeveralResults)));
     }
     if (!ofForeignDType.empty()) {
-        losses.push_back(fmt::format("MindSpore lacks the dtype of {}, whose elements are lost.", someOf(ofForeignDType)));
+        losses.push_back(
+            fmt::format("MindSpore lacks the dtype of {}, whose elements are lost.", someOf(ofForeignDType)));
     }
     return losses;
 }

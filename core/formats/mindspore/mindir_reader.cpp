@@ -26,8 +26,8 @@ bool isMindInsightGraph(std::string_view start) {
             return false;
         }
     }
-    return enterField(bytes, '\n') && enterField(bytes, '\n') && bytes.peek() == '\n' && start.find('\x1A') != start.npos &&
-           start.find("Default") != start.npos;
+    return enterField(bytes, '\n') && enterField(bytes, '\n') && bytes.peek() == '\n' &&
+           start.find('\x1A') != start.npos && start.find("Default") != start.npos;
 }
 
 /// Empty unless it is one of MindIR's relatives.
@@ -41,7 +41,9 @@ std::string_view whyRefused(const ByteSource& source) {
     if (isCheckpoint(source)) {
         return "it is a MindSpore checkpoint, which holds weights but no graph; give it as the weights of a dump";
     }
-    return isMindInsightGraph(start.view()) ? "it is a graph for MindInsight (.pb), which Graphloupe does not read; open the .ir dump or a MindIR export" : "";
+    return isMindInsightGraph(start.view()) ? "it is a graph for MindInsight (.pb), which Graphloupe does not read; "
+                                              "open the .ir dump or a MindIR export"
+                                            : "";
 }
 
 class MindIrReader {
@@ -52,7 +54,8 @@ public:
     Model read(Progress& progress) {
         model_.format = Format::MindIr;
         std::vector<mindir::GraphProto*> graphs{proto_.mutable_graph()};
-        graphs.insert(graphs.end(), proto_.mutable_functions()->pointer_begin(), proto_.mutable_functions()->pointer_end());
+        graphs.insert(graphs.end(), proto_.mutable_functions()->pointer_begin(),
+                      proto_.mutable_functions()->pointer_end());
         for (const mindir::PrimitiveProto& primitive : proto_.primitives()) {
             primitives_[primitive.name()] = &primitive;
         }
@@ -86,7 +89,8 @@ private:
             model_.defineAsConstant(id, graph, weight);
             model_.edit(id).type = referenceType(weight.type(), key);
             if (const auto* missing = std::get_if<MissingData>(&weight.tensor().storage); missing && !isOurs_) {
-                warn({.message = fmt::format("the weight '{}' cannot be read: {}", printable(key), missing->reason), .value = id});
+                warn({.message = fmt::format("the weight '{}' cannot be read: {}", printable(key), missing->reason),
+                      .value = id});
             }
         }
         for (const auto& table : proto.map_parameter()) {
@@ -101,7 +105,8 @@ private:
 
     ValueId declareValue(GraphId graph, const std::string& name) {
         const std::string prefix = model_[graph].name + ':';
-        return values_[name] = model_.addUndefined(graph, isOurs_ && name.starts_with(prefix) ? name.substr(prefix.size()) : name);
+        return values_[name] =
+                   model_.addUndefined(graph, isOurs_ && name.starts_with(prefix) ? name.substr(prefix.size()) : name);
     }
 
     void define(GraphId graph, mindir::GraphProto& proto) {
@@ -111,7 +116,8 @@ private:
         for (const mindir::ValueInfoProto& output : proto.output()) {
             // Release 1.1 names its one output after nothing.
             const bool isLastNode = proto.output_size() == 1 && !values_.contains(output.name()) &&
-                                    !graphs_.contains(output.name()) && proto_.ir_version() == "0.1.0" && !proto.node().empty();
+                                    !graphs_.contains(output.name()) && proto_.ir_version() == "0.1.0" &&
+                                    !proto.node().empty();
             const ValueId value = isLastNode ? results_[nextResult_ - 1] : operand(graph, output.name());
             model_.addOutput(graph, value);
             if (!model_[value].type.isKnown()) {

@@ -87,7 +87,8 @@ Type decodeOldType(const AttributeProto& proto) {
         if (word.ends_with("MonadType")) {
             return tokenType(word);
         }
-        return next < proto.tensors_size() && proto.tensors(next).name() == word ? tensorType(proto.tensors(next++)) : Type();
+        return next < proto.tensors_size() && proto.tensors(next).name() == word ? tensorType(proto.tensors(next++))
+                                                                                 : Type();
     };
     Scanner scanner(proto.ref_attr_name(), std::string_view("shape:").size());
     return unflatten(scanner, leaf, sequenceType);
@@ -186,7 +187,8 @@ void ValueDecoder::restoreData(TensorProto& proto) const {
 
 void ValueDecoder::takeStorage(TensorProto& proto, Tensor& tensor) {
     if (proto.compression_type() != 0 || !isLittleEndian_ || bitsPerElement(tensor.dtype) == 0) {
-        fail("its elements are {}", !isLittleEndian_ ? "big-endian" : "compressed, or of a dtype that is not supported");
+        fail("its elements are {}",
+             !isLittleEndian_ ? "big-endian" : "compressed, or of a dtype that is not supported");
     }
     if (const auto& external = proto.external_data(); proto.has_external_data()) {
         tensor.storage = files_.find(external.location(), external.offset(), external.length());
@@ -238,9 +240,11 @@ Datum ValueDecoder::value(const AttributeProto& proto) {
     }
     if (proto.tensors_size() == 1) {
         const TensorProto& only = proto.tensors(0);
-        return hasData(only) ? Datum::ofTensor(tensor(only)) : Datum::ofType(Type::tensor(dtypeOfCode(only.data_type())));
+        return hasData(only) ? Datum::ofTensor(tensor(only))
+                             : Datum::ofType(Type::tensor(dtypeOfCode(only.data_type())));
     }
-    if (encoding.starts_with("Monad:") || proto.type() == AttributeProto::UMONAD || proto.type() == AttributeProto::IOMONAD) {
+    if (encoding.starts_with("Monad:") || proto.type() == AttributeProto::UMONAD ||
+        proto.type() == AttributeProto::IOMONAD) {
         return Datum::ofSymbol(encoding == "Monad:IOMonad" || proto.type() == AttributeProto::IOMONAD ? "IO" : "U");
     }
     if (encoding == "none" || proto.type() == AttributeProto::NONE) {
@@ -258,8 +262,9 @@ Datum ValueDecoder::value(const AttributeProto& proto) {
     case AttributeProto::DICT: return Datum::ofDict(std::move(keys), std::move(items));
     default: break;
     }
-    return isScalarKind(proto.type()) ? scalarAt(proto, 0)
-                                      : Datum::ofSymbol(proto.has_s() ? proto.s() : fmt::format("<attribute of kind {}>", proto.type()));
+    return isScalarKind(proto.type())
+               ? scalarAt(proto, 0)
+               : Datum::ofSymbol(proto.has_s() ? proto.s() : fmt::format("<attribute of kind {}>", proto.type()));
 }
 
 Attribute ValueDecoder::attribute(AttributeProto proto) {
@@ -303,7 +308,8 @@ Type decodeType(const AttributeProto& proto) {
     case AttributeProto::IOMONAD: return tokenType("IO");
     default: break;
     }
-    const bool isClosure = proto.type() >= AttributeProto::PRIMITIVE_CLOSURE && proto.type() <= AttributeProto::UNION_CLOSURE;
+    const bool isClosure =
+        proto.type() >= AttributeProto::PRIMITIVE_CLOSURE && proto.type() <= AttributeProto::UNION_CLOSURE;
     return isClosure ? Type::of(Type::Kind::Function) : Type();
 }
 
@@ -335,7 +341,8 @@ void encodeTensor(const Tensor& tensor, TensorProto& proto, const DataWriter& wr
 
 void encodeAttribute(const Attribute& attribute, AttributeProto& proto, const DataWriter& writeData) {
     const bool wasRead = fromResidue(attribute.residue, proto);
-    const bool wasTensor = proto.tensors().empty() && (proto.type() == AttributeProto::TENSORS || proto.ref_attr_name().starts_with("tensor:"));
+    const bool wasTensor = proto.tensors().empty() &&
+                           (proto.type() == AttributeProto::TENSORS || proto.ref_attr_name().starts_with("tensor:"));
     if (wasRead && wasTensor && attribute.value.isTensor()) {
         encodeTensor(attribute.value.tensor(), *proto.add_tensors(), writeData);
     } else if (!wasRead || ValueDecoder().value(proto) != attribute.value) {

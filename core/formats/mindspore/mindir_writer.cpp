@@ -117,7 +117,8 @@ private:
 
     void writeConstant(ValueId id, mindir::GraphProto& graph) const {
         const Value& value = model_[id];
-        if (value.role != Value::Role::Constant || value.constant->is(Datum::Kind::Graph) || value.residue == mapParameterMark) {
+        if (value.role != Value::Role::Constant || value.constant->is(Datum::Kind::Graph) ||
+            value.residue == mapParameterMark) {
             return;
         }
         if (value.graph == model_.entry && !value.name.empty() && value.constant->isTensor()) {
@@ -159,7 +160,9 @@ private:
 
     static void writeResultType(const Node& node, const Type& type, mindir::NodeProto& proto) {
         const Datum* constant = node.op == "Constant" ? node.attribute("value") : nullptr;
-        const Type held = !proto.attribute().empty() ? decodeType(proto.attribute(0)) : constant ? constant->type() : Type();
+        const Type held = !proto.attribute().empty() ? decodeType(proto.attribute(0))
+                          : constant                 ? constant->type()
+                                                     : Type();
         if (held != type) {
             proto.clear_attribute();
             encodeType(type, *proto.add_attribute());
@@ -193,7 +196,8 @@ private:
         const bool isFunction = node.op.starts_with(functionPrefix);
         primitive.set_op_type(node.op.substr(isFunction ? functionPrefix.size() : 0));
         if (isFunction || primitive.has_prim_type()) {
-            primitive.set_prim_type(isFunction ? mindir::PrimitiveProto::PRIMITIVE_FUNCTION : mindir::PrimitiveProto::PRIMITIVE);
+            primitive.set_prim_type(isFunction ? mindir::PrimitiveProto::PRIMITIVE_FUNCTION
+                                               : mindir::PrimitiveProto::PRIMITIVE);
         }
         if (const std::string_view instance = metadataValue(node.metadata, instanceNameKey); !instance.empty()) {
             primitive.set_instance_name(std::string(instance));
@@ -203,7 +207,9 @@ private:
         }
         std::string& name = primitiveNames_[primitive.SerializeAsString()];
         if (name.empty()) {
-            name = names_.claim(primitive.has_name() ? primitive.name() : fmt::format("{}:{}", primitive.op_type(), primitiveNames_.size()));
+            name =
+                names_.claim(primitive.has_name() ? primitive.name()
+                                                  : fmt::format("{}:{}", primitive.op_type(), primitiveNames_.size()));
             primitive.set_name(name);
             *proto_.add_primitives() = std::move(primitive);
         }
@@ -232,16 +238,20 @@ void saveMindIr(const Model& model, const std::filesystem::path& path, Format /*
     const DataWriter writeExternal = [&](const Tensor& tensor, mindir::TensorProto& proto) {
         if (!data) {
             // The first byte of the header says that the file is little-endian.
-            data.emplace(path).append(Tensor::fromBytes(DType::UInt8, {64}, Bytes::fromString('\1' + std::string(63, '\0'))), progress);
+            data.emplace(path).append(
+                Tensor::fromBytes(DType::UInt8, {64}, Bytes::fromString('\1' + std::string(63, '\0'))), progress);
         }
         proto.clear_raw_data();
         proto.mutable_external_data()->set_location(data->location());
         proto.mutable_external_data()->set_offset(static_cast<std::int64_t>(data->append(tensor, progress)));
         proto.mutable_external_data()->set_length(static_cast<std::int64_t>(storedByteCount(tensor)));
     };
-    const mindir::ModelProto proto = MindIrWriter(model, needsDataFile(model) ? writeExternal : writeToken, writeToken).write();
+    const mindir::ModelProto proto =
+        MindIrWriter(model, needsDataFile(model) ? writeExternal : writeToken, writeToken).write();
     AtomicFile file(path);
-    writeWithBlobs(proto.SerializeAsString(), routesToMindIrWeights(), blobs, [&](std::string_view bytes) { file.write(bytes); }, progress);
+    writeWithBlobs(
+        proto.SerializeAsString(), routesToMindIrWeights(), blobs, [&](std::string_view bytes) { file.write(bytes); },
+        progress);
     data ? data->commitWith(file) : file.commit();
     removeUnusedDataFiles(path);
 }
@@ -253,7 +263,8 @@ std::vector<std::string> lossesInMindIr(const Model& model, Format /*format*/) {
         return ValueDecoder().value(proto) == constant.value;
     });
     if (model.format != Format::MindIr) {
-        losses.emplace_back("MindIR has no place for the dump's comments: source locations, node annotations and the marks of a failed compilation.");
+        losses.emplace_back("MindIR has no place for the dump's comments: source locations, node annotations and the "
+                            "marks of a failed compilation.");
     }
     const auto hasDefault = [&](ValueId input) { return model[input].constant.has_value(); };
     if (std::ranges::any_of(model[model.entry].inputs, hasDefault)) {

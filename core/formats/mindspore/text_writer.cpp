@@ -80,7 +80,8 @@ private:
         if (value.role == Value::Role::Constant && !isWeight(value)) {
             return literalText(model_, *value.constant, value.residue, BareWord::IsSymbol);
         }
-        const bool isTopParameter = value.graph == model_.entry && value.name.starts_with("para") && valueNameCounts_[value.name] == 1;
+        const bool isTopParameter =
+            value.graph == model_.entry && value.name.starts_with("para") && valueNameCounts_[value.name] == 1;
         if (value.graph == user || value.role == Value::Role::Undefined || (isTopParameter && !value.producer)) {
             return localName(id);
         }
@@ -114,8 +115,9 @@ private:
                 type = referenceType(type, printable(parameterName(model_, id)));
             }
             const bool hasAlias = !isWeight(value) && value.residue.starts_with('=');
-            print("{}{}: {}{}", localName(id), hasAlias ? " = " + nameText(value.residue.substr(1), NameKind::Graph) + ' ' : "",
-                  irTypeText(type), isWeight(value) ? "  :  has_default" : "");
+            print("{}{}: {}{}", localName(id),
+                  hasAlias ? " = " + nameText(value.residue.substr(1), NameKind::Graph) + ' ' : "", irTypeText(type),
+                  isWeight(value) ? "  :  has_default" : "");
             if (value.constant && !(value.constant->isTensor() && value.constant->tensor().isMissing())) {
                 print(" = {}", literalText(model_, *value.constant, {}, BareWord::IsSymbol));
             }
@@ -128,9 +130,10 @@ private:
         text_ += "\nsubgraph attr:\n";
         for (const Attribute& flag : graph.attributes) {
             const Datum& value = flag.value;
-            print("{}: {}\n", printable(flag.name), value.is(Datum::Kind::Bool)     ? std::to_string(value.asInt())
-                                                   : value.is(Datum::Kind::String) ? printable(value.text())
-                                                                                   : datumText(value));
+            print("{}: {}\n", printable(flag.name),
+                  value.is(Datum::Kind::Bool)     ? std::to_string(value.asInt())
+                  : value.is(Datum::Kind::String) ? printable(value.text())
+                                                  : datumText(value));
         }
         const std::vector<ValueId> parameters = id == model_.entry ? std::vector<ValueId>() : graph.inputs;
         std::vector<std::string> names;
@@ -142,7 +145,8 @@ private:
             print("# In file {}\n", printable(origin));
         }
         print("subgraph @{}{}({}) {{\n", graphName(id),
-              model_.contains(graph.parent) ? fmt::format(" parent: [subgraph @{}]", graphName(graph.parent)) : "", fmt::join(names, ", "));
+              model_.contains(graph.parent) ? fmt::format(" parent: [subgraph @{}]", graphName(graph.parent)) : "",
+              fmt::join(names, ", "));
         for (const NodeId node : savedOrder(model_, id)) {
             writeNode(model_[node]);
         }
@@ -197,7 +201,8 @@ private:
 
     void writePrimitive(const Node& node) {
         static constexpr CharSet isOperatorChar = CharSet::word("-.:' ");
-        const bool isPlain = !node.op.empty() && std::ranges::all_of(node.op, isOperatorChar) && !node.op.starts_with("para");
+        const bool isPlain =
+            !node.op.empty() && std::ranges::all_of(node.op, isOperatorChar) && !node.op.starts_with("para");
         const std::string_view primitiveClass = metadataValue(node.metadata, primitiveClassKey);
         print("{}{}{}", primitiveClass, primitiveClass.empty() ? "" : "::", isPlain ? node.op : quotedName(node.op));
         for (const auto& [key, value] : node.metadata) {
@@ -212,8 +217,9 @@ private:
         std::vector<std::string> entries;
         for (const Attribute& attribute : node.attributes) {
             if (node.op != callOperator || attribute.name != missingCalleeAttribute) {
-                entries.push_back(fmt::format("{}: {}", printable(attribute.name),
-                                              literalText(model_, attribute.value, attribute.residue, bareWordIn(attribute.name))));
+                entries.push_back(
+                    fmt::format("{}: {}", printable(attribute.name),
+                                literalText(model_, attribute.value, attribute.residue, bareWordIn(attribute.name))));
             }
         }
         if (!entries.empty()) {
@@ -268,11 +274,13 @@ std::vector<std::string> lossesInIrText(const Model& model, Format /*format*/) {
         }
     });
     if (!tooLarge.empty()) {
-        losses.push_back(fmt::format("Text holds no complex tensor and none of over {} elements, so the numbers of {} are left out.",
-                                     largestWrittenTensor, someOf(tooLarge)));
+        losses.push_back(
+            fmt::format("Text holds no complex tensor and none of over {} elements, so the numbers of {} are left out.",
+                        largestWrittenTensor, someOf(tooLarge)));
     }
     if (model.format == Format::MindIr || !model.metadata.empty()) {
-        losses.emplace_back("Text has no place for the model's metadata and MindIR's other fields, such as versions and preprocessing.");
+        losses.emplace_back("Text has no place for the model's metadata and MindIR's other fields, such as versions "
+                            "and preprocessing.");
     }
     const auto isUnread = [](const Diagnostic& diagnostic) { return diagnostic.message.starts_with("cannot read"); };
     if (std::ranges::any_of(model.diagnostics, isUnread)) {

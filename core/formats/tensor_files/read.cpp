@@ -1,3 +1,4 @@
+#include "core/formats/mindspore/mindir.h"
 #include "core/formats/tensor_files/readers.h"
 #include "core/ir/elements.h"
 #include "core/ir/error.h"
@@ -19,6 +20,9 @@ std::vector<NamedDatum> readByContent(const std::shared_ptr<const SourceFile>& f
     }
     if (isSafetensors(start.view(), file->size())) {
         return readSafetensors(file);
+    }
+    if (mindspore::isCheckpoint({file})) {
+        return mindspore::readCheckpoint({file});
     }
     if (file->size() <= INT32_MAX) {
         if (auto value = parseValueProto(file->read(0, file->size()).view(), expected, file->path().parent_path())) {
