@@ -35,6 +35,9 @@ constexpr Writer printedWriter(Format format) {
 constexpr Writer writers[] = {
     {Format::TorchScriptArchive, saveTorchArchive, torchArchiveLosses, isFromTorchArchive},
     {Format::Onnx, onnx_format::save, onnx_format::lossesOnSave},
+    {Format::OnnxProtobufText, onnx_format::save, onnx_format::lossesOnSave},
+    {Format::OnnxJson, onnx_format::save, onnx_format::lossesOnSave},
+    {Format::OnnxSyntax, onnx_format::save, onnx_format::lossesOnSave},
     printedWriter<printTorchScript>(Format::TorchScriptText),
     printedWriter<printTorchMlir>(Format::TorchMlir),
     {Format::MindSporeIr, mindspore::saveIrText, mindspore::lossesInIrText},

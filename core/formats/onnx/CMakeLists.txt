@@ -10,3 +10,5 @@ target_sources(graphloupe_core PRIVATE
   types.cpp
   value_infos.cpp
 )
+
+graphloupe_add_folders()

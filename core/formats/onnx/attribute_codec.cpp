@@ -194,6 +194,10 @@ bool holdsPayload(const Proto& proto, const Datum& value) {
 
 } // namespace
 
+int attributeType(const Proto& proto) {
+    return typeOf(proto);
+}
+
 Attribute decodeAttribute(Proto& proto, TensorDecoder& tensors, const GraphDecoder& decodeGraph) {
     Attribute attribute{.name = proto.name(), .reference = proto.ref_attr_name()};
     std::optional<Datum> plain = plainValue(proto);

@@ -5,7 +5,8 @@
 #include "core/formats/onnx/model_encoder.h"
 #include "core/formats/stored_tensors.h"
 #include "core/ir/error.h"
-#include "core/ir/text.h"
+#include "core/formats/onnx/text/differences.h"
+#include "core/formats/onnx/text/printer.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -15,7 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Protobuf's limit, less room for the headers of the weights.
-constexpr std::uint64_t messageLimit = INT_MAX - (1 << 20);
+constexpr double messageLimit = INT_MAX - (1 << 20);
 
 /// A tensor whose message is still without its data.
 struct Weight {
@@ -78,18 +79,75 @@ void writeBinary(const onnx::ModelProto& proto, std::span<const Weight> weights,
     writeWithBlobs(proto.SerializeAsString(), routesToWeights(), blobs, sink, progress);
 }
 
+void writeText(const onnx::ModelProto& proto, std::span<const Weight> weights, Format format, const ByteSink& sink,
+               Progress& progress) {
+    for (const Weight& weight : weights) {
+        progress.throwIfCancelled();
+        storeInline(weight.tensor, *weight.proto);
+    }
+    printModel(proto, format, [&](std::string_view bytes) {
+        progress.throwIfCancelled();
+        sink(bytes);
+    });
+}
+
+/// Moves out of `weights` those that go into a data file: all of them, where the model would be too large otherwise.
+std::vector<Weight> takeExternal(std::vector<Weight>& weights, const onnx::ModelProto& proto) {
+    auto first = std::ranges::stable_partition(weights, std::not_fn(isExternal), &Weight::tensor).begin();
+    if (totalBytes({weights.begin(), first}) + static_cast<double>(proto.ByteSizeLong()) > messageLimit) {
+        first = weights.begin();
+    }
+    std::vector<Weight> external(first, weights.end());
+    weights.erase(first, weights.end());
+    return external;
+}
+
+bool isSparse(const Datum& datum) {
+    return datum.isTensor() && std::holds_alternative<SparseData>(datum.tensor().storage);
+}
+
+/// The textual syntax has no sparse tensors.
+Model fittedTo(Format format, Model model) {
+    for (const GraphId graph : format == Format::OnnxSyntax ? model.graphs() : std::vector<GraphId>()) {
+        for (const ValueId value : model[graph].constants) {
+            if (isSparse(*model[value].constant)) {
+                model.edit(value).constant = Datum::ofTensor(model[value].constant->tensor().loaded());
+            }
+        }
+        for (const NodeId node : model[graph].nodes) {
+            if (const Datum* sparse = model[node].attribute("sparse_value"); sparse && isSparse(*sparse)) {
+                model.edit(node).attributes = {{"value", Datum::ofTensor(sparse->tensor().loaded())}};
+            }
+        }
+    }
+    return model;
+}
+
+/// Prints the model without its large weights and reads it back, so that no loss can go unlisted.
+std::vector<std::string> lossesInText(const Model& model, Format format) {
+    onnx::ModelProto before;
+    onnx::ModelProto after;
+    std::string text;
+    try {
+        encodeWithoutWeights(fittedTo(format, model), before, Progress::unwatched());
+        printModel(before, format, [&](std::string_view bytes) { text += bytes; });
+        encodeWithoutWeights(readModelFromMemory(std::move(text)), after, Progress::unwatched());
+    } catch (const Error& error) {
+        return {fmt::format("{} cannot hold this model: {}.", formatInfo(format).title, error.what())};
+    }
+    return describeDifferences(before, after, format);
+}
+
+std::string tensorCount(std::size_t count) {
+    return fmt::format("{} tensor{}", count, count == 1 ? "" : "s");
+}
+
 } // namespace
 
-void save(const Model& model, const fs::path& path, Format, Progress& progress) {
+void save(const Model& model, const fs::path& path, Format format, Progress& progress) {
     onnx::ModelProto proto;
-    std::vector<Weight> inlined = encodeWithoutWeights(model, proto, progress);
-    const auto wereExternal =
-        std::ranges::stable_partition(inlined, [](const Weight& w) { return !isExternal(w.tensor); });
-    const bool fits = totalBytes({inlined.begin(), wereExternal.begin()}) + static_cast<double>(proto.ByteSizeLong()) <=
-                      static_cast<double>(messageLimit);
-    const auto firstExternal = fits ? wereExternal.begin() : inlined.begin();
-    const std::vector<Weight> external(firstExternal, inlined.end());
-    inlined.erase(firstExternal, inlined.end());
+    std::vector<Weight> weights = encodeWithoutWeights(fittedTo(format, model), proto, progress);
+    const std::vector<Weight> external = takeExternal(weights, proto);
 
     std::error_code error;
     const bool replaces = fs::exists(path, error);
@@ -98,7 +156,12 @@ void save(const Model& model, const fs::path& path, Format, Progress& progress) 
     if (!std::ranges::all_of(external, [&](const Weight& weight) { return isInPlace(weight, model, path); })) {
         writeExternal(external, data.emplace(path), progress);
     }
-    writeBinary(proto, inlined, [&](std::string_view bytes) { file.write(bytes); }, progress);
+    const ByteSink sink = [&](std::string_view bytes) { file.write(bytes); };
+    if (format == Format::Onnx) {
+        writeBinary(proto, weights, sink, progress);
+    } else {
+        writeText(proto, weights, format, sink, progress);
+    }
     if (data) {
         data->commitWith(file);
     } else {
@@ -109,13 +172,19 @@ void save(const Model& model, const fs::path& path, Format, Progress& progress) 
     }
 }
 
-std::vector<std::string> lossesOnSave(const Model& model, Format) {
-    std::vector<std::string> losses;
+std::vector<std::string> lossesOnSave(const Model& model, Format format) {
+    std::vector<std::string> losses = format == Format::Onnx ? std::vector<std::string>() : lossesInText(model, format);
     std::size_t missing = 0;
-    forEachTensor(model, [&](const Tensor& tensor, NodeId, ValueId) { missing += tensor.isMissing() ? 1 : 0; });
+    std::size_t sparse = 0;
+    forEachTensor(model, [&](const Tensor& tensor, NodeId, ValueId) {
+        missing += tensor.isMissing() ? 1 : 0;
+        sparse += std::holds_alternative<SparseData>(tensor.storage) ? 1 : 0;
+    });
     if (missing > 0) {
-        losses.push_back(fmt::format("The data of {} {} is missing, so only the reference to it is saved.", missing,
-                                     missing == 1 ? "tensor" : "tensors"));
+        losses.push_back(fmt::format("The data of {} is missing, so only the reference to it is saved.", tensorCount(missing)));
+    }
+    if (sparse > 0 && format == Format::OnnxSyntax) {
+        losses.push_back(fmt::format("ONNX textual syntax has no sparse form, so {} will be dense.", tensorCount(sparse)));
     }
     return losses;
 }

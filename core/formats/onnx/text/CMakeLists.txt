@@ -1,0 +1,11 @@
+target_sources(graphloupe_core PRIVATE
+  differences.cpp
+  field_parser.cpp
+  find_dumps.cpp
+  lexer.cpp
+  printer.cpp
+  reader.cpp
+  syntax_parser.cpp
+  syntax_printer.cpp
+  syntax_values.cpp
+)
