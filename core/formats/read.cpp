@@ -41,8 +41,9 @@ Model readAnyFormat(const ByteSource& source, const ReadOptions& options, Progre
     throw Error(whyNoModel(source));
 }
 
-Model read(const ByteSource& source, std::string_view name, const ReadOptions& options, Progress& progress) {
+Model read(const ByteSource& source, std::string_view name, ReadOptions options, Progress& progress) {
     try {
+        options.path = source.path();
         Model model = readAnyFormat(source, options, progress);
         model.path = source.path();
         model.file = source.file ? source.file : model.file;

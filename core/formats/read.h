@@ -12,6 +12,8 @@ struct ReadOptions {
     std::size_t dumpIndex = 0;
     /// The function or method to make the entry. Empty for the format's own choice.
     std::string entry;
+    /// Where the bytes came from, to find their external data by. `readModel` sets it.
+    std::filesystem::path path;
 };
 
 /// Weights stay in their files.

@@ -3,10 +3,10 @@
 #include "core/formats/data_file.h"
 #include "core/formats/onnx/binary.h"
 #include "core/formats/onnx/model_encoder.h"
-#include "core/formats/stored_tensors.h"
-#include "core/ir/error.h"
 #include "core/formats/onnx/text/differences.h"
 #include "core/formats/onnx/text/printer.h"
+#include "core/formats/stored_tensors.h"
+#include "core/ir/error.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -181,10 +181,12 @@ std::vector<std::string> lossesOnSave(const Model& model, Format format) {
         sparse += std::holds_alternative<SparseData>(tensor.storage) ? 1 : 0;
     });
     if (missing > 0) {
-        losses.push_back(fmt::format("The data of {} is missing, so only the reference to it is saved.", tensorCount(missing)));
+        losses.push_back(
+            fmt::format("The data of {} is missing, so only the reference to it is saved.", tensorCount(missing)));
     }
     if (sparse > 0 && format == Format::OnnxSyntax) {
-        losses.push_back(fmt::format("ONNX textual syntax has no sparse form, so {} will be dense.", tensorCount(sparse)));
+        losses.push_back(
+            fmt::format("ONNX textual syntax has no sparse form, so {} will be dense.", tensorCount(sparse)));
     }
     return losses;
 }

@@ -2,6 +2,7 @@
 
 #include "core/formats/mindspore/text_dumps.h"
 #include "core/formats/paste/cleaning.h"
+#include "core/formats/onnx/text/reader.h"
 #include "core/formats/text_file.h"
 #include "core/formats/torch_mlir/torch_mlir.h"
 #include "core/formats/torchscript_text/torchscript_text.h"
@@ -17,6 +18,7 @@ std::vector<TextFormat> textFormats() {
     formats.push_back(mindspore::textFormat());
     formats.push_back(torchScriptTextFormat());
     formats.push_back(torchMlirFormat());
+    formats.push_back(onnx_format::textFormat());
     return formats;
 }
 
@@ -71,6 +73,7 @@ std::optional<Model> readText(std::string_view bytes, const ReadOptions& options
     const auto& [dump, reader] = dumps[options.dumpIndex];
     Model model;
     model.format = dump.format;
+    model.path = options.path;
     model.sourceText = std::make_shared<const std::string>(std::move(text));
     model.dumpIndex = options.dumpIndex;
     for (const FoundDump& found : dumps) {

@@ -91,14 +91,15 @@ void compare(const Message& a, const Message& b, Tally& tally) {
 
 } // namespace
 
-std::vector<std::string> describeDifferences(const onnx::ModelProto& before, const onnx::ModelProto& after, Format format) {
+std::vector<std::string> describeDifferences(const onnx::ModelProto& before, const onnx::ModelProto& after,
+                                             Format format) {
     Tally tally;
     compare(before, after, tally);
     std::vector<std::string> sentences;
     for (const auto& [place, count] : tally) {
         const auto [type, field] = place;
-        sentences.push_back(fmt::format("{} cannot hold the {} of {} {}{} exactly.", formatInfo(format).title, field, count,
-                                        type, count == 1 ? "" : "s"));
+        sentences.push_back(fmt::format("{} cannot hold the {} of {} {}{} exactly.", formatInfo(format).title, field,
+                                        count, type, count == 1 ? "" : "s"));
     }
     return sentences;
 }

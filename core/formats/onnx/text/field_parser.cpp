@@ -103,7 +103,8 @@ private:
         const std::string_view name = key(lexer_);
         const FieldDescriptor* field = findField(message.GetDescriptor(), name);
         if (!field) {
-            throw SyntaxError(fmt::format("a {} has no field '{}'", message.GetDescriptor()->name(), printable(name)), start);
+            throw SyntaxError(fmt::format("a {} has no field '{}'", message.GetDescriptor()->name(), printable(name)),
+                              start);
         }
         if (!lexer_.take(':') && !field->message_type()) {
             lexer_.failExpecting("':'");
@@ -149,12 +150,18 @@ private:
             store(static_cast<SetString>(&Reflection::SetString), &Reflection::AddString, string(field));
             break;
         case FieldDescriptor::CPPTYPE_INT32: store(&Reflection::SetInt32, &Reflection::AddInt32, int32()); break;
-        case FieldDescriptor::CPPTYPE_INT64: store(&Reflection::SetInt64, &Reflection::AddInt64, number<std::int64_t>()); break;
+        case FieldDescriptor::CPPTYPE_INT64:
+            store(&Reflection::SetInt64, &Reflection::AddInt64, number<std::int64_t>());
+            break;
         case FieldDescriptor::CPPTYPE_UINT64:
             store(&Reflection::SetUInt64, &Reflection::AddUInt64, number<std::uint64_t>());
             break;
-        case FieldDescriptor::CPPTYPE_FLOAT: store(&Reflection::SetFloat, &Reflection::AddFloat, number<float>()); break;
-        case FieldDescriptor::CPPTYPE_DOUBLE: store(&Reflection::SetDouble, &Reflection::AddDouble, number<double>()); break;
+        case FieldDescriptor::CPPTYPE_FLOAT:
+            store(&Reflection::SetFloat, &Reflection::AddFloat, number<float>());
+            break;
+        case FieldDescriptor::CPPTYPE_DOUBLE:
+            store(&Reflection::SetDouble, &Reflection::AddDouble, number<double>());
+            break;
         default: store(&Reflection::SetEnumValue, &Reflection::AddEnumValue, enumerator(field->enum_type())); break;
         }
     }

@@ -26,7 +26,8 @@ std::string_view takeTopField(Lexer& lexer) {
     const bool hasColon = after.take(':');
     const char first = after.next();
     const bool isString = field->cpp_type() == FieldDescriptor::CPPTYPE_STRING;
-    if (field->message_type() ? first != '{' : !hasColon || !(isString ? first == '"' : isDigit(first) || first == '-')) {
+    if (field->message_type() ? first != '{'
+                              : !hasColon || !(isString ? first == '"' : isDigit(first) || first == '-')) {
         return {};
     }
     after.accept('-');
@@ -68,7 +69,8 @@ bool atJsonModel(Lexer lexer) {
     }
     const std::string_view key = lexer.takeWhile(isWordChar);
     const auto* model = onnx::ModelProto::descriptor();
-    return (model->FindFieldByName(key) || model->FindFieldByCamelcaseName(key)) && lexer.accept('"') && lexer.take(':');
+    return (model->FindFieldByName(key) || model->FindFieldByCamelcaseName(key)) && lexer.accept('"') &&
+           lexer.take(':');
 }
 
 /// `name (...) => (`, with a function's `<...>` after the name. A graph alone must have a type to be sure of.
@@ -78,7 +80,8 @@ bool atSignature(Lexer lexer, bool needsType) {
         return false;
     }
     lexer.skipToken();
-    if (needsType ? !lexer.take('(') || !(lexer.next() == ')' || isTypeName(lexer.peekWord())) : lexer.next() != '(' && lexer.peek() != '<') {
+    if (needsType ? !lexer.take('(') || !(lexer.next() == ')' || isTypeName(lexer.peekWord()))
+                  : lexer.next() != '(' && lexer.peek() != '<') {
         return false;
     }
     int depth = needsType ? 1 : 0;
@@ -87,7 +90,8 @@ bool atSignature(Lexer lexer, bool needsType) {
         lexer.skipToken();
         depth += c == '(' ? 1 : c == ')' ? -1 : 0;
         if (c == ')' && depth == 0) {
-            return lexer.take('=') && lexer.accept('>') && lexer.take('(') && (!needsType || isTypeName(lexer.peekWord()));
+            return lexer.take('=') && lexer.accept('>') && lexer.take('(') &&
+                   (!needsType || isTypeName(lexer.peekWord()));
         }
     }
     return false;
@@ -118,8 +122,9 @@ bool atFunction(Lexer lexer) {
 } // namespace
 
 bool atSyntaxHeader(Lexer lexer) {
-    static const std::set<std::string_view> keys{"ir_version",    "opset_import", "producer_name",  "producer_version", "domain",
-                                                 "model_version", "doc_string",   "metadata_props", "overload"};
+    static const std::set<std::string_view> keys{"ir_version",       "opset_import",   "producer_name",
+                                                 "producer_version", "domain",         "model_version",
+                                                 "doc_string",       "metadata_props", "overload"};
     return lexer.take('<') && keys.contains(lexer.word()) && lexer.take(':');
 }
 

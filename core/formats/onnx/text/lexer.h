@@ -59,8 +59,9 @@ public:
                 return static_cast<Number>(toNumber<double>(text, offset));
             }
         } else if (error == std::errc() &&
-                   (tail.empty() || (text.starts_with("0x") &&
-                                     std::from_chars(end + 1, text.data() + text.size(), number, 16).ec == std::errc()))) {
+                   (tail.empty() ||
+                    (text.starts_with("0x") &&
+                     std::from_chars(end + 1, text.data() + text.size(), number, 16).ec == std::errc()))) {
             return number;
         }
         seek(offset);

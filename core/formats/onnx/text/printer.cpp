@@ -63,7 +63,9 @@ void printJson(const onnx::ModelProto& proto, const ByteSink& sink) {
 } // namespace
 
 void printModel(const onnx::ModelProto& proto, Format format, const ByteSink& sink) {
-    (format == Format::OnnxSyntax ? printSyntax : format == Format::OnnxJson ? printJson : printProtobufText)(proto, sink);
+    (format == Format::OnnxSyntax ? printSyntax
+     : format == Format::OnnxJson ? printJson
+                                  : printProtobufText)(proto, sink);
 }
 
 } // namespace graphloupe::onnx_format

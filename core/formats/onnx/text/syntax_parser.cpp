@@ -181,7 +181,8 @@ private:
                 lexer_.failExpecting("'{'");
             }
         };
-        attempt(parseUpToBody, [](char passed, bool, char following) { return following == '{' && (passed == ')' || passed == '>'); });
+        attempt(parseUpToBody,
+                [](char passed, bool, char following) { return following == '{' && (passed == ')' || passed == '>'); });
         lexer_.take('{');
         while (!lexer_.take('}')) {
             if (lexer_.atEnd()) {
@@ -196,7 +197,8 @@ private:
         const std::size_t start = lexer_.position();
         onnx::NodeProto& node = *nodes.Add();
         const auto isAtNextStatement = [](char passed, bool isOnNewLine, char following) {
-            return following == '}' || (isOnNewLine && passed != ',' && passed != '<' && passed != '(' && following != '>');
+            return following == '}' ||
+                   (isOnNewLine && passed != ',' && passed != '<' && passed != '(' && following != '>');
         };
         // What a cut-off leaves of a node may hold whole graphs.
         if (attempt([&] { parseNode(node); }, isAtNextStatement) || (notes_.isCutOff && node.attribute_size() > 0)) {
@@ -273,7 +275,9 @@ private:
         const std::size_t start = lexer_.position();
         const auto settle = [&](AttributeProto::AttributeType single, AttributeProto::AttributeType list) {
             if (attribute.has_type() && attribute.type() != (inList ? list : single)) {
-                throw SyntaxError(fmt::format("this is no value of the type {}", AttributeProto::AttributeType_Name(attribute.type())), start);
+                throw SyntaxError(fmt::format("this is no value of the type {}",
+                                              AttributeProto::AttributeType_Name(attribute.type())),
+                                  start);
             }
             attribute.set_type(inList ? list : single);
         };

@@ -34,7 +34,8 @@ bool canPrint(const onnx::TypeProto& type) {
     case onnx::TypeProto::kSparseTensorType: return isElementType(type.sparse_tensor_type().elem_type());
     case onnx::TypeProto::kSequenceType: return canPrint(type.sequence_type().elem_type());
     case onnx::TypeProto::kOptionalType: return canPrint(type.optional_type().elem_type());
-    case onnx::TypeProto::kMapType: return isElementType(type.map_type().key_type()) && canPrint(type.map_type().value_type());
+    case onnx::TypeProto::kMapType:
+        return isElementType(type.map_type().key_type()) && canPrint(type.map_type().value_type());
     default: return false;
     }
 }
@@ -44,7 +45,8 @@ public:
     explicit SyntaxPrinter(const ByteSink& sink) : sink_(sink) {}
 
     void print(const onnx::ModelProto& model) {
-        printHeader(model, {"ir_version", "producer_name", "producer_version", "domain", "model_version", "doc_string"});
+        printHeader(model,
+                    {"ir_version", "producer_name", "producer_version", "domain", "model_version", "doc_string"});
         if (!model.metadata_props().empty()) {
             printList(",\n  metadata_props: [", model.metadata_props(), "]");
         }
@@ -73,7 +75,7 @@ private:
 
     template <typename Items>
     void printList(std::string_view open, const Items& items, std::string_view close) {
-        printList(open, items, close, [this](const auto& item) { print(item); });
+        printList(open, items, close, [&](const auto& item) { print(item); });
     }
 
     void printNames(std::string_view open, const onnx::IdList& names, std::string_view close) {
@@ -204,9 +206,12 @@ private:
             printList("[", tensor.external_data(), "]");
             return;
         }
-        const auto printIfUsed = [&](const auto& field) { return !field.empty() && (printList("{", field, "}"), true); };
-        if (!printIfUsed(tensor.float_data()) && !printIfUsed(tensor.double_data()) && !printIfUsed(tensor.int32_data()) &&
-            !printIfUsed(tensor.int64_data()) && !printIfUsed(tensor.uint64_data())) {
+        const auto printIfUsed = [&](const auto& field) {
+            return !field.empty() && (printList("{", field, "}"), true);
+        };
+        if (!printIfUsed(tensor.float_data()) && !printIfUsed(tensor.double_data()) &&
+            !printIfUsed(tensor.int32_data()) && !printIfUsed(tensor.int64_data()) &&
+            !printIfUsed(tensor.uint64_data())) {
             printList("{", tensor.string_data(), "}");
         }
     }
@@ -280,16 +285,18 @@ private:
         printNames(" (", node.input(), ")");
     }
 
-    void printBody(const onnx::TensorList& initializers, const onnx::ValueInfoList& infos, const onnx::NodeList& nodes) {
+    void printBody(const onnx::TensorList& initializers, const onnx::ValueInfoList& infos,
+                   const onnx::NodeList& nodes) {
         const std::string separator = "," + newLine(1);
         if (!initializers.empty() || !infos.empty()) {
-            printList(newLine() + "<" + newLine(1), initializers, initializers.empty() || infos.empty() ? "" : separator,
-                      [this](const auto& tensor) { printTensor(tensor, true); }, separator);
-            printList("", infos, newLine() + ">", [this](const auto& info) { print(info); }, separator);
+            printList(
+                newLine() + "<" + newLine(1), initializers, initializers.empty() || infos.empty() ? "" : separator,
+                [&](const auto& tensor) { printTensor(tensor, true); }, separator);
+            printList("", infos, newLine() + ">", [&](const auto& info) { print(info); }, separator);
         }
         out_ += " {";
         ++depth_;
-        printList(newLine(), nodes, "", [this](const auto& node) { print(node); }, newLine());
+        printList(newLine(), nodes, "", [&](const auto& node) { print(node); }, newLine());
         --depth_;
         out_ += newLine() + "}";
     }
@@ -306,7 +313,8 @@ private:
         out_ += "\n>\n";
         printName(function.name());
         if (!function.attribute().empty() || !function.attribute_proto().empty()) {
-            printNames(" <", function.attribute(), function.attribute().empty() || function.attribute_proto().empty() ? "" : ", ");
+            printNames(" <", function.attribute(),
+                       function.attribute().empty() || function.attribute_proto().empty() ? "" : ", ");
             printList("", function.attribute_proto(), ">");
         }
         printNames(" (", function.input(), ")");

@@ -110,7 +110,8 @@ void parseType(Lexer& lexer, onnx::TypeProto& type) {
 
 void parseTensorData(Lexer& lexer, const onnx::TypeProto& type, onnx::TensorProto& tensor) {
     const auto& dims = type.tensor_type().shape().dim();
-    if (!type.tensor_type().has_shape() || !std::ranges::all_of(dims, [](const auto& dim) { return dim.has_dim_value(); })) {
+    if (!type.tensor_type().has_shape() ||
+        !std::ranges::all_of(dims, [](const auto& dim) { return dim.has_dim_value(); })) {
         lexer.fail("a tensor with data needs a type whose dimensions are numbers");
     }
     tensor.set_data_type(type.tensor_type().elem_type());
