@@ -1,3 +1,6 @@
 add_executable(run_speed run_speed.cpp)
 target_link_libraries(run_speed PRIVATE graphloupe_core)
 add_dependencies(run_speed graphloupe-worker)
+
+add_executable(onnx_probe onnx_probe.cpp)
+target_link_libraries(onnx_probe PRIVATE graphloupe_core)

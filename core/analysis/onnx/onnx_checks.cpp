@@ -22,7 +22,7 @@ using OpsetMap = std::unordered_map<std::string, int>;
 constexpr std::uint64_t largestSparseToCheck = 1 << 20;
 
 /// The node with empty tensors and graphs in its attributes; those are checked by themselves.
-void outline(const Node& node, onnx::NodeProto& proto) {
+void outline(const Node& node, std::int64_t irVersion, onnx::NodeProto& proto) {
     const auto emptyTensor = [](const Tensor&, onnx::TensorProto& tensor) {
         const int dtype = std::max(tensor.data_type(), 1);
         tensor.Clear();
@@ -40,7 +40,9 @@ void outline(const Node& node, onnx::NodeProto& proto) {
         proto.add_output(output ? "y" : "");
     }
     for (const Attribute& attribute : node.attributes) {
-        encodeAttribute(attribute, *proto.add_attribute(), emptyTensor,
+        // The first IR version left attributes without a type, which writing them afresh supplies.
+        const bool lacksType = irVersion < 2 && !attribute.value.isNone();
+        encodeAttribute(lacksType ? Attribute{attribute.name, attribute.value} : attribute, *proto.add_attribute(), emptyTensor,
                         [](GraphId, onnx::GraphProto& graph) { graph.set_name("g"); });
     }
 }
@@ -239,7 +241,7 @@ private:
     void checkNode(NodeId id) {
         const Node& node = model_[id];
         try {
-            outline(node, scratch_);
+            outline(node, irVersion_, scratch_);
             onnx::checker::check_node(scratch_, context_, {});
             if (inFunction_) {
                 onnx::checker::check_opset_compatibility(scratch_, context_, context_.get_opset_imports(),
