@@ -42,8 +42,8 @@ void outline(const Node& node, std::int64_t irVersion, onnx::NodeProto& proto) {
     for (const Attribute& attribute : node.attributes) {
         // The first IR version left attributes without a type, which writing them afresh supplies.
         const bool lacksType = irVersion < 2 && !attribute.value.isNone();
-        encodeAttribute(lacksType ? Attribute{attribute.name, attribute.value} : attribute, *proto.add_attribute(), emptyTensor,
-                        [](GraphId, onnx::GraphProto& graph) { graph.set_name("g"); });
+        encodeAttribute(lacksType ? Attribute{attribute.name, attribute.value} : attribute, *proto.add_attribute(),
+                        emptyTensor, [](GraphId, onnx::GraphProto& graph) { graph.set_name("g"); });
     }
 }
 

@@ -25,7 +25,8 @@ const onnx::OpSchema* registeredSchema(std::string_view op, std::string_view dom
 
 Diagnostic nodeProblem(const Model& model, NodeId node, std::string_view message) {
     // libonnx's own ways of naming the error's kind and the node.
-    static const QRegularExpression preamble(R"(\[\w+InferenceError\] |^Node ?(\(.*?\))?('s)? (with schema\(.*?\) )?|(?<=') : )");
+    static const QRegularExpression preamble(
+        R"(\[\w+InferenceError\] |^Node ?(\(.*?\))?('s)? (with schema\(.*?\) )?|(?<=') : )");
     const std::string text = QString::fromUtf8(message).remove(preamble).simplified().toStdString();
     return {.message = printable(text), .node = node, .span = model[node].span};
 }

@@ -1,8 +1,8 @@
 #include "core/formats/paste/text_format.h"
 
 #include "core/formats/mindspore/text_dumps.h"
-#include "core/formats/paste/cleaning.h"
 #include "core/formats/onnx/text/reader.h"
+#include "core/formats/paste/cleaning.h"
 #include "core/formats/text_file.h"
 #include "core/formats/torch_mlir/torch_mlir.h"
 #include "core/formats/torchscript_text/torchscript_text.h"
