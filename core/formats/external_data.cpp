@@ -2,6 +2,7 @@
 
 #include "core/ir/error.h"
 #include "core/ir/text.h"
+#include "core/platform/open_files.h"
 #include "core/platform/source_file.h"
 
 namespace graphloupe {
@@ -18,6 +19,10 @@ bool climbsOut(const fs::path& relative) {
 FileData ExternalFiles::find(const std::string& location, std::uint64_t offset, std::uint64_t length) {
     std::shared_ptr<const SourceFile>& file = files_[location];
     if (!file) {
+        // Some exporters write a file for each weight.
+        if (files_.size() == 2) {
+            allowManyOpenFiles();
+        }
         file = SourceFile::open(resolve(location));
     }
     if (offset > file->size() || length > file->size() - offset) {
