@@ -1,0 +1,311 @@
+#include "core/ir/traversal.h"
+#include "core/lower/torch/rule_support.h"
+#include "core/lower/torch/walk.h"
+
+namespace graphloupe::aten {
+namespace {
+
+using Cell = Storage::Cell;
+using Cells = Storage::Cells;
+
+constexpr std::int64_t mostUnrolledIterations = 1024;
+
+/// In the node's blocks, at any depth.
+std::vector<NodeId> nodesInside(const Model& model, NodeId owner) {
+    std::vector<NodeId> nodes;
+    for (const GraphId block : subgraphs(model, owner)) {
+        for (const GraphId graph : graphTree(model, block)) {
+            std::ranges::copy(model[graph].nodes, std::back_inserter(nodes));
+        }
+    }
+    return nodes;
+}
+
+bool isInside(const Model& model, ValueId value, NodeId owner) {
+    return std::ranges::any_of(subgraphs(model, owner),
+                               [&](GraphId block) { return isWithin(model, model[value].graph, block); });
+}
+
+/// The cells from outside that the node's blocks change in place, found by following views back from each write.
+Cells changedCells(Walk& walk, NodeId owner) {
+    const Model& model = walk.model;
+    Cells changed;
+    for (const NodeId node : nodesInside(model, owner)) {
+        const std::optional<std::size_t> target = walk.operatorAt(node).target;
+        ValueId value = target && *target < model[node].inputs.size() ? model[node].inputs[*target] : ValueId();
+        bool isDirect = true;
+        while (value && isInside(model, value, owner)) {
+            const NodeId producer = model[value].producer;
+            const Operator* op = producer ? &walk.operatorAt(producer) : nullptr;
+            const bool shares =
+                op && (op->target || op->sharing != Operator::Sharing::None) && !model[producer].inputs.empty();
+            value = shares ? model[producer].inputs[0] : ValueId();
+            isDirect = isDirect && shares && op->target;
+        }
+        const std::optional<Cell> cell = value ? walk.findCell(value) : std::nullopt;
+        if (cell && isDirect && model[value].type.kind == Type::Kind::List) {
+            // A list that changes is no longer the one that its items made.
+            walk.storage.replace(*cell, walk.storage.read(*cell));
+        }
+        if (cell) {
+            walk.storage.collectRoots(*cell, changed);
+        }
+    }
+    return changed;
+}
+
+/// A list whose length may change, as one value of the ONNX graph. An empty one takes its items' dtype from `hint`.
+Operand asOneValue(Builder& builder, const Operand& operand, const Type& hint) {
+    if (!operand.hasItems() || operand.type().kind != Type::Kind::List) {
+        return operand;
+    }
+    const Operands items = operand.items();
+    const Type item =
+        items.empty() ? (hint.items.empty() ? Type::tensor(DType::Float32) : hint.items[0]) : items[0].type();
+    if (items.empty() ? item.isTensor() : !items[0].isNumber()) {
+        return sequenceOf(builder, operand, item.dtype == DType::Unknown ? DType::Float32 : item.dtype);
+    }
+    return builder.tensor(operand, items.empty() && item.kind == Type::Kind::Float ? DType::Float32 : DType::Unknown);
+}
+
+/// The declared type of the outer list that the cell holds.
+Type listTypeOf(Walk& walk, NodeId owner, Cell cell) {
+    for (const ValueId value : dependencies(walk.model, owner)) {
+        if (walk.findCell(value) == cell) {
+            return walk.model[value].type;
+        }
+    }
+    return {};
+}
+
+Operands readChanged(Walk& walk, NodeId owner, const Cells& changed) {
+    Operands operands;
+    for (const Cell cell : changed) {
+        const Operand operand = walk.storage.read(cell);
+        operands.push_back(operand.hasItems() ? asOneValue(walk.builder, operand, listTypeOf(walk, owner, cell))
+                                              : operand);
+    }
+    return operands;
+}
+
+/// Takes the last operands away, and gives them to the cells.
+void restore(Walk& walk, const Cells& changed, Operands& operands) {
+    for (std::size_t index = changed.size(); index-- > 0; operands.pop_back()) {
+        walk.storage.replace(changed[index], operands.back());
+    }
+}
+
+Operands joined(Operands first, const Operands& second) {
+    first.insert(first.end(), second.begin(), second.end());
+    return first;
+}
+
+Cells resultCells(Walk& walk, NodeId node, Operands results) {
+    const std::vector<ValueId>& outputs = walk.model[node].outputs;
+    for (std::size_t index = 0; index < std::min(results.size(), outputs.size()); ++index) {
+        if (outputs[index]) {
+            walk.builder.name(results[index], walk.model[outputs[index]].name);
+            results[index] = results[index].refined(walk.model[outputs[index]].type);
+        }
+    }
+    return walk.cellsFor(results);
+}
+
+bool raises(Walk& walk, GraphId block) {
+    return std::ranges::any_of(walk.model[block].nodes,
+                               [&](NodeId node) { return walk.operatorAt(node).name == "prim::RaiseException"; });
+}
+
+/// One side of a branch that only the run decides.
+class Side {
+public:
+    Side(Walk& walk, NodeId node, const Cells& changed) : walk_(walk), node_(node), changed_(changed) {}
+
+    Operands lower(GraphId block, Operands before) {
+        const Storage::Region region(walk_.storage, changed_);
+        restore(walk_, changed_, before);
+        const std::vector<ValueId>& outputs = walk_.model[node_].outputs;
+        try {
+            results_ = walk_.storage.read(walk_.lowerGraph(block, {}));
+        } catch (const Raised& exception) {
+            raised = exception;
+            return Operands(outputs.size() + changed_.size());
+        }
+        if (results_.size() != outputs.size()) {
+            fail("it has {} results, but a branch gives {}", outputs.size(), results_.size());
+        }
+        walk_.builder.setSource(walk_.model, node_);
+        for (std::size_t index = 0; index < outputs.size(); ++index) {
+            const Type type = outputs[index] ? walk_.model[outputs[index]].type : Type();
+            if (type.kind == Type::Kind::List && !type.items.empty() && type.items[0].isTensor()) {
+                results_[index] = asOneValue(walk_.builder, results_[index], type);
+            }
+        }
+        return joined(results_, readChanged(walk_, node_, changed_));
+    }
+
+    bool givesNone(std::size_t index) const { return results_[index].isNone(); }
+
+    std::optional<Raised> raised;
+
+private:
+    Walk& walk_;
+    NodeId node_;
+    const Cells& changed_;
+    Operands results_;
+};
+
+/// A loop that walks or builds lists, or computes only numbers, is done at export time as far as constants decide it.
+bool prefersUnrolling(Walk& walk, NodeId node, const Operands& carried, const Cells& changed) {
+    const auto isTensor = [](const Operand& operand) { return !operand.isNumber() && operand.type().isTensor(); };
+    const auto usesList = [&](NodeId inner) {
+        const std::string& name = walk.operatorAt(inner).name;
+        return name == "__getitem__" || name == "append" || name == "_set_item";
+    };
+    return std::ranges::none_of(joined(carried, walk.storage.read(changed)), isTensor) ||
+           std::ranges::any_of(nodesInside(walk.model, node), usesList);
+}
+
+/// What a loop starts with in place of a value that is not initialised.
+Operand placeholder(Builder& builder, const Type& type) {
+    if (!type.isTensor()) {
+        return type.kind == Type::Kind::Bool ? boolean(false) : type.kind == Type::Kind::Float ? real(0) : integer(0);
+    }
+    const DType dtype = type.dtype == DType::Unknown ? DType::Float32 : type.dtype;
+    // Of no known rank, since the body decides that.
+    const Operand sizes = builder.op("Compress", {integers({1}), Operand::list({boolean(true)})});
+    return reshape(builder, cast(builder, integer(0), dtype), sizes);
+}
+
+Operands carriedOperands(Walk& walk, GraphId body, Operands operands) {
+    const std::vector<ValueId>& inputs = walk.model[body].inputs;
+    for (std::size_t index = 0; index < operands.size() && operands.size() <= inputs.size(); ++index) {
+        const Type& type = walk.model[inputs[inputs.size() - operands.size() + index]].type;
+        if (type.kind == Type::Kind::Tuple || type.kind == Type::Kind::Optional || type.kind == Type::Kind::Dict) {
+            fail("a loop that only the run decides cannot carry a {}", typeText(type));
+        }
+        operands[index] = operands[index].isNone() ? placeholder(walk.builder, type)
+                                                   : asOneValue(walk.builder, operands[index], type);
+    }
+    return operands;
+}
+
+/// Its body gets the condition too, and what it gives beyond the carried values is stacked over the iterations.
+Cells lowerOnnxLoop(Walk& walk, NodeId node, GraphId body, const Operands& inputs) {
+    Builder& builder = walk.builder;
+    const std::vector<ValueId>& outputs = walk.model[body].outputs;
+    Operands carried(inputs.begin() + 2, inputs.end());
+    const std::size_t count = carried.size();
+    for (std::size_t index = count + 1; index < outputs.size(); ++index) {
+        carried.push_back(
+            asOneValue(builder, Operand::list({}), Type::of(Type::Kind::List, {walk.model[outputs[index]].type})));
+    }
+    const auto iteration = [&](const Operand& counter, const Operands& values) {
+        const Operands arguments =
+            joined({builder.tensor(counter), builder.tensor(boolean(true))}, {values.begin(), values.begin() + count});
+        Operands next = walk.storage.read(walk.lowerGraph(body, walk.cellsFor(arguments)));
+        for (std::size_t index = count + 1; index < next.size(); ++index) {
+            next[index] = builder.op("SequenceInsert", {values[index - 1], next[index]});
+        }
+        return next;
+    };
+    Operands results = builder.loop(inputs[0], orElse(inputs[1], boolean(true)), carried, iteration);
+    for (Operand& result : std::span(results).subspan(count)) {
+        result = builder.op("ConcatFromSequence", {result}, {{"axis", 0}, {"new_axis", 1}});
+    }
+    return resultCells(walk, node, results);
+}
+
+} // namespace
+
+bool isBranch(const Operator& op) {
+    return op.name == "prim::If" || op.name == "onnx::If" || op.name == "onnx.If";
+}
+
+bool isLoop(const Operator& op) {
+    return op.name == "prim::Loop" || op.name == "onnx::Loop" || op.name == "onnx.Loop";
+}
+
+Cells lowerBranch(Walk& walk, NodeId node, const Cells& inputs) {
+    const std::vector<GraphId> blocks = subgraphs(walk.model, node);
+    if (blocks.size() != 2 || inputs.size() != 1) {
+        fail("a branch needs one condition and two blocks");
+    }
+    const Operand condition = walk.storage.read(inputs[0]);
+    if (condition.isConstant()) {
+        return walk.lowerGraph(blocks[condition.asBool() ? 0 : 1], {});
+    }
+    // ONNX has no exceptions, so a check of the inputs is taken to pass.
+    if (const bool firstRaises = raises(walk, blocks[0]); firstRaises || raises(walk, blocks[1])) {
+        return walk.lowerGraph(blocks[firstRaises ? 1 : 0], {});
+    }
+    const Cells changed = changedCells(walk, node);
+    const Operands before = walk.storage.read(changed);
+    Side first(walk, node, changed);
+    Side second(walk, node, changed);
+    Operands results = walk.builder.branch(
+        condition, [&] { return first.lower(blocks[0], before); }, [&] { return second.lower(blocks[1], before); });
+    if (first.raised && second.raised) {
+        throw Raised(*first.raised);
+    }
+    restore(walk, changed, results);
+    for (std::size_t index = 0; index < results.size() && !first.raised && !second.raised; ++index) {
+        const ValueId output = walk.model[node].outputs[index];
+        if (output && walk.model[output].type.kind == Type::Kind::Optional &&
+            first.givesNone(index) != second.givesNone(index) && !walk.model[output].uses.empty()) {
+            fail("whether '{}' is None is known only at run time", walk.model[output].name);
+        }
+    }
+    return resultCells(walk, node, results);
+}
+
+Cells lowerLoop(Walk& walk, NodeId node, const Cells& inputs) {
+    Builder& builder = walk.builder;
+    const std::vector<GraphId> blocks = subgraphs(walk.model, node);
+    if (blocks.size() != 1 || inputs.size() < 2 || walk.model[blocks[0]].outputs.size() < inputs.size() - 1) {
+        fail("a loop needs a trip count, a condition, and a block that gives the next condition and carried values");
+    }
+    const GraphId body = blocks[0];
+    if (walk.operatorAt(node).name != "prim::Loop") {
+        return lowerOnnxLoop(walk, node, body, walk.storage.read(inputs));
+    }
+    const Operand trips = walk.storage.read(inputs[0]);
+    Operand condition = walk.storage.read(inputs[1]);
+    Cells carried(inputs.begin() + 2, inputs.end());
+    const auto iterate = [&](const Operand& counter, Cells values) {
+        values.insert(values.begin(), walk.storage.add(counter));
+        values = walk.lowerGraph(body, values);
+        condition = walk.storage.read(values[0]);
+        builder.setSource(walk.model, node);
+        return Cells(values.begin() + 1, values.end());
+    };
+
+    const Cells changed = changedCells(walk, node);
+    const bool unrolls = trips.isConstant() && prefersUnrolling(walk, node, walk.storage.read(carried), changed);
+    std::int64_t done = 0;
+    const auto hasEnded = [&] {
+        return (trips.isConstant() && done >= trips.asInt()) || (condition.isConstant() && !condition.asBool());
+    };
+    for (; !hasEnded() && unrolls && condition.isConstant() && done < mostUnrolledIterations; ++done) {
+        carried = iterate(integer(done), carried);
+    }
+    if (hasEnded()) {
+        return carried;
+    }
+
+    const auto iteration = [&](const Operand& counter, Operands values) {
+        const Storage::Region region(walk.storage, changed);
+        restore(walk, changed, values);
+        const Cells next = iterate(done == 0 ? counter : add(builder, counter, integer(done)), walk.cellsFor(values));
+        return joined(joined({condition}, carriedOperands(walk, body, walk.storage.read(next))),
+                      readChanged(walk, node, changed));
+    };
+    const Operands initial =
+        joined(carriedOperands(walk, body, walk.storage.read(carried)), readChanged(walk, node, changed));
+    Operands results = builder.loop(done == 0 ? trips : subtract(builder, trips, integer(done)), Operand(condition),
+                                    initial, iteration);
+    restore(walk, changed, results);
+    return resultCells(walk, node, results);
+}
+
+} // namespace graphloupe::aten
