@@ -1,8 +1,10 @@
 add_library(graphloupe_mindir STATIC mindir.proto)
 protobuf_generate(TARGET graphloupe_mindir IMPORT_DIRS ${PROJECT_SOURCE_DIR} PROTOC_OUT_DIR ${PROJECT_BINARY_DIR}/generated)
-target_include_directories(graphloupe_mindir SYSTEM PUBLIC ${PROJECT_BINARY_DIR}/generated)
+target_include_directories(graphloupe_mindir PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(graphloupe_mindir PUBLIC protobuf::libprotobuf)
 target_link_libraries(graphloupe_core PRIVATE graphloupe_mindir)
+set_source_files_properties(checkpoint.cpp mindir_reader.cpp mindir_values.cpp mindir_writer.cpp
+  TARGET_DIRECTORY graphloupe_core PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
 
 target_sources(graphloupe_core PRIVATE
   checkpoint.cpp
