@@ -165,8 +165,8 @@ ExitStatus runCommand(Arguments& arguments) {
     report.state = target.node ? run.runThrough(target.node, breakpoints)
                    : until     ? run.start()
                                : run.resume(breakpoints);
-    // Without marks, the run never began.
-    if (!report.state.marks.empty()) {
+    // Without marks, the run never began, or the model has no nodes.
+    if (!report.state.marks.empty() || report.state.status == RunStatus::Finished) {
         collectValues(run, *model, target, arguments.has("all"), report);
     }
     if (until && report.state.status == RunStatus::Finished && target.node) {

@@ -319,7 +319,8 @@ void TensorView::Parts::applySlice() {
         present();
         return;
     }
-    channel.ask(source, next.query(TensorQuery::Kind::Summary), [this, next](const TensorAnswer& answer) {
+    pages->setEnabled(subject.source == source);
+channel.ask(source, next.query(TensorQuery::Kind::Summary), [this, next](const TensorAnswer& answer) {
         header->setType(tr("Slice of %1 from %2")
                             .arg(displayText(sizesText(next.slice.sizes())), displayText(typeText(summary.type))));
         subject = next;
@@ -345,7 +346,8 @@ void TensorView::Parts::present() {
     const Page page = suits(wantedPage) ? wantedPage : suits(Page::HeatMap) ? Page::HeatMap : Page::Table;
     tabs->setCurrentIndex(static_cast<int>(page));
     pages->setCurrentIndex(static_cast<int>(page));
-    readout->setText({});
+    pages->setEnabled(true);
+readout->setText({});
     header->setStatistics(subject.statistics);
     static_cast<TensorPage*>(pages->currentWidget())->present(subject);
     if (std::exchange(wantsNonFinite, false)) {
