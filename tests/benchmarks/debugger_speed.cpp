@@ -87,7 +87,8 @@ void measureSteps(const std::filesystem::path& path) {
 void measureLargeTensor() {
     const Bytes bytes = Bytes::build(400'000'000, [](std::span<std::byte> out) {
         std::minstd_rand random;
-        std::generate_n(reinterpret_cast<float*>(out.data()), out.size() / 4, [&] { return static_cast<float>(random()) / 1e9F - 1; });
+        std::generate_n(reinterpret_cast<float*>(out.data()), out.size() / 4,
+                        [&] { return static_cast<float>(random()) / 1e9F - 1; });
     });
     TensorView view;
     view.resize(500, 800);
@@ -100,11 +101,13 @@ void measureLargeTensor() {
         fmt::println("| {} | {:.0f} | {:.0f} |", what, milliseconds(timer), stall);
     };
     measure("Statistics and table", [&] {
-        view.setSource(localSource(Datum::ofTensor(Tensor::fromBytes(DType::Float32, {4, 5000, 5000}, bytes))), "large");
+        view.setSource(localSource(Datum::ofTensor(Tensor::fromBytes(DType::Float32, {4, 5000, 5000}, bytes))),
+                       "large");
     });
     using Page = TensorView::Page;
-    for (const auto& [what, page] : {std::pair("Heat map of one channel", Page::HeatMap), std::pair("Grid", Page::Channels),
-                                     std::pair("Histogram", Page::Histogram), std::pair("Top 20", Page::Top)}) {
+    for (const auto& [what, page] :
+         {std::pair("Heat map of one channel", Page::HeatMap), std::pair("Grid", Page::Channels),
+          std::pair("Histogram", Page::Histogram), std::pair("Top 20", Page::Top)}) {
         measure(what, [&] { view.setPage(page); });
     }
 }

@@ -14,10 +14,13 @@ public:
     Ticket ask(TensorQuery query, Done done, Failed failed) override {
         auto context = std::make_shared<QObject>();
         if (client_ && query.kind == TensorQuery::Kind::Whole) {
-// Views ask again by themselves when the run moves on, but an export would be lost without a word.
-QObject::connect(client_, &RunClient::stateChanged, context.get(), [failed] { failed(DebugSession::tr("The run moved on before the value could be fetched.")); }, Qt::QueuedConnection);
-}
-if (client_) {
+            // Views ask again by themselves when the run moves on, but an export would be lost without a word.
+            QObject::connect(
+                client_, &RunClient::stateChanged, context.get(),
+                [failed] { failed(DebugSession::tr("The run moved on before the value could be fetched.")); },
+                Qt::QueuedConnection);
+        }
+        if (client_) {
             client_->query(value_, std::move(query), context.get(), [done, failed](const Reply<TensorAnswer>& reply) {
                 reply.error.empty() ? done(reply.value) : failed(displayText(reply.error));
             });

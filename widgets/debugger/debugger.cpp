@@ -53,9 +53,10 @@ struct Debugger::Parts {
     Selection ownSelection;
     std::pair<NodeId, QString> kernel;
     bool seekingNan = false;
-/// Runs for the first moments of a command. A step that is asked for meanwhile waits its turn instead of being lost.
-QTimer brief;
-std::function<void()> nextStep;
+    /// Runs for the first moments of a command. A step that is asked for meanwhile waits its turn instead of being
+    /// lost.
+    QTimer brief;
+    std::function<void()> nextStep;
 };
 
 Debugger::Parts::Parts(Debugger& owner, Document& document, Canvas& canvas)
@@ -72,9 +73,9 @@ Debugger::Parts::Parts(Debugger& owner, Document& document, Canvas& canvas)
     menu << overlayMenu.menuAction();
     toolBar = listOf({{Continue, Pause, Restart, Stop}, {StepBack, StepOver, StepInto, StepOut}, {FindFirstNan}});
     brief.setSingleShot(true);
-brief.setInterval(300);
-connect(&brief, &QTimer::timeout, &link, [this] { updateActions(); });
-const auto update = [this] {
+    brief.setInterval(300);
+    connect(&brief, &QTimer::timeout, &link, [this] { updateActions(); });
+    const auto update = [this] {
         updateActions();
         askKernel();
     };
@@ -107,13 +108,13 @@ QAction* Debugger::Parts::add(Action which, const QString& text, const QString& 
     }
     connect(action, &QAction::triggered, &link, [this, which, run = std::move(run)] {
         seekingNan = which == Action::FindFirstNan;
-if (session.isRunning() && which >= Action::StepOver && which <= Action::StepBack) {
-nextStep = [this, which] { actions[which]->trigger(); };
-return;
-}
-nextStep = nullptr;
-brief.start();
-run();
+        if (session.isRunning() && which >= Action::StepOver && which <= Action::StepBack) {
+            nextStep = [this, which] { actions[which]->trigger(); };
+            return;
+        }
+        nextStep = nullptr;
+        brief.start();
+        run();
     });
     return action;
 }
@@ -224,7 +225,8 @@ void Debugger::Parts::updateActions() {
              {Pause, session.isRunning()},
              {Restart, session.isActive()},
              {Stop, session.isActive()},
-             {StepOver, canBegin && canGoOn}, {StepInto, canBegin && canGoOn},
+             {StepOver, canBegin && canGoOn},
+             {StepInto, canBegin && canGoOn},
              {StepOut, canBegin && state.status == RunStatus::Paused && link.canStepOut()},
              {StepBack, session.isAtRest() && state.position > state.first},
              {RunToNode, canBegin && node},
@@ -236,8 +238,8 @@ void Debugger::Parts::updateActions() {
              {SupplyResult, session.isAtRest() && state.node && !state.isAfterNode},
              {SaveBugReport, session.isAtRest() && node && hasOperands()}}) {
         if (canBegin || !brief.isActive() || which < StepOver || which > StepBack) {
-actions[which]->setEnabled(enabled);
-}
+            actions[which]->setEnabled(enabled);
+        }
     }
     if (canBegin) {
         actions[Continue]->setText(!session.isActive() ? tr("Run") : canGoOn ? tr("Continue") : tr("Run Again"));
@@ -267,9 +269,9 @@ void Debugger::Parts::showArrival() {
     }
     Q_EMIT debugger.panelWanted(state.status == RunStatus::Failed && !state.node && state.value ? Panel::Inputs
                                                                                                 : Panel::Tensor);
-if (const auto step = std::exchange(nextStep, nullptr); step && !isTrouble) {
-QTimer::singleShot(0, &link, step);
-}
+    if (const auto step = std::exchange(nextStep, nullptr); step && !isTrouble) {
+        QTimer::singleShot(0, &link, step);
+    }
 }
 
 void Debugger::Parts::askKernel() {

@@ -223,8 +223,8 @@ std::int64_t PicturePage::positionOf(Mosaic::Place place) const {
 void PicturePage::readOut(Mosaic::Place place) {
     const std::int64_t position = positionOf(place);
     TensorQuery query = subject_.query(TensorQuery::Kind::Cells);
-query.rows = 1;
-query.columns = 3;
+    query.rows = 1;
+    query.columns = 3;
     query.slice = {position, {mode_ == Mode::Rgb ? planes_.axes[Planes] : TensorSlice::Axis{}}};
     hovering_.ask(subject_.source, query, [this, position](const TensorAnswer& answer) {
         const Tensor& elements = answer.data.tensor();

@@ -320,7 +320,7 @@ void TensorView::Parts::applySlice() {
         return;
     }
     pages->setEnabled(subject.source == source);
-channel.ask(source, next.query(TensorQuery::Kind::Summary), [this, next](const TensorAnswer& answer) {
+    channel.ask(source, next.query(TensorQuery::Kind::Summary), [this, next](const TensorAnswer& answer) {
         header->setType(tr("Slice of %1 from %2")
                             .arg(displayText(sizesText(next.slice.sizes())), displayText(typeText(summary.type))));
         subject = next;
@@ -347,7 +347,7 @@ void TensorView::Parts::present() {
     tabs->setCurrentIndex(static_cast<int>(page));
     pages->setCurrentIndex(static_cast<int>(page));
     pages->setEnabled(true);
-readout->setText({});
+    readout->setText({});
     header->setStatistics(subject.statistics);
     static_cast<TensorPage*>(pages->currentWidget())->present(subject);
     if (std::exchange(wantsNonFinite, false)) {
