@@ -29,6 +29,7 @@ bool looksLikeData(std::string_view before, std::string_view after) {
     after = trimmed(after.substr(0, 8));
     return (before.ends_with(':') && !before.ends_with("):")) || before.ends_with('=') || before.ends_with(".int") ||
            before.ends_with(".constant") || before.ends_with(".index") || after.starts_with('_') ||
+           (after.starts_with(": ") && after.size() > 2 && isWordChar(after[2])) ||
            (!after.empty() && isDigit(after[0]));
 }
 

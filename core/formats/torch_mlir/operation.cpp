@@ -303,7 +303,10 @@ private:
             !isTorch && depth_ > 0 && in_.at(": ") && !pattern_.ends_with("ins(") && !pattern_.ends_with("outs(");
         const bool isCounter = (node_.op.ends_with(".forall") || node_.op.ends_with(".parallel")) &&
                                pattern_.find(')') == std::string::npos;
-        if (!isTyped && !isCounter && (isTorch || !in_.at(" = "))) {
+        if (isTorch && in_.at(" = ")) {
+            throw SyntaxError("another statement begins before this one has ended", begin);
+        }
+        if (!isTyped && !isCounter && !in_.at(" = ")) {
             return addOperand(name);
         }
         Argument& argument = arguments_.emplace_back(Argument{.name = name, .offset = begin});

@@ -21,6 +21,25 @@ std::optional<Datum> parseNumber(std::string_view text) {
     return real ? std::optional(Datum::ofFloat(*real)) : std::nullopt;
 }
 
+/// `0.+1.j`
+std::optional<Datum> parseComplex(std::string_view text) {
+    for (std::size_t sign = text.find_first_of("+-", 1); text.ends_with('j') && sign != std::string_view::npos;
+         sign = text.find_first_of("+-", sign + 1)) {
+        const auto real = parseDouble(text.substr(0, sign));
+        const auto imaginary = parseDouble(text.substr(sign + 1, text.size() - sign - 2));
+        if (real && imaginary) {
+            return Datum::ofObject(
+                "complex", {Datum::ofString("real"), Datum::ofString("imag")},
+                {Datum::ofFloat(*real), Datum::ofFloat(text[sign] == '-' ? -*imaginary : *imaginary)});
+        }
+    }
+    return std::nullopt;
+}
+
+DType partOf(DType complex) {
+    return complex == DType::Complex64 ? DType::Float32 : DType::Float64;
+}
+
 std::string unescape(std::string_view text) {
     std::string bytes;
     for (std::size_t i = 0; i < text.size(); ++i) {
@@ -113,6 +132,9 @@ Tensor parseDisplayedTensor(Scanner& in, const Type& declared) {
         }
         sizes.push_back(*size);
     }
+    if (dtype && isComplex(*dtype)) {
+        return {*dtype, std::move(sizes), MissingData{"the dump does not print its imaginary parts"}};
+    }
     return tensorOf(dtype.value_or(declared.dtype), std::move(sizes), std::move(numbers), in);
 }
 
@@ -178,13 +200,22 @@ private:
 
     /// A dictionary, or the one element of a tensor.
     Datum braced(const Type& expected) {
+        Sizes sizes = expected.fixedSizes().value_or(Sizes());
+        if (std::ranges::count(sizes, 1) != std::ssize(sizes)) {
+            sizes.clear();
+        }
         Scanner element = in_;
         element.advance();
         if (const auto number = parseNumber(element.takeWhile(isNumberChar)); number && element.accept('}')) {
             in_.seek(element.position());
-            const Sizes sizes = expected.fixedSizes().value_or(Sizes());
-            const bool holdsOne = std::ranges::count(sizes, 1) == std::ssize(sizes);
-            return Datum::ofTensor(tensorOf(expected.dtype, holdsOne ? sizes : Sizes(), {*number}, in_));
+            return Datum::ofTensor(tensorOf(expected.dtype, sizes, {*number}, in_));
+        }
+        if (in_.at("{(") && expected.kind != Type::Kind::Dict) {
+            in_.advance();
+            const DType dtype = isComplex(expected.dtype) ? expected.dtype : DType::Complex128;
+            const Tensor parts = tensorOf(partOf(dtype), {2}, items(')', {}), in_);
+            in_.expect('}');
+            return Datum::ofTensor(Tensor::fromBytes(dtype, sizes, parts.bytes()));
         }
         std::vector<Datum> keys;
         std::vector<Datum> values = items('}', expected, &keys);
@@ -226,7 +257,7 @@ private:
         if (text == "True" || text == "False") {
             return Datum::ofBool(text == "True");
         }
-        return text == "None" ? Datum() : Datum::ofSymbol(std::string(text));
+        return text == "None" ? Datum() : parseComplex(text).value_or(Datum::ofSymbol(std::string(text)));
     }
 
     Scanner& in_;
@@ -248,6 +279,10 @@ Type expectedType(std::string_view op, std::string_view name, const Type& result
 std::string printTensor(const Tensor& tensor, Losses& losses, std::string_view subject) {
     if (tensor.isMissing()) {
         return "<Tensor>";
+    }
+    if (isComplex(tensor.dtype) && tensor.elementCount() == 1) {
+        const Tensor parts = Tensor::fromBytes(partOf(tensor.dtype), {2}, tensor.loaded().bytes());
+        return fmt::format("{{({},{})}}", elementText(parts, 0), elementText(parts, 1));
     }
     const std::string_view scalar = scalarTypeName(tensor.dtype);
     if (scalar.empty() || isComplex(tensor.dtype) || tensor.elementCount() > mostPrintedElements) {
@@ -312,6 +347,9 @@ std::string printLiteral(const Datum& datum, Losses& losses, std::string_view su
     case Kind::Symbol: return datum.text();
     case Kind::Object:
     case Kind::Graph: break;
+    }
+    if (datum.is(Kind::Object) && datum.text() == "complex" && datum.items().size() == 2) {
+        return fmt::format("{}{:+}j", floatLiteral(datum.items()[0].asFloat()), datum.items()[1].asFloat());
     }
     losses.add("Objects and graphs that are used as values are left out", std::string(subject));
     return datum.is(Kind::Graph) ? "<Graph>" : "object(0)";
