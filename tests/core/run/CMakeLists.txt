@@ -5,3 +5,5 @@ target_sources(core_tests PRIVATE
   models.cpp
   stepping_test.cpp
 )
+
+graphloupe_add_folders()
