@@ -18,3 +18,5 @@ target_link_libraries(graphloupe_runtime
   PRIVATE onnxruntime::onnxruntime ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf ${CMAKE_DL_LIBS})
 target_precompile_headers(graphloupe_runtime PRIVATE ${GRAPHLOUPE_STANDARD_HEADERS}
   <onnx/onnx_pb.h> <onnxruntime/core/session/onnxruntime_cxx_api.h>)
+
+graphloupe_add_folders()

@@ -12,7 +12,14 @@ struct OnnxOperator {
     std::int64_t opset = 0;
     /// Without shapes; of kind None where an input is omitted.
     std::vector<Type> inputTypes;
+    /// What ONNX Runtime said.
+    std::string reason;
+    /// A serialised ModelProto of the node alone, with its subgraphs, and without inputs or outputs.
+    std::string skeleton;
 };
+
+/// Refuses a node that ONNX Runtime would accept, and then fail on for a reason that is not the model's.
+void requireDependableKernel(const Node& node);
 
 /// A kernel for what ONNX Runtime has refused, or null. It is asked once for each node and list of input types. Its
 /// outcome must be values.

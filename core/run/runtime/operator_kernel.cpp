@@ -15,8 +15,9 @@ namespace {
 constexpr std::int64_t irVersion = 10;
 constexpr std::string_view runtimeName = "ONNX Runtime";
 
-std::string nameInSession(ValueId value) {
-    return fmt::format("v{}", value.index);
+/// Of a value in a subgraph. BeamSearch and its kin know their subgraphs' inputs by name; other formats' may repeat.
+std::string nameInSession(const Model& model, ValueId value) {
+    return model.family() == Family::Onnx ? model[value].name : fmt::format("v{}", value.index);
 }
 
 bool drawsRandom(const Node& node) {
@@ -82,7 +83,7 @@ private:
         onnx::ModelProto proto;
         proto.set_ir_version(irVersion);
         onnx::NodeProto& node = *proto.mutable_graph()->add_node() =
-            nodeToProto(model, node_, {.nameOf = nameInSession});
+            nodeToProto(model, node_, {.nameOf = [&](ValueId value) { return nameInSession(model, value); }});
         node.set_name("node");
         node.set_domain(node_.domain == "ai.onnx" ? "" : node_.domain);
         for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
@@ -103,6 +104,7 @@ private:
         for (const ValueId value : freeValues(model, subgraph)) {
             if (std::ranges::find(captures, value) == captures.end()) {
                 captures.push_back(value);
+                captureNames_.push_back(nameInSession(model, value));
             }
         }
         for (const Opset& opset : model.opsets) {
@@ -131,9 +133,10 @@ private:
             drawnSeed_ = call.seed % (1 << 24);
         }
         try {
+            requireDependableKernel(node_);
             variant.session = sessionFor(variant.inputTypes);
-        } catch (const Error&) {
-            variant.fallback = fallbackKernel(host_, {node_, opset_, variant.inputTypes});
+        } catch (const Error& refusal) {
+            variant.fallback = fallbackKernel(host_, {node_, opset_, variant.inputTypes, refusal.what(), skeleton_});
             if (!variant.fallback) {
                 throw;
             }
@@ -171,7 +174,7 @@ private:
         for (std::size_t slot = 0; slot < inputTypes.size(); ++slot) {
             const bool isGiven = inputTypes[slot].kind != Type::Kind::None;
             const bool isOwn = slot < node_.inputs.size();
-            const std::string input = !isOwn    ? nameInSession(captures[slot - node_.inputs.size()])
+            const std::string input = !isOwn    ? captureNames_[slot - node_.inputs.size()]
                                       : isGiven ? fmt::format("input{}", slot)
                                                 : "";
             if (isOwn) {
@@ -212,6 +215,7 @@ private:
     std::int64_t opset_;
     Node node_;
     std::string skeleton_;
+    std::vector<std::string> captureNames_;
     std::optional<std::int64_t> drawnSeed_;
     std::vector<Variant> variants_;
 };

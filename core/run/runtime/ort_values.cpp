@@ -9,6 +9,13 @@
 namespace graphloupe {
 namespace {
 
+/// ONNX Runtime takes ONNX's numbers for dtypes, but answers with its own, which skip float8_e8m0.
+DType dtypeOf(ONNXTensorElementDataType element) {
+    return element == ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT2  ? DType::UInt2
+           : element == ONNX_TENSOR_ELEMENT_DATA_TYPE_INT2 ? DType::Int2
+                                                           : static_cast<DType>(element);
+}
+
 Tensor scalarTensor(const Datum& datum) {
     const std::optional<Tensor> tensor = asTensor(datum);
     if (!tensor) {
@@ -84,7 +91,7 @@ Tensor tensorFromOrt(OrtValuePtr owned) {
     const std::int64_t* dims = nullptr;
     std::size_t rank = 0;
     Ort::ThrowOnError(Ort::GetApi().GetTensorElementTypeAndShapeDataReference(owned.get(), &element, &dims, &rank));
-    const auto dtype = static_cast<DType>(element);
+    const DType dtype = dtypeOf(element);
     Sizes sizes(dims, dims + rank);
     const std::int64_t count = elementCount(sizes);
     const Ort::ConstValue value(owned.get());
@@ -141,7 +148,7 @@ OrtValuePtr toOrt(const Datum& datum) {
         std::ranges::transform(datum.items(), std::back_inserter(parts), toOrt);
         return containerOf(parts, ONNX_TYPE_SEQUENCE);
     case Datum::Kind::Dict:
-        parts.push_back(copyToOrt(datum.keys().empty() ? filledTensor(DType::Int64, {0}, 0) : column(datum.keys())));
+        parts.push_back(copyToOrt(datum.keys().empty() ? tensorFromInts(DType::Int64, {0}, {}) : column(datum.keys())));
         parts.push_back(copyToOrt(column(datum.items())));
         return containerOf(parts, ONNX_TYPE_MAP);
     default: return copyToOrt(scalarTensor(datum));

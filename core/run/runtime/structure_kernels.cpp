@@ -88,7 +88,8 @@ Datum sequenceAt(Inputs inputs) {
 }
 
 Datum sequenceLength(Inputs inputs) {
-    return Datum::ofTensor(filledTensor(DType::Int64, {}, static_cast<double>(inputAt(inputs, 0).items().size())));
+    return Datum::ofTensor(
+        filledTensor(DType::Int64, {}, static_cast<double>(inputAt(inputs, 0).items().size())).loaded());
 }
 
 /// An optional is its element, or None.
@@ -97,7 +98,7 @@ Datum firstInput(Inputs inputs) {
 }
 
 Datum optionalHasElement(Inputs inputs) {
-    return Datum::ofTensor(filledTensor(DType::Bool, {}, inputAt(inputs, 0).isNone() ? 0 : 1));
+    return Datum::ofTensor(filledTensor(DType::Bool, {}, inputAt(inputs, 0).isNone() ? 0 : 1).loaded());
 }
 
 Datum optionalGetElement(Inputs inputs) {
