@@ -1,6 +1,7 @@
 target_sources(graphloupe_app PRIVATE
   arguments.cpp
   model_source.cpp
+  compare.cpp
   convert.cpp
   edit.cpp
   info.cpp

@@ -17,5 +17,6 @@ ExitStatus renderCommand(Arguments& arguments);
 ExitStatus runCommand(Arguments& arguments);
 ExitStatus editCommand(Arguments& arguments);
 ExitStatus convertCommand(Arguments& arguments);
+ExitStatus compareCommand(Arguments& arguments);
 
 } // namespace graphloupe

@@ -6,6 +6,7 @@
 #include "core/analysis/check.h"
 #include "core/formats/text_file.h"
 #include "core/ir/error.h"
+#include "core/run/blocking_run.h"
 
 #include <set>
 
@@ -15,7 +16,10 @@ namespace {
 Model applyScript(const Model& model, const std::filesystem::path& script) {
     const std::string text = script == "-" ? decodeText(readStandardInput()) : readTextFile(script);
     try {
-        return applyEdits(model, parseEditScript(text), {.folder = script.parent_path()});
+        return applyEdits(model, parseEditScript(text),
+                          {script.parent_path(), [](const Snapshot& constants, Progress& progress) {
+                               return runModel(constants, {}, progress);
+                           }});
     } catch (const Error& error) {
         fail("{}: {}; nothing was written", script.string(), error.what());
     }

@@ -1,6 +1,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/model_source.h"
 #include "core/analysis/check.h"
+#include "core/compare/matching.h"
 #include "core/formats/literal.h"
 #include "core/ir/lookup.h"
 #include "core/ir/text.h"
@@ -21,13 +22,6 @@ std::map<std::string, std::size_t> operatorCounts(const Model& model) {
         }
     }
     return counts;
-}
-
-/// Without the weights that old ONNX files list as inputs too.
-std::vector<ValueId> requiredInputs(const Model& model) {
-    std::vector<ValueId> inputs = model[model.entry].inputs;
-    std::erase_if(inputs, [&](ValueId input) { return model[input].constant.has_value(); });
-    return inputs;
 }
 
 json valuesJson(const Model& model, const InferredShapes& shapes, const std::vector<ValueId>& values) {

@@ -1,6 +1,7 @@
 #include "app/worker/server.h"
 
 #include "core/analysis/tensor_query.h"
+#include "core/compare/numeric.h"
 #include "core/ir/error.h"
 #include "core/platform/confinement.h"
 #include "core/platform/parent_pipes.h"
@@ -171,7 +172,9 @@ private:
         }
         default: {
             const auto service = arguments.next<std::string>();
-            return askTorchModule(service, arguments.next<std::string>());
+            const auto payload = arguments.next<std::string>();
+            return service == compareService ? serveComparison(payload, makeProvider)
+                                             : askTorchModule(service, payload);
         }
         }
     }

@@ -1,4 +1,5 @@
 target_sources(graphloupe_core PRIVATE
+  csv.cpp
   literal.cpp
   atomic_file.cpp
   data_file.cpp

@@ -1,5 +1,6 @@
 #include "core/analysis/tensor_slice.h"
 #include "core/formats/atomic_file.h"
+#include "core/formats/csv.h"
 #include "core/formats/tensor_files/readers.h"
 #include "core/ir/elements.h"
 #include "core/ir/error.h"
@@ -7,15 +8,6 @@
 #include <QString>
 
 namespace graphloupe {
-namespace {
-
-std::string csvField(const std::string& text) {
-    // A spreadsheet would take text that starts like this for a formula.
-    const bool formula = text.find_first_of("=+-@\t\r") == 0;
-    return (formula ? "\"'" : "\"") + QByteArray::fromStdString(text).replace('"', "\"\"").toStdString() + '"';
-}
-
-} // namespace
 
 std::optional<Tensor> asTensor(const Datum& datum) {
     switch (datum.kind()) {

@@ -1,0 +1,154 @@
+#include "app/cli/commands.h"
+#include "app/cli/model_source.h"
+#include "app/cli/run_options.h"
+#include "core/compare/report.h"
+#include "core/compare/shared_inputs.h"
+#include "core/formats/atomic_file.h"
+#include "core/ir/error.h"
+#include "core/ir/lookup.h"
+#include "core/ir/text.h"
+
+#include <future>
+
+namespace graphloupe {
+namespace {
+
+void declareOptions(Arguments& arguments) {
+    declareModelSource(arguments, "A", "-a");
+    declareModelSource(arguments, "B", "-b");
+    arguments.addFlag("run", "Run both on the same inputs; then only the numbers decide.");
+    arguments.addFlag("isolate", "With --run: feed each node of B with A's values, so that errors are not inherited.");
+    arguments.addOption({"rtol"}, "R", "Relative tolerance (default: 1e-3).");
+    arguments.addOption({"atol"}, "A", "Absolute tolerance (default: 1e-5).");
+    arguments.addOption({"map-input"}, "A=B", "An input of A and its counterpart in B. May be repeated.");
+    arguments.addOption({"pair"}, "A=B", "Values that should be equal; =B leaves B's unpaired. May be repeated.");
+    declareRunInputs(arguments);
+    arguments.addFlag("json", "Print JSON.");
+    arguments.addOption({"csv"}, "OUT.csv", "Write the pairs of values, or without --run the changes.");
+}
+
+InputMapping namePairs(const Arguments& arguments, const QString& option) {
+    InputMapping pairs;
+    for (const std::string& text : arguments.all(option)) {
+        const std::size_t divider = text.find('=');
+        if (divider == std::string::npos) {
+            fail("--{} takes NAME_IN_A=NAME_IN_B, not '{}'", option.toStdString(), text);
+        }
+        pairs.emplace_back(text.substr(0, divider), text.substr(divider + 1));
+    }
+    return pairs;
+}
+
+/// INPUTS go by A's names, or else by B's.
+std::pair<RunSetup, RunSetup> readSetups(const Arguments& arguments, const Model& a, const Model& b) {
+    std::pair<RunSetup, RunSetup> setups;
+    try {
+        setups.first = setups.second = readRunSetup(arguments, a);
+        setups.second.inputs.clear();
+    } catch (const Error&) {
+        const std::exception_ptr inTermsOfA = std::current_exception();
+        try {
+            setups.first = setups.second = readRunSetup(arguments, b);
+            setups.first.inputs.clear();
+        } catch (const Error&) {
+            std::rethrow_exception(inTermsOfA);
+        }
+    }
+    return setups;
+}
+
+NumericComparison runBoth(const Arguments& arguments, const Snapshot& a, const Snapshot& b, const Matching& matching) {
+    const auto [setupOfA, setupOfB] = readSetups(arguments, *a, *b);
+    ComparedModel sideA{a, setupOfA};
+    ComparedModel sideB{b, setupOfB};
+    RunState invented;
+    try {
+        for (const std::string& name : shareInputs(sideA, sideB, namePairs(arguments, "map-input"))) {
+            invented.generatedInputs.push_back(findValue(*a, name, a->entry));
+        }
+    } catch (const Error& error) {
+        fail("{}\nPair inputs with --map-input A=B, and give values with --input.", error.what());
+    }
+    NumericOptions options{.isolated = arguments.has("isolate")};
+    options.tolerance.relative = arguments.number("rtol").value_or(options.tolerance.relative);
+    options.tolerance.absolute = arguments.number("atol").value_or(options.tolerance.absolute);
+    for (const auto& [inA, inB] : namePairs(arguments, "pair")) {
+        options.corrections.emplace_back(inA.empty() ? ValueId() : findValue(*a, inA), findValue(*b, inB));
+    }
+    NumericComparison numbers = compareRuns(sideA, sideB, matching, options);
+    invented.madeUpWeights = numbers.a.madeUpWeights.empty() ? numbers.b.madeUpWeights : numbers.a.madeUpWeights;
+    printInventedData(*a, sideA.setup, invented);
+    return numbers;
+}
+
+void printChanges(const std::vector<Change>& changes, std::size_t limit) {
+    for (const Change& change : std::span(changes).first(std::min(limit, changes.size()))) {
+        fmt::print("{:<8} {} ({}){}\n", changeKindName(change.kind), printable(change.label), printable(change.op),
+                   change.kind == Change::Kind::Changed ? ": " + change.what : "");
+    }
+    const auto count = [&](Change::Kind kind) { return std::ranges::count(changes, kind, &Change::kind); };
+    fmt::print("{} added, {} removed, {} changed\n", count(Change::Kind::Added), count(Change::Kind::Removed),
+               count(Change::Kind::Changed));
+}
+
+void printPair(std::string_view title, const ComparisonReport& report, const ValuePair& pair) {
+    fmt::print("{}: {} / {} (paired by {})\n  {}\n", title, printable(report.a[pair.a].name),
+               printable(report.b[pair.b].name), evidenceName(pair.evidence), errorText(pair.error));
+}
+
+void printNumbers(const ComparisonReport& report) {
+    const NumericComparison& numbers = *report.numbers;
+    fmt::print("{} pairs of values: {} diverge, {} are doubtful; {} values of A and {} of B have no partner\n",
+               numbers.pairs.size(), std::ranges::count_if(numbers.pairs, &ValuePair::diverges),
+               std::ranges::count_if(numbers.pairs, &ValuePair::isDoubtful), numbers.a.unpairedValues,
+               numbers.b.unpairedValues);
+    const std::vector<ValueId>& outputs = report.b[report.b.entry].outputs;
+    for (const ValuePair& pair : numbers.pairs) {
+        if (std::ranges::find(outputs, pair.b) != outputs.end()) {
+            printPair("output", report, pair);
+        }
+    }
+    for (const std::string& failure : report.failures()) {
+        fmt::print(stderr, "{}\n", failure);
+    }
+    if (const ValuePair* first = numbers.firstDivergence()) {
+        const NodeId node = report.b[first->b].producer;
+        const std::string place = node ? fmt::format(", at {} ({})", nodeLabel(report.b, node), report.b[node].op) : "";
+        printPair(printable("first divergence" + place), report, *first);
+    } else {
+        fmt::print("no divergence{}\n", report.failures().empty() ? "" : " as far as both ran");
+    }
+}
+
+} // namespace
+
+ExitStatus compareCommand(Arguments& arguments) {
+    declareOptions(arguments);
+    arguments.parse();
+    auto openingB = std::async(std::launch::async, [&] { return openModelSource(arguments, 1, "-b"); });
+    const Snapshot a = std::make_shared<const Model>(openModelSource(arguments, 0, "-a"));
+    const Snapshot b = std::make_shared<const Model>(openingB.get());
+    printDiagnostics(*a, a->diagnostics);
+    printDiagnostics(*b, b->diagnostics);
+    const Matching matching = matchModels(*a, *b);
+    auto findingChanges = std::async(std::launch::async, [&] { return findChanges(*a, *b, matching); });
+    const bool runs = arguments.has("run") || arguments.has("isolate");
+    const auto numbers = runs ? std::optional(runBoth(arguments, a, b, matching)) : std::nullopt;
+    const std::vector<Change> changes = findingChanges.get();
+    const ComparisonReport report{*a, *b, changes, numbers ? &*numbers : nullptr};
+    if (arguments.has("csv")) {
+        writeFileAtomically(arguments.required("csv"), report.csv());
+    }
+    if (arguments.has("json")) {
+        fmt::print("{}\n", report.json());
+    } else if (numbers) {
+        // Across formats nearly every node is a change, which would bury the numbers.
+        printChanges(changes, changes.size() <= 20 ? changes.size() : 0);
+        printNumbers(report);
+    } else {
+        printChanges(changes, changes.size());
+    }
+    return report.differs() ? ExitStatus::ModelAtFault : ExitStatus::Fine;
+}
+
+} // namespace graphloupe

@@ -1,0 +1,14 @@
+target_sources(graphloupe_core PRIVATE
+  candidate_pairs.cpp
+  changes.cpp
+  content_index.cpp
+  error_measures.cpp
+  fingerprints.cpp
+  matching.cpp
+  node_matcher.cpp
+  numeric.cpp
+  numeric_service.cpp
+  report.cpp
+  shared_inputs.cpp
+  value_pairs.cpp
+)

@@ -1,0 +1,67 @@
+#include "core/compare/value_pairs.h"
+#include "core/ir/lookup.h"
+
+#include <algorithm>
+
+namespace graphloupe {
+namespace {
+
+/// The operands that carry data: no constants, and none of the scalars and lists that Torch passes for attributes.
+std::vector<ValueId> dataOperands(const Model& model, NodeId node) {
+    std::vector<ValueId> operands = model[node].inputs;
+    std::erase_if(operands, [&](ValueId value) {
+        return !value || model[value].constant || constantOf(model, value) ||
+               (model[value].type.isKnown() && !model[value].type.isTensor());
+    });
+    return operands;
+}
+
+template <typename Partner>
+bool usersHavePartners(const Model& model, ValueId value, Partner partnerOf) {
+    return std::ranges::all_of(model[value].uses, [&](Use use) { return !use.node || bool(partnerOf(use.node)); });
+}
+
+} // namespace
+
+bool isComputed(const Model& model, ValueId value) {
+    return value && model[value].producer && !constantOf(model, value);
+}
+
+std::vector<ValuePair> candidatePairs(const Model& a, const Model& b, const Matching& matching) {
+    std::vector<ValuePair> pairs;
+    const auto inA = [&](NodeId node) { return matching.nodes.inA(node); };
+    const auto inB = [&](NodeId node) { return matching.nodes.inB(node); };
+    for (NodeId nodeOfB{0}; nodeOfB.index < b.nodeLimit(); ++nodeOfB.index) {
+        const NodeId nodeOfA = inA(nodeOfB);
+        if (!nodeOfA) {
+            continue;
+        }
+        const Evidence evidence = matching.evidence[nodeOfA.index];
+        for (const ValueId result : b[nodeOfB].outputs) {
+            const ValueId partner = matching.values.inA(result);
+            if (partner && isComputed(b, result)) {
+                const bool isFirm =
+                    a.family() == b.family() && usersHavePartners(a, partner, inB) && usersHavePartners(b, result, inA);
+                pairs.push_back({partner, result, evidence, isFirm});
+            }
+        }
+        const std::vector<ValueId> ofA = dataOperands(a, nodeOfA);
+        const std::vector<ValueId> ofB = dataOperands(b, nodeOfB);
+        for (std::size_t i = 0; ofA.size() == ofB.size() && i < ofB.size(); ++i) {
+            if (isComputed(b, ofB[i]) && (!matching.values.inB(ofA[i]) || !matching.values.inA(ofB[i]))) {
+                const Evidence byUsers = evidence == Evidence::Scope ? evidence : Evidence::Structure;
+                pairs.push_back({.a = ofA[i], .b = ofB[i], .evidence = byUsers, .isByUsers = true});
+            }
+        }
+    }
+    const std::vector<ValueId>& outputsOfA = a[a.entry].outputs;
+    const std::vector<ValueId>& outputsOfB = b[b.entry].outputs;
+    for (const auto& [ofA, ofB] : pairByNameOrPosition(a, outputsOfA, b, outputsOfB)) {
+        // With outputs added or removed, a position alone proves nothing.
+        const bool isFirm = outputsOfA.size() == outputsOfB.size() || a[ofA].name == b[ofB].name;
+        pairs.push_back({ofA, ofB, a[ofA].name == b[ofB].name ? Evidence::Name : Evidence::Output, isFirm, true});
+    }
+    return pairs;
+}
+
+} // namespace graphloupe

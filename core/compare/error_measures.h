@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/ir/datum.h"
+#include "core/ir/progress.h"
+
+#include <limits>
+
+namespace graphloupe {
+
+/// An element of B agrees with A's if they differ by at most `absolute + relative * max(|a|, median |A|)`. The median
+/// is there because a sum that happens to cancel is no more exact than its terms.
+struct Tolerance {
+    double relative = 1e-3;
+    double absolute = 1e-5;
+};
+
+/// How far a value B is from its reference A. NaN against NaN, or an infinity against itself, is no error; against
+/// anything else it is an infinite one.
+struct ErrorMeasures {
+    /// False where kinds or element counts differ; nothing else is measured then.
+    bool comparable = true;
+    bool withinTolerance = true;
+    double maxAbsolute = 0;
+    /// `maxAbsolute` over A's largest magnitude.
+    double maxRelative = 0;
+    double cosine = 1;
+    /// Signal to noise in decibels; infinite for equal values.
+    double snr = std::numeric_limits<double>::infinity();
+    /// The flat position of the largest error, counted through all tensors of a list.
+    std::int64_t worstIndex = 0;
+
+    bool isExact() const { return comparable && maxAbsolute == 0; }
+};
+
+/// Dtypes may differ, and so may dimensions of size 1. Lists and tuples are measured over all their items.
+ErrorMeasures measureError(const Datum& a, const Datum& b, Tolerance tolerance = {},
+                           Progress& progress = Progress::unwatched());
+
+/// B − A as float32, or float64 where either needs it, in B's shape. Throws unless both are tensors of as many numbers.
+Tensor difference(const Datum& a, const Datum& b);
+
+} // namespace graphloupe

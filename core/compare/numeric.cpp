@@ -1,0 +1,69 @@
+#include "core/compare/numeric.h"
+
+#include "core/compare/numeric_request.h"
+#include "core/ir/error.h"
+#include "core/ir/wire.h"
+#include "core/platform/memory.h"
+#include "core/run/blocking_run.h"
+
+#include <algorithm>
+
+namespace graphloupe {
+namespace {
+
+NumericComparison ask(const NumericRequest& request, Progress& progress) {
+    WireWriter writer;
+    writer(request);
+    return WireReader(askWorker(compareService, writer.take(), progress)).next<NumericComparison>();
+}
+
+/// A run by itself survives the death of its worker, and tells the node.
+RunState runAlone(const ComparedModel& side, Progress& progress) {
+    return BlockingRun(side.model, side.setup, progress).resume();
+}
+
+NodeId failedNodeOfEntry(const RunState& state) {
+    return state.status == RunStatus::Failed && !state.stack.empty() ? state.stack.back().node : NodeId();
+}
+
+void noteFailure(const RunState& state, RunOutcome& outcome) {
+    if (state.status == RunStatus::Failed) {
+        outcome.node = state.node;
+        outcome.message = state.message;
+    }
+}
+
+} // namespace
+
+const ValuePair* NumericComparison::firstDivergence() const {
+    const auto found = std::ranges::find_if(pairs, &ValuePair::diverges);
+    return found == pairs.end() ? nullptr : &*found;
+}
+
+NumericComparison compareRuns(const ComparedModel& a, const ComparedModel& b, const Matching& matching,
+                              const NumericOptions& options, Progress& progress) {
+    NumericRequest request{
+        {*a.model, a.setup}, {*b.model, b.setup}, candidatePairs(*a.model, *b.model, matching), options};
+    for (const auto& [ofA, ofB] : options.corrections) {
+        request.candidates.push_back({ofA, ofB, Evidence::User, true});
+    }
+    const std::uint64_t budget = a.setup.memory > 0 ? a.setup.memory : installedMemory() / 4;
+    request.a.setup.memory = request.b.setup.memory = std::max<std::uint64_t>(budget / 2, 1);
+    try {
+        return ask(request, progress);
+    } catch (const Error&) {
+        const RunState ofA = runAlone(a, progress);
+        const RunState ofB = runAlone(b, progress);
+        request.a.stopBefore = failedNodeOfEntry(ofA);
+        request.b.stopBefore = failedNodeOfEntry(ofB);
+        if (!request.a.stopBefore && !request.b.stopBefore) {
+            throw;
+        }
+        NumericComparison comparison = ask(request, progress);
+        noteFailure(ofA, comparison.a);
+        noteFailure(ofB, comparison.b);
+        return comparison;
+    }
+}
+
+} // namespace graphloupe

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/compare/numeric.h"
+
+namespace graphloupe {
+
+/// What compareRuns sends to the worker.
+struct NumericRequest {
+    struct Side {
+        Model model;
+        RunSetup setup;
+        /// A node of the entry graph that is known to kill the worker.
+        NodeId stopBefore;
+
+        static auto fields(auto& self) { return std::tie(self.model, self.setup, self.stopBefore); }
+    };
+
+    Side a;
+    Side b;
+    std::vector<ValuePair> candidates;
+    NumericOptions options;
+
+    static auto fields(auto& self) { return std::tie(self.a, self.b, self.candidates, self.options); }
+};
+
+} // namespace graphloupe

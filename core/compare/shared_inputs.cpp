@@ -1,0 +1,110 @@
+#include "core/compare/shared_inputs.h"
+
+#include "core/ir/elements.h"
+#include "core/ir/error.h"
+#include "core/ir/text.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace graphloupe {
+namespace {
+
+/// Without those that a format fills by itself, such as a method's `self`.
+std::vector<ValueId> dataInputs(const Model& model) {
+    std::vector<ValueId> inputs = requiredInputs(model);
+    std::erase_if(inputs, [&](ValueId input) { return model[input].type.kind == Type::Kind::Other; });
+    return inputs;
+}
+
+ValueId inputNamed(const Model& model, const std::string& name, std::string_view side) {
+    const std::vector<ValueId>& inputs = model[model.entry].inputs;
+    const auto found = std::ranges::find(inputs, name, [&](ValueId input) { return model[input].name; });
+    if (found == inputs.end()) {
+        fail("{} has no input '{}', only {}", side, printable(name), signatureText(model));
+    }
+    return *found;
+}
+
+/// Converts between floats, or between integers, and leaves any other mismatch for checkInput to name.
+Datum fitted(const Datum& given, const Type& declared) {
+    if (!given.isTensor() || !declared.isTensor()) {
+        return given;
+    }
+    const DType dtype = given.tensor().dtype;
+    const bool converts =
+        (isFloat(dtype) && isFloat(declared.dtype)) || (isInteger(dtype) && isInteger(declared.dtype));
+    return converts ? Datum::ofTensor(castTensor(given.tensor(), declared.dtype)) : given;
+}
+
+/// The more a type says, the better a value generated from it fits both.
+int detailOf(const Type& type) {
+    return (type.dtype != DType::Unknown ? 1 : 0) +
+           (type.shape ? 2 + 2 * static_cast<int>(std::ranges::count_if(*type.shape, &Dim::isFixed)) : 0);
+}
+
+[[noreturn]] void failToFit(const Model& a, const Model& b, std::string_view reason) {
+    fail("the inputs of the two models do not fit: {}\n  A takes {}\n  B takes {}", reason, signatureText(a),
+         signatureText(b));
+}
+
+} // namespace
+
+std::string signatureText(const Model& model) {
+    std::vector<std::string> inputs;
+    for (const ValueId input : dataInputs(model)) {
+        inputs.push_back(fmt::format("{}: {}", model[input].name, typeText(model[input].type)));
+    }
+    return printable(fmt::format("({})", fmt::join(inputs, ", ")));
+}
+
+InputMapping completeMapping(const Model& a, const Model& b, const InputMapping& mapping) {
+    std::vector<ValueId> ofA = dataInputs(a);
+    std::vector<ValueId> ofB = dataInputs(b);
+    for (const auto& [nameInA, nameInB] : mapping) {
+        std::erase(ofA, inputNamed(a, nameInA, "A"));
+        std::erase(ofB, inputNamed(b, nameInB, "B"));
+    }
+    InputMapping complete = mapping;
+    for (const auto& [inputOfA, inputOfB] : pairByNameOrPosition(a, ofA, b, ofB)) {
+        complete.emplace_back(a[inputOfA].name, b[inputOfB].name);
+    }
+    return complete;
+}
+
+std::vector<std::string> shareInputs(ComparedModel& a, ComparedModel& b, const InputMapping& mapping) {
+    std::vector<std::string> generated;
+    for (const auto& [nameInA, nameInB] : completeMapping(*a.model, *b.model, mapping)) {
+        const ValueId ofA = inputNamed(*a.model, nameInA, "A");
+        const ValueId ofB = inputNamed(*b.model, nameInB, "B");
+        const Type& typeInA = (*a.model)[ofA].type;
+        const Type& typeInB = (*b.model)[ofB].type;
+        Datum datum;
+        if (a.setup.inputs.contains(nameInA) || b.setup.inputs.contains(nameInB)) {
+            datum = a.setup.inputs.contains(nameInA) ? a.setup.inputs[nameInA] : b.setup.inputs[nameInB];
+        } else {
+            datum = detailOf(typeInA) >= detailOf(typeInB) ? generateInput(*a.model, ofA, a.setup)
+                                                           : generateInput(*b.model, ofB, b.setup);
+            generated.push_back(nameInA);
+        }
+        try {
+            checkInput(*a.model, ofA, a.setup.inputs.try_emplace(nameInA, fitted(datum, typeInA)).first->second);
+            checkInput(*b.model, ofB, b.setup.inputs.try_emplace(nameInB, fitted(datum, typeInB)).first->second);
+        } catch (const Error& error) {
+            failToFit(*a.model, *b.model, error.what());
+        }
+    }
+    for (const ComparedModel* side : {&a, &b}) {
+        for (const ValueId input : dataInputs(*side->model)) {
+            const std::string& name = (*side->model)[input].name;
+            if (!side->setup.inputs.contains(name) && !side->setup.weights.contains(name)) {
+                failToFit(*a.model, *b.model,
+                          fmt::format("{}'s input '{}' has no partner", side == &a ? "A" : "B", printable(name)));
+            }
+        }
+    }
+    return generated;
+}
+
+} // namespace graphloupe

@@ -1,0 +1,85 @@
+"""Plants one fault in an ONNX model, for the tests and the benchmark of `compare`."""
+
+import numpy as np
+import onnx
+from onnx import numpy_helper
+
+ORDERED = {"Sub", "Div"}
+
+
+def attribute(node, name):
+    return next((a for a in node.attribute if a.name == name), None)
+
+
+def constants(model):
+    """Each constant that one node alone reads, by name."""
+    readers = {}
+    for node in model.graph.node:
+        for name in node.input:
+            readers[name] = readers.get(name, 0) + 1
+    tensors = {t.name: t for t in model.graph.initializer}
+    tensors |= {n.output[0]: n.attribute[0].t for n in model.graph.node if n.op_type == "Constant"}
+    return {name: tensor for name, tensor in tensors.items() if readers.get(name) == 1}
+
+
+def replace(tensor, array):
+    tensor.CopyFrom(numpy_helper.from_array(array.astype(np.float32), tensor.name))
+
+
+def possible_faults(model):
+    """By kind, the nodes that can take the fault, each with the function that plants it."""
+    own = constants(model)
+    faults = {"weight": [], "epsilon": [], "padding": [], "swap": []}
+    for node in model.graph.node:
+        for tensor in (own[name] for name in node.input if name in own):
+            if tensor.data_type == onnx.TensorProto.FLOAT and tensor.dims:
+                faults["weight"].append((node, lambda random, t=tensor: change_weight(t, random)))
+            elif tensor.data_type == onnx.TensorProto.FLOAT and 0 < numpy_helper.to_array(tensor) < 1e-4:
+                faults["epsilon"].append((node, lambda random, t=tensor: replace(t, np.array(draw_epsilon(random)))))
+        if epsilon := attribute(node, "epsilon"):
+            faults["epsilon"].append((node, lambda random, a=epsilon: setattr(a, "f", draw_epsilon(random))))
+        if (pads := attribute(node, "pads")) and pads.ints[0] > 0:
+            faults["padding"].append((node, lambda _, a=pads: shift_padding(a)))
+        if node.op_type in ORDERED:
+            faults["swap"].append((node, lambda _, n=node: n.input.reverse()))
+    return {kind: places for kind, places in faults.items() if places}
+
+
+def draw_epsilon(random):
+    return 10 ** random.uniform(-3, -1)
+
+
+def change_weight(tensor, random):
+    """One element in a hundred moves by about the weight's own magnitude."""
+    array = numpy_helper.to_array(tensor).copy()
+    chosen = random.choice(array.size, max(1, array.size // 100), replace=False)
+    array.flat[chosen] += random.standard_normal(chosen.size) * np.abs(array).mean()
+    replace(tensor, array)
+
+
+def shift_padding(pads):
+    """From the top to the bottom, so that shapes still fit."""
+    pads.ints[0] -= 1
+    pads.ints[len(pads.ints) // 2] += 1
+
+
+def plant(model, random):
+    """Gives the kind of the fault, and the node that has it."""
+    faults = possible_faults(model)
+    kind = random.choice(sorted(faults))
+    node, apply = faults[kind][random.integers(len(faults[kind]))]
+    apply(random)
+    return kind, node
+
+
+def scramble_names(model, random):
+    """Deals the names of all nodes and values out afresh, so that they mislead."""
+    graph = model.graph
+    values = [v.name for v in (*graph.input, *graph.initializer)] + [name for n in graph.node for name in n.output]
+    renamed = dict(zip(values, map(str, random.permutation(values)), strict=True)) | {"": ""}
+    for value in (*graph.input, *graph.output, *graph.initializer, *graph.value_info):
+        value.name = renamed[value.name]
+    for node, name in zip(graph.node, random.permutation([n.name for n in graph.node]), strict=True):
+        node.name = str(name)
+        node.input[:] = [renamed[value] for value in node.input]
+        node.output[:] = [renamed[value] for value in node.output]
