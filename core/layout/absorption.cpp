@@ -25,7 +25,7 @@ Role roleOf(const std::string& op) {
         {Role::Fill, "constantofshape"},
         {Role::Arithmetic, "gather slice concat squeeze unsqueeze reshape transpose cast add sub mul div floordiv "
                            "floordivide mod remainder neg min max floor ceil sqrt equal where reduceprod int "
-                           "numtotensor scalarimplicit getitem tuplegetitem listunpack"},
+                           "numtotensor scalarimplicit getitem tuplegetitem listunpack select item eq ne lt le gt ge bool not or and"},
     };
     thread_local std::unordered_map<std::string, Role> known;
     const auto [entry, isNew] = known.try_emplace(op, Role::Plain);
@@ -89,13 +89,20 @@ private:
             const Datum* fill = node.attribute("value");
             return fill != nullptr && fill->isTensor() && fill->tensor().dtype == DType::Int64;
         }
-        return inputs == Dependence::Shapes || std::ranges::all_of(node.inputs, [&](ValueId input) {
-                   const Datum* constant = input ? constantOf(model_, input) : nullptr;
-                   return constant == nullptr || !constant->isTensor() || constant->tensor().dtype == DType::Int64;
-               });
+        return std::ranges::all_of(node.inputs, [&](ValueId input) {
+            if (!input || dependenceOf(input) == Dependence::Shapes) {
+                return true;
+            }
+            const Datum* constant = constantOf(model_, input);
+            if (constant == nullptr) {
+                return model_[input].producer && roleOf(model_[model_[input].producer].op) == Role::Container;
+            }
+            return !constant->isTensor() || constant->tensor().dtype == DType::Int64 ||
+                   (inputs == Dependence::Shapes && constant->tensor().sizes.empty());
+        });
     }
 
-    bool feedsOnlyState(const Node& node) const {
+bool feedsOnlyState(const Node& node) const {
         return node.outputs.size() == 1 && node.outputs[0] && !model_[node.outputs[0]].uses.empty() &&
                std::ranges::all_of(model_[node.outputs[0]].uses, [&](const Use& use) {
                    return use.node && roleOf(model_[use.node].op) == Role::UpdateState;
@@ -115,6 +122,13 @@ private:
 
 constexpr std::size_t mostItems = 6;
 
+/// Slices say "to the end" with the largest integer.
+std::string withoutLimits(const std::string& number) {
+    return number == "9223372036854775807"                                ? "max"
+           : isAmong(number, "-9223372036854775807 -9223372036854775808") ? "min"
+                                                                          : number;
+}
+
 std::string tensorText(const Tensor& tensor) {
     const auto* missing = std::get_if<MissingData>(&tensor.storage);
     if (missing != nullptr && !missing->sizesKnown) {
@@ -127,7 +141,8 @@ std::string tensorText(const Tensor& tensor) {
     }
     std::vector<std::string> items;
     for (std::int64_t i = 0; i < tensor.elementCount(); ++i) {
-        items.push_back(isFloat(tensor.dtype) ? fmt::format("{:.5g}", toDoubles(tensor)[i]) : elementText(tensor, i));
+        items.push_back(isFloat(tensor.dtype) ? fmt::format("{:.5g}", toDoubles(tensor)[i])
+                                              : withoutLimits(elementText(tensor, i)));
     }
     return tensor.sizes.empty() ? items.front() : fmt::format("[{}]", fmt::join(items, ", "));
 }
@@ -140,7 +155,7 @@ std::string constantText(const Model& model, const Datum& datum) {
     case Datum::Kind::Symbol:
         return isAmong(datum.text(), "U IO UMonad IOMonad UMonad[U] IOMonad[IO]") ? "" : datum.text();
     case Datum::Kind::Object: return "self";
-    default: return datumText(datum, 60);
+    default: return withoutLimits(datumText(datum, 60));
     }
 }
 

@@ -6,6 +6,7 @@
 namespace graphloupe {
 namespace {
 
+constexpr std::size_t tinyGraph = 50;
 constexpr std::size_t smallGraph = 200;
 constexpr std::uint32_t tinyGroup = 3;
 
@@ -17,16 +18,14 @@ std::uint32_t drawnCount(const Group& group) {
 
 std::vector<bool> defaultFolds(const GroupTree& tree) {
     std::vector<bool> open(tree.size(), true);
-    if (tree.order().size() <= smallGraph) {
-        return open;
-    }
-    for (GroupId id{1}; id.index < tree.size(); ++id.index) {
+    for (GroupId id{1}; id.index < tree.size() && tree.order().size() > tinyGraph; ++id.index) {
         const Group& group = tree[id];
         // A scope that is most of the model only wraps it.
-        const bool isWrapper = group.kind == Group::Kind::Scope && drawnCount(group) > tree.order().size() * 3 / 5;
-        open[id.index] =
-            isWrapper || (drawnCount(group) <= tinyGroup && group.depth > 1 && group.kind == Group::Kind::Scope);
-    }
+        const bool isWrapper = drawnCount(group) > tree.order().size() * 3 / 5;
+        const bool isTiny = drawnCount(group) <= tinyGroup && group.depth > 1;
+        open[id.index] = tree.order().size() <= smallGraph ? group.kind != Group::Kind::Shapes
+                                                           : group.kind == Group::Kind::Scope && (isWrapper || isTiny);
+}
     return open;
 }
 

@@ -5,7 +5,7 @@
 /// Which groups are open, by group index.
 namespace graphloupe {
 
-/// A small graph is all open. Of a large one, as much is open as shows its outline.
+/// A small graph is open, but for its shape arithmetic. Of a large one, as much is open as shows its outline.
 std::vector<bool> defaultFolds(const GroupTree& tree);
 /// For the tree of an edited model, or one with other options: what was in sight stays in sight.
 std::vector<bool> carryFolds(const GroupTree& before, const std::vector<bool>& wasOpen, const GroupTree& tree);

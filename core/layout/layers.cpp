@@ -16,14 +16,39 @@ using Ports = Piece::Ports;
 constexpr float boxSpacing = 22;
 constexpr float laneWidth = 12;
 
-/// Each box goes just above its first user, so that side branches and inputs stay near where they matter.
+/// By box: how many lanes grow longer as it moves down. Those from boxes that can follow it do not count.
+std::vector<Index> countTethers(const Piece& piece, const std::vector<Index>& order,
+                                const std::vector<std::vector<Index>>& users) {
+    std::vector<Index> tethers(piece.boxes.size());
+    for (const Index box : order) {
+        std::vector<Index> distinct = users[box];
+        std::ranges::sort(distinct);
+        distinct.erase(std::ranges::unique(distinct).begin(), distinct.end());
+        if (tethers[box] > 0 || distinct.size() > 1 || piece.boxes[box].ports == Ports::Entry) {
+            for (const Index user : distinct) {
+                ++tethers[user];
+            }
+        }
+    }
+    return tethers;
+}
+
+/// A box goes just below what it reads, and then down to its first user unless that makes more lanes than it saves.
 std::vector<Index> assignRows(const Piece& piece, const std::vector<Index>& order) {
     std::vector<std::vector<Index>> users(piece.boxes.size());
     std::vector<bool> isUser(piece.boxes.size());
+    std::vector<bool> hasStub(piece.boxes.size());
+ bool entriesFeedStubs = false;
     for (const Piece::Link& link : piece.links) {
         users[link.from].push_back(link.to);
         isUser[link.to] = true;
+        hasStub[link.to] = hasStub[link.to] || piece.boxes[link.from].isStub;
+        entriesFeedStubs |= piece.boxes[link.from].ports == Ports::Entry && piece.boxes[link.to].isStub;
     }
+    const auto distance = [&](Index from, Index to) -> Index {
+        const bool feedsStubs = piece.boxes[from].ports == Ports::Entry && entriesFeedStubs;
+        return (piece.boxes[from].ports == Ports::Fixed && hasStub[to]) || (piece.boxes[to].ports == Ports::Fixed && feedsStubs) ? 2 : 1;
+    };
     const auto isLoose = [&](Index box) { return users[box].empty() && !isUser[box]; };
     const auto columns = static_cast<Index>(std::sqrt(std::ranges::count_if(order, isLoose))) + 2;
     const Index top = std::ranges::count(piece.boxes, Ports::Entry, &Piece::Box::ports) > 0 ? 1 : 0;
@@ -34,15 +59,17 @@ std::vector<Index> assignRows(const Piece& piece, const std::vector<Index>& orde
         rows[box] = piece.boxes[box].ports == Ports::Entry ? 0 : rows[box] + (isLoose(box) ? loose++ / columns : 0);
         bottom = std::max(bottom, rows[box] + (piece.boxes[box].ports == Ports::Exit ? 0 : 1));
         for (const Index user : users[box]) {
-            rows[user] = std::max(rows[user], rows[box] + 1);
+            rows[user] = std::max(rows[user], rows[box] + distance(box, user));
         }
     }
+    const std::vector<Index> tethers = countTethers(piece, order, users);
     for (const Index box : std::views::reverse(order)) {
-        if (piece.boxes[box].ports == Ports::Exit) {
+        const Piece::Box& each = piece.boxes[box];
+        if (each.ports == Ports::Exit) {
             rows[box] = bottom;
-        } else if (piece.boxes[box].ports != Ports::Entry && !users[box].empty()) {
-            rows[box] = rows[std::ranges::min(users[box], {}, [&](Index user) { return rows[user]; })] - 1;
-        }
+        } else if (each.ports != Ports::Entry && !users[box].empty() && tethers[box] <= each.outputs.size()) {
+            rows[box] = std::ranges::min(users[box] | std::views::transform([&](Index user) { return rows[user] - distance(box, user); }));
+}
     }
     return rows;
 }
@@ -83,7 +110,7 @@ void addLanes(const Piece& piece, Layers& layers) {
             for (Index step = 0; step < lane.length; ++step) {
                 const Index cell = lane.firstCell + step;
                 rows.cells.push_back({rows.cells[box].row + step + 1, laneWidth, true});
-                rows.edges.push_back(step == 0 ? Rows::Edge{box, cell, 1} : Rows::Edge{cell - 1, cell, 24});
+                rows.edges.push_back(step == 0 ? Rows::Edge{box, cell, 1} : Rows::Edge{cell - 1, cell, 40});
             }
         }
     }
@@ -94,7 +121,7 @@ void addLanes(const Piece& piece, Layers& layers) {
     for (const Piece::Link& link : piece.links) {
         const Index from = layers.cellBefore(link, rows.cells[link.to].row);
         rows.edges.push_back({from, link.to,
-                              from == link.from           ? 3 * link.weight
+                              from == link.from           ? 2 * link.weight
                               : inputCounts[link.to] == 1 ? 2U
                                                           : 1U});
     }

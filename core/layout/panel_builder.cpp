@@ -223,8 +223,8 @@ Index PanelBuilder::addPoint(Piece::Ports ports) {
 }
 
 Index PanelBuilder::addBox(Box box, std::span<const ValueId> outputs) {
-    Piece::Box room;
-    addOutlets(box, outputs, room);
+    Piece::Box room{.isStub = box.kind == Box::Kind::Stub};
+ addOutlets(box, outputs, room);
     const QPointF extent = turned({box.rect.width(), box.rect.height()});
     room.width = static_cast<float>(extent.x());
     room.height = static_cast<float>(extent.y());
@@ -289,7 +289,7 @@ void PanelBuilder::connect() {
         const Type& type = scene_.typeOf(wire.value);
         const bool isAside =
             isStub(wire.from) || isStub(wire.to) || isInteger(type.dtype) || type.kind == Type::Kind::Int;
-        link.weight = isAside ? 1 : 3;
+        link.weight = isAside ? 1 : 8;
     }
 }
 

@@ -250,7 +250,7 @@ std::string keyOf(const Piece& piece) {
     };
     append(piece.links);
     for (const Piece::Box& box : piece.boxes) {
-        append(std::array{static_cast<float>(box.ports), box.width, box.height, box.tail});
+        append(std::array{static_cast<float>(box.ports), box.width, box.height, box.tail, box.isStub ? 1.F : 0.F});
         append(box.inputs);
         append(box.outputs);
     }

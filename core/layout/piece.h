@@ -32,6 +32,8 @@ struct Piece {
         std::vector<float> inputs;
         /// The same, or for free ports the width that each needs.
         std::vector<float> outputs;
+        /// Belongs beside one other box, and so keeps out of the rows of open groups, which are wide.
+        bool isStub = false;
 
         /// How far the room of its free ports juts out on either side.
         float overhang() const {
