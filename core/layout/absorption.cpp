@@ -23,9 +23,10 @@ Role roleOf(const std::string& op) {
         {Role::UpdateState, "updatestate"},
         {Role::ShapeOf, "shape size symsize dim numel tensorshape dynamicshape"},
         {Role::Fill, "constantofshape"},
-        {Role::Arithmetic, "gather slice concat squeeze unsqueeze reshape transpose cast add sub mul div floordiv "
-                           "floordivide mod remainder neg min max floor ceil sqrt equal where reduceprod int "
-                           "numtotensor scalarimplicit getitem tuplegetitem listunpack select item eq ne lt le gt ge bool not or and"},
+        {Role::Arithmetic,
+         "gather slice concat squeeze unsqueeze reshape transpose cast add sub mul div floordiv "
+         "floordivide mod remainder neg min max floor ceil sqrt equal where reduceprod int "
+         "numtotensor scalarimplicit getitem tuplegetitem listunpack select item eq ne lt le gt ge bool not or and"},
     };
     thread_local std::unordered_map<std::string, Role> known;
     const auto [entry, isNew] = known.try_emplace(op, Role::Plain);
@@ -102,7 +103,7 @@ private:
         });
     }
 
-bool feedsOnlyState(const Node& node) const {
+    bool feedsOnlyState(const Node& node) const {
         return node.outputs.size() == 1 && node.outputs[0] && !model_[node.outputs[0]].uses.empty() &&
                std::ranges::all_of(model_[node.outputs[0]].uses, [&](const Use& use) {
                    return use.node && roleOf(model_[use.node].op) == Role::UpdateState;

@@ -25,7 +25,7 @@ std::vector<bool> defaultFolds(const GroupTree& tree) {
         const bool isTiny = drawnCount(group) <= tinyGroup && group.depth > 1;
         open[id.index] = tree.order().size() <= smallGraph ? group.kind != Group::Kind::Shapes
                                                            : group.kind == Group::Kind::Scope && (isWrapper || isTiny);
-}
+    }
     return open;
 }
 

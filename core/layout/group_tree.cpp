@@ -141,6 +141,11 @@ private:
         std::vector<std::size_t> drafts{nesting.groups.size() - 1};
         for (GroupId id{0}; id.index < groups.size(); ++id.index) {
             Group& group = groups[id.index];
+            // Repeats and stretches come and go with edits, and the keys of the scopes in them must not.
+            GroupId scope = id;
+            while (nesting.groups[drafts[scope.index]].key.starts_with('@')) {
+                scope = groups[scope.index].parent;
+            }
             for (const grouping::Item& item : nesting.groups[drafts[id.index]].items) {
                 if (item.group == none) {
                     group.members.push_back({tree_.order_[item.first], {}});
@@ -152,7 +157,7 @@ private:
                 drafts.push_back(item.group);
                 groups.push_back({.kind = draft.kind,
                                   .label = std::move(draft.label),
-                                  .key = group.key + "/" + draft.key,
+                                  .key = (draft.key.starts_with('@') ? group.key : tree_[scope].key) + "/" + draft.key,
                                   .parent = id,
                                   .depth = group.depth + 1,
                                   .repeats = draft.repeats,

@@ -38,7 +38,7 @@ std::vector<Index> assignRows(const Piece& piece, const std::vector<Index>& orde
     std::vector<std::vector<Index>> users(piece.boxes.size());
     std::vector<bool> isUser(piece.boxes.size());
     std::vector<bool> hasStub(piece.boxes.size());
- bool entriesFeedStubs = false;
+    bool entriesFeedStubs = false;
     for (const Piece::Link& link : piece.links) {
         users[link.from].push_back(link.to);
         isUser[link.to] = true;
@@ -47,7 +47,10 @@ std::vector<Index> assignRows(const Piece& piece, const std::vector<Index>& orde
     }
     const auto distance = [&](Index from, Index to) -> Index {
         const bool feedsStubs = piece.boxes[from].ports == Ports::Entry && entriesFeedStubs;
-        return (piece.boxes[from].ports == Ports::Fixed && hasStub[to]) || (piece.boxes[to].ports == Ports::Fixed && feedsStubs) ? 2 : 1;
+        return (piece.boxes[from].ports == Ports::Fixed && hasStub[to]) ||
+                       (piece.boxes[to].ports == Ports::Fixed && feedsStubs)
+                   ? 2
+                   : 1;
     };
     const auto isLoose = [&](Index box) { return users[box].empty() && !isUser[box]; };
     const auto columns = static_cast<Index>(std::sqrt(std::ranges::count_if(order, isLoose))) + 2;
@@ -68,8 +71,9 @@ std::vector<Index> assignRows(const Piece& piece, const std::vector<Index>& orde
         if (each.ports == Ports::Exit) {
             rows[box] = bottom;
         } else if (each.ports != Ports::Entry && !users[box].empty() && tethers[box] <= each.outputs.size()) {
-            rows[box] = std::ranges::min(users[box] | std::views::transform([&](Index user) { return rows[user] - distance(box, user); }));
-}
+            rows[box] = std::ranges::min(
+                users[box] | std::views::transform([&](Index user) { return rows[user] - distance(box, user); }));
+        }
     }
     return rows;
 }

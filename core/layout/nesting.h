@@ -9,7 +9,7 @@ struct Nesting {
     struct Draft {
         Group::Kind kind = Group::Kind::Root;
         std::string label;
-        /// Tells it from its siblings.
+        /// Tells it from its siblings: a scope's name, or `@` and the id of its first node.
         std::string key;
         Index repeats = 1;
         std::vector<Item> items;

@@ -224,7 +224,7 @@ Index PanelBuilder::addPoint(Piece::Ports ports) {
 
 Index PanelBuilder::addBox(Box box, std::span<const ValueId> outputs) {
     Piece::Box room{.isStub = box.kind == Box::Kind::Stub};
- addOutlets(box, outputs, room);
+    addOutlets(box, outputs, room);
     const QPointF extent = turned({box.rect.width(), box.rect.height()});
     room.width = static_cast<float>(extent.x());
     room.height = static_cast<float>(extent.y());

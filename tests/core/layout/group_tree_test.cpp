@@ -149,5 +149,5 @@ TEST_CASE("Equal groups are laid out once, and an edit lays out only its group a
     CHECK(findBox(*after, tanh).box->title == u"HardSigmoid");
     CHECK(std::ranges::count(after->open, false) == 0);
     // The layer with its two halves, the repeat that it has left, and the root.
- CHECK(cache.misses() == 5 + 5);
+    CHECK(cache.misses() == 5 + 5);
 }
