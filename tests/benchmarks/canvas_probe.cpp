@@ -45,7 +45,8 @@ std::vector<double> timeEdits(Canvas& canvas, NodeId node) {
         auto model = std::make_shared<Model>(*canvas.model());
         const ValueId value = (*model)[node].outputs.front();
         const std::vector<Use> uses = (*model)[value].uses;
-        const ValueId added = model->addResult(model->addNode(model->entry, {.op = "Relu", .inputs = {value}}), "added");
+        const ValueId added =
+            model->addResult(model->addNode(model->entry, {.op = "Relu", .inputs = {value}}), "added");
         for (const Use& use : uses) {
             model->redirect(use, added);
         }
