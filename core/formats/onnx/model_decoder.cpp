@@ -24,17 +24,17 @@ struct Scope {
 
     GraphId graph;
     Scope* outer = nullptr;
-    std::unordered_map<std::string_view, Binding> names;
+    FlatMap<std::string_view, Binding> names;
 
     /// The nearest definition above the use, or else the nearest one below it.
     const Binding* find(std::string_view name) const {
         const Binding* later = nullptr;
         for (const Scope* scope = this; scope; scope = scope->outer) {
-            if (const auto found = scope->names.find(name); found != scope->names.end()) {
-                if (!found->second.pending) {
-                    return &found->second;
+            if (const Binding* found = scope->names.find(name)) {
+                if (!found->pending) {
+                    return found;
                 }
-                later = later ? later : &found->second;
+                later = later ? later : found;
             }
         }
         return later;
@@ -76,8 +76,8 @@ public:
 
 private:
     SourceSpan spanOf(const void* message) const {
-        const auto found = spans_.find(message);
-        return found == spans_.end() ? SourceSpan() : found->second;
+        const SourceSpan* found = spans_.find(message);
+        return found ? *found : SourceSpan();
     }
 
     void bind(Scope& scope, ValueId value) { scope.names[model_[value].name] = {value}; }
@@ -128,9 +128,9 @@ private:
             named.clear_name();
         }
         Datum data = Datum::ofTensor(tensors_.decode(proto));
-        const auto found = scope.names.find(name);
-        if (found != scope.names.end() && !model_[found->second.value].constant) {
-            model_.defineAsConstant(found->second.value, scope.graph, std::move(data));
+        const Scope::Binding* found = scope.names.find(name);
+        if (found && !model_[found->value].constant) {
+            model_.defineAsConstant(found->value, scope.graph, std::move(data));
             return;
         }
         const ValueId value = model_.addConstant(scope.graph, name, std::move(data));
@@ -140,7 +140,6 @@ private:
 
     void decodeGraph(onnx::GraphProto& proto, GraphId id, Scope* outer) {
         Scope scope{id, outer};
-        scope.names.reserve(proto.input_size() + proto.initializer_size() + proto.node_size());
         for (const onnx::ValueInfoProto& input : proto.input()) {
             const ValueId value = model_.addInput(id, input.name());
             declare(value, input, scope);
@@ -205,7 +204,7 @@ private:
             for (const std::string& name : nodes[i].output()) {
                 results[i].push_back(name.empty() ? ValueId() : model_.addUndefined(scope.graph, name));
                 if (!name.empty()) {
-                    scope.names.try_emplace(model_[results[i].back()].name, Scope::Binding{results[i].back(), true});
+                    scope.names.emplace(model_[results[i].back()].name, Scope::Binding{results[i].back(), true});
                 }
             }
         }

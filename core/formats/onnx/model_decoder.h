@@ -1,13 +1,12 @@
 #pragma once
 
+#include "core/formats/flat_map.h"
 #include "core/formats/onnx/tensor_codec.h"
-
-#include <unordered_map>
 
 namespace graphloupe::onnx_format {
 
 /// Where in a text each graph, node and value was read, by the address of its message.
-using SpanTable = std::unordered_map<const void*, SourceSpan>;
+using SpanTable = FlatMap<const void*, SourceSpan>;
 
 /// Fills a model that has no graphs yet, and uses up the message.
 void decodeModel(onnx::ModelProto& proto, Model& model, TensorDecoder& tensors, const SpanTable& spans,

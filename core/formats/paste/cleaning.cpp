@@ -60,6 +60,15 @@ void replaceIfPasted(std::string& text, std::span<const Replacement> replacement
     }
 }
 
+/// Whether no replacement can apply, found in one pass instead of one for each.
+bool isPlain(std::string_view text) {
+    unsigned char isOdd = 0;
+    for (const char c : text) {
+        isOdd |= static_cast<unsigned char>((static_cast<signed char>(c) < ' ' && c != '\n' && c != '\t') || c == '&');
+    }
+    return isOdd == 0;
+}
+
 void removeTerminalCodes(std::string& text) {
     if (text.find('\x1B') == std::string::npos) {
         return;
@@ -116,8 +125,13 @@ void blankFront(Line& line, std::size_t count) {
 }
 
 void normalizeCharacters(std::string& text) {
-    for (const Replacement& replacement : lineEnds) {
-        replaceAll(text, replacement);
+    if (text.find('\r') != std::string::npos) {
+        for (const Replacement& replacement : lineEnds) {
+            replaceAll(text, replacement);
+        }
+    }
+    if (isPlain(text)) {
+        return;
     }
     removeTerminalCodes(text);
     replaceIfPasted(text, oddSpaces);

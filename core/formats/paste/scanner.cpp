@@ -3,6 +3,7 @@
 #include "core/ir/text.h"
 
 #include <algorithm>
+#include <span>
 
 namespace graphloupe {
 namespace {
@@ -148,7 +149,13 @@ LineIndex::LineIndex(std::string_view text) : starts_{0} {
 }
 
 std::uint32_t LineIndex::lineOf(std::size_t offset) const {
-    return static_cast<std::uint32_t>(std::ranges::upper_bound(starts_, offset) - starts_.begin());
+    constexpr std::size_t reach = 32;
+    const std::size_t first = recent_ - std::min(recent_, reach);
+    const std::size_t last = recent_ + reach;
+    const bool isNear = last < starts_.size() && starts_[first] <= offset && offset < starts_[last];
+    const auto lines = isNear ? std::span(starts_).subspan(first, last - first) : std::span(starts_);
+    recent_ = std::to_address(std::ranges::upper_bound(lines, offset)) - starts_.data();
+    return static_cast<std::uint32_t>(recent_);
 }
 
 SourceSpan LineIndex::span(std::size_t begin, std::size_t end) const {

@@ -140,7 +140,7 @@ private:
     int depth_ = 0;
 };
 
-/// From offsets to lines and columns.
+/// From offsets to lines and columns, for one thread.
 class LineIndex {
 public:
     explicit LineIndex(std::string_view text);
@@ -155,6 +155,8 @@ private:
     std::uint32_t lineOf(std::size_t offset) const;
 
     std::vector<std::size_t> starts_;
+    /// The last answer. Parsers ask in order, so the next is mostly within a few lines of it.
+    mutable std::size_t recent_ = 0;
 };
 
 } // namespace graphloupe

@@ -23,8 +23,8 @@ void ValueScopes::leave() {
 }
 
 ValueId ValueScopes::find(std::string_view name) const {
-    const auto found = visible_.find(name);
-    return found == visible_.end() ? ValueId() : found->second;
+    const ValueId* found = visible_.find(name);
+    return found ? *found : ValueId();
 }
 
 ValueId ValueScopes::use(std::string_view name) {
@@ -53,7 +53,7 @@ ValueId ValueScopes::declare(GraphId graph, std::string_view name, Type type, So
     declared.type = std::move(type);
     declared.span = span;
     ValueId& meaning = visible_[declared.name];
-    if (!marks_.empty()) {
+    if (graph != function_) {
         hidden_.emplace_back(declared.name, meaning);
     }
     meaning = value;

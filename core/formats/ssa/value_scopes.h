@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/formats/flat_map.h"
 #include "core/ir/model.h"
 
 #include <string_view>
@@ -28,7 +29,7 @@ private:
     Model& model_;
     GraphId function_;
     // The keys are the names inside the model's values.
-    std::unordered_map<std::string_view, ValueId> visible_;
+    FlatMap<std::string_view, ValueId> visible_;
     std::unordered_map<std::string_view, ValueId> awaited_;
     /// For each name declared in a nested graph, what it stood for before.
     std::vector<std::pair<std::string_view, ValueId>> hidden_;

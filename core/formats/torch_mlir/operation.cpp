@@ -48,16 +48,16 @@ Type typeSpelled(std::string_view text) {
 }
 
 /// The result of an operation that does not write its type, or writes only its operand's.
-std::optional<Type> impliedType(std::string_view op, std::span<const Type> written) {
+std::optional<Type> impliedType(std::string_view op, std::span<const Type* const> written) {
     if (op == "tensor.dim" || op == "memref.dim" || op == "tensor.rank" || op.starts_with("affine.apply")) {
         return typeSpelled("index");
     }
-    if ((op == "arith.cmpi" || op == "arith.cmpf") && !written.empty() && !written[0].isTensor()) {
+    if ((op == "arith.cmpi" || op == "arith.cmpf") && !written.empty() && !written[0]->isTensor()) {
         return typeSpelled("i1");
     }
-    if (op == "tensor.extract" && !written.empty() && written[0].isTensor()) {
-        const std::string tensor = printBuiltinTensorType(Type::tensor(written[0].dtype, Shape()), false);
-        return written[0].dtype == DType::Unknown ? Type() : typeSpelled(tensor.substr(7, tensor.size() - 8));
+    if (op == "tensor.extract" && !written.empty() && written[0]->isTensor()) {
+        const std::string tensor = printBuiltinTensorType(Type::tensor(written[0]->dtype, Shape()), false);
+        return written[0]->dtype == DType::Unknown ? Type() : typeSpelled(tensor.substr(7, tensor.size() - 8));
     }
     if (op == "torch.linear_params.create") {
         return typeSpelled("!torch.LinearParams");
@@ -67,7 +67,7 @@ std::optional<Type> impliedType(std::string_view op, std::span<const Type> writt
 
 /// Types in a row, and where each stands in the pattern.
 struct TypeList {
-    std::vector<Type> types;
+    std::vector<const Type*> types;
     std::vector<std::size_t> slots;
 };
 
@@ -78,6 +78,7 @@ public:
     OperationReader(Parser& parser, GraphId graph) : parser_(parser), in_(parser.in), graph_(graph) {}
 
     void read() {
+        pattern_.reserve(64);
         parseResults();
         if (in_.peek() == '"') {
             node_.op = parseString(in_);
@@ -399,7 +400,9 @@ private:
                 }
                 pattern_ += ", ";
             }
-            list.types.push_back(parseType(in_, parser_.definitions));
+            list.types.reserve(8);
+            list.slots.reserve(8);
+            list.types.push_back(&parser_.parseSharedType());
             list.slots.push_back(pattern_.size());
             pattern_ += slot::operandType;
         }
@@ -410,10 +413,10 @@ private:
     void spellOut(TypeList& list) {
         for (; !list.types.empty(); list.types.pop_back(), list.slots.pop_back()) {
             const std::size_t position = list.slots.back();
-            pattern_.replace(position, 1, list.types.back().spelling);
+            pattern_.replace(position, 1, list.types.back()->spelling);
             for (TypeList* other : {&afterColon_, &afterArrow_}) {
                 for (std::size_t& later : other->slots) {
-                    later += later > position ? list.types.back().spelling.size() - 1 : 0;
+                    later += later > position ? list.types.back()->spelling.size() - 1 : 0;
                 }
             }
         }
@@ -427,7 +430,7 @@ private:
             types[0] = implied.value_or(literalType_);
         } else if (list.types.size() >= types.size()) {
             for (std::size_t i = types.size(); i-- > 0; list.types.pop_back(), list.slots.pop_back()) {
-                types[i] = std::move(list.types.back());
+                types[i] = *list.types.back();
                 pattern_[list.slots.back()] = slot::resultType;
             }
         }

@@ -42,6 +42,21 @@ ValueId Parser::declare(GraphId graph, std::string_view name, Type type, std::si
     return value;
 }
 
+const Type& Parser::parseSharedType() {
+    Scanner ahead = in;
+    ahead.accept('!');
+    ahead.takeWhile(isIdentifierChar);
+    if (ahead.peek() == '<') {
+        ahead.takeBracketed();
+    }
+    std::optional<Type>& type = types_[ahead.since(in.position())];
+    if (!type) {
+        type = parseType(in, definitions);
+    }
+    in.seek(ahead.position());
+    return *type;
+}
+
 std::string_view Parser::parseLocation() {
     const std::size_t before = in.position();
     in.skipSpaces();

@@ -27,6 +27,8 @@ public:
     void readRegion(GraphId graph, std::vector<Argument> arguments);
     /// `(%a: T {attributes} loc(...), ...)`. Those of a function without a body have no names.
     std::vector<Argument> parseArguments();
+    /// A dump repeats a few types at every use, so each spelling is parsed and held once.
+    const Type& parseSharedType();
     /// `loc(...)` if it is next on the line.
     std::string_view parseLocation();
     ValueId declare(GraphId graph, std::string_view name, Type type, std::size_t offset);
@@ -51,6 +53,7 @@ private:
     void readRegionsOfUnread(GraphId graph, std::size_t begin);
 
     Progress& progress_;
+    FlatMap<std::string_view, std::optional<Type>> types_;
     std::size_t unreadCount_ = 0;
     bool isCutOff_ = false;
 };

@@ -10,7 +10,12 @@ namespace graphloupe::mlir {
 inline constexpr char fieldSeparator = '\x1F';
 
 inline std::string joinFields(std::initializer_list<std::string_view> fields) {
+    std::size_t size = 0;
+    for (const std::string_view field : fields) {
+        size += field.size() + 1;
+    }
     std::string text;
+    text.reserve(size);
     for (const std::string_view field : fields) {
         text.append(field) += fieldSeparator;
     }

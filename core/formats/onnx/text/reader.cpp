@@ -57,7 +57,7 @@ bool startsLine(std::string_view line, std::string_view rest) {
 } // namespace
 
 void ParseNotes::notePlace(const void* message, std::size_t begin, const Lexer& lexer) {
-    spans.insert_or_assign(message, lines.span(begin, lexer.position()));
+    spans[message] = lines.span(begin, lexer.position());
     if (spans.size() % 1024 == 0) {
         progress.report(static_cast<double>(lexer.position()), static_cast<double>(lexer.text().size()));
     }
