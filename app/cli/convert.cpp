@@ -1,18 +1,62 @@
 #include "app/cli/commands.h"
 #include "app/cli/model_source.h"
 #include "app/cli/model_target.h"
+#include "app/cli/run_options.h"
+#include "core/formats/read.h"
+#include "core/ir/error.h"
+#include "core/lower/export.h"
+
+#include <fmt/ranges.h>
 
 namespace graphloupe {
+namespace {
+
+/// What stops an export is the model's fault, and not that of the arguments.
+template <typename Work>
+auto orReport(const Work& work) -> std::optional<decltype(work())> {
+    try {
+        return work();
+    } catch (const Error& error) {
+        fmt::print(stderr, "error: {}\n", error.what());
+        return std::nullopt;
+    }
+}
+
+/// Of the file as it was written.
+ExitStatus verify(const Arguments& arguments, const Model& source, const RunSetup& setup) {
+    const Verification verification = verifyExport(source, readModel(arguments.required("output")), setup);
+    if (!verification.generatedInputs.empty()) {
+        fmt::print(stderr, "note: inputs generated from seed {}: {}\n", setup.seed,
+                   fmt::join(verification.generatedInputs, ", "));
+    }
+    fmt::print("{}\n", verificationText(verification));
+    return verification.matches ? ExitStatus::Fine : ExitStatus::ModelAtFault;
+}
+
+} // namespace
 
 ExitStatus convertCommand(Arguments& arguments) {
     declareModelSource(arguments);
     declareModelTarget(arguments);
+    arguments.addFlag("verify", "Run FILE and OUT on the same inputs, and report the largest difference.");
+    arguments.addFlag("make-up-weights", "Export made-up numbers for the weights that FILE leaves out.");
+    declareRunInputs(arguments);
     arguments.parse();
     const Model model = openModelSource(arguments);
     const Format format = targetFormat(arguments, model);
     printDiagnostics(model, model.diagnostics);
-    saveToTarget(arguments, model, format);
-    return ExitStatus::Fine;
+    const bool isExport = formatInfo(format).family == Family::Onnx && model.family() != Family::Onnx;
+    const RunSetup setup = isExport || arguments.has("verify") ? readRunSetup(arguments, model) : RunSetup();
+    const std::optional<Model> result =
+        isExport ? orReport([&] { return exportToOnnx(model, {setup, arguments.has("make-up-weights")}); }) : model;
+    if (!result) {
+        return ExitStatus::ModelAtFault;
+    }
+    saveToTarget(arguments, *result, format);
+    if (!arguments.has("verify")) {
+        return ExitStatus::Fine;
+    }
+    return orReport([&] { return verify(arguments, model, setup); }).value_or(ExitStatus::ModelAtFault);
 }
 
 } // namespace graphloupe

@@ -1,9 +1,11 @@
 target_sources(graphloupe_core PRIVATE
   builder.cpp
+  export.cpp
   frontend.cpp
   graph_writer.cpp
   operand.cpp
   rules.cpp
+  verify.cpp
 )
 
 graphloupe_add_folders()

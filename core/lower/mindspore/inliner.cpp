@@ -17,7 +17,11 @@ public:
     Inliner(Builder& builder, const Model& model, Progress& progress)
         : builder_(builder), model_(model), progress_(progress) {}
 
-    Operands lowerEntry(const Operands& inputs) {
+    Operands lowerEntry(Operands inputs) {
+        for (std::size_t index = 0; index < inputs.size(); ++index) {
+            const bool isToken = model_[model_[model_.entry].inputs[index]].type.spelling.ends_with("Monad");
+            inputs[index] = isToken ? Datum::ofSymbol("U") : inputs[index];
+        }
         // All at once, so that both branches of an If see the same weights.
         for (const ValueId id : model_[model_.entry].constants) {
             const Value& value = model_[id];

@@ -1,0 +1,195 @@
+#include "core/lower/export.h"
+
+#include "core/ir/error.h"
+#include "core/ir/lookup.h"
+#include "core/ir/text.h"
+#include "core/lower/mindspore/primitives.h"
+#include "core/lower/torch/frontend.h"
+#include "core/run/blocking_run.h"
+
+#include <fmt/ranges.h>
+
+namespace graphloupe {
+namespace {
+
+using lower::Operand;
+
+lower::Frontend frontendFor(const Model& source) {
+    if (!source.contains(source.entry)) {
+        fail("the model has no graph to export");
+    }
+    if (source.family() == Family::Onnx) {
+        fail("the model is ONNX already");
+    }
+    return source.family() == Family::MindSpore ? mindspore::frontend() : aten::frontend();
+}
+
+bool lacksData(const Datum& datum) {
+    return datum.isTensor() ? datum.tensor().isMissing()
+                            : datum.hasItems() && std::ranges::any_of(datum.items(), lacksData);
+}
+
+/// A copy in which every weight has its data. Adds the names of those that had to be made up to `madeUp`.
+Model withAllWeights(const Model& source, const RunSetup& setup, std::vector<std::string>& madeUp) {
+    Model model = source;
+    for (ValueId id{0}; id.index < source.valueLimit(); ++id.index) {
+        const Value& value = source[id];
+        const Datum* stored = !source.contains(id) ? nullptr
+                              : value.constant     ? &*value.constant
+                                                   : constantOf(source, id);
+        if (!stored || !lacksData(*stored) || value.uses.empty()) {
+            continue;
+        }
+        bool isMadeUp = false;
+        const std::string name = weightName(source, id, setup);
+        Datum complete = completeWeight(*stored, name, setup, isMadeUp);
+        if (isMadeUp) {
+            madeUp.push_back(name.empty() ? fmt::format("a constant on line {}", value.span.line) : printable(name));
+        }
+        if (value.producer) {
+            model.edit(value.producer).setAttribute("value", std::move(complete));
+        } else {
+            model.edit(id).constant = std::move(complete);
+        }
+    }
+    return model;
+}
+
+/// `declared` with the dtypes and ranks that it lacks. The sizes of `example` are those of one run, and stay open.
+Type completed(Type declared, const Datum& example) {
+    const Type actual = example.type();
+    if (!declared.isKnown() || (declared.kind == Type::Kind::Optional && !example.isNone())) {
+        declared = {.kind = actual.kind};
+    }
+    if (declared.isTensor() && actual.isTensor()) {
+        declared.dtype = declared.dtype == DType::Unknown ? actual.dtype : declared.dtype;
+        // A dump's types may only record how the graph was once called.
+        if (!declared.shape || declared.shape->size() != actual.shape->size()) {
+            declared.shape = Shape(actual.shape->size());
+        }
+        for (std::size_t axis = 0; axis < actual.shape->size(); ++axis) {
+            if (Dim& dim = (*declared.shape)[axis]; dim.isFixed() && dim != (*actual.shape)[axis]) {
+                dim = {};
+            }
+        }
+    }
+    return declared;
+}
+
+/// A tuple, or a list of tensors, becomes the inputs `name.0`, `name.1`.
+Operand addInput(lower::Builder& builder, const std::string& name, Type type, const Datum* example) {
+    using Kind = Type::Kind;
+    type = example ? completed(std::move(type), *example) : type;
+    const auto number = [&](DType dtype) {
+        return builder.addInput(name, Type::tensor(dtype, Shape())).markedAsNumber();
+    };
+    switch (type.kind) {
+    case Kind::Int: return number(DType::Int64);
+    case Kind::Float: return number(DType::Float32);
+    case Kind::Bool: return number(DType::Bool);
+    case Kind::None:
+    case Kind::Optional:
+    case Kind::Other: return {};
+    case Kind::String: return example ? *example : Datum();
+    default: break;
+    }
+    if (type.kind == Kind::List && !type.items.empty() && type.items[0].kind == Kind::Int) {
+        return builder.addInput(name, Type::tensor(DType::Int64, Shape(1)));
+    }
+    if (const bool hasExample = example && example->hasItems(); hasExample || type.kind == Kind::Tuple) {
+        lower::Operands items;
+        for (std::size_t index = 0; index < (hasExample ? example->items().size() : type.items.size()); ++index) {
+            const Type item = type.items.empty() ? Type() : type.items[std::min(index, type.items.size() - 1)];
+            items.push_back(addInput(builder, fmt::format("{}.{}", name, index), item,
+                                     hasExample ? &example->items()[index] : nullptr));
+        }
+        return type.kind == Kind::List ? Operand::list(std::move(items)) : Operand::tuple(std::move(items));
+    }
+    if (!type.isTensor() || type.dtype == DType::Unknown || !type.shape) {
+        fail("ONNX needs the dtype and rank of the input '{}', which the source does not tell: give an example of it",
+             printable(name));
+    }
+    return builder.addInput(name, Type::tensor(type.dtype, type.shape));
+}
+
+lower::Operands addInputs(lower::Builder& builder, const Model& source, const RunSetup& setup) {
+    lower::Operands inputs;
+    for (const ValueId id : source[source.entry].inputs) {
+        const Value& input = source[id];
+        const Datum* given = givenInput(source, id, setup);
+        const bool isGivenAsInput = setup.inputs.contains(input.name);
+        if (const Datum* fixed = isGivenAsInput   ? nullptr
+                                 : given          ? given
+                                 : input.constant ? &*input.constant
+                                                  : nullptr) {
+            inputs.push_back(fixed->isTensor() ? builder.addWeight(input.name, *fixed) : Operand(*fixed));
+        } else if (input.uses.empty() && !given && !input.type.shape) {
+            inputs.emplace_back();
+        } else {
+            inputs.push_back(addInput(builder, input.name.empty() ? "input" : input.name, input.type, given));
+        }
+    }
+    return inputs;
+}
+
+bool lacksRank(const Operand& operand) {
+    return operand.hasItems() ? std::ranges::any_of(operand.items(), lacksRank)
+                              : operand.isRuntime() && (!operand.rank() || operand.dtype() == DType::Unknown);
+}
+
+/// ONNX wants the rank of each output too. Where neither inference nor the source tells it, a run does.
+void addOutputs(lower::Builder& builder, const Model& source, lower::Operands outputs, const RunSetup& setup,
+                Progress& progress) {
+    const std::vector<ValueId>& values = source[source.entry].outputs;
+    std::vector<Datum> examples;
+    for (std::size_t index = 0; index < outputs.size(); ++index) {
+        const Value value = values.at(index) ? source[values[index]] : Value();
+        Operand output = outputs[index].refined(value.type);
+        if (lacksRank(output)) {
+            examples = examples.empty() ? runModel(std::make_shared<const Model>(source), setup, progress) : examples;
+            output = output.refined(examples.at(index).type());
+        }
+        builder.addOutput(output, value.name.empty() ? fmt::format("output{}", index) : value.name);
+    }
+}
+
+} // namespace
+
+std::vector<std::string> operatorsWithoutRule(const Model& source) {
+    const std::vector<std::string> operators = frontendFor(source).operatorsWithoutRule(source);
+    const std::set<std::string> distinct(operators.begin(), operators.end());
+    return {distinct.begin(), distinct.end()};
+}
+
+std::vector<std::string> weightsStillMissing(const Model& source, const RunSetup& setup) {
+    std::vector<std::string> names;
+    withAllWeights(source, setup, names);
+    return names;
+}
+
+Model exportToOnnx(const Model& source, const ExportOptions& options, Progress& progress) {
+    if (const std::vector<std::string> operators = operatorsWithoutRule(source); !operators.empty()) {
+        fail("cannot export, since there is no rule for: {}", printable(fmt::to_string(fmt::join(operators, ", "))));
+    }
+    std::vector<std::string> madeUp;
+    const Model complete = withAllWeights(source, options.setup, madeUp);
+    if (!madeUp.empty() && !options.makeUpWeights) {
+        fail("cannot export without the weights that the source leaves out; give them, or ask for made-up ones: {}",
+             fmt::join(madeUp, ", "));
+    }
+    lower::Builder builder;
+    const lower::Operands inputs = addInputs(builder, complete, options.setup);
+    addOutputs(builder, complete, frontendFor(source).lowerEntry(builder, complete, inputs, progress), options.setup,
+               progress);
+    Model exported = builder.finish();
+    if (exported[exported.entry].outputs.empty()) {
+        fail("cannot export: the graph gives no tensor or number");
+    }
+    exported.edit(exported.entry).name = graphLabel(source, source.entry);
+    if (!madeUp.empty()) {
+        exported.metadata.emplace_back("made_up_weights", fmt::to_string(fmt::join(madeUp, ", ")));
+    }
+    return exported;
+}
+
+} // namespace graphloupe
