@@ -22,6 +22,11 @@ void Arguments::addPositional(const QString& name, const QString& help) {
     positionalNames_.append(name);
 }
 
+void Arguments::addRest(const QString& name, const QString& help) {
+    parser_.addPositionalArgument(name, help, '[' + name + "...]");
+    takesRest_ = true;
+}
+
 void Arguments::addFlag(const QString& name, const QString& help) {
     parser_.addOption({name, help});
 }
@@ -40,10 +45,10 @@ void Arguments::parse() {
     }
     const QStringList given = parser_.positionalArguments();
     const qsizetype wanted = positionalNames_.size();
-    const QString mistake = !parsed                 ? parser_.errorText()
-                            : given.size() < wanted ? positionalNames_[given.size()] + " is missing."
-                            : given.size() > wanted ? "Unexpected argument '" + given[wanted] + "'."
-                                                    : QString();
+    const QString mistake = !parsed                                ? parser_.errorText()
+                            : given.size() < wanted                ? positionalNames_[given.size()] + " is missing."
+                            : given.size() > wanted && !takesRest_ ? "Unexpected argument '" + given[wanted] + "'."
+                                                                   : QString();
     if (!mistake.isEmpty()) {
         fail("{} See `{} --help`.", mistake.toStdString(), words_[0].toStdString());
     }
@@ -51,6 +56,14 @@ void Arguments::parse() {
 
 std::string Arguments::positional(int index) const {
     return parser_.positionalArguments().at(index).toStdString();
+}
+
+std::vector<std::string> Arguments::rest() const {
+    std::vector<std::string> values;
+    for (const QString& value : parser_.positionalArguments().mid(positionalNames_.size())) {
+        values.push_back(value.toStdString());
+    }
+    return values;
 }
 
 bool Arguments::has(const QString& name) const {

@@ -19,12 +19,15 @@ public:
 
     /// Required, in the order of declaration.
     void addPositional(const QString& name, const QString& help);
+    /// Any number of them, after the required ones.
+    void addRest(const QString& name, const QString& help);
     void addFlag(const QString& name, const QString& help);
     /// `names` are without dashes: `{"o", "output"}`.
     void addOption(const QStringList& names, const QString& valueName, const QString& help);
     void parse();
 
     std::string positional(int index) const;
+    std::vector<std::string> rest() const;
     bool has(const QString& name) const;
     std::optional<std::string> text(const QString& name) const;
     std::string required(const QString& name) const;
@@ -37,6 +40,7 @@ private:
     QCommandLineParser parser_;
     QStringList words_;
     QStringList positionalNames_;
+    bool takesRest_ = false;
 };
 
 } // namespace graphloupe

@@ -15,10 +15,13 @@ void declareModelSource(Arguments& arguments, const QString& name, const QString
     arguments.addOption({"entry" + suffix}, "NAME", "Which function or method of " + name + ".");
 }
 
+ReadOptions readOptions(const Arguments& arguments, const QString& suffix) {
+    return {.dumpIndex = static_cast<std::size_t>(arguments.integer("dump" + suffix, 1).value_or(1) - 1),
+            .entry = arguments.text("entry" + suffix).value_or("")};
+}
+
 Model openModelSource(const Arguments& arguments, int position, const QString& suffix) {
-    const ReadOptions options{.dumpIndex =
-                                  static_cast<std::size_t>(arguments.integer("dump" + suffix, 1).value_or(1) - 1),
-                              .entry = arguments.text("entry" + suffix).value_or("")};
+    const ReadOptions options = readOptions(arguments, suffix);
     const std::string file = arguments.positional(position);
     return file == "-" ? readModelFromMemory(readStandardInput(), options) : readModel(file, options);
 }

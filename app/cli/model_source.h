@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/arguments.h"
-#include "core/ir/model.h"
+#include "core/formats/read.h"
 
 #include <span>
 
@@ -10,6 +10,7 @@ namespace graphloupe {
 
 /// Declares the positional argument `name`, and `--dump` and `--entry` with `suffix` appended.
 void declareModelSource(Arguments& arguments, const QString& name = "FILE", const QString& suffix = {});
+ReadOptions readOptions(const Arguments& arguments, const QString& suffix = {});
 /// Opens the positional argument at `position`; `-` is standard input.
 Model openModelSource(const Arguments& arguments, int position = 0, const QString& suffix = {});
 

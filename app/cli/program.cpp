@@ -1,6 +1,7 @@
 #include "app/cli/program.h"
 
 #include "app/cli/commands.h"
+#include "app/window/launch.h"
 
 #include <QGuiApplication>
 
@@ -69,7 +70,7 @@ ExitStatus dispatch(int argc, char** argv, const char* version) {
         return ExitStatus::Fine;
     }
     QCoreApplication::setApplicationVersion(version);
-    return ExitStatus::Unusable;
+    return runWindow(argc, argv);
 }
 
 } // namespace

@@ -4,6 +4,7 @@ target_sources(graphloupe_core PRIVATE
   operator_kind.cpp
   mindspore_schemas.cpp
   schema.cpp
+  search.cpp
   shapes.cpp
   slice_reader.cpp
   statistics.cpp

@@ -1,0 +1,24 @@
+target_sources(graphloupe_app PRIVATE
+  canvas_link.cpp
+  command_palette.cpp
+  debug_menu.cpp
+  disk_watcher.cpp
+  document_view.cpp
+  edit_menu.cpp
+  file_menu.cpp
+  go_menu.cpp
+  help_menu.cpp
+  launch.cpp
+  main_window.cpp
+  menu.cpp
+  panel_layout.cpp
+  questions.cpp
+  recovery.cpp
+  saving.cpp
+  settings.cpp
+  status_bar.cpp
+  tab.cpp
+  view_menu.cpp
+  welcome_page.cpp
+  workspace.cpp
+)

@@ -1,0 +1,49 @@
+#include "app/window/menus.h"
+#include "widgets/document/breadcrumb.h"
+
+namespace graphloupe {
+namespace {
+
+bool isInside(DocumentView& view) {
+    return view.document().shownGraph() != view.document().model().entry;
+}
+
+void goBackOrUp(DocumentView& view) {
+    if (view.document().canGoBack()) {
+        view.document().goBack();
+    } else {
+        goUp(view.document());
+    }
+}
+
+void runFromShownGraph(DocumentView& view) {
+    Origin origin = view.document().origin();
+    origin.options.entry = view.document().model()[view.document().shownGraph()].name;
+    view.reload(std::move(origin));
+}
+
+} // namespace
+
+GoMenu::GoMenu(Workspace& workspace, QWidget* window) : Menu(tr("&Go"), workspace, window) {
+    findAction =
+        add({tr("&Find…"), "Ctrl+F", [](DocumentView& view) { view.focusPanel(panels::search); }, {}, "search"});
+    addSeparator();
+    backAction = add({tr("&Back"), "Alt+Left; Backspace; Back", goBackOrUp,
+                      [](DocumentView& view) { return view.document().canGoBack() || isInside(view); }, "back"});
+    forwardAction = add({tr("For&ward"), "Alt+Right; Forward", [](DocumentView& view) { view.document().goForward(); },
+                         [](DocumentView& view) { return view.document().canGoForward(); }, "forward"});
+    add({tr("&Up to the Outer Graph"), "Alt+Up", [](DocumentView& view) { goUp(view.document()); }, isInside, "up"});
+    addSeparator();
+    add({tr("Function or &Method…"), "Ctrl+G", [](DocumentView& view) { chooseGraph(view.document(), &view); }});
+    add({tr("Make This Graph the &Entry"), {}, runFromShownGraph, [](DocumentView& view) {
+             const Graph& graph = view.document().model()[view.document().shownGraph()];
+             return isInside(view) && !graph.owner && !graph.name.empty();
+         }});
+    add({tr("&Dump…"), "Ctrl+Shift+G", &DocumentView::chooseDump,
+         [](DocumentView& view) { return view.document().model().dumps.size() > 1; }});
+    addSeparator();
+    addGeneral(tr("&Next Tab"), "Ctrl+Tab; Ctrl+PgDown", [this] { workspace_.cycle(1); });
+    addGeneral(tr("&Previous Tab"), "Ctrl+Shift+Tab; Ctrl+PgUp", [this] { workspace_.cycle(-1); });
+}
+
+} // namespace graphloupe

@@ -1,0 +1,158 @@
+#include "app/window/recovery.h"
+
+#include "core/formats/atomic_file.h"
+#include "core/formats/save.h"
+#include "core/formats/text_file.h"
+#include "core/ir/error.h"
+#include "widgets/common/plain_text.h"
+
+#include <QDir>
+#include <QJsonDocument>
+#include <QJsonObject>
+#include <QLockFile>
+#include <QStandardPaths>
+#include <QUuid>
+
+namespace graphloupe {
+namespace {
+
+constexpr int version = 1;
+
+std::unique_ptr<QLockFile> tryToLock(const QString& folder) {
+    auto lock = std::make_unique<QLockFile>(folder + "/lock");
+    // Stale only once its process is gone, however long that has held it.
+    lock->setStaleLockTime(0);
+    return lock->tryLock() ? std::move(lock) : nullptr;
+}
+
+/// Nothing where undoing has gone back past the save, so that no edits lead from the file to the model.
+std::optional<std::vector<Edit>> editsSinceSave(const Document& document) {
+    const History& history = document.history();
+    std::optional<std::vector<Edit>> edits;
+    if (document.saved() == history.original()) {
+        edits.emplace();
+    }
+    for (const History::Step& step : std::span(history.steps()).first(history.position())) {
+        if (edits) {
+            edits->insert(edits->end(), step.edits.begin(), step.edits.end());
+        } else if (step.result == document.saved()) {
+            edits.emplace();
+        }
+    }
+    return edits;
+}
+
+void write(const std::filesystem::path& folder, const Origin& origin, const Model& model,
+           const std::optional<std::vector<Edit>>& edits, Progress& progress) {
+    QJsonObject record{{"version", version},
+                       {"path", origin.path.empty() ? QString() : toQString(std::filesystem::absolute(origin.path))},
+                       {"name", origin.name}};
+    if (edits) {
+        record["dump"] = static_cast<qint64>(origin.options.dumpIndex);
+        record["entry"] = QString::fromStdString(origin.options.entry);
+        record["script"] = QString::fromStdString(editScriptText(*edits));
+        record["pasted"] = origin.bytes != nullptr;
+        if (origin.bytes) {
+            writeFileAtomically(folder / "pasted", *origin.bytes);
+        }
+    } else {
+        saveModel(model, folder / "model", saveFormats(model).at(0), progress);
+    }
+    writeFileAtomically(folder / "recovery.json", QJsonDocument(record).toJson().toStdString());
+}
+
+LostWork read(const QString& folder) {
+    const QJsonObject record =
+        QJsonDocument::fromJson(QByteArray::fromStdString(readTextFile(toPath(folder) / "recovery.json"))).object();
+    if (record["version"].toInt() != version) {
+        fail("not a recovery file of version {}", version);
+    }
+    LostWork work{folder, {.path = toPath(record["path"].toString()), .name = record["name"].toString()}};
+    if (!record.contains("script")) {
+        work.origin.copy = toPath(folder) / "model";
+        return work;
+    }
+    work.origin.options = {static_cast<std::size_t>(record["dump"].toInteger()),
+                           record["entry"].toString().toStdString()};
+    work.edits = parseEditScript(record["script"].toString().toStdString());
+    if (QFile pasted(folder + "/pasted"); record["pasted"].toBool() && pasted.open(QIODevice::ReadOnly)) {
+        work.origin.bytes = std::make_shared<const std::string>(pasted.readAll().toStdString());
+    }
+    return work;
+}
+
+} // namespace
+
+Recovery::Recovery(Document& document) : document_(document) {
+    connect(&document, &Document::stateChanged, this, &Recovery::update);
+    update();
+}
+
+Recovery::~Recovery() {
+    discard();
+}
+
+void Recovery::update() {
+    if (!document_.isModified()) {
+        discard();
+        return;
+    }
+    if (kept_ == document_.snapshot() && keptBase_ == document_.saved()) {
+        return;
+    }
+    kept_ = document_.snapshot();
+    keptBase_ = document_.saved();
+    if (folder_.isEmpty()) {
+        folder_ = LostWork::root() + '/' + QUuid::createUuid().toString(QUuid::Id128);
+        QDir().mkpath(folder_);
+        lock_ = tryToLock(folder_);
+    }
+    job_.start(
+        [folder = toPath(folder_), origin = document_.origin(), model = kept_, edits = editsSinceSave(document_),
+         writing = writing_](Progress& progress) {
+            const std::scoped_lock lock(*writing);
+            progress.throwIfCancelled();
+            write(folder, origin, *model, edits, progress);
+            return true;
+        },
+        [](bool) {},
+        [this](const QString& message) {
+            Q_EMIT document_.notice(tr("These edits would not survive a crash: %1").arg(message), Severity::Note);
+        });
+}
+
+void Recovery::discard() {
+    job_.cancel();
+    kept_.reset();
+    keptBase_.reset();
+    if (!folder_.isEmpty()) {
+        const std::scoped_lock lock(*writing_);
+        lock_.reset();
+        QDir(std::exchange(folder_, {})).removeRecursively();
+    }
+}
+
+QString LostWork::root() {
+    return QStandardPaths::writableLocation(QStandardPaths::StateLocation) + "/recovery";
+}
+
+std::vector<LostWork> LostWork::findAll() {
+    std::vector<LostWork> found;
+    for (const QFileInfo& folder : QDir(root()).entryInfoList(QDir::Dirs | QDir::NoDotAndDotDot, QDir::Time)) {
+        try {
+            if (tryToLock(folder.filePath())) {
+                found.push_back(read(folder.filePath()));
+            }
+        } catch (const Error&) {
+            // It was cut off before its first record, or is another version's to offer.
+            continue;
+        }
+    }
+    return found;
+}
+
+void LostWork::discard() const {
+    QDir(folder).removeRecursively();
+}
+
+} // namespace graphloupe

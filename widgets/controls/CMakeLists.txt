@@ -1,0 +1,9 @@
+target_sources(graphloupe_widgets PRIVATE
+  banner.cpp
+  panel_stack.cpp
+  parts.cpp
+  picker.cpp
+  refresher.cpp
+  row.cpp
+  row_list.cpp
+)

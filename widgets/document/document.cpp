@@ -1,0 +1,448 @@
+#include "widgets/document/document.h"
+
+#include "core/analysis/check.h"
+#include "core/formats/save.h"
+#include "core/platform/source_file.h"
+#include "core/run/blocking_run.h"
+#include "widgets/common/job.h"
+#include "widgets/common/plain_text.h"
+
+#include <deque>
+
+namespace graphloupe {
+namespace {
+
+struct Place {
+    GraphId graph;
+    Selection selection;
+
+    bool operator==(const Place&) const = default;
+};
+
+Selection existing(const Model& model, Selection selection) {
+    std::erase_if(selection.nodes, [&](NodeId node) { return !model.contains(node); });
+    std::erase_if(selection.values, [&](ValueId value) { return !model.contains(value); });
+    return selection;
+}
+
+std::vector<NodeId> addedNodes(const Model& before, const Model& after, GraphId graph) {
+    std::vector<NodeId> added;
+    for (NodeId node{before.nodeLimit()}; node.index < after.nodeLimit(); ++node.index) {
+        if (after.contains(node) && after[node].graph == graph) {
+            added.push_back(node);
+        }
+    }
+    return added;
+}
+
+/// ONNX's version converter gives back a new model, in which ids mean other things.
+bool renumbers(const History::Step& step) {
+    return std::ranges::any_of(
+        step.edits, [](const Edit& edit) { return edit.json->find(R"("convert-opset")") != std::string::npos; });
+}
+
+std::vector<Datum> evaluate(const Snapshot& model, Progress& progress) {
+    return runModel(model, {}, progress);
+}
+
+} // namespace
+
+struct Document::State {
+    /// Edits, saves and reloads take turns, so that each sees what the one before it left.
+    struct Task {
+        QString name;
+        std::function<void()> start;
+    };
+
+    State(Document& owner, Model model, Origin source) : self(owner), history(nullptr) {
+        adopt(std::move(model), std::move(source));
+    }
+
+    const Model& model() const { return *history.current(); }
+
+    void adopt(Model fresh, Origin source) {
+        origin = std::move(source);
+        if (!origin.bytes && origin.path.empty()) {
+            origin.path = fresh.path;
+        }
+        history = History(std::make_shared<const Model>(std::move(fresh)));
+        const bool recovered = !std::exchange(origin.copy, {}).empty();
+        saved = recovered ? nullptr : history.current();
+        format = model().format;
+        fileOnDisk = recovered ? nullptr : model().file;
+        startAfresh();
+    }
+
+    void startAfresh() {
+        shapes.reset();
+        problems = model().diagnostics;
+        place = {model().entry, {}};
+        back.clear();
+        forward.clear();
+        analyse();
+    }
+
+    void analyse() {
+        analysed = false;
+        analysis.start([snapshot = history.current()](Progress& progress) { return inferShapes(*snapshot, progress); },
+                       [this](InferredShapes inferred) {
+                           shapes = std::make_shared<const InferredShapes>(std::move(inferred));
+                           check();
+                           Q_EMIT self.shapesChanged();
+                       },
+                       [this](const QString& message) { analysisFailed(message); });
+    }
+
+    void check() {
+        analysis.start([snapshot = history.current(),
+                        inferred = shapes](Progress& progress) { return checkModel(*snapshot, *inferred, progress); },
+                       [this](std::vector<Diagnostic> found) { finishAnalysis(std::move(found)); },
+                       [this](const QString& message) { analysisFailed(message); });
+    }
+
+    void analysisFailed(const QString& message) {
+        std::vector<Diagnostic> found = model().diagnostics;
+        found.push_back({Severity::Warning, "the model could not be checked: " + message.toStdString()});
+        finishAnalysis(std::move(found));
+    }
+
+    void finishAnalysis(std::vector<Diagnostic> found) {
+        problems = std::move(found);
+        analysed = true;
+        Q_EMIT self.analysisFinished();
+    }
+
+    void enqueue(QString name, std::function<void()> start) {
+        tasks.push_back({std::move(name), std::move(start)});
+        if (tasks.size() == 1) {
+            tasks.front().start();
+        }
+        Q_EMIT self.stateChanged();
+    }
+
+    void finishTask() {
+        tasks.pop_front();
+        if (!tasks.empty()) {
+            tasks.front().start();
+        }
+        Q_EMIT self.stateChanged();
+    }
+
+    Job::Failed refusal(const QString& prefix) {
+        return [this, prefix](const QString& message) {
+            finishTask();
+            Q_EMIT self.notice(prefix + message, Severity::Error);
+        };
+    }
+
+    void startEdit(const std::string& description, const MakeEdits& make, const std::filesystem::path& folder) {
+        task.start(
+            [description, make, snapshot = history.current(), folder](Progress& progress) {
+                History::Step step{description, make(*snapshot)};
+                if (step.description.empty() && !step.edits.empty()) {
+                    step.description = step.edits.front().description;
+                }
+                step.result =
+                    std::make_shared<const Model>(applyEdits(*snapshot, step.edits, {folder, evaluate}, progress));
+                return step;
+            },
+            [this](History::Step step) {
+                const Snapshot before = history.current();
+                const bool idsHold = !renumbers(step);
+                history.push(std::move(step));
+                changed(before, idsHold);
+                if (std::vector<NodeId> added = addedNodes(*before, model(), place.graph); idsHold && !added.empty()) {
+                    self.select({std::move(added), {}});
+                }
+                finishTask();
+            },
+            refusal(tr("Nothing was changed: ")));
+    }
+
+    void startSave(const std::filesystem::path& path, Format target) {
+        task.start(
+            [path, target, snapshot = history.current()](Progress& progress) {
+                saveModel(*snapshot, path, target, progress);
+                return SourceFile::open(path);
+            },
+            [this, target, path, snapshot = history.current()](std::shared_ptr<const SourceFile> file) {
+                origin = {.path = path, .options = {.entry = origin.options.entry}};
+                saved = snapshot;
+                format = target;
+                fileOnDisk = std::move(file);
+                finishTask();
+                Q_EMIT self.notice(tr("Saved %1").arg(toQString(path)), Severity::Note);
+                Q_EMIT self.saveFinished({});
+            },
+            [this](const QString& message) {
+                finishTask();
+                Q_EMIT self.saveFinished(message);
+            });
+    }
+
+    void changed(const Snapshot& before, bool idsHold) {
+        if (!idsHold) {
+            startAfresh();
+            Q_EMIT self.modelReplaced();
+            return;
+        }
+        const Place old = place;
+        place = {model().contains(old.graph) ? old.graph : model().entry, existing(model(), old.selection)};
+        analyse();
+        Q_EMIT self.modelChanged(before);
+        if (place.graph != old.graph) {
+            Q_EMIT self.shownGraphChanged(place.graph);
+        }
+        if (place.selection != old.selection) {
+            Q_EMIT self.selectionChanged();
+        }
+    }
+
+    void remember() {
+        if (back.empty() || back.back() != place) {
+            back.push_back(place);
+        }
+        forward.clear();
+        Q_EMIT self.stateChanged();
+    }
+
+    void travel(std::vector<Place>& from, std::vector<Place>& to) {
+        if (from.empty()) {
+            return;
+        }
+        const Place target = std::move(from.back());
+        from.pop_back();
+        to.push_back(place);
+        self.showGraph(target.graph);
+        self.select(target.selection);
+        if (!place.selection.nodes.empty()) {
+            self.reveal(place.selection.nodes.front());
+        } else if (!place.selection.values.empty() && model()[place.selection.values.front()].graph == place.graph) {
+            self.reveal(place.selection.values.front());
+        }
+        Q_EMIT self.stateChanged();
+    }
+
+    Document& self;
+    History history;
+    Origin origin;
+    Snapshot saved;
+    Format format = Format::Onnx;
+    std::shared_ptr<const SourceFile> fileOnDisk;
+
+    std::shared_ptr<const InferredShapes> shapes;
+    std::vector<Diagnostic> problems;
+    bool analysed = false;
+    Job analysis;
+
+    std::deque<Task> tasks;
+    Job task;
+
+    Place place;
+    std::vector<Place> back;
+    std::vector<Place> forward;
+};
+
+Document::Document(Model model, Origin origin, QObject* parent)
+    : QObject(parent), state_(std::make_unique<State>(*this, std::move(model), std::move(origin))) {}
+
+Document::~Document() = default;
+
+const Model& Document::model() const {
+    return state_->model();
+}
+
+Snapshot Document::snapshot() const {
+    return state_->history.current();
+}
+
+const Origin& Document::origin() const {
+    return state_->origin;
+}
+
+QString Document::title() const {
+    return state_->origin.title();
+}
+
+const std::filesystem::path& Document::path() const {
+    return state_->origin.path;
+}
+
+void Document::reload(Origin origin) {
+    state_->enqueue(tr("Opening"), [this, origin = std::move(origin)] {
+        state_->task.start([origin](Progress& progress) { return origin.read(progress); },
+                           [this, origin](Model model) {
+                               // What is still queued was meant for the old model's ids.
+                               state_->tasks.resize(1);
+                               state_->adopt(std::move(model), origin);
+                               Q_EMIT modelReplaced();
+                               state_->finishTask();
+                           },
+                           state_->refusal({}));
+    });
+}
+
+const Type& Document::typeOf(ValueId value) const {
+    static const Type unknown;
+    if (!model().contains(value)) {
+        return unknown;
+    }
+    const bool inferred = state_->shapes && state_->shapes->typeOf(value).isKnown();
+    return inferred ? state_->shapes->typeOf(value) : model()[value].type;
+}
+
+std::shared_ptr<const InferredShapes> Document::shapes() const {
+    return state_->shapes;
+}
+
+const std::vector<Diagnostic>& Document::problems() const {
+    return state_->problems;
+}
+
+bool Document::isAnalysed() const {
+    return state_->analysed;
+}
+
+void Document::edit(MakeEdit make) {
+    edit({}, [make = std::move(make)](const Model& model) { return std::vector{make(model)}; });
+}
+
+void Document::edit(std::string description, MakeEdits make, std::filesystem::path folder) {
+    state_->enqueue(tr("Editing"), [this, description = std::move(description), make = std::move(make),
+                                    folder = std::move(folder)] { state_->startEdit(description, make, folder); });
+}
+
+const History& Document::history() const {
+    return state_->history;
+}
+
+void Document::goToStep(std::size_t position) {
+    if (!state_->tasks.empty() || position == history().position() || position > history().steps().size()) {
+        return;
+    }
+    const Snapshot before = snapshot();
+    const auto [first, last] = std::minmax({position, history().position()});
+    state_->history.goTo(position);
+    state_->changed(before, std::ranges::none_of(std::span(history().steps()).subspan(first, last - first), renumbers));
+    Q_EMIT stateChanged();
+}
+
+const Snapshot& Document::saved() const {
+    return state_->saved;
+}
+
+bool Document::isModified() const {
+    return state_->saved != state_->history.current();
+}
+
+Format Document::saveFormat() const {
+    return state_->format;
+}
+
+void Document::save(std::filesystem::path path, Format format) {
+    state_->enqueue(tr("Saving"), [this, path = std::move(path), format] { state_->startSave(path, format); });
+}
+
+bool Document::hasChangedOnDisk() const {
+    return state_->fileOnDisk && !state_->fileOnDisk->isCurrent();
+}
+
+void Document::runTask(QString name, std::function<Outcome(const Snapshot&, Progress&)> work) {
+    state_->enqueue(std::move(name), [this, work = std::move(work)] {
+        state_->task.start([work, model = snapshot()](Progress& progress) { return work(model, progress); },
+                           [this](const Outcome& outcome) {
+                               state_->finishTask();
+                               Q_EMIT taskFinished(outcome.message, outcome.severity);
+                           },
+                           state_->refusal({}));
+    });
+}
+
+Document::Activity Document::activity() const {
+    return state_->tasks.empty() ? Activity{} : Activity{state_->tasks.front().name, state_->task.fraction()};
+}
+
+void Document::cancelActivity() {
+    state_->task.cancel();
+    state_->tasks.clear();
+    Q_EMIT stateChanged();
+}
+
+GraphId Document::shownGraph() const {
+    return state_->place.graph;
+}
+
+void Document::showGraph(GraphId graph) {
+    if (graph != shownGraph() && model().contains(graph)) {
+        state_->place.graph = graph;
+        Q_EMIT shownGraphChanged(graph);
+    }
+}
+
+const Selection& Document::selection() const {
+    return state_->place.selection;
+}
+
+void Document::select(Selection selection) {
+    selection = existing(model(), std::move(selection));
+    if (selection != state_->place.selection) {
+        state_->place.selection = std::move(selection);
+        Q_EMIT selectionChanged();
+    }
+}
+
+void Document::reveal(NodeId node) {
+    if (model().contains(node)) {
+        showGraph(model()[node].graph);
+        Q_EMIT nodeRevealed(node);
+    }
+}
+
+void Document::reveal(ValueId value) {
+    if (model().contains(value)) {
+        showGraph(model()[value].graph);
+        Q_EMIT valueRevealed(value);
+    }
+}
+
+void Document::goTo(NodeId node) {
+    if (selection().node() != node) {
+        state_->remember();
+    }
+    reveal(node);
+    select(Selection::of(node));
+}
+
+void Document::goTo(ValueId value) {
+    if (selection().value() != value) {
+        state_->remember();
+    }
+    reveal(value);
+    select(Selection::of(value));
+}
+
+void Document::goTo(GraphId graph) {
+    if (graph != shownGraph()) {
+        state_->remember();
+        select({});
+        showGraph(graph);
+    }
+}
+
+bool Document::canGoBack() const {
+    return !state_->back.empty();
+}
+
+bool Document::canGoForward() const {
+    return !state_->forward.empty();
+}
+
+void Document::goBack() {
+    state_->travel(state_->back, state_->forward);
+}
+
+void Document::goForward() {
+    state_->travel(state_->forward, state_->back);
+}
+
+} // namespace graphloupe

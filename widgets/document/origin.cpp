@@ -1,0 +1,20 @@
+#include "widgets/document/origin.h"
+
+#include "widgets/common/plain_text.h"
+
+namespace graphloupe {
+
+Origin Origin::ofBytes(std::string bytes, QString name) {
+    return {.bytes = std::make_shared<const std::string>(std::move(bytes)), .name = std::move(name)};
+}
+
+QString Origin::title() const {
+    return path.empty() ? name : toQString(path.filename());
+}
+
+Model Origin::read(Progress& progress) const {
+    return bytes ? readModelFromMemory(*bytes, options, progress)
+                 : readModel(copy.empty() ? path : copy, options, progress);
+}
+
+} // namespace graphloupe

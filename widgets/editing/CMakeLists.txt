@@ -1,0 +1,8 @@
+target_sources(graphloupe_widgets PRIVATE
+  form_dialog.cpp
+  history_panel.cpp
+  model_prompts.cpp
+  node_clipboard.cpp
+  node_prompts.cpp
+  typed_text.cpp
+)

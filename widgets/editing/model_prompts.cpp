@@ -1,0 +1,168 @@
+#include "core/edit/edits.h"
+#include "core/formats/atomic_file.h"
+#include "core/formats/tensor_files/tensor_files.h"
+#include "core/formats/text_file.h"
+#include "core/ir/error.h"
+#include "core/ir/lookup.h"
+#include "widgets/common/plain_text.h"
+#include "widgets/document/rows.h"
+#include "widgets/editing/form_dialog.h"
+#include "widgets/editing/prompts.h"
+#include "widgets/editing/typed_text.h"
+#include "widgets/theme/theme.h"
+
+#include <QComboBox>
+#include <QFileDialog>
+#include <QLineEdit>
+#include <QRegularExpression>
+#include <QSpinBox>
+
+namespace graphloupe::prompts {
+namespace {
+
+QString tr(const char* text) {
+    return FormDialog::tr(text);
+}
+
+QString beside(const Document& document, const QString& name = {}) {
+    return toQString(document.path().parent_path() / toPath(name));
+}
+
+QString namesOf(const Model& model, const std::vector<ValueId>& values) {
+    QStringList names;
+    for (const ValueId value : values) {
+        names.append(displayText(model[value].name));
+    }
+    return names.join(", ");
+}
+
+std::vector<ValueId> valuesNamed(const Document& document, const QString& names) {
+    std::vector<ValueId> values;
+    for (const QString& name : names.split(',', Qt::SkipEmptyParts)) {
+        values.push_back(findValue(document.model(), name.trimmed().toStdString(), document.shownGraph()));
+    }
+    return values;
+}
+
+} // namespace
+
+void addInput(Document& document, QWidget* parent) {
+    auto* dialog = new FormDialog(tr("Add an input"), tr("Add"), parent);
+    QLineEdit* name = dialog->addField(tr("Name"));
+    QComboBox* dtype = dtypeBox(DType::Float32);
+    dialog->addRow(tr("Dtype"), dtype);
+    QLineEdit* shape = dialog->addField(tr("Shape"), {}, "batch, 3, 224, 224");
+    dialog->ask([&document, name, dtype, shape] {
+        document.edit([graph = document.shownGraph(), name = name->text().toStdString(),
+                       type = Type::tensor(chosenDType(*dtype), parseShapeField(shape->text()))](const Model& model) {
+            return edits::addInput(model, graph, name, type);
+        });
+    });
+}
+
+void addMetadata(Document& document, QWidget* parent) {
+    auto* dialog = new FormDialog(tr("Add metadata"), tr("Add"), parent);
+    QLineEdit* key = dialog->addField(tr("Key"));
+    QLineEdit* value = dialog->addField(tr("Value"));
+    dialog->ask([&document, key, value] {
+        document.edit([key = key->text().toStdString(), value = value->text().toStdString()](const Model&) {
+            return edits::setMetadata(key, value);
+        });
+    });
+}
+
+void setConstant(Document& document, ValueId value, QWidget* parent) {
+    const Datum* current = constantOf(document.model(), value);
+    const Type wanted = current ? current->type() : document.typeOf(value);
+    auto* dialog =
+        new FormDialog((current ? tr("Replace %1") : tr("Make %1 a constant")).arg(valueLabel(document.model(), value)),
+                       current ? tr("Replace") : tr("Make Constant"), parent);
+    QLineEdit* literal = dialog->addField(
+        tr("Literal"), current && fitsInField(*current) ? fieldText(*current) : QString(), "0.5 or [[1, 2], [3, 4]]");
+    QLineEdit* file = dialog->addField(tr("Or a file"), {}, ".npy, .npz, .pb or .safetensors");
+    QAction* browse = file->addAction(theme::icon("open"), QLineEdit::TrailingPosition);
+    browse->setText(tr("Browse"));
+    QObject::connect(browse, &QAction::triggered, dialog, [&document, dialog, file] {
+        file->setText(QFileDialog::getOpenFileName(dialog, tr("Choose a tensor file"), beside(document)));
+    });
+    dialog->addNote(tr("It is %1 now.").arg(wanted.isKnown() ? typeLabel(wanted) : tr("of an unknown type")));
+    dialog->ask([&document, value, literal, file, wanted, isConstant = current != nullptr] {
+        const std::filesystem::path path = toPath(file->text().trimmed());
+        const Datum typed = path.empty() ? parseField(literal->text(), wanted) : Datum();
+        document.edit([=](const Model& model) {
+            if (isConstant) {
+                return path.empty() ? edits::setWeight(model, value, typed)
+                                    : edits::setWeightFromFile(model, value, path);
+            }
+            return edits::freeze(model, value, path.empty() ? typed : readTensorValue(path, model[value].name, wanted));
+        });
+    });
+}
+
+void exportWeight(Document& document, ValueId value, QWidget* parent) {
+    static const QRegularExpression unsafe(R"([^\w.-]+)");
+    const QString path = QFileDialog::getSaveFileName(
+        parent, tr("Export weight"),
+        beside(document, valueLabel(document.model(), value).replace(unsafe, "_") + ".npy"),
+        tr("Tensor files (*.npy *.npz *.pb *.csv)"));
+    if (!path.isEmpty()) {
+        document.runTask(tr("Exporting"), [value, path](const Snapshot& model, Progress& progress) {
+            const Datum* data = constantOf(*model, value);
+            writeTensorFile(toPath(path), (*model)[value].name, data ? *data : (*model)[value].constant.value(),
+                            progress);
+            return Document::Outcome{tr("Exported %1").arg(path)};
+        });
+    }
+}
+
+void extractBetween(Document& document, QWidget* parent) {
+    const Model& model = document.model();
+    const Graph& graph = model[document.shownGraph()];
+    const std::vector<ValueId>& picked = document.selection().values;
+    auto* dialog = new FormDialog(tr("Extract between values"), tr("Extract"), parent);
+    QLineEdit* inputs = dialog->addField(tr("Inputs"), namesOf(model, graph.inputs));
+    QLineEdit* outputs = dialog->addField(tr("Outputs"), namesOf(model, picked.empty() ? graph.outputs : picked));
+    dialog->addNote(
+        tr("Names, with commas between them. What lies between becomes the whole model; use Save As to keep "
+           "it apart, and Undo to return."));
+    dialog->ask([&document, inputs, outputs] {
+        document.edit([from = valuesNamed(document, inputs->text()), to = valuesNamed(document, outputs->text())](
+                          const Model& current) { return edits::extract(current, from, to); });
+    });
+}
+
+void convertOpset(Document& document, QWidget* parent) {
+    const std::int64_t current = opsetVersion(document.model(), document.model().entry, "");
+    auto* dialog = new FormDialog(tr("Convert the opset"), tr("Convert"), parent);
+    auto* version = new QSpinBox;
+    version->setRange(1, static_cast<int>(latestOpset("")));
+    version->setValue(static_cast<int>(current));
+    dialog->addRow(tr("Version"), version);
+    dialog->addNote(tr("The model has opset %1 now.").arg(current));
+    dialog->ask([&document, version] {
+        document.edit([target = version->value()](const Model&) { return edits::convertOpset(target); });
+    });
+}
+
+void saveEditScript(Document& document, QWidget* parent) {
+    const QString path = QFileDialog::getSaveFileName(parent, tr("Save the history as an edit script"),
+                                                      beside(document, "edits.json"), tr("Edit scripts (*.json)"));
+    if (!path.isEmpty()) {
+        document.runTask(tr("Saving"), [path, edits = document.history().appliedEdits()](const Snapshot&, Progress&) {
+            writeFileAtomically(toPath(path), editScriptText(edits));
+            return Document::Outcome{tr("Saved %1").arg(path)};
+        });
+    }
+}
+
+void applyEditScript(Document& document, QWidget* parent) {
+    const std::filesystem::path path = toPath(QFileDialog::getOpenFileName(
+        parent, tr("Apply an edit script"), beside(document), tr("Edit scripts (*.json)")));
+    if (!path.empty()) {
+        document.edit(
+            "Apply " + path.filename().string(), [path](const Model&) { return parseEditScript(readTextFile(path)); },
+            path.parent_path());
+    }
+}
+
+} // namespace graphloupe::prompts

@@ -1,0 +1,8 @@
+target_sources(graphloupe_widgets PRIVATE
+  form.cpp
+  inspector.cpp
+  model_page.cpp
+  node_page.cpp
+  pages.cpp
+  value_page.cpp
+)

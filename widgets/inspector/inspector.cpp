@@ -1,0 +1,98 @@
+#include "widgets/inspector/inspector.h"
+
+#include "widgets/controls/refresher.h"
+#include "widgets/inspector/pages.h"
+
+#include <QApplication>
+#include <QFocusEvent>
+#include <QLineEdit>
+#include <QScrollBar>
+
+namespace graphloupe {
+namespace {
+
+constexpr std::size_t firstRows = 16;
+
+} // namespace
+
+Inspector::Inspector(Document& document, Sources sources, QWidget* parent)
+    : QScrollArea(parent), document_(document), sources_(std::move(sources)),
+      refresher_(new Refresher(this, [this] { rebuild(); })), rowLimit_(firstRows) {
+    setAccessibleName(tr("Inspector"));
+    setWidgetResizable(true);
+    setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    refresher_->follow(&document, &Document::selectionChanged, &Document::shownGraphChanged, &Document::modelChanged,
+                       &Document::modelReplaced, &Document::analysisFinished, &Document::saveFinished);
+}
+
+void Inspector::refreshKernel() {
+    if (const NodeId node = document_.selection().node(); node && sources_.kernelOf(node) != kernel_) {
+        refresher_->request();
+    }
+}
+
+void Inspector::focusInEvent(QFocusEvent* event) {
+    if (event->reason() == Qt::ShortcutFocusReason) {
+        focusNextChild();
+    }
+}
+
+Form* Inspector::buildForm() {
+    auto* form = new Form;
+    form->rowLimit = rowLimit_;
+    form->showMore = [this] {
+        rowLimit_ *= 4;
+        refresher_->request();
+    };
+    const Page page{document_, *form, this, sources_.selectionMenu};
+    if (const NodeId node = shown_.node()) {
+        kernel_ = sources_.kernelOf(node);
+        fillNodePage(page, node, kernel_);
+    } else if (const ValueId value = shown_.value()) {
+        fillValuePage(page, value);
+    } else if (shown_.isEmpty()) {
+        fillModelPage(page);
+    } else {
+        fillSelectionPage(page, sources_.selectedGroup());
+    }
+    return form;
+}
+
+void Inspector::rebuild() {
+    const bool same = std::exchange(shown_, document_.selection()) == document_.selection();
+    rowLimit_ = same ? rowLimit_ : firstRows;
+    const int scrolled = same ? verticalScrollBar()->value() : 0;
+
+    // The analysis may finish while the user is typing, so the new page takes over the focus and the unfinished text.
+    QWidget* focused =
+        widget() && widget()->isAncestorOf(QApplication::focusWidget()) ? QApplication::focusWidget() : nullptr;
+    auto* typing = same ? qobject_cast<QLineEdit*>(focused) : nullptr;
+    if (typing) {
+        typing->blockSignals(true);
+    }
+    if (focused) {
+        setFocus();
+    }
+    if (QWidget* old = takeWidget()) {
+        old->setParent(this);
+        old->deleteLater();
+    }
+    Form* form = buildForm();
+    setWidget(form);
+    form->show();
+    verticalScrollBar()->setValue(scrolled);
+
+    for (QWidget* heir : same&& focused ? form->findChildren<QWidget*>() : QWidgetList()) {
+        if (heir->accessibleName() == focused->accessibleName() && heir->metaObject() == focused->metaObject()) {
+            heir->setFocus();
+            if (auto* field = qobject_cast<QLineEdit*>(heir); field && typing->isModified()) {
+                field->selectAll();
+                field->insert(typing->text());
+                field->setCursorPosition(typing->cursorPosition());
+            }
+            break;
+        }
+    }
+}
+
+} // namespace graphloupe

@@ -1,0 +1,152 @@
+#include "core/edit/edits.h"
+#include "core/ir/lookup.h"
+#include "core/ir/text.h"
+#include "core/ir/traversal.h"
+#include "widgets/common/plain_text.h"
+#include "widgets/controls/parts.h"
+#include "widgets/editing/prompts.h"
+#include "widgets/inspector/pages.h"
+
+#include <QLineEdit>
+#include <QMenu>
+
+namespace graphloupe {
+namespace {
+
+QString tr(const char* text) {
+    return Form::tr(text);
+}
+
+enum class Side : std::uint8_t { Inputs, Outputs };
+
+Form::FillMenu terminalMenu(Document& document, GraphId graph, Side side, std::size_t index) {
+    return [&document, graph, side, index](QMenu& menu) {
+        const bool inputs = side == Side::Inputs;
+        const std::vector<ValueId>& values = inputs ? document.model()[graph].inputs : document.model()[graph].outputs;
+        const auto addMove = [&](const QString& text, std::size_t other) {
+            if (other < values.size()) {
+                std::vector<ValueId> order = values;
+                std::swap(order[index], order[other]);
+                addEditAction(menu, document, text, [=](const Model& model) {
+                    return inputs ? edits::reorderInputs(model, graph, order)
+                                  : edits::reorderOutputs(model, graph, order);
+                });
+            }
+        };
+        addMove(tr("Move Up"), index - 1);
+        addMove(tr("Move Down"), index + 1);
+        addEditAction(menu, document, tr("Remove"), [inputs, graph, value = values[index]](const Model& model) {
+            return inputs ? edits::removeInput(model, value) : edits::removeOutput(model, graph, value);
+        });
+    };
+}
+
+void addTerminals(const Page& page, GraphId graph, Side side) {
+    const bool inputs = side == Side::Inputs;
+    const std::vector<ValueId>& values = inputs ? page.model()[graph].inputs : page.model()[graph].outputs;
+    page.form.section(inputs ? tr("Inputs") : tr("Outputs"), inputs ? tr("Add an input") : tr("Add an output"),
+                      [&document = page.document, panel = page.panel, inputs] {
+                          (inputs ? prompts::addInput : prompts::addOutput)(document, panel);
+                      });
+    page.form.rows(values.size(), [&](std::size_t index) {
+        if (values[index]) {
+            page.form.row({}, page.linkTo(values[index]), {}, terminalMenu(page.document, graph, side, index));
+        }
+    });
+}
+
+QString opsetsText(const std::vector<Opset>& opsets) {
+    QStringList parts;
+    for (const Opset& opset : opsets) {
+        parts.append(displayText(fmt::format("{} {}", opset.domain.empty() ? "ai.onnx" : opset.domain, opset.version)));
+    }
+    return parts.join('\n');
+}
+
+bool isOneLine(const std::string& text) {
+    return text.size() <= 1000 && printable(text) == text;
+}
+
+void addProperties(const Page& page) {
+    const Model& model = page.model();
+    Metadata properties = model.properties;
+    const bool editable = model.family() == Family::Onnx;
+    for (const char* key : {"producer_name", "producer_version", "doc_string"}) {
+        if (editable && std::ranges::find(properties, key, &Metadata::value_type::first) == properties.end()) {
+            properties.emplace_back(key, "");
+        }
+    }
+    if (!properties.empty()) {
+        page.form.section(tr("Properties"));
+    }
+    page.form.rows(properties.size(), [&](std::size_t index) {
+        const auto& [key, text] = properties[index];
+        if (editable && isOneLine(text)) {
+            page.form.row(displayText(key),
+                          page.editField(displayText(text), {}, [key](const Model&, const QString& typed) {
+                              return edits::setProperty(key, typed.toStdString());
+                          }));
+        } else {
+            page.form.fact(displayText(key), QString::fromStdString(text));
+        }
+    });
+}
+
+void addModelMetadata(const Page& page) {
+    const Metadata& metadata = page.model().metadata;
+    page.form.section(tr("Metadata"), tr("Add metadata"),
+                      [&document = page.document, panel = page.panel] { prompts::addMetadata(document, panel); });
+    page.form.rows(metadata.size(), [&](std::size_t index) {
+        const auto& [key, text] = metadata[index];
+        QLineEdit* field =
+            page.editField(displayText(text.substr(0, 1000)), {}, [key](const Model&, const QString& typed) {
+                return edits::setMetadata(key, typed.toStdString());
+            });
+        field->setReadOnly(!isOneLine(text));
+        page.form.row(displayText(key), field, {}, [&document = page.document, key](QMenu& menu) {
+            addEditAction(menu, document, tr("Remove"),
+                          [key](const Model&) { return edits::setMetadata(key, std::nullopt); });
+        });
+    });
+}
+
+} // namespace
+
+void fillModelPage(const Page& page) {
+    const Model& model = page.model();
+    const GraphId shown = page.document.shownGraph();
+    const Graph& graph = model[shown];
+    if (shown == model.entry) {
+        page.form.title(page.document.title(),
+                        displayText(formatInfo(model.format).title) + ", " + counted(nodeCount(model), "node"));
+        page.form.fact(tr("Graph"), displayText(graph.name));
+        page.form.fact(tr("Opsets"), opsetsText(model.opsets));
+    } else {
+        page.form.title(
+            displayText(graphLabel(model, shown)),
+            (graph.owner ? tr("Nested graph, %1") : tr("Function, %1")).arg(counted(graph.nodes.size(), "node")));
+        page.form.fact(tr("Domain"), displayText(graph.domain));
+        page.form.fact(tr("Opsets"), opsetsText(graph.opsets));
+        if (graph.owner) {
+            page.form.row(tr("Part of"), page.linkTo(graph.owner));
+        }
+    }
+    addTerminals(page, shown, Side::Inputs);
+    addTerminals(page, shown, Side::Outputs);
+    if (!graph.attributes.empty()) {
+        page.form.section(tr("Attributes"));
+        page.form.rows(graph.attributes.size(), [&](std::size_t index) {
+            const Attribute& attribute = graph.attributes[index];
+            page.form.fact(displayText(attribute.name),
+                           attribute.value.isNone() ? tr("no default") : displayText(datumText(attribute.value)));
+        });
+    }
+    if (shown == model.entry) {
+        addProperties(page);
+        addModelMetadata(page);
+    } else {
+        page.addMetadata(graph.metadata);
+    }
+}
+
+} // namespace graphloupe

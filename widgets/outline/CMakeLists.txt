@@ -1,0 +1,4 @@
+target_sources(graphloupe_widgets PRIVATE
+  outline.cpp
+  outline_model.cpp
+)

@@ -1,0 +1,4 @@
+target_sources(graphloupe_widgets PRIVATE
+  source_map.cpp
+  source_pane.cpp
+)

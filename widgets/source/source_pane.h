@@ -1,0 +1,61 @@
+#pragma once
+
+#include "widgets/source/source_map.h"
+
+#include <QAbstractScrollArea>
+
+namespace graphloupe {
+
+class Document;
+
+/// The text that a model was read from, linked with the selection both ways.
+///
+/// Lines wrap at a fixed number of bytes, so finding a row is a search in a table and only the rows in sight are ever
+/// decoded: neither the size of the text nor the length of a line matters.
+class SourcePane : public QAbstractScrollArea {
+    Q_OBJECT
+
+public:
+    explicit SourcePane(Document& document, QWidget* parent = nullptr);
+
+    /// Highlights it and scrolls to it.
+    void showSpan(SourceSpan span);
+    QString highlightedText() const;
+    /// Of the start of a span, in the viewport.
+    QPoint positionOf(SourceSpan span) const;
+
+protected:
+    bool event(QEvent* event) override;
+    void paintEvent(QPaintEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
+
+private:
+    struct VisualRow {
+        std::size_t line = 0;
+        bool startsLine = false;
+        SourceMap::Range bytes;
+    };
+
+    void wrap();
+    void followSelection();
+    void scrollToHighlight();
+    void pick(std::size_t offset);
+    VisualRow rowAt(std::size_t row) const;
+    std::size_t rowOf(SourceSpan span) const;
+    void paintRow(QPainter& painter, const VisualRow& row, int top) const;
+    qreal characterWidth() const;
+    int lineHeight() const;
+    int gutterWidth() const;
+
+    Document& document_;
+    SourceMap map_;
+    std::size_t columns_ = 0;
+    /// By line, with one more for the end.
+    std::vector<std::size_t> firstRows_;
+    SourceSpan highlighted_;
+    bool picking_ = false;
+};
+
+} // namespace graphloupe

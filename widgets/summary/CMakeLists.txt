@@ -1,0 +1,3 @@
+target_sources(graphloupe_widgets PRIVATE
+  summary_panel.cpp
+)
