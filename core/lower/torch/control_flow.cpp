@@ -1,3 +1,4 @@
+#include "core/ir/elements.h"
 #include "core/ir/traversal.h"
 #include "core/lower/torch/rule_support.h"
 #include "core/lower/torch/walk.h"
@@ -190,6 +191,16 @@ Operands carriedOperands(Walk& walk, GraphId body, Operands operands) {
     return operands;
 }
 
+/// A tensor with no rows where their shape is known, which is also the result of a loop that never runs.
+Operand emptyStack(Builder& builder, const Type& row) {
+    std::optional<Sizes> sizes = row.fixedSizes();
+    if (!sizes || row.dtype == DType::Unknown) {
+        return asOneValue(builder, Operand::list({}), Type::of(Type::Kind::List, {row}));
+    }
+    sizes->insert(sizes->begin(), 0);
+    return filledTensor(row.dtype, *sizes, 0);
+}
+
 /// Its body gets the condition too, and what it gives beyond the carried values is stacked over the iterations.
 Cells lowerOnnxLoop(Walk& walk, NodeId node, GraphId body, const Operands& inputs) {
     Builder& builder = walk.builder;
@@ -197,21 +208,24 @@ Cells lowerOnnxLoop(Walk& walk, NodeId node, GraphId body, const Operands& input
     Operands carried(inputs.begin() + 2, inputs.end());
     const std::size_t count = carried.size();
     for (std::size_t index = count + 1; index < outputs.size(); ++index) {
-        carried.push_back(
-            asOneValue(builder, Operand::list({}), Type::of(Type::Kind::List, {walk.model[outputs[index]].type})));
+        carried.push_back(emptyStack(builder, walk.model[outputs[index]].type));
     }
     const auto iteration = [&](const Operand& counter, const Operands& values) {
         const Operands arguments =
             joined({builder.tensor(counter), builder.tensor(boolean(true))}, {values.begin(), values.begin() + count});
         Operands next = walk.storage.read(walk.lowerGraph(body, walk.cellsFor(arguments)));
         for (std::size_t index = count + 1; index < next.size(); ++index) {
-            next[index] = builder.op("SequenceInsert", {values[index - 1], next[index]});
+            const Operand& stack = values[index - 1];
+            next[index] = isSequence(stack) ? builder.op("SequenceInsert", {stack, next[index]})
+                                            : builder.op("Concat", {stack, unsqueeze(builder, next[index], integer(0))},
+                                                         {{"axis", 0}});
         }
         return next;
     };
     Operands results = builder.loop(inputs[0], orElse(inputs[1], boolean(true)), carried, iteration);
     for (Operand& result : std::span(results).subspan(count)) {
-        result = builder.op("ConcatFromSequence", {result}, {{"axis", 0}, {"new_axis", 1}});
+        result =
+            isSequence(result) ? builder.op("ConcatFromSequence", {result}, {{"axis", 0}, {"new_axis", 1}}) : result;
     }
     return resultCells(walk, node, results);
 }
@@ -227,9 +241,13 @@ bool isLoop(const Operator& op) {
 }
 
 Cells lowerBranch(Walk& walk, NodeId node, const Cells& inputs) {
-    const std::vector<GraphId> blocks = subgraphs(walk.model, node);
+    std::vector<GraphId> blocks = subgraphs(walk.model, node);
     if (blocks.size() != 2 || inputs.size() != 1) {
         fail("a branch needs one condition and two blocks");
+    }
+    if (walk.model[node].op == "onnx.If") {
+        // MLIR's importer orders regions by their attributes' names: else_branch, then_branch.
+        std::swap(blocks[0], blocks[1]);
     }
     const Operand condition = walk.storage.read(inputs[0]);
     if (condition.isConstant()) {

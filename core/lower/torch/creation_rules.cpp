@@ -133,7 +133,7 @@ void addConversionRules(RuleTable& rules) {
     rules.add(
         "clone contiguous detach alias cpu list prim::data prim::unchecked_cast torch.derefine "
         "torch.tensor_static_info_cast torch.copy.to_tensor torch.copy.to_vtensor torch.overwrite.tensor.contents "
-        "torch_c.from_builtin_tensor torch_c.to_builtin_tensor",
+        "torch_c.from_builtin_tensor torch_c.to_builtin_tensor trt::const",
         "self", itself);
     rules.add("copy", "self source=None", copy);
     rules.add("dropout", "self p train", dropout);

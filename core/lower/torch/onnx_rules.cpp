@@ -7,11 +7,9 @@ namespace graphloupe::aten {
 namespace {
 
 const onnx::OpSchema* schemaFor(std::string_view op) {
-    if (!op.starts_with("onnx::") && !op.starts_with("onnx.")) {
-        return nullptr;
-    }
-    const onnx::OpSchema* schema =
-        onnx::OpSchemaRegistry::Schema(std::string(op.substr(op[4] == '.' ? 5 : 6)), lower::opset);
+    // Dumps of 2017 have ONNX's operators with no namespace.
+    op.remove_prefix(op.starts_with("onnx::") ? 6 : op.starts_with("onnx.") ? 5 : 0);
+    const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(std::string(op), lower::opset);
     return schema && !schema->Deprecated() ? schema : nullptr;
 }
 
@@ -30,12 +28,31 @@ Operand flattenedSoftmax(Builder& builder, const std::string& op, const Call& ca
     return reshape(builder, builder.op(op, {rows}), builder.shape(call.operands[0]));
 }
 
+/// Blocks that share a scale came with opset 21.
+Operand dequantizeBlocks(Builder& builder, const Call& call, std::int64_t blockSize) {
+    const Datum* given = call.node.attribute("axis");
+    const std::int64_t axis = given ? given->asInt() : 1;
+    const Operand& x = call.operands.at(0);
+    const Operand& scale = call.operands.at(1);
+    const Operand blocks = builder.op("Div", {range(builder, builder.size(x, integer(axis))), integer(blockSize)});
+    const auto spread = [&](const Operand& perBlock) {
+        return builder.op("Gather", {builder.like(perBlock, scale), blocks}, {{"axis", axis}});
+    };
+    const bool hasZero = call.operands.size() > 2 && !call.operands[2].isNone();
+    const Operand numbers = builder.like(x, scale);
+    return multiply(builder, hasZero ? subtract(builder, numbers, spread(call.operands[2])) : numbers, spread(scale));
+}
+
 Operand sameOperator(Builder& builder, const Call& call) {
     const onnx::OpSchema& schema = *schemaFor(call.node.op);
     const std::string& op = schema.Name();
     const std::int64_t opset = opsetVersion(call.model, call.node.graph, "");
     if (opset < 13 && (op == "Softmax" || op == "LogSoftmax" || op == "Hardmax")) {
         return flattenedSoftmax(builder, op, call);
+    }
+    if (const Datum* blockSize = call.node.attribute("block_size");
+        op == "DequantizeLinear" && blockSize && blockSize->asInt() > 0 && call.operands.size() > 1) {
+        return dequantizeBlocks(builder, call, blockSize->asInt());
     }
     Operands inputs = call.operands;
     Settings settings;
@@ -46,7 +63,8 @@ Operand sameOperator(Builder& builder, const Call& call) {
             inputs.resize(std::max(inputs.size(), *slot + 1));
             inputs[*slot] =
                 attribute.value.is(Datum::Kind::Float) ? builder.like(attribute.value, inputs[0]) : attribute.value;
-        } else if (attribute.name != "broadcast" && attribute.name != "is_test" && attribute.name != "spatial") {
+        } else if (attribute.name != "broadcast" && attribute.name != "is_test" && attribute.name != "spatial" &&
+                   !(attribute.name == "block_size" && attribute.value == Datum::ofInt(0))) {
             fail("{} has no attribute '{}' in opset {}", op, attribute.name, lower::opset);
         }
     }

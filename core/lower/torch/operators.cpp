@@ -43,7 +43,8 @@ Operator operatorOf(std::string_view printed) {
     } else if (op.name == "torch.overwrite.tensor.contents") {
         op.target = 1;
     }
-    op.rule = printed.starts_with("onnx") ? onnxRule(printed) : ruleTable().find(op.name);
+    op.rule = ruleTable().find(op.name);
+    op.rule = op.rule ? op.rule : onnxRule(printed);
     op.sharing = sharingOf(op.name);
     return op;
 }

@@ -143,6 +143,37 @@ Operand broadcastTensors(Builder& builder, const Call& call) {
     return Operand::list(std::move(tensors));
 }
 
+Operand broadcastSizes(Builder& builder, const Call& call) {
+    Operand widest = builder.tensor(boolean(false));
+    for (const Operand& sizes : call.operands) {
+        widest = expand(builder, widest, sizes);
+    }
+    return builder.shape(widest);
+}
+
+/// Each axis of the tensor goes where `dims` says, and the others are new.
+Operand broadcastInDim(Builder& builder, const Call& call) {
+    Ints added = intRange(0, lengthOf(builder, call["shape"]).asInt());
+    std::erase_if(added,
+                  [kept = call["dims"].asInts()](std::int64_t axis) { return std::ranges::count(kept, axis) > 0; });
+    return expand(builder, added.empty() ? call["self"] : unsqueeze(builder, call["self"], integers(added)),
+                  call["shape"]);
+}
+
+/// Undoes a broadcast: sums the leading axes, and those whose size is to be 1.
+Operand sumToSize(Builder& builder, const Call& call) {
+    const Operand self = call["self"];
+    if (call["size"].isNone()) {
+        return self;
+    }
+    const Operand sizes = builder.indices(call["size"]);
+    const Operand leading =
+        expand(builder, integer(1), Operand::list({subtract(builder, builder.rank(self), lengthOf(builder, sizes))}));
+    const Operand isSummed = equal(builder, builder.op("Concat", {leading, sizes}, {{"axis", 0}}), integer(1));
+    const Operand axes = builder.op("Compress", {range(builder, builder.rank(self)), isSummed});
+    return reshape(builder, builder.op("ReduceSum", {self, axes}, {{"noop_with_empty_axes", 1}}), call["size"]);
+}
+
 Operand repeat(Builder& builder, const Call& call) {
     const Operand repeats = builder.indices(call["repeats"]);
     const Operand ones =
@@ -350,6 +381,9 @@ void addShapeRules(RuleTable& rules) {
     rules.add("expand_as", "self other",
               [](Builder& b, const Call& c) { return expand(b, c["self"], b.shape(c["other"])); });
     rules.add("broadcast_tensors", "tensors", broadcastTensors);
+    rules.add("prim::BroadcastSizes", "", broadcastSizes);
+    rules.add("prims::broadcast_in_dim", "self shape dims", broadcastInDim);
+    rules.add("sum_to_size _grad_sum_to_size", "self size", sumToSize);
     addJoiningRules(rules);
 }
 

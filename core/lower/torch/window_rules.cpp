@@ -57,39 +57,40 @@ Operand convolve(Builder& builder, const Call& call, bool isTransposed) {
     });
 }
 
-Settings poolSettings(const Call& call, std::int64_t axes) {
-    const Operand stride = call["stride"].asInts().empty() ? call["kernel"] : call["stride"];
-    return {{"kernel_shape", perAxis(call["kernel"], axes)},
-            {"strides", perAxis(stride, axes)},
-            {"pads", onBothSides(perAxis(call["padding"], axes))},
-            {"ceil_mode", call["ceil_mode"].asBool() ? 1 : 0}};
-}
-
-/// In ceil mode PyTorch drops a last window that would begin in the padding. Runtimes do too, but ONNX's shape
-/// inference does not, so its sizes are not taken.
-Operand pooled(const Operand& result, const Call& call) {
-    Type type = result.type();
-    if (type.shape && call["ceil_mode"].asBool()) {
-        std::fill(type.shape->begin() + 2, type.shape->end(), Dim());
+// In ceil mode PyTorch drops a last window that would begin in the padding. Runtimes do too, but ONNX's shape inference
+// does not, so where the size is known, the padding that only that window would use is left off.
+Settings poolSettings(const Call& call, const Ints& dilations) {
+    const std::int64_t axes = std::ssize(dilations);
+    const Ints kernel = perAxis(call["kernel"], axes);
+    const Ints strides = call["stride"].asInts().empty() ? kernel : perAxis(call["stride"], axes);
+    const bool roundsUp = call["ceil_mode"].asBool();
+    Ints pads = onBothSides(perAxis(call["padding"], axes));
+    for (std::int64_t axis = 0; roundsUp && axis < axes; ++axis) {
+        if (const std::optional<std::int64_t> size = call["self"].size(axis - axes); size && strides[axis] > 0) {
+            const std::int64_t inputEnd = pads[axis] + *size;
+            const std::int64_t lastStart = (inputEnd - 1) / strides[axis] * strides[axis];
+            const std::int64_t lastEnd = lastStart + dilations[axis] * (kernel[axis] - 1) + 1;
+            pads[axes + axis] = std::min(pads[axis], std::max<std::int64_t>(lastEnd - inputEnd, 0));
+        }
     }
-    return Operand::runtime(result.value(), type);
+    return {{"kernel_shape", kernel}, {"strides", strides}, {"pads", pads}, {"ceil_mode", roundsUp ? 1 : 0}};
 }
 
 RuleFunction maxPoolRule(std::int64_t axes, bool withPlaces) {
     return [=](Builder& builder, const Call& call) {
-        Settings settings = poolSettings(call, axes);
+        Settings settings = poolSettings(call, perAxis(call["dilation"], axes));
         settings.emplace_back("dilations", perAxis(call["dilation"], axes));
         return batched(builder, call["self"], axes, [&](const Operand& x) {
             const Operands results = builder.ops("MaxPool", {x}, settings, withPlaces ? 2 : 1);
             if (!withPlaces) {
-                return pooled(results[0], call);
+                return results[0];
             }
             // ONNX counts places through the whole tensor, and PyTorch within each channel.
             Operand plane = integer(1);
             for (const std::int64_t axis : intRange(2, axes + 2)) {
                 plane = multiply(builder, plane, builder.size(x, integer(axis)));
             }
-            return Operand::tuple({pooled(results[0], call), builder.op("Mod", {pooled(results[1], call), plane})});
+            return Operand::tuple({results[0], builder.op("Mod", {results[1], plane})});
         });
     };
 }
@@ -99,10 +100,10 @@ RuleFunction averagePoolRule(std::int64_t axes) {
         if (!call["divisor"].isNone()) {
             fail("a `divisor_override` has no rule");
         }
-        Settings settings = poolSettings(call, axes);
+        Settings settings = poolSettings(call, Ints(axes, 1));
         settings.emplace_back("count_include_pad", call["count_include_pad"].asBool() ? 1 : 0);
         return batched(builder, call["self"], axes,
-                       [&](const Operand& x) { return pooled(builder.op("AveragePool", {x}, settings), call); });
+                       [&](const Operand& x) { return builder.op("AveragePool", {x}, settings); });
     };
 }
 

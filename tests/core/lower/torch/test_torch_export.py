@@ -1,6 +1,7 @@
 """Exports of TorchScript and torch-MLIR, checked by ONNX and run in ONNX Runtime against PyTorch."""
 
 import functools
+import json
 import math
 import re
 import textwrap
@@ -11,7 +12,7 @@ import onnx
 import onnxruntime
 import pytest
 import torch
-from torch_rule_cases import CASES, INPUTS, PROGRAMS
+from core.lower.torch.torch_rule_cases import CASES, INPUTS, PROGRAMS
 
 RULES = Path(__file__).resolve().parents[4] / "core/lower/torch"
 SCALAR_TYPES = {torch.float32: "Float", torch.int64: "Long", torch.bool: "Bool"}
@@ -19,7 +20,7 @@ SCALAR_TYPES = {torch.float32: "Float", torch.int64: "Long", torch.bool: "Bool"}
 
 def compiled(inputs, body):
     parameters = ", ".join(f"{name}: {type(value).__name__}" for name, value in inputs.items())
-    names = {"torch": torch, "F": torch.nn.functional, "math": math}
+    names = {"torch": torch, "F": torch.nn.functional, "math": math, "ValueError": ValueError}
     unit = torch.jit.CompilationUnit()
     unit.define(f"def f({parameters}):\n{textwrap.indent(body, '    ')}\n", names.get)
     return unit.f
@@ -40,14 +41,13 @@ def dump(function, inputs, fixed_sizes):
 
 @pytest.fixture
 def export(graphloupe, tmp_path):
-    def run(source, *options, check=True):
+    def run(source, *options):
         if isinstance(source, str):
             (tmp_path / "source.txt").write_text(source)
             source = tmp_path / "source.txt"
         graphloupe("convert", source, "-o", tmp_path / "export.onnx", *options)
         model = onnx.load(tmp_path / "export.onnx")
-        if check:
-            onnx.checker.check_model(model, full_check=True)
+        onnx.checker.check_model(model, full_check=True)
         return model
 
     return run
@@ -92,23 +92,22 @@ def operators_in(model):
 
 @pytest.mark.parametrize("fixed_sizes", [True, False], ids=["fixed sizes", "any sizes"])
 @pytest.mark.parametrize("group", CASES)
-def test_rules_match_pytorch(export, group, fixed_sizes):
+def test_rules_match_pytorch(export, tmp_path, group, fixed_sizes):
     function, sources = group_function(group)
-    # Some results have a rank that only the run knows, which the checker wants of an output.
-    model = export(dump(function, INPUTS, fixed_sizes), check=False)
+    # Where only a run tells the rank of a result, that run needs inputs that fit. They stay inputs of the export.
+    tensors = {name: value for name, value in INPUTS.items() if isinstance(value, torch.Tensor)}
+    np.savez(tmp_path / "inputs.npz", **tensors)
+    numbers = [f"--input={name}={json.dumps(value)}" for name, value in INPUTS.items() if name not in tensors]
+    model = export(dump(function, INPUTS, fixed_sizes), "--inputs", tmp_path / "inputs.npz", *numbers)
+    assert [value.name for value in model.graph.input] == list(INPUTS)
     results = zip(sources, run(model, INPUTS), function(*INPUTS.values()), strict=True)
     assert {source: why for source, actual, expected in results if (why := difference(actual, expected))} == {}
-    for output in model.graph.output:
-        if not output.type.tensor_type.HasField("shape"):
-            model.graph.node.append(onnx.helper.make_node("Size", [output.name], [f"{output.name}.size"]))
-            output.CopyFrom(onnx.helper.make_tensor_value_info(f"{output.name}.size", onnx.TensorProto.INT64, []))
-    onnx.checker.check_model(model, full_check=True)
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_control_flow_and_mutation_match_pytorch(export, name):
     function, x = program_function(name), INPUTS["y"]
-    model = export(dump(function, {"x": x, "n": 0}, fixed_sizes=False), check=name != "return from a loop")
+    model = export(dump(function, {"x": x, "n": 0}, fixed_sizes=False))
     for n in PROGRAMS[name][1]:
         assert difference(run(model, {"x": x, "n": n})[0], function(x, n)) is None, n
 
@@ -196,6 +195,25 @@ def test_mlir_with_calls_globals_and_mutable_tensors(export):
     assert difference(run(export(MLIR), {"x": x, "n": 3})[0], x * torch.arange(1.0, 5) ** 3 + x) is None
 
 
+def test_sizes_of_fusers_and_primitives(export):
+    model = export("""graph(%v : Float(*), %x : Float(*, *, *)):
+      %a : int[] = aten::size(%v)
+      %b : int[] = aten::size(%x)
+      %sizes : int[] = prim::BroadcastSizes(%a, %b)
+      %dims : int[] = prim::Constant[value=[2]]()
+      %y : Tensor = prims::broadcast_in_dim(%v, %sizes, %dims)
+      return (%y)""")
+    assert difference(run(model, INPUTS)[0], INPUTS["v"].expand(2, 3, 4)) is None
+
+
+def test_imports_from_onnx_give_the_results_of_the_node_tests_they_came_from(export, shared):
+    branch = export(shared / "corpus/mlir/onnx_if.mlir")
+    assert run(branch, {"arg0": True})[0].tolist() == [1, 2, 3, 4, 5]
+    loop = export(shared / "corpus/mlir/onnx_loop.mlir")
+    last, steps = run(loop, {"arg0": 5, "arg1": True, "arg2": [-2]})
+    assert (last.tolist(), steps.tolist()) == ([13], [[-1], [1], [4], [8], [13]])
+
+
 def test_every_aten_rule_is_among_the_cases():
     texts = [str(group_function(group)[0].inlined_graph) for group in CASES]
     texts += [str(program_function(name).inlined_graph) for name in PROGRAMS]
@@ -228,3 +246,8 @@ def test_one_export_of_the_pasted_sample_serves_every_curvature(export, shared):
         moebius_sum = (1 - 2 * k * dot(x, v) - k * dot(v, v)) * x + (1 + k * dot(x, x)) * v
         expected = moebius_sum / (1 - 2 * k * dot(x, v) + k**2 * dot(x, x) * dot(v, v))
         assert difference(run(model, {"x.1": x, "u.1": u, "k.1": k, "dim.1": -1})[0], expected) is None
+
+
+def test_an_assertion_that_always_fails_is_named(graphloupe, shared, tmp_path):
+    result = graphloupe("convert", shared / "samples/torch_mlir_pass_dump.txt", "-o", tmp_path / "out.onnx", status=1)
+    assert "torch.runtime.assert" in result.stderr and "fails for every input" in result.stderr

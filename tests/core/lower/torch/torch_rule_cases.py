@@ -89,7 +89,7 @@ CASES = {
         F.pad(x, [2, 1], "reflect"); F.pad(image, [1, 0, 2, 1], "replicate"); F.pad(x, [1, 2], "circular")
         torch.constant_pad_nd(i, [1, 1], 3); torch.ops.aten.reflection_pad1d(x, [1, 1])
         torch.ops.aten.reflection_pad2d(image, [1, 0, 0, 2]); torch.ops.aten.replication_pad1d(x, [0, 3])
-        torch.ops.aten.replication_pad2d(image, [1, 0, 0, 2])
+        torch.ops.aten.replication_pad2d(image, [1, 0, 0, 2]); x.sum_to_size([3, one]); y.sum_to_size([3, 4])
     """,
     "transposes": """
         x.transpose(0, 2); x.transpose(-1, -3); x.transpose(1, 1); x.transpose(2, -1); x.transpose(zero, two)
