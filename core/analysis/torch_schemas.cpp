@@ -2,6 +2,7 @@
 
 #include "core/analysis/torch_names.h"
 #include "core/formats/literal.h"
+#include "core/ir/lookup.h"
 #include "core/run/torch/operator_table.h"
 
 #include <nlohmann/json.hpp>
@@ -146,6 +147,28 @@ const OperatorSchema* torchSchemaOf(const Model& model, NodeId id) {
                                     : &std::ranges::min_element(overloads, {}, [&](const Overload& each) {
                                            return cost(model, model[id], each);
                                        })->schema;
+}
+
+bool isRoutineTorchArgument(const Model& model, NodeId node, std::size_t slot) {
+    const Datum* literal = constantOf(model, model[node].inputs[slot]);
+    const OperatorSchema* schema = literal && !literal->isTensor() ? torchSchemaOf(model, node) : nullptr;
+    const PortSchema* port = schema ? schema->input(slot) : nullptr;
+    if (!port) {
+        return false;
+    }
+    constexpr std::array hints{"allow_tf32", "benchmark", "cudnn_enable", "cudnn_enabled", "deterministic"};
+    if (std::ranges::count(hints, port->name) > 0) {
+        return true;
+    }
+    // The general convolutions have no defaults, so those of conv2d stand in.
+    static const std::map<std::string, std::int64_t> neutral{{"dilation", 1}, {"groups", 1}, {"output_padding", 0},
+                                                             {"padding", 0},  {"stride", 1}, {"transposed", 0}};
+    const auto usual = neutral.find(port->name);
+    if (usual == neutral.end() || schema->op.find("convolution") == std::string::npos) {
+        return port->defaultValue == *literal;
+    }
+    const auto isUsual = [&](const Datum& item) { return item.isNumber() && item.asFloat() == double(usual->second); };
+    return literal->hasItems() ? std::ranges::all_of(literal->items(), isUsual) : isUsual(*literal);
 }
 
 std::vector<const OperatorSchema*> availableTorchOperators(Family family) {

@@ -8,6 +8,8 @@ namespace graphloupe {
 /// The overload that the node names, or else the one that suits the declared types of its inputs best. Null for an
 /// operator that is not in the registry.
 const OperatorSchema* torchSchemaOf(const Model& model, NodeId node);
+/// Whether the argument is a literal that tells a reader nothing: its default, or a hint to a GPU back end.
+bool isRoutineTorchArgument(const Model& model, NodeId node, std::size_t slot);
 /// ATen's operators as the family spells them: one overload each for TorchScript, and all for torch-MLIR.
 std::vector<const OperatorSchema*> availableTorchOperators(Family family);
 

@@ -1,6 +1,6 @@
 #include "core/layout/box_maker.h"
 
-#include "core/analysis/schema.h"
+#include "core/analysis/torch_schemas.h"
 #include "core/ir/lookup.h"
 #include "core/ir/text.h"
 #include "core/layout/absorption.h"
@@ -102,7 +102,8 @@ void BoxMaker::addOperandRows(Box& box) const {
             continue;
         }
         const std::string text = inputs[slot] ? inlineText(model_, inputs[slot]) : "";
-        if (text.empty() || text == "None") {
+        if (text.empty() || text == "None" ||
+            (!scene_.options.attributes && isRoutineTorchArgument(model_, box.node, slot))) {
             continue;
         }
         const Datum* constant = constantOf(model_, inputs[slot]);

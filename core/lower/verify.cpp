@@ -45,6 +45,17 @@ void passOn(const Datum& datum, const std::string& name, const Model& exported, 
     }
 }
 
+/// A sum that cancels to nearly zero has the rounding error of its neighbours, so they set the least size.
+double medianMagnitude(std::vector<double> numbers) {
+    std::erase_if(numbers, [](double number) { return !std::isfinite(number); });
+    if (numbers.empty()) {
+        return 0;
+    }
+    const auto median = numbers.begin() + (std::ssize(numbers) - 1) / 2;
+    std::ranges::nth_element(numbers, median, {}, [](double number) { return std::abs(number); });
+    return std::abs(*median);
+}
+
 void compare(const Tensor& expected, const Tensor& actual, const std::string& name, Verification& result) {
     const auto note = [&](double difference, double allowed) {
         result.matches = result.matches && difference <= allowed;
@@ -58,10 +69,11 @@ void compare(const Tensor& expected, const Tensor& actual, const std::string& na
     }
     const std::vector<double> wanted = toDoubles(expected);
     const std::vector<double> found = toDoubles(actual);
+    const double leastSize = isFloat(expected.dtype) ? medianMagnitude(wanted) : 0;
     for (std::size_t index = 0; index < wanted.size(); ++index) {
         if (std::isfinite(wanted[index]) && std::isfinite(found[index])) {
             note(std::abs(wanted[index] - found[index]),
-                 absoluteTolerance + relativeTolerance * std::abs(wanted[index]));
+                 absoluteTolerance + relativeTolerance * std::max(std::abs(wanted[index]), leastSize));
         } else if (wanted[index] != found[index] && !(std::isnan(wanted[index]) && std::isnan(found[index]))) {
             note(infinity, 0);
         }

@@ -1,5 +1,6 @@
 target_sources(graphloupe_core PRIVATE
   arithmetic_rules.cpp
+  attention_rules.cpp
   container_rules.cpp
   control_flow.cpp
   creation_rules.cpp
@@ -8,7 +9,9 @@ target_sources(graphloupe_core PRIVATE
   math_rules.cpp
   onnx_rules.cpp
   operators.cpp
+  recurrent_rules.cpp
   reduction_rules.cpp
+  resampling_rules.cpp
   rule_support.cpp
   shape_rules.cpp
   storage.cpp

@@ -154,7 +154,7 @@ void addLanguageRules(RuleTable& rules) {
     // What these give is only ever printed or raised, or has no effect on the numbers.
     rules.add("prim::Uninitialized prim::Print warn torch.bind_symbolic_shape torch.symbolic_int", "", always({}));
     rules.add("format str", "", always(Datum::ofString("")));
-    rules.add("prim::device", "", always(Datum::ofString("cpu")));
+    rules.add("prim::device prim::type", "", always(Datum::ofString("cpu")));
     rules.add("prim::layout", "", always(integer(0)));
     rules.add("prim::is_cuda prim::is_nested prim::requires_grad is_grad_enabled is_autocast_enabled", "",
               always(boolean(false)));
@@ -199,6 +199,9 @@ Operand itemOf(Builder& builder, const Operand& container, const Operand& index)
 }
 
 Operand lengthOf(Builder& builder, const Operand& container) {
+    if (isConstantOf(container, Datum::Kind::String)) {
+        return integer(std::ssize(container.constant().text()));
+    }
     if (isDictionary(container)) {
         return integer(std::ssize(entriesOf(container)) - 1);
     }

@@ -5,17 +5,6 @@
 namespace graphloupe::aten {
 namespace {
 
-Operand linear(Builder& builder, const Call& call) {
-    const Operand x = call["input"];
-    const Operand bias = call["bias"];
-    if (x.rank() == 2 && call["weight"].rank() == 2 && isFloat(x.dtype())) {
-        return builder.op("Gemm", bias.isNone() ? Operands{x, call["weight"]} : Operands{x, call["weight"], bias},
-                          {{"transB", 1}});
-    }
-    const Operand product = builder.op("MatMul", {x, builder.op("Transpose", {call["weight"]})});
-    return bias.isNone() ? product : add(builder, product, bias);
-}
-
 /// beta self + alpha (first @ second). With a beta of 0, NaN in `self` does not spread.
 Operand addProduct(Builder& builder, const Call& call) {
     const auto scaled = [&](const Operand& x, const Operand& factor) {
@@ -122,8 +111,17 @@ Operand rmsNorm(Builder& builder, const Call& call) {
 
 } // namespace
 
+Operand linear(Builder& builder, const Operand& x, const Operand& weight, const Operand& bias) {
+    if (x.rank() == 2 && weight.rank() == 2 && isFloat(x.dtype())) {
+        return builder.op("Gemm", bias.isNone() ? Operands{x, weight} : Operands{x, weight, bias}, {{"transB", 1}});
+    }
+    const Operand product = builder.op("MatMul", {x, builder.op("Transpose", {weight})});
+    return bias.isNone() ? product : add(builder, product, bias);
+}
+
 void addLayerRules(RuleTable& rules) {
-    rules.add("linear", "input weight bias=None", linear);
+    rules.add("linear", "input weight bias=None",
+              [](Builder& b, const Call& c) { return linear(b, c["input"], c["weight"], c["bias"]); });
     rules.add("matmul mm bmm mv dot", "self other", lower::sameAs("MatMul"));
     rules.add("addmm baddbmm", "self first second beta=1 alpha=1", addProduct);
     rules.add("outer", "self other",

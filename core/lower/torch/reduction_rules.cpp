@@ -54,6 +54,11 @@ RuleFunction minMaxRule(bool isMax) {
 // Counting also gives the right answer for an empty tensor.
 RuleFunction truthRule(bool isAll) {
     return [isAll](Builder& builder, const Call& call) {
+        if (isConstantOf(call["self"], Datum::Kind::List)) {
+            const Operands items = call["self"].items();
+            return boolean(isAll ? std::ranges::all_of(items, &Operand::asBool)
+                                 : std::ranges::any_of(items, &Operand::asBool));
+        }
         const Operand flags = cast(builder, call["self"], DType::Bool);
         const Operand counted = cast(builder, isAll ? builder.op("Not", {flags}) : flags, DType::Int64);
         const Operand count = reduce(builder, "ReduceSum", counted, call["dim"], call["keepdim"]);

@@ -46,9 +46,9 @@ std::optional<Sizes> knownSizes(const Operand& sizes) {
 const RuleTable& ruleTable() {
     static const RuleTable table = [] {
         RuleTable rules;
-        for (const auto addRules :
-             {addArithmeticRules, addMathRules, addContainerRules, addCreationRules, addShapeRules, addIndexingRules,
-              addReductionRules, addLayerRules, addWindowRules}) {
+        for (const auto addRules : {addArithmeticRules, addMathRules, addContainerRules, addCreationRules,
+                                    addShapeRules, addIndexingRules, addReductionRules, addLayerRules, addWindowRules,
+                                    addRecurrentRules, addAttentionRules, addResamplingRules}) {
             addRules(rules);
         }
         return rules;

@@ -32,6 +32,9 @@ void addIndexingRules(RuleTable& rules);
 void addReductionRules(RuleTable& rules);
 void addLayerRules(RuleTable& rules);
 void addWindowRules(RuleTable& rules);
+void addRecurrentRules(RuleTable& rules);
+void addAttentionRules(RuleTable& rules);
+void addResamplingRules(RuleTable& rules);
 
 /// For `onnx::X` and `onnx.X`: the same operator in the export's opset. Null where ONNX has none such.
 const lower::Rule* onnxRule(std::string_view op);
@@ -60,6 +63,8 @@ Operand maximum(Builder& builder, const Operand& a, const Operand& b);
 Operand less(Builder& builder, const Operand& a, const Operand& b);
 Operand equal(Builder& builder, const Operand& a, const Operand& b);
 Operand where(Builder& builder, const Operand& condition, const Operand& a, const Operand& b);
+/// `bias` may be None.
+Operand linear(Builder& builder, const Operand& x, const Operand& weight, const Operand& bias);
 
 // Axes and shapes.
 

@@ -54,8 +54,8 @@ bool isPlainScalar(const Operand& operand) {
 }
 
 bool isTest(c10::Symbol kind) {
-    constexpr std::array tests{aten::eq, aten::ne,      aten::lt,      aten::le,     aten::gt,
-                               aten::ge, aten::__not__, aten::__and__, aten::__or__, aten::Bool};
+    constexpr std::array tests{aten::eq,      aten::ne,      aten::lt,     aten::le,   aten::gt, aten::ge,
+                               aten::__not__, aten::__and__, aten::__or__, aten::Bool, aten::len};
     return std::ranges::find(tests, kind) != tests.end();
 }
 
@@ -195,14 +195,39 @@ private:
         case aten::wait: return inputs;
         case prim::unchecked_cast: return mayBeNone(inputs[0]) ? std::nullopt : std::optional(inputs);
         case prim::If:
-            return inputs[0].known.isBool()
-                       ? std::optional(inlineBlock(*node.blocks()[inputs[0].known.toBool() ? 0 : 1], place))
-                       : std::nullopt;
+            if (inputs[0].known.isBool()) {
+                return inlineBlock(*node.blocks()[inputs[0].known.toBool() ? 0 : 1], place);
+            }
+            return commonResults(node, place);
         default: {
             const std::optional<IValue> value = evaluate(node, inputs);
             return value ? std::optional(known(*value)) : std::nullopt;
         }
         }
+    }
+
+    /// What both branches give, where they only test what is known: `x.dim() == 4 and mode == "area"`.
+    std::optional<Operands> commonResults(jit::Node& branch, const Place& place) {
+        const auto isDecided = [&](jit::Node* node) {
+            const std::optional<IValue> value =
+                isTest(node->kind()) ? evaluate(*node, lookUp(node->inputs(), place)) : std::nullopt;
+            if (value) {
+                (*place.environment)[node->output()] = {.known = *value};
+            }
+            return value.has_value();
+        };
+        const auto blocks = branch.blocks();
+        for (jit::Block* block : blocks) {
+            if (!std::all_of(block->nodes().begin(), block->nodes().end(), isDecided)) {
+                return std::nullopt;
+            }
+        }
+        const auto isSame = [](const Operand& a, const Operand& b) {
+            return isPlainScalar(a) && isPlainScalar(b) && a.known == b.known;
+        };
+        const Operands results = lookUp(blocks[0]->outputs(), place);
+        return std::ranges::equal(results, lookUp(blocks[1]->outputs(), place), isSame) ? std::optional(results)
+                                                                                        : std::nullopt;
     }
 
     static std::optional<Operands> single(const std::optional<Operand>& operand) {

@@ -118,7 +118,7 @@ jit::Node* NodeBuilder::add(const Node& node, std::string_view label, const std:
         added->addOutput()->setType(typeOrTensor(type));
     }
     for (const Attribute& attribute : node.attributes) {
-        if (!kind.is_prim()) {
+        if (!kind.is_prim() && kind != c10::aten::warn) {
             fail("'{}' has the attribute '{}', but {} takes only inputs", printable(label), printable(attribute.name),
                  node.op);
         }

@@ -26,6 +26,7 @@ void registerRefusal(const c10::FunctionSchema& schema) {
 void declareVisionOperators() {
     constexpr auto regions = "Tensor input, Tensor rois, float spatial_scale, int pooled_height, int pooled_width";
     const std::string signatures[] = {
+        "box_iou_rotated(Tensor boxes1, Tensor boxes2) -> Tensor",
         "nms(Tensor dets, Tensor scores, float iou_threshold) -> Tensor",
         fmt::format("roi_align({}, int sampling_ratio, bool aligned) -> Tensor", regions),
         fmt::format("roi_pool({}) -> (Tensor, Tensor)", regions),

@@ -1,6 +1,7 @@
 """Modules for the archives that the tests write."""
 
 import enum
+import warnings
 from typing import NamedTuple
 
 import torch
@@ -82,6 +83,8 @@ class Stateful(nn.Module):
             self.history.append(y.max())
         if x.size(0) > 100:
             raise ValueError("too many")
+        if x.size(0) > 10:
+            warnings.warn("many")  # noqa: B028
         summary = Summary(sums.total.mean(1), self.steps)
         return summary, self.total * 1, torch.stack(self.history), self.norm.running_mean
 

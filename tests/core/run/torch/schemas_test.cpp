@@ -1,5 +1,5 @@
-#include "core/analysis/schema.h"
 #include "core/analysis/torch_names.h"
+#include "core/analysis/torch_schemas.h"
 #include "core/formats/read.h"
 #include "core/ir/lookup.h"
 
@@ -38,6 +38,16 @@ TEST_CASE("The types of a Torch node's inputs pick its schema", "[torch]") {
     const auto offered = availableOperators(model, model.entry);
     CHECK(std::ranges::count(offered, "aten::conv2d", &OperatorSchema::op) == 1);
     CHECK(std::ranges::count(offered, "aten::from_file", &OperatorSchema::op) == 0);
+}
+
+TEST_CASE("An argument that has its default is routine", "[torch]") {
+    const Model model = readModelFromMemory(R"(graph(%x : Tensor):
+  %one : int = prim::Constant[value=1]()
+  %y : Tensor = aten::add(%x, %one, %one)
+  return (%y)
+)");
+    CHECK_FALSE(isRoutineTorchArgument(model, findNode(model, "y"), 1));
+    CHECK(isRoutineTorchArgument(model, findNode(model, "y"), 2));
 }
 
 } // namespace
