@@ -7,3 +7,7 @@ target_link_libraries(onnx_probe PRIVATE graphloupe_core)
 
 add_executable(canvas_probe canvas_probe.cpp)
 target_link_libraries(canvas_probe PRIVATE graphloupe_widgets)
+
+add_executable(debugger_speed debugger_speed.cpp)
+target_link_libraries(debugger_speed PRIVATE graphloupe_app)
+add_dependencies(debugger_speed graphloupe-worker)

@@ -1,7 +1,3 @@
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/widgets/document/document.cpp)
-  target_sources(graphloupe_widgets PRIVATE image_input.cpp)
-  return()
-endif()
 target_sources(graphloupe_widgets PRIVATE
   breakpoints_panel.cpp
   call_stack_panel.cpp

@@ -113,7 +113,7 @@ void CanvasLink::revealCurrent() {
     const RunState& state = session_.state();
     if (state.node) {
         session_.document().showGraph(session_.model()[state.node].graph);
-        canvas_.reveal(state.node, state.status == RunStatus::Failed || state.reason != RunState::Reason::Step);
+        canvas_.reveal(state.node, !state.message.empty() || state.reason == RunState::Reason::Breakpoint);
     }
 }
 

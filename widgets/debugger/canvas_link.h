@@ -23,7 +23,7 @@ public:
     /// Whether the node is drawn inside another.
     bool isHidden(NodeId node) const { return std::ranges::binary_search(hidden_, node); }
     void setOverlay(Measure measure);
-    /// Brings the current node into sight. After a mere step, a folded group stays folded.
+    /// Brings the current node into sight. Only a breakpoint or a failure unfolds a group for it.
     void revealCurrent();
 
 private:

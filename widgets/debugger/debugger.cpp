@@ -360,6 +360,11 @@ QWidget* Debugger::createRunBar() {
     auto* bar = new RunBar(session(), action(Action::SupplyResult), action(Action::LoadWeights));
     connect(bar, &RunBar::inputsWanted, this, [this] { Q_EMIT panelWanted(Panel::Inputs); });
     QWidget* frame = parts_->wrap(bar);
+    auto* line = new QFrame;
+    theme::setLook(line, theme::Look::Bar);
+    line->setFixedHeight(1);
+    static_cast<QBoxLayout*>(frame->layout())->insertWidget(0, line);
+    frame->layout()->setSpacing(0);
     frame->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
     if (!session().isActive()) {
         frame->hide();

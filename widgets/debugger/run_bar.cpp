@@ -75,7 +75,11 @@ RunBar::RunBar(DebugSession& session, QAction* supplyResult, QAction* loadWeight
 QString RunBar::statusText() const {
     const Model& model = session_.model();
     const RunState& state = session_.state();
-    const auto named = [&](NodeId node) { return displayText(model[node].op) + ' ' + nodeName(model, node); };
+    const auto named = [&](NodeId node) {
+        const QString op = displayText(model[node].op);
+        const QString name = nodeName(model, node);
+        return name.contains(op) ? name : op + ' ' + name;
+    };
     if (session_.isRunning()) {
         const NodeId node = session_.client().progress().first;
         return model.contains(node) ? tr("Running %1").arg(named(node)) : tr("Running…");
@@ -110,7 +114,7 @@ void RunBar::refresh() {
     madeUp_->setVisible(!state.madeUpWeights.empty());
     madeUp_->setText(state.madeUpWeights.size() == 1 ? tr("1 made-up weight")
                                                      : tr("%1 made-up weights").arg(count(state.madeUpWeights.size())));
-    generated_->setVisible(!state.generatedInputs.empty() && supply_->isHidden());
+    generated_->setVisible(!state.generatedInputs.empty() && state.message.empty());
 }
 
 } // namespace graphloupe

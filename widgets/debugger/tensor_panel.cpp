@@ -10,7 +10,7 @@
 namespace graphloupe {
 namespace {
 
-constexpr int operandRows = 5;
+constexpr int operandRows = 4;
 
 /// Also an input's default, for as long as there is no run to say what the input holds.
 const Datum* storedValue(const Model& model, ValueId value) {
@@ -86,6 +86,7 @@ void TensorPanel::buildLayout() {
     stopMessage_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     theme::setLook(stopMessage_, theme::Look::Error);
     operands_->setHeaderHidden(true);
+    operands_->setStyleSheet("QTreeView::item { padding: 1px 2px; }");
     operands_->setContextMenuPolicy(Qt::CustomContextMenu);
     connect(operands_, &QWidget::customContextMenuRequested, this, [this](QPoint point) {
         picked_ = valueOf(operands_->currentItem());
@@ -137,8 +138,7 @@ void TensorPanel::refresh() {
         } else {
             const std::size_t index = mostTelling(values, summaries);
             const QSignalBlocker quiet(operands_);
-            operands_->setFixedHeight(
-                operands_->sizeHintForRow(0) * std::min(operands_->topLevelItemCount(), operandRows) + 2);
+            operands_->setFixedHeight(operands_->sizeHintForRow(0) * operandRows);
             operands_->setCurrentItem(operands_->topLevelItem(static_cast<int>(index)));
             showValue(values[index], summaries[index]);
         }
@@ -147,8 +147,8 @@ void TensorPanel::refresh() {
 
 void TensorPanel::showStopMessage(const Selection& selection) {
     const RunState& state = session_.state();
-    const bool concerns = state.node ? selection.node() == state.node : state.status == RunStatus::Failed;
-    stopMessage_->setVisible(session_.isAtRest() && concerns && !state.message.empty());
+    const bool concerns = !state.node || selection.node() == state.node;
+    stopMessage_->setVisible(session_.isAtRest() && concerns && state.status == RunStatus::Failed);
     stopMessage_->setText(displayText(state.message).left(600));
 }
 

@@ -99,7 +99,7 @@ void Timeline::paintEvent(QPaintEvent*) {
     const double tallest = std::ranges::max(longest);
     past.setAlpha(110);
     for (int x = 0; x < width() && tallest > 0; ++x) {
-        const double bar = std::sqrt(longest[x] / tallest) * (floor - 2);
+        const double bar = std::cbrt(longest[x] / tallest) * (floor - 2);
         painter.fillRect(QRectF(x, floor - bar, 1, bar), x < cursor ? past : future);
     }
     painter.setRenderHint(QPainter::Antialiasing);

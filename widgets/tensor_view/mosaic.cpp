@@ -13,7 +13,7 @@ namespace graphloupe {
 namespace {
 
 constexpr int margin = 8;
-constexpr int legendHeight = 24;
+constexpr int legendHeight = 20;
 constexpr double gapShare = 0.06;
 constexpr double largestCell = 96;
 constexpr double tileCellLimit = 2e6;

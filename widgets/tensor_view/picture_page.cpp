@@ -2,14 +2,14 @@
 
 #include "core/ir/elements.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/controls/parts.h"
 #include "widgets/tensor_view/number_text.h"
-#include "widgets/theme/theme.h"
 
-#include <QCheckBox>
 #include <QComboBox>
 #include <QGridLayout>
 #include <QLabel>
 #include <QSpinBox>
+#include <QToolButton>
 
 namespace graphloupe {
 namespace {
@@ -34,21 +34,19 @@ bool couldBeColors(const TensorSlice::Axis& axis) {
 } // namespace
 
 PicturePage::PicturePage(Mode mode)
-    : mode_(mode), mosaic_(new Mosaic), fitColors_(new QCheckBox(tr("Fit colours to view"))), note_(plainLabel()) {
-    fitColors_->setToolTip(tr("Spread the colours over the numbers in sight, instead of over all of the slice"));
+    : mode_(mode), mosaic_(new Mosaic), fitColors_(iconButton("fit", tr("Fit the colours to the numbers in sight"))),
+      note_(plainLabel()), bar_(new QHBoxLayout) {
+    fitColors_->setCheckable(true);
     theme::setLook(note_, theme::Look::Muted);
-    note_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    note_->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
-    auto* footer = new QHBoxLayout;
-    footer->setContentsMargins(8, 0, 8, 0);
-    footer->addWidget(fitColors_);
-    footer->addWidget(note_, 1);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(0, 0, 0, 0);
-    layout->setSpacing(0);
+    note_->setIndent(8);
+    bar_->setContentsMargins(8, 3, 6, 0);
+    bar_->setSpacing(2);
+    bar_->addWidget(fitColors_, 0, Qt::AlignTop);
+    QBoxLayout* layout = tightColumn(this);
+    layout->addLayout(bar_);
+    layout->addWidget(note_);
     layout->addWidget(mosaic_, 1);
-    layout->addLayout(footer);
-    connect(fitColors_, &QCheckBox::toggled, this, &PicturePage::fetch);
+    connect(fitColors_, &QToolButton::toggled, this, &PicturePage::fetch);
     connect(mosaic_, &Mosaic::viewChanged, this, &PicturePage::fetch);
     connect(mosaic_, &Mosaic::hovered, this, &PicturePage::readOut);
     connect(mosaic_, &Mosaic::activated, this,
@@ -120,7 +118,8 @@ QWidget* PicturePage::axisChooser(Role role) {
         const bool excluded =
             mode_ == Mode::Rgb && (role == Planes ? !couldBeColors(candidate) : axis == axes_[Planes]);
         if (!excluded) {
-            box->addItem(tr("axis %1 (%2)").arg(candidate.source).arg(candidate.size), axis);
+            box->addItem(std::array{tr("C: axis %1"), tr("Y: axis %1"), tr("X: axis %1")}[role].arg(candidate.source),
+                         axis);
         }
     }
     box->setCurrentIndex(box->findData(axes_[role]));
@@ -134,6 +133,7 @@ QWidget* PicturePage::indexChooser(int axis) {
     auto* box = new QSpinBox;
     const auto index = [&](std::int64_t within) { return static_cast<int>(held.at(within)); };
     box->setRange(std::min(index(0), index(held.size - 1)), std::max(index(0), index(held.size - 1)));
+    box->setPrefix(tr("axis %1 = ").arg(held.source));
     box->setSingleStep(static_cast<int>(std::abs(held.step)));
     box->setValue(index(indices_[axis]));
     connect(box, &QSpinBox::valueChanged, this, [this, axis, held](int value) {
@@ -151,17 +151,15 @@ void PicturePage::buildControls() {
     }
     controls_ = new QWidget;
     auto* grid = new QGridLayout(controls_);
-    grid->setContentsMargins(8, 4, 8, 0);
-    grid->setVerticalSpacing(3);
+    grid->setContentsMargins(0, 0, 0, 0);
+    grid->setSpacing(3);
     int count = 0;
     const auto add = [&](const QString& title, QWidget* chooser) {
-        QLabel* label = plainLabel(title);
-        theme::setLook(label, theme::Look::Muted);
         chooser->setAccessibleName(title);
+        chooser->setToolTip(title);
         chooser->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-        grid->addWidget(label, count / 2, count % 2 * 2);
-        grid->addWidget(chooser, count / 2, count % 2 * 2 + 1);
-        grid->setColumnStretch(count++ % 2 * 2 + 1, 1);
+        grid->addWidget(chooser, count / 3, count % 3);
+        ++count;
     };
     if (axes_[Rows] != noAxis) {
         add(tr("Rows"), axisChooser(Rows));
@@ -172,10 +170,10 @@ void PicturePage::buildControls() {
     }
     for (const int axis : longAxes(subject_.slice)) {
         if (std::ranges::find(axes_, axis) == axes_.end()) {
-            add(tr("Axis %1 at").arg(subject_.slice.axes[axis].source), indexChooser(axis));
+            add(tr("Index along axis %1").arg(subject_.slice.axes[axis].source), indexChooser(axis));
         }
     }
-    static_cast<QVBoxLayout*>(layout())->insertWidget(0, controls_);
+    bar_->insertWidget(0, controls_, 1);
 }
 
 void PicturePage::showPlanes() {
@@ -193,6 +191,7 @@ void PicturePage::showPlanes() {
     note_->setText(planes > planeLimit         ? tr("First %1 channels").arg(countText(planeLimit))
                    : isComplex(subject_.dtype) ? tr("Magnitudes")
                                                : QString());
+    note_->setVisible(!note_->text().isEmpty());
     planes = std::min(planes, mode_ == Mode::Rgb ? 3 : planeLimit);
     channel_.cancel();
     mosaic_->setPlanes(planes_, mode_ == Mode::Rgb);

@@ -3,8 +3,9 @@
 #include "widgets/tensor_view/mosaic.h"
 #include "widgets/tensor_view/tensor_page.h"
 
-class QCheckBox;
+class QHBoxLayout;
 class QLabel;
+class QToolButton;
 
 namespace graphloupe {
 
@@ -42,8 +43,9 @@ private:
     Mode mode_;
     Mosaic* mosaic_;
     QWidget* controls_ = nullptr;
-    QCheckBox* fitColors_;
+    QToolButton* fitColors_;
     QLabel* note_;
+    QHBoxLayout* bar_;
     QueryChannel hovering_ = makeChannel();
     /// By role, an axis of the subject's slice.
     std::array<int, 3> axes_{noAxis, noAxis, noAxis};

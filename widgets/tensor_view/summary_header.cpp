@@ -29,7 +29,7 @@ void ElidedLabel::paintEvent(QPaintEvent*) {
                             fontMetrics().elidedText(text(), mode_, width()));
 }
 
-SummaryHeader::SummaryHeader()
+SummaryHeader::SummaryHeader(QWidget* besideType)
     : name_(new ElidedLabel(Qt::ElideMiddle)), type_(new ElidedLabel), badges_(plainLabel()), tools_(new QHBoxLayout),
       figures_(new QWidget) {
     QFont bold = font();
@@ -64,10 +64,13 @@ SummaryHeader::SummaryHeader()
     }
 
     auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(8, 2, 6, 4);
+    layout->setContentsMargins(8, 1, 6, 0);
     layout->setSpacing(0);
     layout->addLayout(tools_);
-    layout->addWidget(type_);
+    auto* typeRow = new QHBoxLayout;
+    typeRow->addWidget(type_, 3);
+    typeRow->addWidget(besideType, 2);
+    layout->addLayout(typeRow);
     layout->addWidget(figures_);
 }
 

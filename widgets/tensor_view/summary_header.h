@@ -36,7 +36,8 @@ class SummaryHeader : public QWidget {
     Q_OBJECT
 
 public:
-    SummaryHeader();
+    /// `besideType` shares the line of the type.
+    explicit SummaryHeader(QWidget* besideType);
 
     void setName(const QString& name, const QList<TensorView::Badge>& badges);
     void setType(const QString& text);

@@ -12,7 +12,9 @@ bool TensorSubject::hasLayoutOf(const TensorSubject& other) const {
 }
 
 QString TensorSubject::readout(std::int64_t position, const Tensor& elements, std::int64_t index) const {
-    return QString::fromStdString(coordinatesText(position, sizes) + " = " + elementText(elements, index));
+    const std::string text = elementText(elements, index);
+    return QString::fromStdString(coordinatesText(position, sizes) + " = " +
+                                  (text == "-nan" && isFloat(dtype) ? "nan" : text));
 }
 
 void TensorPage::present(TensorSubject subject) {

@@ -5,26 +5,18 @@
 #include "core/ir/text.h"
 #include "widgets/common/job.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/controls/parts.h"
 #include "widgets/tensor_view/histogram_page.h"
 #include "widgets/tensor_view/number_text.h"
 #include "widgets/tensor_view/picture_page.h"
 #include "widgets/tensor_view/summary_header.h"
 #include "widgets/tensor_view/table_page.h"
 #include "widgets/tensor_view/top_page.h"
-#include "widgets/theme/theme.h"
 
 #include <QtWidgets>
 
 namespace graphloupe {
 namespace {
-
-QToolButton* toolButton(const QString& icon, const QString& title) {
-    auto* button = new QToolButton;
-    button->setIcon(theme::icon(icon));
-    button->setToolTip(title);
-    button->setAccessibleName(title);
-    return button;
-}
 
 QString typeLine(const TensorAnswer& summary) {
     QStringList parts{displayText(typeText(summary.type))};
@@ -36,11 +28,8 @@ QString typeLine(const TensorAnswer& summary) {
     } else if (summary.kind != Datum::Kind::Tensor) {
         return summary.type.isTensor() ? TensorView::tr("scalar · %1").arg(displayText(dtypeName(summary.type.dtype)))
                                        : parts[0];
-    } else if (summary.statistics.count > 1) {
-        parts << TensorView::tr("%1 elements").arg(countText(summary.statistics.count));
-        if (summary.type.dtype != DType::String) {
-            parts << displayText(byteCountText(byteCount(summary.type.dtype, summary.statistics.count)));
-        }
+    } else if (summary.statistics.count > 1 && summary.type.dtype != DType::String) {
+        parts << displayText(byteCountText(byteCount(summary.type.dtype, summary.statistics.count)));
     }
     return parts.join(" · ");
 }
@@ -60,6 +49,7 @@ struct TensorView::Parts {
     /// In place of the header's facts too.
     void showPlaceholder(const QString& title, const QString& text, QAction* action = nullptr);
     void applySlice();
+    void showTabs();
     void present();
     bool suits(Page page) const;
     void pick(std::int64_t position);
@@ -68,16 +58,17 @@ struct TensorView::Parts {
     bool isSliced() const { return body->currentWidget() == elements && !slice->text().trimmed().isEmpty(); }
 
     TensorView& view;
-    SummaryHeader* header = new SummaryHeader;
-    QToolButton* up = toolButton("up", tr("Back to the container"));
-    QToolButton* copy = toolButton("copy", tr("Copy"));
-    QToolButton* save = toolButton("export", tr("Export…"));
+    QLineEdit* slice = new QLineEdit;
+    SummaryHeader* header = new SummaryHeader(slice);
+    QToolButton* up = iconButton("up", tr("Back to the container"));
+    QToolButton* copy = iconButton("copy", tr("Copy"));
+    QToolButton* save = iconButton("export", tr("Export…"));
     QStackedWidget* body = new QStackedWidget;
     QLabel* message = plainLabel();
     QPushButton* offer = new QPushButton;
     QWidget* messagePane = buildMessage();
     QTreeWidget* items = new QTreeWidget;
-    QLineEdit* slice = new QLineEdit;
+
     QLabel* sliceError = plainLabel();
     QTabBar* tabs = new QTabBar;
     QStackedWidget* pages = new QStackedWidget;
@@ -93,6 +84,7 @@ struct TensorView::Parts {
     QStringList itemLabels;
     TensorAnswer summary;
     TensorSubject subject;
+    std::vector<Page> tabPages;
     /// What the user chose, which the present tensor may not suit.
     Page wantedPage = Page::Table;
     bool wantsNonFinite = false;
@@ -167,7 +159,9 @@ QWidget* TensorView::Parts::buildMessage() {
 }
 
 QWidget* TensorView::Parts::buildElements() {
-    slice->setPlaceholderText(tr("Slice, as in NumPy: 0, :4, ..., ::2"));
+    slice->setPlaceholderText(tr("Slice: 0, :4, ::2"));
+    slice->setToolTip(tr("A slice, as in NumPy"));
+    slice->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     slice->setAccessibleName(tr("Slice"));
     slice->setObjectName("tensorSlice");
     slice->setClearButtonEnabled(true);
@@ -186,21 +180,22 @@ QWidget* TensorView::Parts::buildElements() {
              {tr("RGB"), new PicturePage(PicturePage::Mode::Rgb)},
              {tr("Histogram"), new HistogramPage},
              {tr("Top"), new TopPage}}) {
-        tabs->addTab(title);
+        page->setWindowTitle(title);
         pages->addWidget(page);
     }
     pages->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+    pages->setMinimumHeight(150);
     auto* pane = new QWidget;
     auto* layout = new QVBoxLayout(pane);
-    layout->setContentsMargins(0, 2, 0, 3);
-    layout->setSpacing(2);
+    layout->setContentsMargins(0, 0, 0, 1);
+    layout->setSpacing(0);
     const auto addInset = [&](QWidget* widget, int inset) {
         auto* row = new QHBoxLayout;
         row->setContentsMargins(inset, 0, inset, 0);
         row->addWidget(widget);
         layout->addLayout(row);
     };
-    addInset(slice, 8);
+
     addInset(sliceError, 8);
     addInset(tabs, 3);
     layout->addWidget(pages, 1);
@@ -209,8 +204,11 @@ QWidget* TensorView::Parts::buildElements() {
 }
 
 void TensorView::Parts::connectPages() {
+    connect(body, &QStackedWidget::currentChanged, slice,
+            [this] { slice->setVisible(body->currentWidget() == elements); });
+    slice->hide();
     connect(slice, &QLineEdit::textEdited, &view, [this] { applySlice(); });
-    connect(tabs, &QTabBar::currentChanged, &view, [this](int index) { view.setPage(static_cast<Page>(index)); });
+    connect(tabs, &QTabBar::currentChanged, &view, [this](int index) { view.setPage(tabPages.at(index)); });
     connect(copy, &QToolButton::clicked, &view, [this] {
         if (pages->currentWidget() != table) {
             table->present(subject);
@@ -321,8 +319,8 @@ void TensorView::Parts::applySlice() {
     }
     pages->setEnabled(subject.source == source);
     channel.ask(source, next.query(TensorQuery::Kind::Summary), [this, next](const TensorAnswer& answer) {
-        header->setType(tr("Slice of %1 from %2")
-                            .arg(displayText(sizesText(next.slice.sizes())), displayText(typeText(summary.type))));
+        header->setType(
+            tr("%1 of %2").arg(displayText(sizesText(next.slice.sizes())), displayText(typeText(summary.type))));
         subject = next;
         subject.statistics = answer.statistics;
         present();
@@ -338,13 +336,30 @@ bool TensorView::Parts::suits(Page page) const {
     }
 }
 
+// A tab that is merely hidden keeps its margins.
+void TensorView::Parts::showTabs() {
+    std::vector<Page> suitable;
+    for (int index = 0; index < pages->count(); ++index) {
+        if (suits(static_cast<Page>(index))) {
+            suitable.push_back(static_cast<Page>(index));
+        }
+    }
+    if (std::exchange(tabPages, suitable) == suitable) {
+        return;
+    }
+    while (tabs->count() > 0) {
+        tabs->removeTab(0);
+    }
+    for (const Page page : tabPages) {
+        tabs->addTab(pages->widget(static_cast<int>(page))->windowTitle());
+    }
+}
+
 void TensorView::Parts::present() {
     const QSignalBlocker quiet(tabs);
-    for (int index = 0; index < tabs->count(); ++index) {
-        tabs->setTabVisible(index, suits(static_cast<Page>(index)));
-    }
+    showTabs();
     const Page page = suits(wantedPage) ? wantedPage : suits(Page::HeatMap) ? Page::HeatMap : Page::Table;
-    tabs->setCurrentIndex(static_cast<int>(page));
+    tabs->setCurrentIndex(static_cast<int>(std::ranges::find(tabPages, page) - tabPages.begin()));
     pages->setCurrentIndex(static_cast<int>(page));
     pages->setEnabled(true);
     readout->setText({});

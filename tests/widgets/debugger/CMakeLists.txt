@@ -1,7 +1,3 @@
-return()
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/widgets/document/document.cpp)
-  return()
-endif()
 target_sources(window_tests PRIVATE
   bench.cpp
   inputs_test.cpp

@@ -178,7 +178,7 @@ TEST_CASE("conditions from the panel stop after the node that meets them", "[deb
 TEST_CASE("one key finds the example's first NaN", "[debugger]") {
     Bench bench(example());
     bench.press(Qt::Key_F8);
-    CHECK_THAT(bench.status(), StartsWith("Paused after LayerNormalization"));
+    CHECK_THAT(bench.status(), StartsWith("Paused after /attention/LayerNormalization"));
     CHECK(bench.text("tensorName") == "normed");
     CHECK_THAT(bench.text("tensorReadout"), StartsWith("[0, 12, 0] = ") && ContainsSubstring("nan"));
     CHECK_THAT(bench.rows("Inputs and outputs").at(0), StartsWith("padded|") && !ContainsSubstring("NaN"));
