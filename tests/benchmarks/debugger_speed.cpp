@@ -53,8 +53,9 @@ void measureSteps(const std::filesystem::path& path) {
     DocumentView& view = *window.workspace().currentView();
     view.canvas().action(Canvas::Action::UnfoldAll)->trigger();
     DebugSession& session = view.debugger().session();
+    const TensorView* tensor = nullptr;
     const auto isShown = [&] {
-        const auto* tensor = window.findChild<TensorView*>();
+        tensor = tensor ? tensor : window.findChild<TensorView*>();
         return !session.isRunning() && session.client().wait(0) && view.isSettled() && !(tensor && tensor->isBusy());
     };
     settle(isShown);

@@ -61,7 +61,7 @@ BreakpointsPanel::BreakpointsPanel(DebugSession& session)
     kind_->view()->setMinimumWidth(kind_->view()->sizeHintForColumn(0) + 24);
     text_->setAccessibleName(tr("Node, operator, pattern or limit"));
     list_->setSelectionMode(QAbstractItemView::ExtendedSelection);
-    list_->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+    list_->setColumnWidth(0, 36 * fontMetrics().horizontalAdvance('0'));
     auto* addButton = new QPushButton(tr("Add"));
     auto* removeButton = new QPushButton(tr("Remove"));
     auto* bar = new QHBoxLayout;

@@ -13,7 +13,7 @@ CallStackPanel::CallStackPanel(DebugSession& session)
       frames_(makeList(tr("Call stack"), {tr("Graph"), tr("Iteration"), tr("Operator"), tr("Node")},
                        tr("The call stack shows while a run is paused."))),
       values_(makeValueList(tr("Inputs and outputs of the graph"), {})) {
-    frames_->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+    frames_->header()->setSectionResizeMode(QHeaderView::Stretch);
     auto* splitter = new QSplitter;
     splitter->addWidget(frames_);
     splitter->addWidget(values_);

@@ -348,7 +348,7 @@ QWidget* Debugger::createPanel(Panel panel) {
     case Panel::Profile: return parts_->wrap(new ProfilePanel(session(), parts_->overlayMenu.actions()));
     case Panel::Tensor: break;
     }
-    parts_->tensorPanel = new TensorPanel(session(), action(Action::LoadWeights));
+    parts_->tensorPanel = new TensorPanel(session(), action(Action::LoadWeights), toolBarActions());
     for (const Action which : {Action::Watch, Action::ReplaceValue}) {
         parts_->tensorPanel->addAction(action(which));
     }

@@ -108,7 +108,7 @@ QLayout* InputsPanel::buildInputs() {
     }
     if (row == 0) {
         grid->addWidget(plainLabel(tr("This graph has no inputs.")), row++, 0, 1, 2);
-    } else if (row > 2) {
+    } else if (row > 4) {
         auto* all = new QPushButton(tr("Take All from One File…"));
         connect(all, &QPushButton::clicked, this, [this] {
             chooseFile(this, tr("Inputs by Name"), tensorFileFilter(),

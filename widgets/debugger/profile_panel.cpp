@@ -103,13 +103,14 @@ ProfilePanel::ProfilePanel(DebugSession& session, const QList<QAction*>& overlay
     auto* bar = new QHBoxLayout;
     bar->setContentsMargins(8, 4, 8, 0);
     bar->addWidget(byOperator_);
+    bar->addSpacing(12);
     bar->addWidget(total_, 1);
     for (QAction* overlay : overlays) {
         auto* button = new QToolButton;
         button->setDefaultAction(overlay);
         bar->addWidget(button);
     }
-    const std::array widths{24, 13, 9, 8, 7, 10, 20};
+    const std::array widths{20, 11, 10, 8, 6, 11, 19};
     for (int column = 0; column < std::ssize(widths); ++column) {
         list_->setColumnWidth(column, widths[column] * fontMetrics().horizontalAdvance('0'));
         if (column >= Time && column <= Size) {

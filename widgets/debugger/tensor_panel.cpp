@@ -2,8 +2,8 @@
 
 #include "core/ir/lookup.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/controls/parts.h"
 #include "widgets/tensor_view/tensor_view.h"
-#include "widgets/theme/theme.h"
 
 #include <QtWidgets>
 
@@ -39,10 +39,11 @@ QList<TensorView::Badge> badgesOf(const DebugSession& session, ValueId value, co
 
 } // namespace
 
-TensorPanel::TensorPanel(DebugSession& session, QAction* loadWeights)
+TensorPanel::TensorPanel(DebugSession& session, QAction* loadWeights, QList<QAction*> runActions)
     : SessionPanel(session), stopMessage_(plainLabel()), operands_(makeValueList(tr("Inputs and outputs"), {})),
-      runRow_(new QWidget), run_(new QSpinBox), view_(new TensorView), pin_(new QToolButton),
-      compute_(new QAction(tr("Run Up to Here"), this)), loadWeights_(loadWeights) {
+      runRow_(new QWidget), run_(new QSpinBox), view_(new TensorView),
+      pin_(iconButton("pin", tr("Stay on this value, whatever is selected"))),
+      compute_(new QAction(tr("Run Up to Here"), this)), loadWeights_(loadWeights), runActions_(std::move(runActions)) {
     buildLayout();
     followRun();
     connect(&session.document(), &Document::selectionChanged, this, [this] {
@@ -91,13 +92,17 @@ void TensorPanel::buildLayout() {
     connect(operands_, &QWidget::customContextMenuRequested, this, [this](QPoint point) {
         picked_ = valueOf(operands_->currentItem());
         Q_EMIT pickedValueChanged();
-        QMenu::exec(actions(), operands_->mapToGlobal(point));
+        if (!actions().isEmpty()) {
+            QMenu::exec(actions(), operands_->mapToGlobal(point));
+        }
     });
-    pin_->setIcon(theme::icon("pin"));
+
     pin_->setCheckable(true);
-    pin_->setAccessibleName(tr("Pin"));
-    pin_->setToolTip(tr("Stay on this value, whatever is selected"));
+
     view_->addTool(pin_);
+    QToolButton* detach = iconButton("pop-out", tr("Open in a window of its own"));
+    connect(detach, &QToolButton::clicked, this, &TensorPanel::popOut);
+    view_->addTool(detach);
     run_->setAccessibleName(tr("Iteration or call"));
     auto* runLayout = new QHBoxLayout(runRow_);
     runLayout->setContentsMargins(8, 4, 8, 2);
@@ -214,6 +219,20 @@ void TensorPanel::showWithoutRun(ValueId value) {
     } else {
         view_->showMessage(name, tr("This value has not been computed yet."), compute_);
     }
+}
+
+void TensorPanel::popOut() {
+    auto* panel = new TensorPanel(session_, loadWeights_, runActions_);
+panel->addActions(runActions_);
+    panel->shown_ = shown_;
+    panel->pin_->setChecked(true);
+    panel->setParent(this, Qt::Window);
+    panel->setAttribute(Qt::WA_DeleteOnClose);
+    panel->setBackgroundRole(QPalette::Base);
+    panel->setAutoFillBackground(true);
+    panel->setWindowTitle(session_.document().title());
+    panel->resize(900, 700);
+    panel->show();
 }
 
 void TensorPanel::compute() {

@@ -16,7 +16,8 @@ class TensorPanel : public SessionPanel {
     Q_OBJECT
 
 public:
-    TensorPanel(DebugSession& session, QAction* loadWeights);
+    /// The keys of `runActions` also work in the windows that it opens.
+TensorPanel(DebugSession& session, QAction* loadWeights, QList<QAction*> runActions);
 
     /// The operand that the user clicked, while it is on show.
     ValueId pickedValue() const;
@@ -36,6 +37,7 @@ private:
     void offerEarlierRuns(ValueId value);
     void showRun(int ordinal);
     void compute();
+    void popOut();
 
     QLabel* stopMessage_;
     QTreeWidget* operands_;
@@ -45,6 +47,7 @@ private:
     QToolButton* pin_;
     QAction* compute_;
     QAction* loadWeights_;
+QList<QAction*> runActions_;
     ValueId shown_;
     ValueId picked_;
     /// The weight that the view reads by itself, and the model that it is from.

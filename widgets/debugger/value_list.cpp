@@ -28,7 +28,9 @@ QString contentText(const DebugSession& session, ValueId value, const ValueSumma
     const Statistics& statistics = summary.statistics;
     const bool hasRange = statistics.finiteCount + statistics.nanCount + statistics.infCount > 0;
     const bool isScalar = statistics.count == 1 && isFloat(summary.type.dtype) && statistics.finiteCount == 1;
-    QString text = hasRange && (statistics.count > 4 || isScalar) ? rangeText(statistics) : displayText(summary.text);
+    QString text = hasRange && (statistics.count > 4 || isScalar || summary.text == typeText(summary.type))
+                       ? rangeText(statistics)
+                       : displayText(summary.text);
     if (summary.replaced) {
         return QObject::tr("replaced: %1").arg(text);
     }

@@ -43,7 +43,7 @@ QString rangeText(const Statistics& statistics) {
     QStringList parts;
     if (statistics.finiteCount > 0) {
         parts << numberText(statistics.min, 4) +
-                     (statistics.min == statistics.max ? QString() : " … " + numberText(statistics.max, 4));
+                     (statistics.min == statistics.max ? QString() : " to " + numberText(statistics.max, 4));
     }
     if (statistics.nanCount > 0) {
         parts << countText(statistics.nanCount) + " NaN";

@@ -184,7 +184,7 @@ QWidget* TensorView::Parts::buildElements() {
         pages->addWidget(page);
     }
     pages->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
-    pages->setMinimumHeight(150);
+    pages->setMinimumHeight(80);
     auto* pane = new QWidget;
     auto* layout = new QVBoxLayout(pane);
     layout->setContentsMargins(0, 0, 0, 1);

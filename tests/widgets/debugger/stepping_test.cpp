@@ -6,6 +6,7 @@
 #include "tests/support/files.h"
 #include "tests/widgets/debugger/bench.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/debugger/tensor_panel.h"
 
 #include <QTest>
 #include <QtWidgets>
@@ -199,4 +200,16 @@ TEST_CASE("a folded group is one step, forth and back", "[debugger]") {
     CHECK(after(Qt::Key_F11) == "/attention/LayerNormalization");
     CHECK(after(Qt::Key_F10) == "/attention/Transpose");
     CHECK(after(Qt::SHIFT | Qt::Key_F11) == "/head/ReduceMean");
+}
+
+TEST_CASE("a value in a window of its own follows the run and not the selection", "[debugger]") {
+    Bench bench(chain);
+    bench.choose("x", "Literal", "[1, 2]");
+    bench.selectValue("a");
+    QTest::mouseClick(bench.named<QToolButton>("Open in a window of its own"), Qt::LeftButton);
+    bench.selectValue("y");
+    bench.press(Qt::Key_F5);
+    const QWidget* detached = bench.window.findChild<TensorPanel*>()->findChild<TensorPanel*>();
+    REQUIRE(detached->isWindow());
+    CHECK(QTest::qWaitFor([&] { return detached->findChild<QLabel*>("max")->text() == "22"; }, 60'000));
 }
