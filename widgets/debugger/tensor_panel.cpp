@@ -223,7 +223,7 @@ void TensorPanel::showWithoutRun(ValueId value) {
 
 void TensorPanel::popOut() {
     auto* panel = new TensorPanel(session_, loadWeights_, runActions_);
-panel->addActions(runActions_);
+    panel->addActions(runActions_);
     panel->shown_ = shown_;
     panel->pin_->setChecked(true);
     panel->setParent(this, Qt::Window);

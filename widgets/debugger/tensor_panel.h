@@ -17,7 +17,7 @@ class TensorPanel : public SessionPanel {
 
 public:
     /// The keys of `runActions` also work in the windows that it opens.
-TensorPanel(DebugSession& session, QAction* loadWeights, QList<QAction*> runActions);
+    TensorPanel(DebugSession& session, QAction* loadWeights, QList<QAction*> runActions);
 
     /// The operand that the user clicked, while it is on show.
     ValueId pickedValue() const;
@@ -47,7 +47,7 @@ private:
     QToolButton* pin_;
     QAction* compute_;
     QAction* loadWeights_;
-QList<QAction*> runActions_;
+    QList<QAction*> runActions_;
     ValueId shown_;
     ValueId picked_;
     /// The weight that the view reads by itself, and the model that it is from.
