@@ -86,7 +86,7 @@ class Stateful(nn.Module):
         if x.size(0) > 10:
             warnings.warn("many")  # noqa: B028
         summary = Summary(sums.total.mean(1), self.steps)
-        return summary, self.total * 1, torch.stack(self.history), self.norm.running_mean
+        return summary, self.total * 1, torch.stack(self.history), self.norm.running_var
 
 
 def twins():
