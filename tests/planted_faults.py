@@ -26,14 +26,14 @@ def replace(tensor, array):
     tensor.CopyFrom(numpy_helper.from_array(array.astype(np.float32), tensor.name))
 
 
-def possible_faults(model):
+def possible_faults(model, folder):
     """By kind, the nodes that can take the fault, each with the function that plants it."""
     own = constants(model)
     faults = {"weight": [], "epsilon": [], "padding": [], "swap": []}
     for node in model.graph.node:
         for tensor in (own[name] for name in node.input if name in own):
             if tensor.data_type == onnx.TensorProto.FLOAT and tensor.dims:
-                faults["weight"].append((node, lambda random, t=tensor: change_weight(t, random)))
+                faults["weight"].append((node, lambda random, t=tensor: change_weight(t, random, folder)))
             elif tensor.data_type == onnx.TensorProto.FLOAT and 0 < numpy_helper.to_array(tensor) < 1e-4:
                 faults["epsilon"].append((node, lambda random, t=tensor: replace(t, np.array(draw_epsilon(random)))))
         if epsilon := attribute(node, "epsilon"):
@@ -49,9 +49,9 @@ def draw_epsilon(random):
     return 10 ** random.uniform(-3, -1)
 
 
-def change_weight(tensor, random):
+def change_weight(tensor, random, folder):
     """One element in a hundred moves by about the weight's own magnitude."""
-    array = numpy_helper.to_array(tensor).copy()
+    array = numpy_helper.to_array(tensor, str(folder)).copy()
     chosen = random.choice(array.size, max(1, array.size // 100), replace=False)
     array.flat[chosen] += random.standard_normal(chosen.size) * np.abs(array).mean()
     replace(tensor, array)
@@ -63,9 +63,9 @@ def shift_padding(pads):
     pads.ints[len(pads.ints) // 2] += 1
 
 
-def plant(model, random):
-    """Gives the kind of the fault, and the node that has it."""
-    faults = possible_faults(model)
+def plant(model, random, folder=""):
+    """Gives the kind of the fault, and the node that has it. `folder` holds the model's external data."""
+    faults = possible_faults(model, folder)
     kind = random.choice(sorted(faults))
     node, apply = faults[kind][random.integers(len(faults[kind]))]
     apply(random)

@@ -1,10 +1,12 @@
 target_sources(graphloupe_app PRIVATE
   canvas_link.cpp
   command_palette.cpp
+  comparing.cpp
   debug_menu.cpp
   disk_watcher.cpp
   document_view.cpp
   edit_menu.cpp
+  exporting.cpp
   file_menu.cpp
   go_menu.cpp
   help_menu.cpp

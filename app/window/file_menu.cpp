@@ -1,3 +1,5 @@
+#include "app/window/comparing.h"
+#include "app/window/exporting.h"
 #include "app/window/menus.h"
 #include "app/window/saving.h"
 #include "app/window/settings.h"
@@ -19,6 +21,15 @@ FileMenu::FileMenu(Workspace& workspace, QWidget* window) : Menu(tr("&File"), wo
     saveAction = add({tr("&Save"), "Ctrl+S", [](DocumentView& view) { save(view.document(), &view); }, {}, "save"});
     add({tr("Save &As…"), "Ctrl+Shift+S", [](DocumentView& view) { saveAs(view.document(), &view); }});
     addSeparator();
+    add({tr("Co&mpare With…"), {}, compareWithFile});
+    add({tr("Compare With &Dump…"), {}, compareWithDump, [](DocumentView& view) {
+             return view.document().model().dumps.size() > 1;
+         }});
+    add({tr("Compare With Sa&ved"), {}, compareWithSaved});
+    addSeparator();
+    add({tr("&Export as ONNX…"), {}, exportAsOnnx, [](DocumentView& view) {
+             return view.document().model().family() != Family::Onnx;
+         }});
     addActionsOfView([](DocumentView& view) {
         return QList{view.canvas().action(Canvas::Action::ExportGraph),
                      view.canvas().action(Canvas::Action::ExportView)};

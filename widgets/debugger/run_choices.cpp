@@ -167,4 +167,12 @@ PreparedSetup prepareSetup(const Model& model, const RunChoices& choices) {
     return prepared;
 }
 
+RunSetup requireSetup(const Model& model, const RunChoices& choices) {
+    PreparedSetup prepared = prepareSetup(model, choices);
+    if (!prepared.errors.empty()) {
+        fail("mend the Inputs panel first: {}", prepared.errors.begin()->second);
+    }
+    return std::move(prepared.setup);
+}
+
 } // namespace graphloupe

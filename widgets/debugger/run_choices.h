@@ -47,5 +47,7 @@ struct PreparedSetup {
 
 /// Reads the files, so it may take long.
 PreparedSetup prepareSetup(const Model& model, const RunChoices& choices);
+/// The same, where the first error is thrown.
+RunSetup requireSetup(const Model& model, const RunChoices& choices);
 
 } // namespace graphloupe

@@ -1,0 +1,62 @@
+#include "app/window/comparing.h"
+
+#include "widgets/common/plain_text.h"
+#include "widgets/compare/compare_window.h"
+#include "widgets/controls/picker.h"
+#include "widgets/debugger/debug_session.h"
+#include "widgets/debugger/debugger.h"
+
+#include <QFileDialog>
+
+namespace graphloupe {
+namespace {
+
+CompareWindow* open(DocumentView& view, const Origin& other, const QString& otherTitle, bool otherIsA) {
+    const auto load = [shown = view.document().snapshot(), choices = view.debugger().session().choices(), other,
+                       otherIsA](Progress& progress) {
+        const RunSetup setup = requireSetup(*shown, choices);
+        const ComparedModel own{shown, setup};
+        ComparedModel opened{std::make_shared<const Model>(other.read(progress)), setup};
+        opened.setup.inputs.clear();
+        return otherIsA ? Comparison::Models{opened, own} : Comparison::Models{own, opened};
+    };
+    const QString title = view.document().title();
+    auto* window = new CompareWindow(load, otherIsA ? otherTitle : title, otherIsA ? title : otherTitle, view.window());
+    window->show();
+    return window;
+}
+
+} // namespace
+
+CompareWindow* compareWith(DocumentView& view, const Origin& other) {
+    return open(view, other, other.title(), false);
+}
+
+void compareWithFile(DocumentView& view) {
+    const QString folder = toQString(view.document().path().parent_path());
+    if (const QString file = QFileDialog::getOpenFileName(&view, QObject::tr("Compare With"), folder);
+        !file.isEmpty()) {
+        compareWith(view, {.path = toPath(file)});
+    }
+}
+
+void compareWithDump(DocumentView& view) {
+    std::vector<Row> rows;
+    for (const std::string& title : view.document().model().dumps) {
+        rows.push_back({.text = displayText(title), .detail = QString::number(rows.size() + 1)});
+    }
+    auto* picker = new Picker(QObject::tr("Compare With Dump"), rows, &view);
+    picker->setCurrent(std::min(view.document().model().dumpIndex + 1, rows.size() - 1));
+    QObject::connect(picker, &Picker::chosen, &view, [&view, rows](std::size_t row) {
+        Origin other = view.document().origin();
+        other.options = {.dumpIndex = row};
+        open(view, other, rows[row].text, false);
+    });
+    picker->open();
+}
+
+CompareWindow* compareWithSaved(DocumentView& view) {
+    return open(view, view.document().origin(), QObject::tr("%1, as saved").arg(view.document().title()), true);
+}
+
+} // namespace graphloupe

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "app/window/document_view.h"
+
+/// Opens comparisons of the model on show. Both sides run on what its Inputs panel holds.
+namespace graphloupe {
+
+class CompareWindow;
+
+/// The model on show is A, and `other` is B.
+CompareWindow* compareWith(DocumentView& view, const Origin& other);
+void compareWithFile(DocumentView& view);
+/// Asks for another dump of the same log.
+void compareWithDump(DocumentView& view);
+/// What its file holds is A, and the model with its edits is B.
+CompareWindow* compareWithSaved(DocumentView& view);
+
+} // namespace graphloupe

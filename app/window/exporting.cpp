@@ -1,0 +1,94 @@
+#include "app/window/exporting.h"
+
+#include "app/window/questions.h"
+#include "core/formats/save.h"
+#include "core/ir/error.h"
+#include "core/lower/export.h"
+#include "widgets/common/plain_text.h"
+#include "widgets/controls/banner.h"
+#include "widgets/debugger/debug_session.h"
+#include "widgets/debugger/debugger.h"
+#include "widgets/editing/form_dialog.h"
+#include "widgets/theme/theme.h"
+
+#include <QCheckBox>
+#include <QDir>
+#include <QFileDialog>
+#include <QLineEdit>
+
+#include <fmt/ranges.h>
+
+namespace graphloupe {
+namespace {
+
+struct ExportRequest {
+    std::filesystem::path path;
+    RunChoices choices;
+    bool verifies = false;
+    bool makesUpWeights = false;
+};
+
+Document::Outcome carryOut(const ExportRequest& request, const Model& model, Progress& progress) {
+    const RunSetup setup = requireSetup(model, request.choices);
+    saveModel(exportToOnnx(model, {setup, request.makesUpWeights}, progress), request.path, Format::Onnx, progress);
+    const QString done = QObject::tr("Exported %1.").arg(toQString(request.path.filename()));
+    if (!request.verifies) {
+        return {done};
+    }
+    try {
+        const Verification verification = verifyExport(model, readModel(request.path), setup, progress);
+        return {done + ' ' + displayText(verificationText(verification)),
+                verification.matches ? Severity::Note : Severity::Error};
+    } catch (const Error& error) {
+        return {done + QObject::tr(" It could not be verified: %1").arg(displayText(error.what())), Severity::Warning};
+    }
+}
+
+QLineEdit* addFileField(FormDialog& dialog, const Document& document) {
+    const QDir folder(document.path().empty() ? QDir::homePath() : toQString(document.path().parent_path()));
+    QLineEdit* field =
+        dialog.addField(QObject::tr("File"), folder.filePath(QFileInfo(document.title()).completeBaseName() + ".onnx"));
+    QAction* browse = field->addAction(theme::icon("open"), QLineEdit::TrailingPosition);
+    browse->setText(QObject::tr("Browse…"));
+    QObject::connect(browse, &QAction::triggered, field, [field] {
+        const QString path = QFileDialog::getSaveFileName(field, {}, field->text(), "ONNX (*.onnx)", nullptr,
+                                                          QFileDialog::DontConfirmOverwrite);
+        field->setText(path.isEmpty() ? field->text() : path);
+    });
+    return field;
+}
+
+} // namespace
+
+void exportAsOnnx(DocumentView& view) {
+    Document& document = view.document();
+    if (const std::vector<std::string> lacking = operatorsWithoutRule(document.model()); !lacking.empty()) {
+        const QString operators = displayText(fmt::to_string(fmt::join(lacking, ", ")));
+        return view.banner().showMessage(
+            QObject::tr("It cannot be exported, for want of a rule for %1.").arg(operators), Severity::Error);
+    }
+    auto* dialog = new FormDialog(QObject::tr("Export as ONNX"), QObject::tr("Export"), &view);
+    QLineEdit* file = addFileField(*dialog, document);
+    QCheckBox* verify = dialog->addCheckBox(QObject::tr("Verify: run both on the same inputs"), true);
+    const bool lacksWeights = !weightsStillMissing(document.model()).empty();
+    QCheckBox* makeUp =
+        lacksWeights ? dialog->addCheckBox(QObject::tr("Make up the weights that are missing"), false) : nullptr;
+    dialog->addNote(QObject::tr("Shapes and weights that the file leaves out come from the Inputs panel."));
+    dialog->ask([&view, dialog, file, verify, makeUp] {
+        if (file->text().isEmpty()) {
+            fail("the export needs a file name");
+        }
+        if (QFileInfo::exists(file->text()) &&
+            !confirm(dialog, QObject::tr("%1 exists.").arg(file->text()), QObject::tr("Exporting replaces it."),
+                     QObject::tr("Replace"))) {
+            fail("choose another file");
+        }
+        const ExportRequest request{toPath(file->text()), view.debugger().session().choices(), verify->isChecked(),
+                                    makeUp && makeUp->isChecked()};
+        view.document().runTask(QObject::tr("Exporting"), [request](const Snapshot& model, Progress& progress) {
+            return carryOut(request, *model, progress);
+        });
+    });
+}
+
+} // namespace graphloupe

@@ -1,0 +1,214 @@
+#include "widgets/compare/compare_window.h"
+
+#include "core/formats/atomic_file.h"
+#include "core/ir/error.h"
+#include "core/ir/lookup.h"
+#include "core/ir/text.h"
+#include "widgets/common/plain_text.h"
+#include "widgets/compare/compare_prompts.h"
+#include "widgets/compare/findings_panel.h"
+#include "widgets/compare/linked_canvases.h"
+#include "widgets/compare/pair_tensors.h"
+#include "widgets/controls/banner.h"
+#include "widgets/controls/parts.h"
+
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QFileDialog>
+#include <QLabel>
+#include <QLineEdit>
+#include <QProgressBar>
+#include <QRegularExpressionValidator>
+#include <QToolBar>
+
+namespace graphloupe {
+namespace {
+
+void addToleranceField(QToolBar& bar, const QString& name, double& tolerance, const std::function<void()>& changed) {
+    auto* field = new QLineEdit(QString::number(tolerance));
+    field->setAccessibleName(name);
+    field->setFixedWidth(72);
+    field->setValidator(new QRegularExpressionValidator(QRegularExpression(R"(\d*\.?\d+([eE][-+]?\d+)?)"), field));
+    QObject::connect(field, &QLineEdit::textEdited, field, [&tolerance, changed](const QString& text) {
+        tolerance = parseDouble(text.toStdString()).value_or(tolerance);
+        changed();
+    });
+    QLabel* label = plainLabel(name);
+    label->setContentsMargins(8, 0, 4, 0);
+    bar.addWidget(label);
+    bar.addWidget(field);
+}
+
+} // namespace
+
+CompareWindow::CompareWindow(std::function<Comparison::Models(Progress&)> load, const QString& titleOfA,
+                             const QString& titleOfB, QWidget* parent)
+    : QWidget(parent, Qt::Window), comparison_(std::move(load)), banner_(new Banner),
+      canvases_(new LinkedCanvases(comparison_, titleOfA, titleOfB)), findings_(new FindingsPanel(comparison_)),
+      tensors_(new PairTensors(comparison_)) {
+    setAttribute(Qt::WA_DeleteOnClose);
+    setWindowTitle(tr("%1 and %2").arg(titleOfA, titleOfB));
+    resize(parent ? parent->window()->size() : QSize(1360, 740));
+    auto* details = new QSplitter;
+    details->addWidget(findings_);
+    details->addWidget(tensors_);
+    details->setSizes({1000, 1000});
+    auto* rows = new QSplitter(Qt::Vertical);
+    rows->addWidget(canvases_);
+    rows->addWidget(details);
+    rows->setSizes({1100, 900});
+    QBoxLayout* column = tightColumn(this);
+    column->addWidget(buildToolBar());
+    column->addWidget(banner_);
+    column->addWidget(rows, 1);
+
+    connect(&comparison_, &Comparison::numbersReady, this, &CompareWindow::showOutcome);
+    connect(&comparison_, &Comparison::failed, this, [this](const QString& message) {
+        banner_->showMessage(message, Severity::Error);
+        if (comparison_.isReady()) {
+            banner_->addButton(tr("Map Inputs…"), [this] { askForInputMapping(comparison_, this); });
+        }
+    });
+    connect(canvases_, &LinkedCanvases::picked, this, &CompareWindow::followCanvas);
+    connect(findings_, &FindingsPanel::pairPicked, this, &CompareWindow::showPair);
+    connect(findings_, &FindingsPanel::changePicked, this, [this](const Change& change) {
+        change.nodeOfA || change.nodeOfB ? canvases_->reveal(change.nodeOfA, change.nodeOfB)
+                                         : canvases_->reveal(change.valueOfA, change.valueOfB);
+    });
+}
+
+CompareWindow::~CompareWindow() {
+    // The views refer to the comparison, which as a member would go before them.
+    qDeleteAll(findChildren<QWidget*>(Qt::FindDirectChildrenOnly));
+}
+
+QWidget* CompareWindow::buildToolBar() {
+    auto* bar = new QToolBar;
+    bar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    bar->setIconSize({18, 18});
+    bar->addAction(theme::icon("up"), tr("Previous"), Qt::SHIFT | Qt::Key_F3, this, [this] { findings_->step(-1); });
+    bar->addAction(theme::icon("down"), tr("Next"), Qt::Key_F3, this, [this] { findings_->step(1); });
+    bar->addSeparator();
+    addRunControls(*bar);
+    bar->addSeparator();
+    bar->addAction(tr("Map Inputs…"), this, [this] { askForInputMapping(comparison_, this); });
+    bar->addAction(tr("Pair With…"), this, [this] {
+        const ValueId value = selectedValue(true);
+        value ? askForPartner(comparison_, value, this)
+              : banner_->showMessage(tr("Select the node or value of B that is to get a partner."), Severity::Note);
+    });
+    bar->addAction(theme::icon("export"), tr("Save Report…"), QKeySequence::Save, this, [this] {
+        const QString filters = tr("JSON (*.json);;CSV (*.csv)");
+        if (const QString path = QFileDialog::getSaveFileName(this, {}, "comparison.json", filters); !path.isEmpty()) {
+            saveReport(path);
+        }
+    });
+    const QList<QAction*> commands = bar->actions();
+    QProgressBar* progress = progressBar([this] { return comparison_.fraction(); });
+    progress->setFixedWidth(100);
+    const QList<QAction*> whileBusy{bar->addWidget(progress), bar->addAction(tr("Cancel"), this, [this] {
+                                        comparison_.isReady() ? comparison_.cancel() : void(close());
+                                    })};
+    const auto update = [this, commands, whileBusy] {
+        for (QAction* action : commands) {
+            action->setEnabled(comparison_.isReady() && !comparison_.isBusy());
+        }
+        for (QAction* action : whileBusy) {
+            action->setVisible(comparison_.isBusy());
+        }
+    };
+    update();
+    connect(&comparison_, &Comparison::busyChanged, bar, update);
+    addAction(tr("Close"), QKeySequence::Close, this, &QWidget::close);
+    return bar;
+}
+
+void CompareWindow::addRunControls(QToolBar& bar) {
+    bar.addAction(theme::icon("run", theme::Color::Accent), tr("Go to First Divergence"), Qt::Key_F5, this,
+                  &CompareWindow::goToFirstDivergence)
+        ->setToolTip(tr("Run both models on the same inputs, and show where their values first differ (F5)"));
+    const auto outdate = [this] { isRunCurrent_ = false; };
+    addToleranceField(bar, tr("rtol"), comparison_.options.tolerance.relative, outdate);
+    addToleranceField(bar, tr("atol"), comparison_.options.tolerance.absolute, outdate);
+    auto* isolate = new QCheckBox(tr("Isolate nodes"));
+    isolate->setStyleSheet("margin-left: 10px");
+    isolate->setToolTip(tr("Feed each node of B with A's values, so that only a node that makes an error shows one"));
+    connect(isolate, &QCheckBox::toggled, this, [this, outdate](bool isolated) {
+        comparison_.options.isolated = isolated;
+        outdate();
+    });
+    bar.addWidget(isolate);
+}
+
+void CompareWindow::goToFirstDivergence() {
+    if (isRunCurrent_) {
+        return showOutcome();
+    }
+    banner_->hide();
+    comparison_.run();
+}
+
+void CompareWindow::showOutcome() {
+    isRunCurrent_ = true;
+    const NumericComparison& numbers = *comparison_.numbers();
+    QStringList sentences;
+    if (const ValuePair* first = numbers.firstDivergence()) {
+        const Model& b = comparison_.b();
+        const NodeId node = b[first->b].producer;
+        const std::string place = node ? fmt::format("{} ({})", nodeLabel(b, node), b[node].op) : b[first->b].name;
+        sentences << tr("First divergence at %1: %2.").arg(displayText(place), displayText(errorText(first->error)));
+        findings_->setCurrentIndex(1);
+        findings_->markPair(first - numbers.pairs.data());
+        showPair(*first);
+    } else {
+        sentences << tr("No divergence in %1.").arg(counted(numbers.pairs.size(), tr("pair")));
+    }
+    for (const std::string& failure : comparison_.report().failures()) {
+        sentences << displayText(failure) + '.';
+    }
+    if (!comparison_.generatedInputs().empty()) {
+        sentences << tr("The inputs were generated.");
+    }
+    if (!numbers.a.madeUpWeights.empty() || !numbers.b.madeUpWeights.empty()) {
+        sentences << tr("Weights that a file leaves out were made up.");
+    }
+    banner_->showMessage(sentences.join(' '), comparison_.report().differs() ? Severity::Warning : Severity::Note);
+}
+
+void CompareWindow::showPair(const ValuePair& pair) {
+    const NodeId ofA = comparison_.a()[pair.a].producer;
+    const NodeId ofB = comparison_.b()[pair.b].producer;
+    ofA&& ofB ? canvases_->reveal(ofA, ofB) : canvases_->reveal(pair.a, pair.b);
+    tensors_->showPair(pair.a, pair.b);
+}
+
+ValueId CompareWindow::selectedValue(bool inB) const {
+    const Selection& selection = canvases_->canvas(inB).selection();
+    const Model& model = inB ? comparison_.b() : comparison_.a();
+    const bool hasResult = selection.node() && !model[selection.node()].outputs.empty();
+    return hasResult ? model[selection.node()].outputs[0] : selection.value();
+}
+
+void CompareWindow::followCanvas(bool inB) {
+    const std::vector<Change>& changes = comparison_.changes();
+    const NodeId node = canvases_->canvas(inB).selection().node();
+    const auto change = std::ranges::find(changes, node, inB ? &Change::nodeOfB : &Change::nodeOfA);
+    if (node && change != changes.end()) {
+        findings_->markChange(change - changes.begin());
+    }
+    if (const ValuePair* pair = comparison_.pairOf(selectedValue(inB), inB)) {
+        findings_->markPair(pair - comparison_.numbers()->pairs.data());
+        tensors_->showPair(pair->a, pair->b);
+    }
+}
+
+void CompareWindow::saveReport(const QString& path) {
+    try {
+        const ComparisonReport report = comparison_.report();
+        writeFileAtomically(toPath(path), path.endsWith(".csv", Qt::CaseInsensitive) ? report.csv() : report.json());
+    } catch (const Error& error) {
+        banner_->showMessage(displayText(error.what()), Severity::Error);
+    }
+}
+
+} // namespace graphloupe

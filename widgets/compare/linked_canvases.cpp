@@ -1,0 +1,155 @@
+#include "widgets/compare/linked_canvases.h"
+
+#include "widgets/common/plain_text.h"
+#include "widgets/controls/parts.h"
+#include "widgets/tensor_view/number_text.h"
+
+#include <QAction>
+#include <QBoxLayout>
+#include <QEvent>
+#include <QLabel>
+
+namespace graphloupe {
+namespace {
+
+QWidget* titled(Canvas* canvas, const QString& title) {
+    auto* bar = new QFrame;
+    theme::setLook(bar, theme::Look::Bar);
+    bar->setFixedHeight(barHeight);
+    QLabel* label = plainLabel(title);
+    label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    auto* row = new QHBoxLayout(bar);
+    row->setContentsMargins(12, 0, 12, 0);
+    row->addWidget(label);
+    auto* pane = new QWidget;
+    QBoxLayout* column = tightColumn(pane);
+    column->addWidget(bar);
+    column->addWidget(canvas, 1);
+    canvas->setAccessibleName(title);
+    // With two canvases in the window, a key belongs to the one that has the focus.
+    for (QAction* action : canvas->actions()) {
+        action->setShortcutContext(Qt::WidgetWithChildrenShortcut);
+    }
+    return pane;
+}
+
+std::vector<NodeId> changedNodes(const Comparison& comparison, Change::Kind kind, bool ofB) {
+    std::vector<NodeId> nodes;
+    for (const Change& change : comparison.changes()) {
+        if (const NodeId node = ofB ? change.nodeOfB : change.nodeOfA; node && change.kind == kind) {
+            nodes.push_back(node);
+        }
+    }
+    return nodes;
+}
+
+template <typename Element>
+std::vector<Id<Element>> partnersOf(const std::vector<Id<Element>>& ids, const Partners<Element>& partners,
+                                    bool fromB) {
+    std::vector<Id<Element>> found;
+    for (const Id<Element> id : ids) {
+        if (const Id<Element> partner = fromB ? partners.inA(id) : partners.inB(id)) {
+            found.push_back(partner);
+        }
+    }
+    return found;
+}
+
+} // namespace
+
+LinkedCanvases::LinkedCanvases(const Comparison& comparison, const QString& titleOfA, const QString& titleOfB)
+    : comparison_(comparison), canvases_{new Canvas, new Canvas} {
+    setChildrenCollapsible(false);
+    for (const bool isB : {false, true}) {
+        addWidget(titled(canvases_[isB], isB ? tr("B · %1").arg(titleOfB) : tr("A · %1").arg(titleOfA)));
+        connect(canvases_[isB], &Canvas::selectionChanged, this, [this, isB] { followSelection(isB); });
+        connect(canvases_[isB], &Canvas::viewportChanged, this, [this, isB] { followMovement(isB); });
+        canvases_[isB]->installEventFilter(this);
+        connect(canvases_[isB], &Canvas::graphEntered, this, [this, isB](GraphId graph) {
+            for (const GraphId partner : partnersOf({graph}, comparison_.matching().graphs, isB)) {
+                canvas(!isB).showGraph(partner);
+            }
+        });
+    }
+    setSizes({1000, 1000});
+    connect(&comparison, &Comparison::structureReady, this, &LinkedCanvases::showStructure);
+    connect(&comparison, &Comparison::numbersReady, this, &LinkedCanvases::showErrors);
+}
+
+void LinkedCanvases::showStructure() {
+    using theme::Color;
+    for (const bool isB : {false, true}) {
+        canvas(isB).setModel(isB ? comparison_.models().b.model : comparison_.models().a.model);
+        canvas(isB).setShapes(comparison_.shapes(isB));
+        const auto nodes = [&](Change::Kind kind) { return changedNodes(comparison_, kind, isB); };
+        canvas(isB).setMarks({{tr("Added"), "+", theme::color(Color::Success), nodes(Change::Kind::Added)},
+                              {tr("Removed"), "−", theme::color(Color::Error), nodes(Change::Kind::Removed)},
+                              {tr("Changed"), "≠", theme::color(Color::Warning), nodes(Change::Kind::Changed)}});
+    }
+}
+
+void LinkedCanvases::showErrors() {
+    for (const bool isB : {false, true}) {
+        Overlay overlay{.title = tr("Relative error"), .combine = Overlay::Combine::Max, .text = [](double error) {
+                            return numberText(error, 2);
+                        }};
+        for (const ValuePair& pair : comparison_.numbers()->pairs) {
+            const NodeId node = isB ? comparison_.b()[pair.b].producer : comparison_.a()[pair.a].producer;
+            if (node && !pair.isDoubtful && !pair.error.isExact()) {
+                overlay.values[node] = std::max(overlay.values[node], pair.error.maxRelative);
+            }
+        }
+        canvas(isB).setOverlay(std::move(overlay));
+    }
+}
+
+void LinkedCanvases::reveal(NodeId ofA, NodeId ofB) {
+    for (const bool isB : {false, true}) {
+        const NodeId node = isB ? ofB : ofA;
+        canvas(isB).setSelection(node ? Selection::of(node) : Selection());
+        if (node) {
+            canvas(isB).reveal(node);
+        }
+    }
+}
+
+void LinkedCanvases::reveal(ValueId ofA, ValueId ofB) {
+    for (const bool isB : {false, true}) {
+        const ValueId value = isB ? ofB : ofA;
+        canvas(isB).setSelection(value ? Selection::of(value) : Selection());
+        if (value) {
+            canvas(isB).reveal(value);
+        }
+    }
+}
+
+void LinkedCanvases::followSelection(bool fromB) {
+    const Selection& chosen = canvas(fromB).selection();
+    const Selection partners{partnersOf(chosen.nodes, comparison_.matching().nodes, fromB),
+                             partnersOf(chosen.values, comparison_.matching().values, fromB)};
+    canvas(!fromB).setSelection(partners);
+    if (!partners.nodes.empty()) {
+        canvas(!fromB).reveal(partners.nodes.front(), !canvas(fromB).selectedGroup());
+    } else if (!partners.values.empty()) {
+        canvas(!fromB).reveal(partners.values.front());
+    }
+    Q_EMIT picked(fromB);
+}
+
+bool LinkedCanvases::eventFilter(QObject* watched, QEvent* event) {
+    // A layout or a reveal moves a canvas without a signal, but never without painting it.
+    if (event->type() == QEvent::Paint && (watched == canvases_[0] || watched == canvases_[1])) {
+        lastViews_[watched == canvases_[1]] = static_cast<Canvas*>(watched)->viewport();
+    }
+    return QSplitter::eventFilter(watched, event);
+}
+
+void LinkedCanvases::followMovement(bool fromB) {
+    // The two pictures have their own coordinates, so the other moves by as much, and not to the same place.
+    const Viewport view = canvas(fromB).viewport();
+    const QPointF moved = view.center - std::exchange(lastViews_[fromB], view).center;
+    lastViews_[!fromB] = {canvas(!fromB).viewport().center + moved, view.zoom};
+    canvas(!fromB).setViewport(lastViews_[!fromB]);
+}
+
+} // namespace graphloupe

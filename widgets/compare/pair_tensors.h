@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/run/client.h"
+#include "widgets/compare/comparison.h"
+
+#include <QTabWidget>
+
+namespace graphloupe {
+
+class TensorView;
+
+/// The two tensors of a pair, and their difference. A comparison keeps no tensors, so they come from runs of their own,
+/// which start when the first pair is asked for.
+class PairTensors : public QTabWidget {
+    Q_OBJECT
+
+public:
+    enum Page : std::uint8_t { Difference, OfA, OfB };
+
+    explicit PairTensors(const Comparison& comparison);
+    ~PairTensors() override;
+
+    void showPair(ValueId ofA, ValueId ofB);
+    /// Of the pair that is shown, once it has been computed.
+    const std::optional<Tensor>& difference() const { return difference_; }
+
+private:
+    void forgetRuns();
+    void fetch(bool ofB, ValueId value);
+    void showDifference();
+
+    const Comparison& comparison_;
+    TensorView* views_[3];
+    std::unique_ptr<RunClient> clients_[2];
+    /// Replacing it withdraws the requests for the previous pair.
+    std::unique_ptr<QObject> requests_;
+    std::optional<Datum> fetched_[2];
+    std::optional<Tensor> difference_;
+    Job subtraction_;
+};
+
+} // namespace graphloupe
