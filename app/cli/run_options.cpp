@@ -132,6 +132,8 @@ void readDimension(RunSetup& setup, const Model& model, const std::string& optio
     setup.dims[name] = *size;
 }
 
+} // namespace
+
 std::uint64_t parseByteCount(const std::string& text) {
     static const QRegularExpression size(R"(^(\d+(?:\.\d+)?) ?(?:([KMGT])(?:i?B)?|B)?$)",
                                          QRegularExpression::CaseInsensitiveOption);
@@ -142,8 +144,6 @@ std::uint64_t parseByteCount(const std::string& text) {
     const qsizetype power = match.hasCaptured(2) ? QString("KMGT").indexOf(match.captured(2).toUpper()) + 1 : 0;
     return static_cast<std::uint64_t>(std::clamp(match.captured(1).toDouble() * std::pow(1024.0, power), 1.0, 0x1p62));
 }
-
-} // namespace
 
 void declareRunInputs(Arguments& arguments) {
     arguments.addOption({"input"}, "NAME=X", "An input: a tensor file, an image or a JSON literal. May be repeated.");

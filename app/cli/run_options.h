@@ -12,6 +12,9 @@ void declareRunInputs(Arguments& arguments);
 /// Reads the files that they name. What does not fit the model is an Error.
 RunSetup readRunSetup(const Arguments& arguments, const Model& model);
 
+/// The value of `--memory`.
+std::uint64_t parseByteCount(const std::string& text);
+
 /// Says on standard error which inputs were generated and which weights made up.
 void printInventedData(const Model& model, const RunSetup& setup, const RunState& state);
 

@@ -1,6 +1,7 @@
 #include "app/window/launch.h"
 
 #include "app/cli/model_source.h"
+#include "app/cli/run_options.h"
 #include "app/window/document_view.h"
 #include "app/window/main_window.h"
 #include "app/window/settings.h"
@@ -9,6 +10,7 @@
 #include "core/ir/error.h"
 #include "widgets/canvas/canvas.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/debugger/run_choices.h"
 
 #include <QApplication>
 #include <QScopeGuard>
@@ -34,7 +36,11 @@ Launch parseArguments(std::span<char*> words) {
     arguments.addOption({"screenshot"}, "OUT.png", "Save the first complete picture of the window, and quit.");
     arguments.addFlag("expand-all", "Unfold every group.");
     arguments.addOption({"theme"}, "light|dark", "The theme, for this once.");
+    arguments.addOption({"memory"}, "SIZE", "How much of a run's values to keep, for this once.");
     arguments.parse();
+    if (const std::optional<std::string> size = arguments.text("memory")) {
+        RunChoices::overrideMemory(parseByteCount(*size));
+    }
 
     Launch launch{.screenshot = arguments.text("screenshot"), .expandAll = arguments.has("expand-all")};
     if (const std::optional<std::string> name = arguments.text("theme")) {

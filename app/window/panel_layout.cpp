@@ -107,7 +107,7 @@ void PanelLayout::restoreSizes() {
     setSizes({left, std::max(1, width() - left - right - 2), right});
     const int bottom = sizeOf(Side::Bottom, std::max(180, height() / 4));
     middle_->setSizes({std::max(1, height() - bottom - 1), bottom});
-    const int tensor = sizeOf(Side::Tensor, height() * 60 / 100);
+    const int tensor = sizeOf(Side::Tensor, height() * 65 / 100);
     right_->setSizes({std::max(1, height() - tensor - 1), tensor});
 }
 

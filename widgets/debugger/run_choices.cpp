@@ -12,6 +12,7 @@ namespace graphloupe {
 namespace {
 
 constexpr int storedVersion = 1;
+std::optional<int> overridingMiB;
 
 QString settingsKey(const Model& model) {
     const std::string identity = !model.path.empty() ? std::filesystem::absolute(model.path).string()
@@ -87,10 +88,14 @@ Datum makeValue(const ValueChoice& choice, const std::string& name, const Type& 
     return generateInput(holder, input, {.generators = {{name, choice.generator}}});
 }
 
+void RunChoices::overrideMemory(std::uint64_t bytes) {
+    overridingMiB = static_cast<int>(std::clamp<std::uint64_t>(bytes >> 20, 1, INT_MAX));
+}
+
 RunChoices RunChoices::load(const Model& model) {
     const QSettings settings;
     RunChoices choices{.widen = settings.value("run/widen").toBool(),
-                       .memoryMiB = settings.value("run/memoryMiB").toInt()};
+                       .memoryMiB = overridingMiB.value_or(settings.value("run/memoryMiB").toInt())};
     const QVariantMap stored = settings.value(settingsKey(model)).toMap();
     if (stored["version"] != storedVersion) {
         return choices;
@@ -117,7 +122,10 @@ void RunChoices::store(const Model& model) const {
     }
     QSettings settings;
     settings.setValue("run/widen", widen);
-    settings.setValue("run/memoryMiB", memoryMiB);
+    if (overridingMiB != memoryMiB) {
+        overridingMiB.reset();
+        settings.setValue("run/memoryMiB", memoryMiB);
+    }
     settings.setValue(settingsKey(model), QVariantMap{{"version", storedVersion},
                                                       {"inputs", storedInputs},
                                                       {"dims", storedDims},

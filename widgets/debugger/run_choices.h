@@ -35,6 +35,8 @@ struct RunChoices {
     /// From and to the user's settings, where a model goes by its path, or else by its text or name.
     static RunChoices load(const Model& model);
     void store(const Model& model) const;
+    /// In place of the setting, until the program ends or the user chooses another.
+    static void overrideMemory(std::uint64_t bytes);
 
     bool operator==(const RunChoices&) const = default;
 };

@@ -1,9 +1,11 @@
 #include "widgets/inspector/inspector.h"
 
+#include "widgets/controls/parts.h"
 #include "widgets/controls/refresher.h"
 #include "widgets/inspector/pages.h"
 
 #include <QApplication>
+#include <QBoxLayout>
 #include <QFocusEvent>
 #include <QLineEdit>
 #include <QScrollBar>
@@ -20,6 +22,9 @@ Inspector::Inspector(Document& document, Sources sources, QWidget* parent)
       refresher_(new Refresher(this, [this] { rebuild(); })), rowLimit_(firstRows) {
     setAccessibleName(tr("Inspector"));
     setWidgetResizable(true);
+    auto* holder = new QWidget;
+    tightColumn(holder);
+    setWidget(holder);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     refresher_->follow(&document, &Document::selectionChanged, &Document::shownGraphChanged, &Document::modelChanged,
                        &Document::modelReplaced, &Document::analysisFinished, &Document::saveFinished);
@@ -39,6 +44,7 @@ void Inspector::focusInEvent(QFocusEvent* event) {
 
 Form* Inspector::buildForm() {
     auto* form = new Form;
+    widget()->layout()->addWidget(form);
     form->rowLimit = rowLimit_;
     form->showMore = [this] {
         rowLimit_ *= 4;
@@ -64,8 +70,7 @@ void Inspector::rebuild() {
     const int scrolled = same ? verticalScrollBar()->value() : 0;
 
     // The analysis may finish while the user is typing, so the new page takes over the focus and the unfinished text.
-    QWidget* focused =
-        widget() && widget()->isAncestorOf(QApplication::focusWidget()) ? QApplication::focusWidget() : nullptr;
+    QWidget* focused = widget()->isAncestorOf(QApplication::focusWidget()) ? QApplication::focusWidget() : nullptr;
     auto* typing = same ? qobject_cast<QLineEdit*>(focused) : nullptr;
     if (typing) {
         typing->blockSignals(true);
@@ -73,12 +78,12 @@ void Inspector::rebuild() {
     if (focused) {
         setFocus();
     }
-    if (QWidget* old = takeWidget()) {
-        old->setParent(this);
+    // Forms keep their parent, since a new one would have every widget in them styled again.
+    if (Form* old = std::exchange(form_, nullptr)) {
+        old->hide();
         old->deleteLater();
     }
-    Form* form = buildForm();
-    setWidget(form);
+    Form* form = form_ = buildForm();
     form->show();
     verticalScrollBar()->setValue(scrolled);
 

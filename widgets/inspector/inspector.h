@@ -39,6 +39,7 @@ private:
     Document& document_;
     Sources sources_;
     Refresher* refresher_;
+    Form* form_ = nullptr;
     Selection shown_;
     QString kernel_;
     std::size_t rowLimit_ = 0;

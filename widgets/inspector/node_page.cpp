@@ -208,7 +208,8 @@ void fillNodePage(const Page& page, NodeId id, const QString& kernel) {
     const OperatorSchema* schema = schemaOf(page.model(), id);
     const QString domain = node.domain.empty() ? QStringLiteral("ai.onnx") : displayText(node.domain);
     page.form.title(displayText(node.op),
-                    schema                ? tr("%1, since opset %2").arg(domain).arg(schema->sinceVersion)
+                    schema && page.model().family() == Family::Onnx
+                        ? tr("%1, since opset %2").arg(domain).arg(schema->sinceVersion)
                     : node.domain.empty() ? tr("Node")
                                           : domain,
                     page.selectionMenu);

@@ -1,0 +1,119 @@
+#include "app/window/recovery.h"
+#include "app/window/settings.h"
+#include "app/window/tab.h"
+#include "core/formats/read.h"
+#include "tests/app/window/driver.h"
+#include "widgets/common/plain_text.h"
+#include "widgets/controls/banner.h"
+
+#include <QtWidgets>
+
+using namespace graphloupe;
+using test::eventually;
+
+namespace {
+
+void renameOutput(test::Driver& app, const QString& from, const QString& to) {
+    app.goTo("name:^" + from + '$');
+    app.fill("Name", to);
+    app.canvas().setFocus();
+}
+
+std::string outputName(const Model& model) {
+    return model[model[model.entry].outputs.at(0)].name;
+}
+
+/// Copies the open document's recovery folder without its lock, which is what a crash leaves.
+void leaveAsAfterCrash(const std::function<bool(const QByteArray&)>& isWritten) {
+    const QDir root(LostWork::root());
+    QString folder;
+    REQUIRE(eventually([&] {
+        folder = root.filePath(root.entryList(QDir::Dirs | QDir::NoDotAndDotDot).value(0));
+        QFile record(folder + "/recovery.json");
+        return record.open(QIODevice::ReadOnly) && isWritten(record.readAll());
+    }));
+    CHECK(LostWork::findAll().empty());
+    std::filesystem::copy(toPath(folder), toPath(root.filePath("crashed")));
+    QFile::remove(root.filePath("crashed/lock"));
+}
+
+} // namespace
+
+TEST_CASE("A file that is no model gets a tab that says why", "[window]") {
+    test::Driver app;
+    app.drop(app.folder.write("nothing.onnx", ""));
+    CHECK(app.window.workspace().currentTab()->error().contains("empty"));
+    app.copyOfExample();
+    std::filesystem::rename(app.folder / "spotter.onnx", app.folder / "nothing.onnx");
+    app.click("Try Again");
+    app.settle();
+    CHECK(outputName(app.model()) == "keyword");
+    CHECK(settings::recentFiles().front() == toQString(app.folder / "nothing.onnx"));
+    app.press("Ctrl+W");
+    app.press("Ctrl+1");
+    app.settle();
+    CHECK(app.document().title() == "nothing.onnx");
+}
+
+TEST_CASE("Closing with unsaved edits asks", "[window]") {
+    test::Driver app;
+    const std::filesystem::path file = app.copyOfExample();
+    app.drop(file);
+    renameOutput(app, "keyword", "word");
+
+    app.answerNextBox(QMessageBox::Cancel);
+    CHECK_FALSE(app.window.close());
+    CHECK(app.boxText.contains("spotter.onnx"));
+
+    const bool saves = GENERATE(true, false);
+    app.answerNextBox(saves ? QMessageBox::Save : QMessageBox::Discard);
+    app.window.close();
+    REQUIRE(eventually([&] { return !app.window.isVisible(); }));
+    CHECK(outputName(readModel(file)) == (saves ? "word" : "keyword"));
+}
+
+TEST_CASE("A file that changes on disk offers a reload, but not after a save", "[window]") {
+    test::Driver app;
+    const std::filesystem::path file = app.copyOfExample();
+    app.drop(file);
+    renameOutput(app, "keyword", "word");
+    app.press("Ctrl+S");
+    app.settle();
+    CHECK_FALSE(app.document().hasChangedOnDisk());
+
+    app.copyOfExample();
+    app.click("Reload");
+    app.settle();
+    CHECK(outputName(app.model()) == "keyword");
+}
+
+TEST_CASE("Unsaved edits are offered back after a crash", "[window]") {
+    const test::TemporaryFolder folder;
+    const auto file =
+        folder.write("m.onnx", test::readFile(test::projectPath("resources/examples/keyword_spotter.onnx")));
+    const bool undonePastSave = GENERATE(false, true);
+    {
+        test::Driver app;
+        app.drop(file);
+        renameOutput(app, "keyword", "word");
+        if (undonePastSave) {
+            renameOutput(app, "word", "saved");
+            app.press("Ctrl+S");
+            app.settle();
+            app.press("Ctrl+Z");
+        }
+        leaveAsAfterCrash([&](const QByteArray& record) { return record.contains("script") != undonePastSave; });
+    }
+    test::Driver app;
+    app.window.offerLostWork();
+    app.click("Recover");
+    app.settle();
+    CHECK(outputName(app.model()) == "word");
+    CHECK(app.document().isModified());
+    CHECK(LostWork::findAll().empty());
+
+    app.press("Ctrl+S");
+    app.settle();
+    CHECK(outputName(readModel(file)) == "word");
+    CHECK(QDir(LostWork::root()).isEmpty());
+}
