@@ -5,6 +5,8 @@
 
 #include <torch/csrc/jit/serialization/import_read.h>
 
+#include <sstream>
+
 namespace graphloupe::libtorch {
 namespace {
 
@@ -54,6 +56,14 @@ public:
         return file_->map(place.offset, place.length).view() == elements.view() ? std::optional(place) : std::nullopt;
     }
 
+    /// libtorch takes a record for as long as its tensors say, and would read past the end of a shorter one.
+    bool isCutShort(const c10::Storage& storage) const {
+        const auto piece = pieces_.find(storage.data());
+        return piece != pieces_.end() && piece->second.length < storage.nbytes() &&
+               file_->read(piece->second.offset, piece->second.length).view() ==
+                   std::string_view(static_cast<const char*>(storage.data()), piece->second.length);
+    }
+
 private:
     std::shared_ptr<const SourceFile> file_;
     mutable std::unordered_map<const void*, FileData> pieces_;
@@ -62,10 +72,13 @@ private:
 Archive::Archive(const std::shared_ptr<const SourceFile>& file)
     : reader_(std::make_shared<Reader>(file)), isFlatbuffer_(isFlatbufferArchive({file})) {
     try {
-        if (!isFlatbuffer_) {
+        if (isFlatbuffer_) {
+            std::istringstream bytes{std::string(file->read(0, file->size()).view())};
+            module_ = jit::load(bytes, c10::Device(at::kCPU));
+        } else {
             readIndex();
+            module_ = jit::load(reader_, c10::Device(at::kCPU));
         }
-        module_ = jit::load(reader_, c10::Device(at::kCPU));
     } catch (const std::exception& exception) {
         fail("libtorch cannot load this archive: {}", messageOf(exception));
     }
@@ -98,6 +111,9 @@ Datum Archive::read(const IValue& value) const {
 }
 
 Tensor Archive::readTensor(const at::Tensor& tensor) const {
+    if (tensor.has_storage() && reader_->isCutShort(tensor.storage())) {
+        fail("this archive is damaged: the data of a tensor of {} is cut short", sizesText(tensor.sizes()));
+    }
     Tensor result = snapshot(tensor);
     if (result.isLoaded() && tensor.has_storage()) {
         if (const std::optional<FileData> place = reader_->locate(tensor, result.bytes())) {

@@ -14,6 +14,7 @@ WRITERS = {
     "traced": lambda model, x, path: torch.jit.trace(model, x).save(path),
     "scripted": lambda model, _, path: torch.jit.script(model).save(path),
     "frozen": lambda model, _, path: torch.jit.freeze(torch.jit.script(model)).save(path),
+    "flatbuffer": lambda model, _, path: torch.jit.save_jit_module_to_flatbuffer(torch.jit.script(model), path),
     "lite": lambda model, _, path: torch.jit.script(model)._save_for_lite_interpreter(str(path)),
 }
 
@@ -67,7 +68,12 @@ def test_files_without_a_readable_module_are_refused_with_the_reason(graphloupe,
     with zipfile.ZipFile(tmp_path / "old.pt", "w") as old:
         old.writestr("old/model.json", "{}")
     (tmp_path / "cut.pt").write_bytes(torch.jit.script(model).save_to_buffer()[:2000])
+    torch.jit.script(model).save(tmp_path / "whole.pt")
+    with zipfile.ZipFile(tmp_path / "whole.pt") as whole, zipfile.ZipFile(tmp_path / "short.pt", "w") as short:
+        for name in whole.namelist():
+            short.writestr(name, whole.read(name)[: 8 if name.endswith("/data/0") else None])
 
+    assert "is cut short" in refusal("short.pt")
     assert "holds only weights" in refusal("zip.pt")
     assert "holds only weights" in refusal("pickle.pt")
     assert "no longer reads" in refusal("old.pt")
