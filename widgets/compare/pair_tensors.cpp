@@ -13,7 +13,7 @@ PairTensors::PairTensors(const Comparison& comparison)
     addTab(views_[Difference], tr("B − A"));
     addTab(views_[OfA], tr("A"));
     addTab(views_[OfB], tr("B"));
-    views_[Difference]->setPage(TensorView::Page::HeatMap);
+    views_[Difference]->setPage(TensorView::Page::Channels);
     forgetRuns();
     connect(&comparison, &Comparison::numbersReady, this, &PairTensors::forgetRuns);
 }
