@@ -2,6 +2,7 @@
 
 #include "core/ir/traversal.h"
 #include "core/run/conversation.h"
+#include "core/run/type_table.h"
 
 namespace graphloupe {
 namespace {
@@ -128,7 +129,15 @@ void RunClient::fetch(ValueRef value, QObject* context, Callback<Datum> done) {
 }
 
 void RunClient::types(QObject* context, Callback<std::vector<std::pair<ValueId, Type>>> done) {
-    conversation_->ask(Message::Types, {}, context, receiverOf(std::move(done)));
+    const auto expand = [done = std::move(done)](Reply<TypeTable> table) {
+        Reply<std::vector<std::pair<ValueId, Type>>> reply{.error = std::move(table.error)};
+        reply.value.reserve(table.value.entries.size());
+        for (const auto& [value, type] : table.value.entries) {
+            reply.value.emplace_back(value, table.value.types.at(type));
+        }
+        done(std::move(reply));
+    };
+    conversation_->ask(Message::Types, {}, context, receiverOf<TypeTable>(expand));
 }
 
 void RunClient::profile(bool withStatistics, QObject* context, Callback<std::vector<NodeProfile>> done) {

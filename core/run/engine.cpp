@@ -52,13 +52,21 @@ bool Engine::canServe(const RunSetup& setup) const {
 
 void Engine::setSetup(RunSetup setup) {
     setup_ = std::move(setup);
+    applyBudget();
+}
+
+void Engine::applyBudget() {
     store_.setBudget(budget());
+    if (auto* onnx = dynamic_cast<OnnxProvider*>(providers_[Family::Onnx].get())) {
+        onnx->setMemoryBudget(budget());
+    }
 }
 
 Provider& Engine::provider(Family family) {
     std::unique_ptr<Provider>& provider = providers_[family];
     if (!provider) {
         provider = factory_(family, *this);
+        applyBudget();
     }
     return *provider;
 }

@@ -33,6 +33,7 @@ public:
     bool widens() const override { return setup_.widen; }
 
 private:
+    void applyBudget();
     Tensor loaded(const Tensor& tensor);
 
     ProviderFactory factory_;

@@ -2,6 +2,7 @@
 
 #include "core/run/breakpoints.h"
 #include "core/run/interpreter.h"
+#include "core/run/type_table.h"
 
 #include <atomic>
 #include <mutex>
@@ -50,7 +51,7 @@ public:
     ValueSummary summarize(ValueRef value);
     /// Throws an Error where it does not exist at the current position.
     Datum fetch(ValueRef value);
-    std::vector<std::pair<ValueId, Type>> types() const;
+    TypeTable types() const;
     std::vector<NodeProfile> profile(bool withStatistics) const;
     std::vector<TimelineStep> timeline(std::uint64_t first, std::uint64_t count, NodeId node = {}) const;
 

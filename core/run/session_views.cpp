@@ -70,6 +70,7 @@ RecordPtr Session::findShown(ValueRef value) const {
 
 std::vector<RunState::Mark> Session::marks() const {
     std::vector<RunState::Mark> marks(model_->nodeLimit(), RunState::Mark::NotRun);
+    const bool mayBeMadeUp = !engine_->madeUpWeights().empty();
     for (const GraphId graph : model_->graphs()) {
         const Frame* frame = visibleFrame(graph);
         if (!frame) {
@@ -78,7 +79,7 @@ std::vector<RunState::Mark> Session::marks() const {
         const auto isMadeUp = [&](ValueId output) { return output && trace().find(*frame, output)->value.madeUp; };
         for (std::size_t step = 0; step < frame->steps.size() && frame->steps[step].isDoneAt(state_.position); ++step) {
             const NodeId node = frame->plan->order[step];
-            const bool madeUp = std::ranges::any_of((*model_)[node].outputs, isMadeUp);
+            const bool madeUp = mayBeMadeUp && std::ranges::any_of((*model_)[node].outputs, isMadeUp);
             marks[node.index] = madeUp ? RunState::Mark::RanOnMadeUp : RunState::Mark::Ran;
         }
     }
@@ -137,21 +138,32 @@ Datum Session::fetch(ValueRef value) {
     return interpreter_->valueOf(record).datum;
 }
 
-std::vector<std::pair<ValueId, Type>> Session::types() const {
-    std::vector<std::pair<ValueId, Type>> types;
+TypeTable Session::types() const {
+    TypeTable table;
+    std::map<Sizes, std::map<DType, std::uint32_t>> known;
+    const auto add = [&](Type type) {
+        table.types.push_back(std::move(type));
+        return static_cast<std::uint32_t>(table.types.size() - 1);
+    };
+    const auto indexOf = [&](const Record& record) {
+        if (!record.value.datum.isTensor()) {
+            return add(record.isWeight() && !record.isResident ? (*model_)[record.origin.value].constant->type()
+                                                               : record.type());
+        }
+        const Tensor& tensor = record.value.datum.tensor();
+        const auto [entry, isNew] = known[tensor.sizes].try_emplace(tensor.dtype);
+        return entry->second = isNew ? add(tensor.type()) : entry->second;
+    };
     for (const GraphId graph : interpreter_ ? model_->graphs() : std::vector<GraphId>()) {
         const Frame* frame = visibleFrame(graph);
         for (std::size_t index = 0; frame && index < frame->slots.size(); ++index) {
             const Slot& slot = frame->slots[index];
             if (slot.record && slot.since <= state_.position) {
-                const Record& record = *slot.record;
-                types.emplace_back(frame->plan->values[index], record.isWeight() && !record.isResident
-                                                                   ? (*model_)[record.origin.value].constant->type()
-                                                                   : record.type());
+                table.entries.push_back({frame->plan->values[index], indexOf(*slot.record)});
             }
         }
     }
-    return types;
+    return table;
 }
 
 std::vector<NodeProfile> Session::profile(bool withStatistics) const {

@@ -6,8 +6,10 @@ add_library(graphloupe_runtime STATIC
   operator_kernel.cpp
   ort_session.cpp
   ort_values.cpp
+  packed_weights.cpp
   providers.cpp
   scan.cpp
+  shape_shortcuts.cpp
   structure_kernels.cpp
   torch_module.cpp
   widening.cpp

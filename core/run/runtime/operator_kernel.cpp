@@ -45,7 +45,8 @@ class OperatorKernel : public Kernel {
 public:
     OperatorKernel(Host& host, SessionCache& sessions, const Model& model, const Node& node, std::int64_t opset)
         : host_(host), sessions_(sessions), opset_(opset),
-          node_{.op = node.op, .domain = node.domain, .attributes = node.attributes} {
+          node_{.op = node.op, .domain = node.domain, .attributes = node.attributes},
+          packed_(model, node, sessions.packing) {
         name = runtimeName;
         isRandom = drawsRandom(node);
         describe(model, node.graph);
@@ -61,7 +62,10 @@ public:
             isRandom |= variant.fallback->isRandom;
             return outcome;
         }
-        RunValues outputs = variant.session->run(call.inputs);
+        RunValues outputs = packed_.suits(call.inputs)
+                                ? packed_.run(
+                                      call.inputs, [&] { return modelFor(variant.inputTypes); }, host_.threads())
+                                : variant.session->run(call.inputs);
         for (std::size_t slot = 0; slot < node_.outputs.size(); ++slot) {
             if (!node_.outputs[slot]) {
                 outputs.insert(outputs.begin() + static_cast<std::ptrdiff_t>(slot), RunValue());
@@ -156,7 +160,7 @@ private:
         for (const ValueId output : node_.outputs) {
             key += output ? '+' : '-';
         }
-        std::shared_ptr<const SingleSession>& session = sessions_[key];
+        std::shared_ptr<const SingleSession>& session = sessions_.shared[key];
         if (!session) {
             session = std::make_shared<const SingleSession>(modelFor(inputTypes), host_.threads());
         }
@@ -214,6 +218,7 @@ private:
     SessionCache& sessions_;
     std::int64_t opset_;
     Node node_;
+    PackedWeights packed_;
     std::string skeleton_;
     std::vector<std::string> captureNames_;
     std::optional<std::int64_t> drawnSeed_;

@@ -1,13 +1,16 @@
 #pragma once
 
-#include "core/run/runtime/ort_session.h"
+#include "core/run/runtime/packed_weights.h"
 
 #include <unordered_map>
 
 namespace graphloupe {
 
-/// Sessions by the bytes of their model: one for each distinct operator, opset, attributes, input types and outputs.
-using SessionCache = std::unordered_map<std::string, std::shared_ptr<const SingleSession>>;
+struct SessionCache {
+    /// One for each distinct operator, opset, attributes, input types and outputs.
+    std::unordered_map<std::string, std::shared_ptr<const SingleSession>> shared;
+    std::shared_ptr<PackingAllowance> packing = std::make_shared<PackingAllowance>();
+};
 
 /// Has ONNX Runtime compute the node, or a fallback where it cannot. `sessions` must outlive the kernel.
 std::shared_ptr<Kernel> operatorKernel(Host& host, SessionCache& sessions, const Model& model, const Node& node,

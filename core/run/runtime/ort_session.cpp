@@ -57,7 +57,8 @@ void check(OrtStatus* raw) {
 
 } // namespace
 
-SingleSession::SingleSession(const onnx::ModelProto& model, int threads) : inputCount_(model.graph().input_size()) {
+SingleSession::SingleSession(const onnx::ModelProto& model, int threads, const std::map<std::string, Datum>& constants)
+    : inputCount_(model.graph().input_size()) {
     for (const auto* ports : {&model.graph().input(), &model.graph().output()}) {
         for (const onnx::ValueInfoProto& port : *ports) {
             names_.push_back(port.name());
@@ -73,6 +74,12 @@ SingleSession::SingleSession(const onnx::ModelProto& model, int threads) : input
         .DisableMemPattern()
         .DisableCpuMemArena();
     options.SetLogSeverityLevel(ORT_LOGGING_LEVEL_FATAL).AddConfigEntry("session.use_env_allocators", "1");
+    for (const auto& [name, constant] : constants) {
+        const char* key = name.c_str();
+        const OrtValuePtr value = toOrt(constant);
+        const OrtValue* data = value.get();
+        check(Ort::GetApi().AddExternalInitializers(options, &key, &data, 1));
+    }
     const std::string bytes = model.SerializeAsString();
     check(Ort::GetApi().CreateSessionFromArray(env, bytes.data(), bytes.size(), options, &session_));
 }

@@ -2,6 +2,8 @@
 
 #include "core/run/kernel.h"
 
+#include <map>
+
 struct OrtSession;
 
 namespace onnx {
@@ -14,7 +16,8 @@ namespace graphloupe {
 class SingleSession {
 public:
     /// Throws an Error where ONNX Runtime refuses the model. The first session decides the size of the pool.
-    SingleSession(const onnx::ModelProto& model, int threads);
+    /// `constants` are the data of the model's external initializers, and must outlive the session.
+    SingleSession(const onnx::ModelProto& model, int threads, const std::map<std::string, Datum>& constants = {});
     SingleSession(const SingleSession&) = delete;
     SingleSession& operator=(const SingleSession&) = delete;
     ~SingleSession();

@@ -5,6 +5,7 @@
 #include "core/run/onnx_provider.h"
 #include "core/run/runtime/control_flow.h"
 #include "core/run/runtime/operator_kernel.h"
+#include "core/run/runtime/shape_shortcuts.h"
 #include "core/run/runtime/structure_kernels.h"
 #include "core/run/runtime/torch_module.h"
 #include "core/run/runtime/widening.h"
@@ -28,8 +29,14 @@ public:
             if (std::shared_ptr<Kernel> kernel = interpreterKernel(model, node, opset)) {
                 return kernel;
             }
+            return withShapeShortcut(operatorKernel(host_, sessions_, model, node, opset), node, opset);
         }
         return operatorKernel(host_, sessions_, model, node, opset);
+    }
+
+    void setMemoryBudget(std::uint64_t bytes) override {
+        constexpr std::uint64_t mostPacked = 512 << 20;
+        sessions_.packing->limit = std::min(bytes / 2, mostPacked);
     }
 
 private:
