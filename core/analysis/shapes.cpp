@@ -153,7 +153,7 @@ private:
     }
 
     std::vector<Facts> inferResults(const Node& node, Bindings bindings) {
-        NodeView view{node, effectiveOpset(model_, node.graph, node.domain), {}, symbols_};
+        NodeView view{model_, node, effectiveOpset(model_, node.graph, node.domain), {}, symbols_};
         view.inputs.reserve(node.inputs.size());
         for (const ValueId input : node.inputs) {
             view.inputs.push_back(input && !facts_[input.index].omitted ? &facts_[input.index] : nullptr);

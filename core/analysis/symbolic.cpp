@@ -194,8 +194,11 @@ Symbolic floorDivide(const Symbolic& a, const Symbolic& b) {
                : *divisor > 0 ? a.dividedByNumber(*divisor)
                               : floorDivide(0 - a, -*divisor);
     }
-    if (a.isSurely(b)) {
-        return 1;
+    if (a.terms_) {
+        const std::int64_t ratio = a.terms_->begin()->second.coefficient / b.terms_->begin()->second.coefficient;
+        if (a.isSurely(b * ratio)) {
+            return ratio;
+        }
     }
     if (const auto terms = b.allTerms(); terms.size() == 1) {
         if (Symbolic quotient = a.dividedByTerm(terms[0]); quotient.known_) {

@@ -3,6 +3,7 @@
 #include "core/formats/foreign_files.h"
 #include "core/formats/mindspore/mindir.h"
 #include "core/formats/onnx/binary.h"
+#include "core/formats/onnx/text/reader.h"
 #include "core/formats/paste/text_format.h"
 #include "core/formats/torch_archive/torch_archive.h"
 #include "core/ir/error.h"
@@ -32,6 +33,9 @@ Model readAnyFormat(const ByteSource& source, const ReadOptions& options, Progre
             fail("there is no dump {}: it holds one model", options.dumpIndex + 1);
         }
         return format.read(source, options, progress);
+    }
+    if (auto model = options.dumpIndex == 0 ? onnx_format::readVerbatimText(source, progress) : std::nullopt) {
+        return std::move(*model);
     }
     if (mayBeText(source)) {
         if (auto model = readText(source.read(0, source.size()).view(), options, progress)) {

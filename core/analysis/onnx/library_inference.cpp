@@ -61,6 +61,16 @@ std::optional<Tensor> knownData(const Facts& facts) {
                                      : tensorFromInts(facts.type.dtype, sizes, integers);
 }
 
+/// Just the inputs and outputs, which a few rules look at.
+void outline(const Model& model, GraphId graph, onnx::GraphProto& proto) {
+    for (const ValueId input : model[graph].inputs) {
+        *proto.add_input()->mutable_type() = typeToProto(model[input].type);
+    }
+    for (const ValueId output : model[graph].outputs) {
+        *proto.add_output()->mutable_type() = typeToProto(output ? model[output].type : Type());
+    }
+}
+
 /// Makes messages only of what the rule asks for.
 class Context final : public onnx::InferenceContext {
 public:
@@ -78,8 +88,9 @@ public:
             return nullptr;
         }
         std::vector<Tensor> unread;
-        onnx_format::encodeAttribute({name, *value}, attributes_.emplace_front(), onnx_format::holdBackIn(unread),
-                                     [](GraphId, onnx::GraphProto&) {});
+        onnx_format::encodeAttribute(
+            {name, *value}, attributes_.emplace_front(), onnx_format::holdBackIn(unread),
+            [&](GraphId graph, onnx::GraphProto& proto) { outline(view_.model, graph, proto); });
         return &attributes_.front();
     }
 

@@ -64,6 +64,18 @@ void refine(const NodeView& view, std::size_t slot, Facts& facts) {
     }
 }
 
+/// libonnx insists on scalars, but runtimes take any single element, and ONNX's own functions rely on that.
+std::vector<Type> inferRange(const NodeView& view, const onnx::OpSchema& schema, const NestedInference& nested) {
+    NodeView relaxed = view;
+    std::deque<Facts> scalars;
+    for (const Facts*& input : relaxed.inputs) {
+        if (input && input->type.fixedSizes() == Sizes{1}) {
+            input = &scalars.emplace_back(Facts{Type::tensor(input->type.dtype, Shape()), input->contents});
+        }
+    }
+    return inferWithLibrary(relaxed, schema, nested);
+}
+
 /// libonnx only compares the element counts where it has to work out a size of -1.
 void requireSameCount(const NodeView& view, const Type& result) {
     const std::optional<Sizes> from = view.has(0) ? view.inputs[0]->type.fixedSizes() : std::nullopt;
@@ -84,7 +96,7 @@ std::vector<Facts> inferOperator(const NodeView& view, const onnx::OpSchema* sch
     }
     const bool hasRule = schema && schema->has_type_and_shape_inference_function();
     if (hasRule) {
-        std::vector<Type> types = inferWithLibrary(view, *schema, nested);
+        std::vector<Type> types = (node.op == "Range" ? inferRange : inferWithLibrary)(view, *schema, nested);
         for (std::size_t slot = 0; slot < results.size(); ++slot) {
             results[slot].type = std::move(types[slot]);
         }

@@ -29,6 +29,7 @@ Facts factsOfConstant(const Datum& constant);
 
 /// A node as the rules see it. Whatever is not known comes back empty.
 struct NodeView {
+    const Model& model;
     /// With the call's values in the place of attribute references.
     const Node& node;
     std::int64_t opset;

@@ -51,15 +51,18 @@ Result constantOfShape(const NodeView& view, std::size_t) {
     return view.operand(0);
 }
 
-/// Cancels equal sizes first, which also works where their product would be too long.
+/// Cancels size against size first, as sums that have been multiplied out cannot be divided again.
 Symbolic remainingSize(SymbolicShape all, std::span<const Symbolic> taken) {
     Symbolic divisor = 1;
     for (const Symbolic& size : taken) {
-        const auto same = std::ranges::find_if(all, [&](const Symbolic& other) { return other.isSurely(size); });
-        if (same == all.end()) {
+        const auto isMultiple = [&](const Symbolic& other) {
+            return (floorDivide(other, size) * size).isSurely(other);
+        };
+        const auto multiple = size.number() ? all.end() : std::ranges::find_if(all, isMultiple);
+        if (multiple == all.end()) {
             divisor = divisor * size;
         } else {
-            all.erase(same);
+            *multiple = floorDivide(*multiple, size);
         }
     }
     return floorDivide(product(all), divisor);

@@ -63,16 +63,6 @@ std::optional<Dump> takeProtobufText(Lexer& lexer) {
     return isOnnx ? std::optional(dump) : std::nullopt;
 }
 
-bool atJsonModel(Lexer lexer) {
-    if (!lexer.take('{') || !lexer.take('"')) {
-        return false;
-    }
-    const std::string_view key = lexer.takeWhile(isWordChar);
-    const auto* model = onnx::ModelProto::descriptor();
-    return (model->FindFieldByName(key) || model->FindFieldByCamelcaseName(key)) && lexer.accept('"') &&
-           lexer.take(':');
-}
-
 /// `name (...) => (`, with a function's `<...>` after the name. A graph alone must have a type to be sure of.
 bool atSignature(Lexer lexer, bool needsType) {
     constexpr int mostTokens = 100'000;
@@ -120,6 +110,16 @@ bool atFunction(Lexer lexer) {
 }
 
 } // namespace
+
+bool atJsonModel(Lexer lexer) {
+    if (!lexer.take('{') || !lexer.take('"')) {
+        return false;
+    }
+    const std::string_view key = lexer.takeWhile(isWordChar);
+    const auto* model = onnx::ModelProto::descriptor();
+    return (model->FindFieldByName(key) || model->FindFieldByCamelcaseName(key)) && lexer.accept('"') &&
+           lexer.take(':');
+}
 
 bool atSyntaxHeader(Lexer lexer) {
     static const std::set<std::string_view> keys{"ir_version",       "opset_import",   "producer_name",

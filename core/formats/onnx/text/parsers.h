@@ -29,6 +29,8 @@ struct ParseNotes {
 std::vector<Dump> findProtobufTextDumps(std::string_view text);
 std::vector<Dump> findJsonDumps(std::string_view text);
 std::vector<Dump> findSyntaxDumps(std::string_view text);
+/// Whether `{` and one of a model's keys are next.
+bool atJsonModel(Lexer lexer);
 /// Whether `<` and one of the keys of a model's or a function's header are next.
 bool atSyntaxHeader(Lexer lexer);
 

@@ -2,7 +2,6 @@
 
 #include "core/ir/error.h"
 
-#include <absl/strings/str_replace.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <google/protobuf/json/json.h>
 #include <google/protobuf/text_format.h>
@@ -55,8 +54,6 @@ void printJson(const onnx::ModelProto& proto, const ByteSink& sink) {
     if (const auto status = protobuf::json::MessageToJsonString(proto, &text, options); !status.ok()) {
         fail("the model cannot be written as JSON: {}", status.message());
     }
-    // Reading takes a bare no-break space for the work of a web page.
-    absl::StrReplaceAll({{"\u00A0", "\\u00a0"}}, &text);
     sink(text);
 }
 

@@ -81,6 +81,33 @@ void ParseNotes::noteCutOff(const Lexer& lexer) {
     isPartial = true;
 }
 
+std::optional<Model> readVerbatimText(const ByteSource& source, Progress& progress) {
+    const Bytes start = source.read(0, 4096);
+    Lexer lexer(start.view());
+    const bool isSyntax = atSyntaxHeader(lexer);
+    if ((!isSyntax && !atJsonModel(lexer) && lexer.word() != "ir_version") ||
+        start.view().find('\r') != std::string::npos) {
+        return std::nullopt;
+    }
+    Model model;
+    model.format = isSyntax ? Format::OnnxSyntax : lexer.peek() == ':' ? Format::OnnxProtobufText : Format::OnnxJson;
+    model.path = source.path();
+    model.dumps = {"Dump 1"};
+    const auto& text = model.sourceText = std::make_shared<const std::string>(source.read(0, source.size()).view());
+    const std::vector<Dump> dumps = (isSyntax                           ? findSyntaxDumps
+                                     : model.format == Format::OnnxJson ? findJsonDumps
+                                                                        : findProtobufTextDumps)(*text);
+    if (dumps.size() != 1 || !Lexer(*text, 0, dumps[0].begin).isDone() || !Lexer(*text, dumps[0].end).isDone()) {
+        return std::nullopt;
+    }
+    try {
+        read(model, dumps[0], progress);
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+    return model.diagnostics.empty() ? std::optional(std::move(model)) : std::nullopt;
+}
+
 TextFormat textFormat() {
     return {findDumps, read, startsLine};
 }
