@@ -65,6 +65,11 @@ public:
     std::shared_ptr<Kernel> prepareInOpset(const Model& model, const Node& node, std::int64_t opset) override {
         return dynamic_cast<OnnxProvider&>(*inner_).prepareInOpset(model, node, opset);
     }
+    void setMemoryBudget(std::uint64_t bytes) override {
+        if (auto* onnx = dynamic_cast<OnnxProvider*>(inner_.get())) {
+            onnx->setMemoryBudget(bytes);
+        }
+    }
     RunValue adopt(const Model& model, ValueId value, Datum datum) override {
         return inner_->adopt(model, value, std::move(datum));
     }
@@ -87,7 +92,7 @@ public:
         session_.setModel(model);
         session_.setSetup(side.setup);
         side.stopBefore ? session_.runToNode(side.stopBefore) : session_.resume();
-        for (const auto& [value, type] : session_.types()) {
+        for (const auto& [value, type] : session_.types().entries) {
             exists_[value.index] = true;
         }
         listComputedValues(*model);
