@@ -21,10 +21,10 @@ Role roleOf(const std::string& op) {
         {Role::GetAttr, "getattr"},
         {Role::Load, "load"},
         {Role::UpdateState, "updatestate"},
-        {Role::ShapeOf, "shape size symsize dim numel tensorshape dynamicshape"},
+        {Role::ShapeOf, "shape shapeastensor size symsize dim numel tensorshape dynamicshape"},
         {Role::Fill, "constantofshape"},
         {Role::Arithmetic,
-         "gather slice concat squeeze unsqueeze reshape transpose cast add sub mul div floordiv "
+         "range gather slice concat squeeze unsqueeze reshape transpose cast add sub mul div floordiv "
          "floordivide mod remainder neg min max floor ceil sqrt equal where reduceprod int "
          "numtotensor scalarimplicit getitem tuplegetitem listunpack select item eq ne lt le gt ge bool not or and"},
     };

@@ -43,6 +43,9 @@ bool operandOrderMatters(const Node& node) {
 }
 
 QString edgeText(const Type& type) {
+    if (type.kind == Type::Kind::Tuple && type.items.size() > 2) {
+        return QStringLiteral("tuple of %1").arg(type.items.size());
+    }
     if (!type.isTensor()) {
         return type.isKnown() ? shortened(typeText(type), 32) : QString();
     }

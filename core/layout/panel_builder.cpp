@@ -162,7 +162,7 @@ void PanelBuilder::addMember(const Member& member) {
         forEachInput(member, [&](ValueId value) { addOperand({.value = value}); });
     }
     Box box = member.node ? maker_.node(member.node) : maker_.folded(member.group);
-    const double forPorts = std::min(widestForPorts, 10 + 10 * static_cast<double>(wires.size()));
+    const double forPorts = std::min(widestForPorts, 6 + 14 * static_cast<double>(wires.size()));
     box.rect.setSize(box.rect.size().expandedTo(horizontal_ ? QSizeF(0, forPorts) : QSizeF(forPorts, 0)));
     std::vector<ValueId> outputs = outputsOf(member);
     std::erase(outputs, ValueId{});

@@ -113,6 +113,26 @@ void hoistShared(const Flow& flow, Scopes& scopes) {
     }
 }
 
+/// In a large model with scopes, the loose nodes before the first of them would take up the whole first picture.
+void gatherPreparation(const Flow& flow, Scopes& scopes) {
+    if (flow.size() <= 200) {
+        return;
+    }
+    const Index top = std::accumulate(scopes.ofNode.begin(), scopes.ofNode.end(), scopes.ofNode.front(),
+                                      [&](Index a, Index b) { return scopes.common(a, b); });
+    std::vector<bool> prepares(flow.size());
+    for (Index node = 0; node < flow.size(); ++node) {
+        prepares[node] = scopes.ofNode[node] == top &&
+                         std::ranges::all_of(flow.sourcesOf(node), [&](Index source) { return source == none || prepares[source]; });
+    }
+    if (const auto count = std::ranges::count(prepares, true); count >= 8 && count <= flow.size() / 5) {
+        for (Index node = 0; node < flow.size(); ++node) {
+            scopes.ofNode[node] = prepares[node] ? static_cast<Index>(scopes.all.size()) : scopes.ofNode[node];
+        }
+        scopes.all.push_back({"input preparation", top, scopes.all[top].depth + 1});
+    }
+}
+
 void gatherShapeArithmetic(const Flow& flow, Scopes& scopes) {
     constexpr Index fewest = 4;
     DisjointSets pieces(flow.size());
@@ -254,7 +274,8 @@ Scopes findScopes(const Model& model, const Flow& flow) {
     }
     adoptScopeless(flow, scopes);
     hoistShared(flow, scopes);
-    gatherShapeArithmetic(flow, scopes);
+ gatherPreparation(flow, scopes);
+ gatherShapeArithmetic(flow, scopes);
     return scopes;
 }
 

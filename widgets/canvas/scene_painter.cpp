@@ -19,6 +19,22 @@ QPointF clamped(QPointF point, const QRectF& area) {
     return {std::clamp(point.x(), area.left(), area.right()), std::clamp(point.y(), area.top(), area.bottom())};
 }
 
+/// A wide stroke costs more than its length, so of a curve that is much larger than the view only pieces are drawn.
+void addVisiblePieces(QPainterPath& path, const Curve& curve, const QRectF& area) {
+    constexpr double steps = 96;
+    QPointF from = curve.points.front();
+    for (int step = 1; step <= steps; ++step) {
+        const QPointF to = curve.at(step / steps);
+        if (touches(area, from, to)) {
+            if (path.currentPosition() != from) {
+                path.moveTo(from);
+            }
+            path.lineTo(to);
+        }
+        from = to;
+    }
+}
+
 /// Paints a panel and those within it, which nest no deeper than the group tree lets them.
 class PanelPainter {
 public:
@@ -37,15 +53,8 @@ public:
                 paintGroup(box);
             }
         }
-        // Edges that are lit go on top of those that share their lanes.
-        for (const bool lit : {false, true}) {
-            for (const Wire& wire : panel_.wires) {
-                if (wire.bounds.intersects(area_) && isLit(wire) == lit) {
-                    paintWire(wire, lit);
-                }
-            }
-        }
-        for (const Outlet& outlet : panel_.outlets) {
+        paintWires();
+for (const Outlet& outlet : panel_.outlets) {
             if (picture_.showsDetails() && outlet.rect.intersects(near)) {
                 paintLabel(outlet);
             }
@@ -87,11 +96,29 @@ private:
         return faded > 0 ? blended(color, style_.groupFill(depth_), faded) : color;
     }
 
+    void paintWires() {
+        std::vector<const Wire*> wires;
+        for (const Wire& wire : panel_.wires) {
+            if (wire.bounds.intersects(area_)) {
+                wires.push_back(&wire);
+            }
+        }
+        // Hairlines are many times quicker, and a crowd of edges is clearer for them.
+        isCrowded_ = picture_.isLive && wires.size() > 100;
+        painter_.setRenderHint(QPainter::Antialiasing, picture_.showsCurves() && !(isCrowded_ && wires.size() > 1000));
+        // Edges that are lit go on top of those that share their lanes.
+        const auto lit = std::ranges::stable_partition(wires, [&](const Wire* wire) { return !isLit(*wire); });
+        for (auto wire = wires.begin(); wire != wires.end(); ++wire) {
+            paintWire(**wire, wire >= lit.begin());
+        }
+        painter_.setRenderHint(QPainter::Antialiasing, picture_.showsCurves());
+    }
+
     void paintWire(const Wire& wire, bool lit) {
         const std::vector<QPointF>& points = wire.route.points;
         const QPointF flow = horizontal_ ? QPointF(1, 0) : QPointF(0, 1);
         const Box* target = wire.to == Wire::border ? nullptr : &panel_.boxes[wire.to];
-        const bool hasArrow = target != nullptr && !target->panel && picture_.showsTitles();
+        const bool hasArrow = target != nullptr && !target->panel && (isCrowded_ ? picture_.showsDetails() : picture_.showsTitles());
         const QRectF near = area_.adjusted(-20, -20, 20, 20);
         QPainterPath path;
         for (std::size_t end = lit || picture_.marks.isTracing() ? 1 : wire.route.branch + 1; end < points.size();
@@ -111,8 +138,9 @@ private:
             }
             if (isStraight || !picture_.showsCurves()) {
                 path.lineTo(to);
-            } else {
-                path.cubicTo(first, second, to);
+            } else if ((to - from).manhattanLength() > area_.width() && !isCrowded_) {
+ addVisiblePieces(path, curve, area_);
+ } else { path.cubicTo(first, second, to);
             }
         }
         const QColor color = colorOf(wire, lit);
@@ -120,7 +148,7 @@ private:
                              : lit                                 ? 1.6
                                                                    : 1.15;
         painter_.strokePath(
-            path, QPen(color, picture_.lineWidth(width), wire.captured ? Qt::DashLine : Qt::SolidLine, Qt::FlatCap));
+            path, QPen(color, isCrowded_ ? 0 : picture_.lineWidth(width), wire.captured ? Qt::DashLine : Qt::SolidLine, Qt::FlatCap));
         if (hasArrow && near.contains(points.back())) {
             paintArrow(wire, flow, color);
         }
@@ -190,6 +218,7 @@ private:
     int depth_;
     bool horizontal_;
     bool isSelected_ = false;
+ bool isCrowded_ = false;
 };
 
 } // namespace

@@ -17,7 +17,9 @@ struct Picture {
     /// Decides how much detail there is.
     double zoom = 1;
 
-    const Box* hoveredBox = nullptr;
+    /// On screen, where speed counts.
+ bool isLive = false;
+ const Box* hoveredBox = nullptr;
     ValueId hoveredValue;
     /// The box under the cursor shows its ports.
     bool isEditable = false;

@@ -78,6 +78,18 @@ TEST_CASE("A node that all layers share belongs to none of them", "[layout]") {
     CHECK(outline(std::make_shared<const Model>(model)) == "Abs Sign layers.0 … 7 x8");
 }
 
+TEST_CASE("The loose nodes that prepare a large model's inputs are one group", "[layout]") {
+    Model model = *test::layeredModel(32);
+    const NodeId first = findNode(model, "/Abs");
+    for (int i = 0; i < 6; ++i) {
+        const NodeId node = model.addNode(model.entry, {.op = "Neg", .name = "/Neg", .inputs = model[first].inputs});
+        model.setInput(first, 0, model.addResult(node, ""));
+    }
+    const std::string text = outline(std::make_shared<const Model>(model));
+    CHECK(text.starts_with("input preparation("));
+    CHECK(text.ends_with(") layers.0 … 31 x32"));
+}
+
 TEST_CASE("A long nameless graph is cut into small groups that hold every node once", "[layout]") {
     const Snapshot model = test::tangledModel(5000, 30, 1);
     const GroupTree tree(*model, model->entry);
