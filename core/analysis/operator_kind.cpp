@@ -31,7 +31,8 @@ constexpr std::array<KindRule, 9> rules{{
      {"pool", "reduce", "upsample", "resize"}},
     {OperatorKind::Normalization, "lrn dropout featuredropout", {"norm"}},
     {OperatorKind::Movement,
-     "shape shapeastensor size dim numel len reshape view flatten unflatten squeeze unsqueeze expanddims transpose permute t "
+     "shape shapeastensor size dim numel len reshape view flatten unflatten squeeze unsqueeze expanddims transpose "
+     "permute t "
      "concat cat stack pack unstack split chunk unbind splitwithsizes slice stridedslice select narrow index "
      "indexselect indexput expand expandas broadcastto tile repeat pad constantpadnd cast castlike to typeas int float "
      "bool item numtotensor scalarimplicit identity contiguous clone copy detach load roll flip trilu triu tril "

@@ -122,8 +122,9 @@ void gatherPreparation(const Flow& flow, Scopes& scopes) {
                                       [&](Index a, Index b) { return scopes.common(a, b); });
     std::vector<bool> prepares(flow.size());
     for (Index node = 0; node < flow.size(); ++node) {
-        prepares[node] = scopes.ofNode[node] == top &&
-                         std::ranges::all_of(flow.sourcesOf(node), [&](Index source) { return source == none || prepares[source]; });
+        prepares[node] = scopes.ofNode[node] == top && std::ranges::all_of(flow.sourcesOf(node), [&](Index source) {
+                             return source == none || prepares[source];
+                         });
     }
     if (const auto count = std::ranges::count(prepares, true); count >= 8 && count <= flow.size() / 5) {
         for (Index node = 0; node < flow.size(); ++node) {
@@ -274,8 +275,8 @@ Scopes findScopes(const Model& model, const Flow& flow) {
     }
     adoptScopeless(flow, scopes);
     hoistShared(flow, scopes);
- gatherPreparation(flow, scopes);
- gatherShapeArithmetic(flow, scopes);
+    gatherPreparation(flow, scopes);
+    gatherShapeArithmetic(flow, scopes);
     return scopes;
 }
 

@@ -285,7 +285,7 @@ void Canvas::paintEvent(QPaintEvent* event) {
                                .area = area,
                                .zoom = camera.view.zoom,
                                .isLive = true,
-.hoveredBox = state_->pointer->hoveredBox(),
+                               .hoveredBox = state_->pointer->hoveredBox(),
                                .hoveredValue = state_->pointer->hoveredValue(),
                                .isEditable = state_->isEditable,
                                .offersBreakpoints = state_->offersBreakpoints(),

@@ -54,7 +54,7 @@ public:
             }
         }
         paintWires();
-for (const Outlet& outlet : panel_.outlets) {
+        for (const Outlet& outlet : panel_.outlets) {
             if (picture_.showsDetails() && outlet.rect.intersects(near)) {
                 paintLabel(outlet);
             }
@@ -118,7 +118,8 @@ private:
         const std::vector<QPointF>& points = wire.route.points;
         const QPointF flow = horizontal_ ? QPointF(1, 0) : QPointF(0, 1);
         const Box* target = wire.to == Wire::border ? nullptr : &panel_.boxes[wire.to];
-        const bool hasArrow = target != nullptr && !target->panel && (isCrowded_ ? picture_.showsDetails() : picture_.showsTitles());
+        const bool hasArrow =
+            target != nullptr && !target->panel && (isCrowded_ ? picture_.showsDetails() : picture_.showsTitles());
         const QRectF near = area_.adjusted(-20, -20, 20, 20);
         QPainterPath path;
         for (std::size_t end = lit || picture_.marks.isTracing() ? 1 : wire.route.branch + 1; end < points.size();
@@ -139,16 +140,17 @@ private:
             if (isStraight || !picture_.showsCurves()) {
                 path.lineTo(to);
             } else if ((to - from).manhattanLength() > area_.width() && !isCrowded_) {
- addVisiblePieces(path, curve, area_);
- } else { path.cubicTo(first, second, to);
+                addVisiblePieces(path, curve, area_);
+            } else {
+                path.cubicTo(first, second, to);
             }
         }
         const QColor color = colorOf(wire, lit);
         const double width = picture_.marks.isSelected(wire.value) ? std::max(2.2, 1.6 / picture_.zoom)
                              : lit                                 ? 1.6
                                                                    : 1.15;
-        painter_.strokePath(
-            path, QPen(color, isCrowded_ ? 0 : picture_.lineWidth(width), wire.captured ? Qt::DashLine : Qt::SolidLine, Qt::FlatCap));
+        painter_.strokePath(path, QPen(color, isCrowded_ ? 0 : picture_.lineWidth(width),
+                                       wire.captured ? Qt::DashLine : Qt::SolidLine, Qt::FlatCap));
         if (hasArrow && near.contains(points.back())) {
             paintArrow(wire, flow, color);
         }
@@ -218,7 +220,7 @@ private:
     int depth_;
     bool horizontal_;
     bool isSelected_ = false;
- bool isCrowded_ = false;
+    bool isCrowded_ = false;
 };
 
 } // namespace

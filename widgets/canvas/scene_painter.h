@@ -18,8 +18,8 @@ struct Picture {
     double zoom = 1;
 
     /// On screen, where speed counts.
- bool isLive = false;
- const Box* hoveredBox = nullptr;
+    bool isLive = false;
+    const Box* hoveredBox = nullptr;
     ValueId hoveredValue;
     /// The box under the cursor shows its ports.
     bool isEditable = false;
