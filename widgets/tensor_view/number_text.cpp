@@ -41,7 +41,7 @@ QString cellText(const Tensor& tensor, std::int64_t index) {
 
 QString rangeText(const Statistics& statistics) {
     QStringList parts;
-    if (statistics.finiteCount > 0) {
+    if (statistics.finiteCount > 0 && statistics.nanCount + statistics.infCount == 0) {
         parts << numberText(statistics.min, 4) +
                      (statistics.min == statistics.max ? QString() : " to " + numberText(statistics.max, 4));
     }

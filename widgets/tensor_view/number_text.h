@@ -14,7 +14,7 @@ QString countText(std::int64_t count);
 QString durationText(double seconds);
 /// Exact, unless it is a float.
 QString cellText(const Tensor& tensor, std::int64_t index);
-/// `-1.5 to 2, 3 NaN`.
+/// `-1.5 to 2`, or `3 NaN` where that is the news.
 QString rangeText(const Statistics& statistics);
 
 } // namespace graphloupe
