@@ -14,7 +14,8 @@ struct Replacement {
 
 constexpr Replacement oddSpaces[] = {{"\u00A0", " "}, {"\u2002", " "},  {"\u2003", " "}, {"\u2007", " "},
                                      {"\u2009", " "}, {"\u202F", " "},  {"\u3000", " "}, {"\u200B", ""},
-                                     {"\uFEFF", ""},  {"\u2028", "\n"}, {"\f", " "},     {"\x1A", ""}};
+                                     {"\uFEFF", ""},  {"\u2028", "\n"}, {"\f", " "},     {"\x1A", ""},
+                                     {{"\0", 1}, ""}};
 constexpr Replacement curlyQuotes[] = {{"\u201C", "\""}, {"\u201D", "\""}, {"\u2033", "\""}};
 constexpr Replacement entities[] = {{"&lt;", "<"},  {"&gt;", ">"},   {"&quot;", "\""}, {"&#34;", "\""},
                                     {"&#39;", "'"}, {"&nbsp;", " "}, {"&amp;", "&"}};

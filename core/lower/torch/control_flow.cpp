@@ -104,10 +104,7 @@ Operands joined(Operands first, const Operands& second) {
 Cells resultCells(Walk& walk, NodeId node, Operands results) {
     const std::vector<ValueId>& outputs = walk.model[node].outputs;
     for (std::size_t index = 0; index < std::min(results.size(), outputs.size()); ++index) {
-        if (outputs[index]) {
-            walk.builder.name(results[index], walk.model[outputs[index]].name);
-            results[index] = results[index].refined(walk.model[outputs[index]].type);
-        }
+        results[index] = walk.asDeclared(results[index], outputs[index]);
     }
     return walk.cellsFor(results);
 }

@@ -177,7 +177,11 @@ Operand Walk::asDeclared(Operand operand, ValueId value) {
     if (!value) {
         return operand;
     }
-    const Type& type = model[value].type;
+    Type type = model[value].type;
+    if (type.shape && type.shape->empty() && model[model[value].producer].op.starts_with("onnx.")) {
+        // MLIR's importer also declares rank 0 where it does not know the rank.
+        type.shape.reset();
+    }
     builder.name(operand, model[value].name);
     const bool isNumber =
         type.kind == Type::Kind::Int || type.kind == Type::Kind::Float || type.kind == Type::Kind::Bool;

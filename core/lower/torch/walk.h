@@ -27,6 +27,8 @@ public:
     /// None for a value that has not been reached.
     std::optional<Cell> findCell(ValueId value);
     const Operator& operatorAt(NodeId node);
+    /// Gives a result the value's name, and what its declared type adds.
+    lower::Operand asDeclared(lower::Operand operand, ValueId value);
 
     lower::Builder& builder;
     const Model& model;
@@ -38,7 +40,6 @@ private:
     Cells lowerNode(NodeId node);
     Cells applyRule(NodeId node, const Cells& inputs);
     void overwrite(const Operator& op, Cell target, lower::Operand result);
-    lower::Operand asDeclared(lower::Operand operand, ValueId value);
 
     Progress& progress_;
     std::unordered_map<ValueId, Cell> cells_;

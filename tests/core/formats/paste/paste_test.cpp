@@ -94,6 +94,7 @@ TEST_CASE("a dump opens however the clipboard treated it", "[text][paste]") {
     checkOpensAs(replaced(" ", "\u00A0"), dump);
     checkOpensAs(replaced("\"", "\u201D"), dump);
     checkOpensAs(dump.toHtmlEscaped(), dump);
+    checkOpensAs(replaced("%y ", "%y " + QString(QChar(0))), dump);
     checkOpensAs("\uFEFF" + dump, dump);
     checkOpensAs("\x1B[32m" + replaced("\n", "\x1B[0m\n\x1B[1;32m"), dump);
     checkOpensAs("I get this:\n\n```text\n" + dump + "\n```\nWhy (and how)? {\n", dump);
