@@ -133,8 +133,8 @@ bool startsLine(std::string_view line, std::string_view rest) {
     }
     return atDefinition(rest) || atReturn(Scanner(rest)) || leadsToGraph(rest) || isIrGraphHeader(rest) ||
            isDatGraphHeader(rest) || rest.starts_with(", %para") || rest.starts_with(") {") ||
-           (rest.starts_with('}') && !line.ends_with('{')) || line == "}" || line == "subgraph attr:" ||
-           rest.starts_with("Node counting") || rest.starts_with("Total number of");
+           (rest.starts_with('}') && !line.ends_with('{') && (inComment || !line.ends_with(':'))) || line == "}" ||
+           line == "subgraph attr:" || rest.starts_with("Node counting") || rest.starts_with("Total number of");
 }
 
 } // namespace

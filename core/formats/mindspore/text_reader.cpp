@@ -166,7 +166,10 @@ private:
         Scanner ahead = scanner_;
         ahead.advance();
         const bool isParameter = takeName(ahead, NameKind::Value).starts_with("para");
-        ahead.skipSpaces();
+        if (ahead.skipSpaces(); ahead.accept("= ")) {
+            takeName(ahead, NameKind::Graph);
+            ahead.skipSpaces();
+        }
         return isParameter || (ahead.accept(':') && (ahead.skipSpaces(), ahead.peek() == '<'));
     }
 

@@ -121,14 +121,14 @@ TEST_CASE("Torch's constants, lists and attribute chains fold into their user by
   %conv : __torch__.Conv = prim::GetAttr[name="conv"](%self)
   %w : Tensor = prim::GetAttr[name="weight"](%conv)
   %stride : int[] = prim::ListConstruct(%two, %one)
-  %y : Tensor = aten::conv2d(%x, %w, %none, %stride, %stride, %stride, %one)
+  %y : Tensor = aten::conv2d(%x, %w, %none, %stride, %stride, %stride, %two)
   return (%y)
 )"));
     layout::LayoutCache cache;
     const auto scene = buildScene({model, model->entry}, cache);
     CHECK(outline(model) == "aten::conv2d");
     CHECK(rowsOf(*scene, findNode(*model, "y")) ==
-          "weight=conv.weight stride=[2, 1] padding=[2, 1] dilation=[2, 1] groups=1 ");
+          "weight=conv.weight stride=[2, 1] padding=[2, 1] dilation=[2, 1] groups=2 ");
     CHECK(findBox(*scene, findNode(*model, "stride")).box == findBox(*scene, findNode(*model, "y")).box);
     CHECK(GroupTree(*model, model->entry, {.absorbConstants = false}).order().size() == 7);
 }

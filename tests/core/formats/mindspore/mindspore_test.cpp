@@ -244,7 +244,8 @@ TEST_CASE("a dump is the same graph after a save, edits included", "[mindspore]"
     const ValueId input = model[model.entry].inputs[0];
     model.edit(input).name = "my input (\"new\")\n";
     model.edit(input).type = Type::tensor(DType::Float16, Shape{{.symbol = "batch size"}, {4}});
-    const ValueId scale = model.addConstant(model.entry, {}, Datum::ofTensor(filledTensor(DType::Float16, {}, 0.1)));
+    const ValueId scale =
+        model.addConstant(model.entry, {}, Datum::ofTensor(filledTensor(DType::Float16, {}, 0.1).loaded()));
     const NodeId added = model.addNode(model.entry, {.op = "Mul", .name = "a) b", .inputs = {input, scale}});
     model.edit(added).setAttribute("sizes", Datum::ofInts(std::vector<std::int64_t>{-1, 2}));
     model.edit(added).setAttribute("rate", Datum::ofFloat(0.1));
