@@ -2,12 +2,15 @@
 
 #include "app/cli/commands.h"
 #include "app/window/launch.h"
+#include "core/ir/error.h"
+#include "core/platform/installation.h"
 
 #include <QGuiApplication>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 #include <vector>
 
 namespace graphloupe {
@@ -33,12 +36,12 @@ const std::vector<Subcommand> subcommands{
 
 void printUsage() {
     fmt::print("Graphloupe, a debugger for neural-network graphs.\n\n"
-               "Usage: graphloupe [FILE...] [--screenshot OUT.png]   open the window\n"
-               "       graphloupe COMMAND ...                        work without a display\n\nCommands:\n");
+               "Usage: graphloupe COMMAND ...\n"
+               "Works without a display. `graphloupe COMMAND --help` lists the options.\n\nCommands:\n");
     for (const Subcommand& subcommand : subcommands) {
         fmt::print("  {:<9} {}\n", subcommand.name, subcommand.summary);
     }
-    fmt::print("\nFILE may be - for standard input. `graphloupe COMMAND --help` lists a command's options.\n");
+    fmt::print("\n`graphloupe --version` prints the version.\n\n");
 }
 
 ExitStatus runSubcommand(const Subcommand& subcommand, int argc, char** argv) {
@@ -56,18 +59,26 @@ ExitStatus runSubcommand(const Subcommand& subcommand, int argc, char** argv) {
     return subcommand.run(arguments);
 }
 
+bool isWord(std::string_view text) {
+    return !text.empty() && std::ranges::all_of(text, [](char c) { return c >= 'a' && c <= 'z'; });
+}
+
 ExitStatus dispatch(int argc, char** argv, const char* version) {
     const std::string_view first = argc > 1 ? argv[1] : "";
     if (const auto found = std::ranges::find(subcommands, first, &Subcommand::name); found != subcommands.end()) {
         return runSubcommand(*found, argc, argv);
     }
     if (first == "--help" || first == "-h") {
-        printUsage();
-        return ExitStatus::Fine;
+        printUsage(); // The window's own help follows.
     }
     if (first == "--version") {
         fmt::print("graphloupe {}\n", version);
         return ExitStatus::Fine;
+    }
+    // Otherwise a mistyped command would open the window, or be told that there is no display.
+    if (std::error_code ignored; isWord(first) && !std::filesystem::exists(first, ignored)) {
+        fail("'{}' is neither a file nor one of the commands: {}", first,
+             fmt::join(subcommands | std::views::transform(&Subcommand::name), ", "));
     }
     QCoreApplication::setApplicationVersion(version);
     return runWindow(argc, argv);
@@ -77,6 +88,7 @@ ExitStatus dispatch(int argc, char** argv, const char* version) {
 
 int runProgram(int argc, char** argv, const char* version) {
     try {
+        offerPackagedFonts();
         return static_cast<int>(dispatch(argc, argv, version));
     } catch (const HelpShown&) {
         return static_cast<int>(ExitStatus::Fine);

@@ -10,7 +10,7 @@ namespace {
 void declareOptions(Arguments& arguments) {
     declareModelSource(arguments);
     arguments.addOption({"o", "output"}, "OUT", "The picture to write: .svg, .png, .pdf or .dot.");
-    arguments.addOption({"format"}, "FORMAT", "svg, png, pdf or dot, whatever OUT's extension is.");
+    arguments.addOption({"format"}, "svg|png|pdf|dot", "Overrides OUT's extension.");
     arguments.addOption({"graph"}, "NAME", "Draw this nested graph or function, and not the entry.");
     arguments.addFlag("expand-all", "Unfold every group.");
     arguments.addOption({"expand"}, "NODE", "Unfold the groups around this node. May be repeated.");

@@ -8,6 +8,7 @@
 #include "app/window/tab.h"
 #include "app/window/workspace.h"
 #include "core/ir/error.h"
+#include "core/platform/display.h"
 #include "widgets/canvas/canvas.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/debugger/run_choices.h"
@@ -57,16 +58,13 @@ Launch parseArguments(std::span<char*> words) {
     return launch;
 }
 
-/// Qt aborts where it finds no display.
-void requireDisplay([[maybe_unused]] const Launch& launch) {
-#ifdef Q_OS_LINUX
-    if (std::ranges::all_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}, qEnvironmentVariableIsEmpty)) {
+void requireDisplay(const Launch& launch) {
+    if (!hasDisplay()) {
         if (!launch.screenshot) {
             fail("there is no display for the window; `graphloupe --help` lists what works without one");
         }
         qputenv("QT_QPA_PLATFORM", "offscreen");
     }
-#endif
 }
 
 void saveScreenshot(MainWindow& window, const std::string& path) {

@@ -3,6 +3,7 @@
 #include "core/ir/error.h"
 #include "core/ir/lookup.h"
 #include "core/ir/text.h"
+#include "core/run/client.h"
 #include "core/run/worker_process.h"
 
 namespace graphloupe {
@@ -12,19 +13,22 @@ constexpr int cancelCheckMilliseconds = 50;
 
 } // namespace
 
-BlockingRun::BlockingRun(Snapshot model, RunSetup setup, Progress& progress) : progress_(progress) {
-    client_.setModel(std::move(model));
-    client_.setSetup(std::move(setup));
+BlockingRun::BlockingRun(Snapshot model, RunSetup setup, Progress& progress)
+    : client_(std::make_unique<RunClient>()), progress_(progress) {
+    client_->setModel(std::move(model));
+    client_->setSetup(std::move(setup));
 }
 
+BlockingRun::~BlockingRun() = default;
+
 const RunState& BlockingRun::settle() {
-    while (!client_.wait(cancelCheckMilliseconds)) {
+    while (!client_->wait(cancelCheckMilliseconds)) {
         if (progress_.cancelled()) {
-            client_.stop();
+            client_->stop();
             throw Cancelled();
         }
     }
-    return client_.state();
+    return client_->state();
 }
 
 template <typename T, typename Ask>
@@ -40,19 +44,24 @@ T BlockingRun::await(Ask ask) {
 }
 
 const RunState& BlockingRun::resume(std::vector<Breakpoint> breakpoints) {
-    client_.setBreakpoints(std::move(breakpoints));
-    client_.resume();
+    client_->setBreakpoints(std::move(breakpoints));
+    client_->resume();
     return settle();
 }
 
 const RunState& BlockingRun::runThrough(NodeId node, std::vector<Breakpoint> breakpoints) {
-    client_.setBreakpoints(std::move(breakpoints));
-    client_.runToNode(node, true);
+    client_->setBreakpoints(std::move(breakpoints));
+    client_->runToNode(node, true);
     return settle();
 }
 
 const RunState& BlockingRun::start() {
-    client_.seek(0);
+    client_->seek(0);
+    return settle();
+}
+
+const RunState& BlockingRun::step() {
+    client_->stepInto();
     return settle();
 }
 
@@ -62,21 +71,21 @@ std::vector<ValueSummary> BlockingRun::summarize(const std::vector<ValueId>& val
         references.push_back({value, -1, asOutputs});
     }
     return await<std::vector<ValueSummary>>(
-        [&](QObject* context, auto done) { client_.summarize(references, context, done); });
+        [&](QObject* context, auto done) { client_->summarize(references, context, done); });
 }
 
 Datum BlockingRun::fetch(ValueId value, bool asOutput) {
-    return await<Datum>([&](QObject* context, auto done) { client_.fetch({value, -1, asOutput}, context, done); });
+    return await<Datum>([&](QObject* context, auto done) { client_->fetch({value, -1, asOutput}, context, done); });
 }
 
 std::vector<std::pair<ValueId, Type>> BlockingRun::types() {
     return await<std::vector<std::pair<ValueId, Type>>>(
-        [&](QObject* context, auto done) { client_.types(context, done); });
+        [&](QObject* context, auto done) { client_->types(context, done); });
 }
 
 std::vector<NodeProfile> BlockingRun::profile(bool withStatistics) {
     return await<std::vector<NodeProfile>>(
-        [&](QObject* context, auto done) { client_.profile(withStatistics, context, done); });
+        [&](QObject* context, auto done) { client_->profile(withStatistics, context, done); });
 }
 
 std::string stopText(const Model& model, const RunState& state) {

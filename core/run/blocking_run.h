@@ -1,9 +1,12 @@
 #pragma once
 
 #include "core/ir/progress.h"
-#include "core/run/client.h"
+#include "core/run/inputs.h"
+#include "core/run/run_state.h"
 
 namespace graphloupe {
+
+class RunClient;
 
 /// A run for a subcommand or a background job: every call waits for the worker, and throws an Error where it has no
 /// answer. It needs no event loop, and belongs to the thread that made it.
@@ -11,6 +14,7 @@ class BlockingRun {
 public:
     /// Cancelling `progress` stops the worker, and makes the waiting call throw Cancelled.
     BlockingRun(Snapshot model, RunSetup setup, Progress& progress = Progress::unwatched());
+    ~BlockingRun();
 
     /// To the end, a failure or a breakpoint.
     const RunState& resume(std::vector<Breakpoint> breakpoints = {});
@@ -18,6 +22,8 @@ public:
     const RunState& runThrough(NodeId node, std::vector<Breakpoint> breakpoints = {});
     /// Only as far as having the inputs.
     const RunState& start();
+    /// Runs one node, or enters the graph that it runs. At first it only pauses before the first node.
+    const RunState& step();
 
     std::vector<ValueSummary> summarize(const std::vector<ValueId>& values, bool asOutputs = false);
     /// Also of inputs and weights. See ValueRef for `asOutput`.
@@ -30,7 +36,8 @@ private:
     template <typename T, typename Ask>
     T await(Ask ask);
 
-    RunClient client_;
+    /// By pointer, so that programs which use the library need none of Qt's headers.
+    std::unique_ptr<RunClient> client_;
     Progress& progress_;
 };
 

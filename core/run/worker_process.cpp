@@ -1,19 +1,17 @@
 #include "core/run/worker_process.h"
 
+#include "core/platform/child_process.h"
+#include "core/platform/installation.h"
 #include "core/platform/parent_pipes.h"
-
-#include <QCoreApplication>
 
 namespace graphloupe {
 
 WorkerProcess::WorkerProcess(QObject* parent) : QObject(parent) {
     new (page_.data()) Beacon;
-    process_.setProgram(QCoreApplication::applicationDirPath() + "/graphloupe-worker");
+    process_.setProgram(QString::fromStdU16String(workerProgram().u16string()));
     process_.setArguments({QString::number(page_.descriptor())});
     process_.setProcessChannelMode(QProcess::ForwardedErrorChannel);
-    process_.setChildProcessModifier([this] { page_.bequeath(); });
-    // Copying the page tables of a window that holds a large model would take longer than all the rest.
-    process_.setUnixProcessParameters(QProcess::UnixProcessFlag::UseVFork);
+    shareWithChild(process_, page_);
     connect(&process_, &QProcess::readyReadStandardOutput, this, &WorkerProcess::receive);
     connect(&process_, &QProcess::finished, this, [this](int code, QProcess::ExitStatus status) {
         receive();

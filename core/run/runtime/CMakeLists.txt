@@ -17,7 +17,7 @@ add_library(graphloupe_runtime STATIC
 graphloupe_product_target(graphloupe_runtime)
 target_link_libraries(graphloupe_runtime
   PUBLIC graphloupe_core
-  PRIVATE onnxruntime::onnxruntime ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf ${CMAKE_DL_LIBS})
+  PRIVATE onnxruntime::onnxruntime ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
 target_precompile_headers(graphloupe_runtime PRIVATE ${GRAPHLOUPE_STANDARD_HEADERS}
   <onnx/onnx_pb.h> <onnxruntime/core/session/onnxruntime_cxx_api.h>)
 

@@ -1,16 +1,15 @@
 #include "core/run/runtime/torch_module.h"
 
 #include "core/ir/error.h"
-
-#include <dlfcn.h>
+#include "core/platform/installation.h"
+#include "core/platform/shared_library.h"
 
 namespace graphloupe {
 namespace {
 
 /// As libtorch loads, LLVM's OpenMP would complain that the confined worker cannot leave a note for it in /tmp.
 void silenceOpenMp() {
-    void* library = ::dlopen("libomp.so", RTLD_LAZY);
-    if (void* silence = library ? ::dlsym(library, "kmp_set_warnings_off") : nullptr) {
+    if (void* silence = findLibraryFunction("libomp.so", "kmp_set_warnings_off")) {
         reinterpret_cast<void (*)()>(silence)();
     }
 }
@@ -18,11 +17,9 @@ void silenceOpenMp() {
 template <typename Function>
 Function* findFunction(const char* name) {
     silenceOpenMp();
-    // Not QLibrary, which would search Qt's run path instead of this program's.
-    void* library = ::dlopen("libgraphloupe_torch.so", RTLD_LAZY);
-    void* function = library ? ::dlsym(library, name) : nullptr;
+    void* function = findLibraryFunction(ownLibrary("graphloupe_torch"), name);
     if (!function) {
-        fail("cannot load the Torch kernels: {}", ::dlerror());
+        fail("cannot load the Torch kernels: {}", lastLibraryError());
     }
     return reinterpret_cast<Function*>(function);
 }
