@@ -4,6 +4,7 @@
 #include "app/window/launch.h"
 #include "core/ir/error.h"
 #include "core/platform/installation.h"
+#include "core/platform/text_locale.h"
 
 #include <QGuiApplication>
 
@@ -88,6 +89,7 @@ ExitStatus dispatch(int argc, char** argv, const char* version) {
 
 int runProgram(int argc, char** argv, const char* version) {
     try {
+        switchToUtf8Locale();
         offerPackagedFonts();
         return static_cast<int>(dispatch(argc, argv, version));
     } catch (const HelpShown&) {

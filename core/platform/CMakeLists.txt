@@ -7,6 +7,7 @@ target_sources(graphloupe_ir PRIVATE
   open_files.cpp
   shared_library.cpp
   source_file.cpp
+  text_locale.cpp
 )
 target_link_libraries(graphloupe_ir PRIVATE ${CMAKE_DL_LIBS})
 
