@@ -1,0 +1,82 @@
+"""Small stand-ins for the files that the manual's commands name, with the names that those use inside them."""
+
+import shutil
+from collections import OrderedDict
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from safetensors.numpy import save_file
+
+ROOT = Path(__file__).resolve().parents[2]
+IMAGE = np.linspace(-1, 1, 48, dtype=np.float32).reshape(1, 3, 4, 4)
+
+ONNX = """<ir_version: 8, opset_import: ["": 17]>
+model (float[batch,3,4,4] x, float k) => (float[batch,3,4,4] y) {
+  ["/layers.0/mlp/Mul"] hidden = Mul(x, k)
+  [leaky] active = LeakyRelu(hidden)
+  [dropout] kept = Dropout(active)
+  y = Tanh(kept)
+}"""
+
+TORCHSCRIPT = """graph(%x.1 : Tensor):
+  %w : Float(4) = prim::Constant[value=<Tensor>]()
+  %y : Tensor = aten::mul(%x.1, %w)
+  return (%y)
+"""
+
+MINDSPORE = """# IR entry: @net
+%para1_x : <Tensor[Float32], (1, 3, 4, 4)>
+%para2_w : <Ref[Tensor[Float32]], (4), ref_key=:w> : has_default = Tensor(shape=[4], dtype=Float32, value=[1 2 3 4])
+subgraph @net() {
+  %0(y) = Mul(%para1_x, %para2_w)
+  Return(%0)
+}
+"""
+
+
+class Network(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        block = OrderedDict(conv1=torch.nn.Conv2d(3, 2, 1), bn1=torch.nn.BatchNorm2d(2))
+        self.layer1 = torch.nn.Sequential(torch.nn.Sequential(block))
+
+    def forward(self, x):
+        return self.layer1(x).relu()
+
+    def encode(self, x):
+        return self.layer1(x)
+
+
+def checkpoint(name, array):
+    """MindSpore's: a protobuf message of one tensor."""
+
+    def field(number, content):
+        return bytes([number << 3 | 2, len(content)]) + content
+
+    tensor = bytes([1 << 3, array.size]) + field(2, b"Float32") + field(3, array.tobytes())
+    return field(1, field(1, name.encode()) + field(2, tensor))
+
+
+def write_all(folder, graphloupe):
+    shutil.copy(ROOT / "resources/examples/keyword_spotter.onnx", folder)
+    for name in ("model.onnx", "original.onnx", "changed.onnx"):
+        onnx.save(onnx.parser.parse_model(ONNX), folder / name)
+    for name in ("x.npy", "image.npy"):
+        np.save(folder / name, IMAGE)
+
+    torch.manual_seed(0)
+    traced = torch.jit.trace_module(Network().eval(), dict.fromkeys(["forward", "encode"], torch.from_numpy(IMAGE)))
+    for name in ("model.pt", "resnet50.pt"):
+        traced.save(folder / name)
+    graphloupe("convert", folder / "model.pt", "-o", folder / "export.onnx")
+    (folder / "dump.txt").write_text(TORCHSCRIPT)
+    (folder / "passes.log").write_text(TORCHSCRIPT * 4)
+    weight = np.ones(4, np.float32)
+    save_file({"w": weight}, folder / "net.safetensors")
+
+    for name in ("net.ir", "04_optimize_0042.ir"):
+        (folder / name).write_text(MINDSPORE)
+    graphloupe("convert", folder / "net.ir", "-o", folder / "net.mindir")
+    (folder / "net.ckpt").write_bytes(checkpoint("w", weight))
