@@ -2,6 +2,7 @@
 #include "app/cli/model_source.h"
 #include "app/cli/model_target.h"
 #include "app/cli/run_options.h"
+#include "core/compare/verification.h"
 #include "core/formats/read.h"
 #include "core/ir/error.h"
 #include "core/lower/export.h"

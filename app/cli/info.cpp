@@ -1,7 +1,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/model_source.h"
 #include "core/analysis/check.h"
-#include "core/compare/matching.h"
+#include "core/analysis/signature.h"
 #include "core/formats/literal.h"
 #include "core/ir/lookup.h"
 #include "core/ir/text.h"

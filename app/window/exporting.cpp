@@ -1,6 +1,7 @@
 #include "app/window/exporting.h"
 
 #include "app/window/questions.h"
+#include "core/compare/verification.h"
 #include "core/formats/save.h"
 #include "core/ir/error.h"
 #include "core/lower/export.h"

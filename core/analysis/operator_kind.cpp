@@ -1,5 +1,8 @@
 #include "core/analysis/operator_kind.h"
 
+#include "core/analysis/torch_names.h"
+#include "core/formats/mindspore/conventions.h"
+
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -83,18 +86,8 @@ bool isAmong(std::string_view word, std::string_view words) {
 }
 
 std::string plainOperator(std::string_view op) {
-    if (const std::size_t colons = op.rfind("::"); colons != std::string_view::npos) {
-        op.remove_prefix(colons + 2);
-    }
-    for (const std::string_view prefix :
-         {"torch.", "aten.", "prim.", "prims.", "onnx.", "vtensor.", "tensor.", "runtime.", "func.", "arith.", "scf.",
-          "linalg.", "tosa.", "stablehlo.", "PrimFunc_", "S-Prim-", "S_Prim_"}) {
-        if (op.starts_with(prefix)) {
-            op.remove_prefix(prefix.size());
-        }
-    }
     std::string name;
-    for (const char c : op.substr(0, op.find('.'))) {
+    for (const char c : bareOperator(mindspore::primitiveName(op))) {
         if (c != '_') {
             name += static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
         }

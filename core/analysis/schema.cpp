@@ -2,6 +2,7 @@
 
 #include "core/analysis/mindspore_schemas.h"
 #include "core/analysis/onnx/registry.h"
+#include "core/analysis/torch_names.h"
 #include "core/analysis/torch_schemas.h"
 #include "core/formats/onnx/proto.h"
 #include "core/ir/lookup.h"
@@ -107,13 +108,11 @@ const OperatorSchema* schemaOf(const Model& model, NodeId id) {
     if (model.family() == Family::MindSpore) {
         return mindspore::primitiveSchema(node.op);
     }
-    for (const std::string_view prefix : {"onnx::", "onnx."}) {
-        if (node.op.starts_with(prefix)) {
-            const std::int64_t opset = opsetVersion(model, node.graph, "");
-            return findSchema(std::string_view(node.op).substr(prefix.size()), "", opset > 0 ? opset : latestOpset(""));
-        }
+    if (const std::optional<std::string_view> op = embeddedOnnxOperator(node.op)) {
+        const std::int64_t opset = opsetVersion(model, node.graph, "");
+        return findSchema(*op, "", opset > 0 ? opset : latestOpset(""));
     }
-    return model.family() == Family::MindSpore ? nullptr : torchSchemaOf(model, id);
+    return torchSchemaOf(model, id);
 }
 
 std::vector<const OperatorSchema*> availableOperators(const Model& model, GraphId graph) {

@@ -49,4 +49,21 @@ TorchName torchName(std::string_view printed) {
     return {std::string(space).append("::").append(name), std::string(withoutPrefix(rest.substr(name.size()), "."))};
 }
 
+std::string_view bareOperator(std::string_view printed) {
+    if (const std::size_t colons = printed.rfind("::"); colons != std::string_view::npos) {
+        printed.remove_prefix(colons + 2);
+    }
+    for (const std::string_view dialect :
+         {"torch.", "valsem.", "aten.", "prim.", "prims.", "onnx.", "vtensor.", "tensor.", "runtime.", "func.",
+          "arith.", "scf.", "linalg.", "tosa.", "stablehlo."}) {
+        printed = withoutPrefix(printed, dialect);
+    }
+    return printed.substr(0, printed.find('.'));
+}
+
+std::optional<std::string_view> embeddedOnnxOperator(std::string_view printed) {
+    const std::string_view op = withoutPrefix(withoutPrefix(printed, "onnx::"), "onnx.");
+    return op == printed ? std::nullopt : std::optional(op);
+}
+
 } // namespace graphloupe

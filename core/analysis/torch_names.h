@@ -17,4 +17,9 @@ struct TorchName {
 /// Any other name stays as it is.
 TorchName torchName(std::string_view printed);
 
+/// Without namespace, dialect and overload: `add_` of `aten::add_` and of `torch.aten.add_.Tensor`.
+std::string_view bareOperator(std::string_view printed);
+/// `Conv` of `onnx::Conv` and of `onnx.Conv`. Nothing for any other operator.
+std::optional<std::string_view> embeddedOnnxOperator(std::string_view printed);
+
 } // namespace graphloupe

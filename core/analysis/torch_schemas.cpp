@@ -1,9 +1,9 @@
 #include "core/analysis/torch_schemas.h"
 
 #include "core/analysis/torch_names.h"
+#include "core/analysis/torch_operator_table.h"
 #include "core/formats/literal.h"
 #include "core/ir/lookup.h"
-#include "core/run/torch/operator_table.h"
 
 #include <nlohmann/json.hpp>
 
@@ -19,6 +19,7 @@ struct Overload {
     /// It writes its result into an argument.
     bool isOut = false;
     OperatorSchema schema;
+    TorchAliasing aliasing;
 };
 
 std::vector<PortSchema> portsOf(const json& ports, std::string_view unnamed, Family family) {
@@ -36,6 +37,19 @@ std::vector<PortSchema> portsOf(const json& ports, std::string_view unnamed, Fam
         }
     }
     return described;
+}
+
+TorchAliasing aliasingOf(const json& inputs) {
+    TorchAliasing aliasing;
+    for (std::size_t slot = 0; slot < inputs.size(); ++slot) {
+        if (inputs[slot].contains("alias")) {
+            aliasing.shared.push_back(slot);
+        }
+        if (inputs[slot].value("alias", "") == "written") {
+            aliasing.written.push_back(slot);
+        }
+    }
+    return aliasing;
 }
 
 std::string spelledName(std::string op, const std::string& overload, Family family) {
@@ -56,7 +70,7 @@ std::vector<Overload> describe(const TorchOperatorEntry& entry, Family family) {
         if (overload["variadic"]) {
             schema.inputs.push_back({.name = "inputs", .arity = Arity::Variadic, .typeName = "Any"});
         }
-        overloads.push_back({name, overload["out"], std::move(schema)});
+        overloads.push_back({name, overload["out"], std::move(schema), aliasingOf(overload["inputs"])});
     }
     return overloads;
 }
@@ -131,9 +145,7 @@ std::pair<int, int> cost(const Model& model, const Node& node, const Overload& o
     return {sum, unusualness(overload)};
 }
 
-} // namespace
-
-const OperatorSchema* torchSchemaOf(const Model& model, NodeId id) {
+const Overload* overloadOf(const Model& model, NodeId id) {
     const TorchName name = torchName(model[id].op);
     const auto table = torchOperatorTable();
     const auto entry = std::ranges::lower_bound(table, name.op, std::less<std::string_view>(), &TorchOperatorEntry::op);
@@ -143,10 +155,21 @@ const OperatorSchema* torchSchemaOf(const Model& model, NodeId id) {
     const std::vector<Overload>& overloads = overloadsOf(*entry, model.family());
     const auto named =
         std::ranges::find_if(overloads, [&](const Overload& each) { return each.name == name.overload; });
-    return named != overloads.end() ? &named->schema
-                                    : &std::ranges::min_element(overloads, {}, [&](const Overload& each) {
-                                           return cost(model, model[id], each);
-                                       })->schema;
+    return &*(named != overloads.end() ? named : std::ranges::min_element(overloads, {}, [&](const Overload& each) {
+        return cost(model, model[id], each);
+    }));
+}
+
+} // namespace
+
+const OperatorSchema* torchSchemaOf(const Model& model, NodeId node) {
+    const Overload* overload = overloadOf(model, node);
+    return overload ? &overload->schema : nullptr;
+}
+
+const TorchAliasing* torchAliasingOf(const Model& model, NodeId node) {
+    const Overload* overload = overloadOf(model, node);
+    return overload ? &overload->aliasing : nullptr;
 }
 
 bool isRoutineTorchArgument(const Model& model, NodeId node, std::size_t slot) {

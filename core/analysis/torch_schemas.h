@@ -8,6 +8,14 @@ namespace graphloupe {
 /// The overload that the node names, or else the one that suits the declared types of its inputs best. Null for an
 /// operator that is not in the registry.
 const OperatorSchema* torchSchemaOf(const Model& model, NodeId node);
+/// Slots of a node's inputs, as the schema of its overload annotates them.
+struct TorchAliasing {
+    std::vector<std::size_t> written;
+    /// Those whose memory a result may share, the written ones too.
+    std::vector<std::size_t> shared;
+};
+/// Null for an operator that is not in the registry.
+const TorchAliasing* torchAliasingOf(const Model& model, NodeId node);
 /// Whether the argument is a literal that tells a reader nothing: its default, or a hint to a GPU back end.
 bool isRoutineTorchArgument(const Model& model, NodeId node, std::size_t slot);
 /// ATen's operators as the family spells them: one overload each for TorchScript, and all for torch-MLIR.

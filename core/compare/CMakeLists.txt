@@ -11,4 +11,5 @@ target_sources(graphloupe_core PRIVATE
   report.cpp
   shared_inputs.cpp
   value_pairs.cpp
+  verification.cpp
 )

@@ -2,6 +2,7 @@
 
 #include "core/analysis/schema.h"
 #include "core/analysis/shapes.h"
+#include "core/analysis/signature.h"
 #include "core/compare/error_measures.h"
 #include "core/ir/error.h"
 #include "core/ir/lookup.h"

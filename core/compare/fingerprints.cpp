@@ -1,5 +1,6 @@
 #include "core/compare/fingerprints.h"
 
+#include "core/analysis/operator_kind.h"
 #include "core/ir/error.h"
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
@@ -180,18 +181,7 @@ std::uint64_t mixHashes(std::uint64_t a, std::uint64_t b) {
 }
 
 std::string commonOperatorName(std::string_view op) {
-    for (const std::string_view prefix : {"::", "torch.aten.", "torch.prim.", "onnx."}) {
-        if (const std::size_t found = op.find(prefix); found != op.npos) {
-            op.remove_prefix(found + prefix.size());
-            op = op.substr(0, op.find('.'));
-        }
-    }
-    std::string name;
-    for (const char letter : op) {
-        if (letter != '_') {
-            name += letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-        }
-    }
+    std::string name = plainOperator(op);
     if (name.ends_with("1d") || name.ends_with("2d") || name.ends_with("3d")) {
         name.resize(name.size() - 2);
     }

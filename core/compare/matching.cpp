@@ -1,5 +1,6 @@
 #include "core/compare/matching.h"
 
+#include "core/analysis/signature.h"
 #include "core/compare/node_matcher.h"
 #include "core/ir/traversal.h"
 
@@ -55,12 +56,6 @@ std::vector<GraphId> graphsOf(const Model& model, NodeId id) {
 std::string_view evidenceName(Evidence evidence) {
     constexpr std::array<std::string_view, 6> names{"name", "scope", "structure", "content", "output", "user"};
     return names.at(static_cast<std::size_t>(evidence));
-}
-
-std::vector<ValueId> requiredInputs(const Model& model) {
-    std::vector<ValueId> inputs = model[model.entry].inputs;
-    std::erase_if(inputs, [&](ValueId input) { return model[input].constant.has_value(); });
-    return inputs;
 }
 
 std::vector<std::pair<ValueId, ValueId>> pairByNameOrPosition(const Model& a, std::vector<ValueId> ofA, const Model& b,

@@ -48,8 +48,6 @@ struct Matching {
 /// be of different formats.
 Matching matchModels(const Model& a, const Model& b, Progress& progress = Progress::unwatched());
 
-/// The inputs of the entry graph that a run has to be given: those without a default.
-std::vector<ValueId> requiredInputs(const Model& model);
 /// Pairs those of equal names, and the rest in their order.
 std::vector<std::pair<ValueId, ValueId>> pairByNameOrPosition(const Model& a, std::vector<ValueId> ofA, const Model& b,
                                                               std::vector<ValueId> ofB);

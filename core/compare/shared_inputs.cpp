@@ -1,5 +1,6 @@
 #include "core/compare/shared_inputs.h"
 
+#include "core/analysis/signature.h"
 #include "core/ir/elements.h"
 #include "core/ir/error.h"
 #include "core/ir/text.h"

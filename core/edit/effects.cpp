@@ -1,33 +1,24 @@
 #include "core/edit/effects.h"
 
+#include "core/analysis/operator_kind.h"
+#include "core/analysis/torch_names.h"
+#include "core/analysis/torch_schemas.h"
+#include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
 
 #include <algorithm>
-#include <unordered_set>
 
 namespace graphloupe::edits {
 namespace {
 
-constexpr auto mutators = std::to_array<std::string_view>(
-    {"append", "extend", "insert", "pop", "popitem", "clear", "remove", "reverse", "sort", "update", "setdefault",
-     "_set_item", "Delete", "SetAttr", "__iand__", "__ior__", "__ixor__", "__ilshift__", "__irshift__"});
-constexpr auto unknowns = std::to_array<std::string_view>(
-    {"CallMethod", "CallFunction", "PythonOp", "fork", "wait", "Enter", "Exit", "batch_norm", "instance_norm"});
+/// Their results may share any input's memory, though no schema says so.
+constexpr std::string_view sharingAll =
+    "ListConstruct TupleConstruct DictConstruct ListUnpack TupleUnpack TupleIndex TupleSlice ConstantChunk "
+    "unchecked_cast derefine tensor_static_info_cast type_as dropout feature_dropout values items";
+constexpr std::string_view opaque = "CallMethod CallFunction PythonOp fork wait Enter Exit";
 constexpr auto randomParts =
     std::to_array<std::string_view>({"rand", "Rand", "ernoulli", "ultinomial", "ropout", "normal_", "uniform",
                                      "Uniform", "StandardNormal", "poisson", "empty"});
-
-/// `add_` of `aten::add_` and of `torch.aten.add_.Tensor`. Empty outside the namespaces that we know.
-std::string_view torchName(std::string_view op) {
-    for (const std::string_view space :
-         {"aten::", "prim::", "onnx::", "onnx.", "torch.aten.", "torch.prim.", "torch.constant.", "torch.vtensor."}) {
-        if (op.starts_with(space)) {
-            op.remove_prefix(space.size());
-            return op.substr(0, op.find('.'));
-        }
-    }
-    return {};
-}
 
 bool isTorch(const Model& model) {
     return model.family() == Family::TorchScript || model.family() == Family::TorchMlir;
@@ -54,27 +45,141 @@ bool anyWithin(const Model& model, NodeId first, Test test) {
     return false;
 }
 
+bool isControl(const Model& model, NodeId node) {
+    return model[node].callee || !subgraphs(model, node).empty();
+}
+
+std::vector<ValueId> inputsAt(const Node& node, const std::vector<std::size_t>& slots) {
+    std::vector<ValueId> values;
+    for (const std::size_t slot : slots) {
+        if (slot < node.inputs.size() && node.inputs[slot]) {
+            values.push_back(node.inputs[slot]);
+        }
+    }
+    return values;
+}
+
+/// In training the normalisations update their running statistics, which their schemas do not tell.
+bool updatesStatistics(const Model& model, const Node& node) {
+    if (!isAmong(bareOperator(node.op), "batch_norm native_batch_norm instance_norm") || node.inputs.size() < 6) {
+        return false;
+    }
+    const Datum* isTraining = constantOf(model, node.inputs[5]);
+    return !isTraining || !isTraining->isNumber() || isTraining->asFloat() != 0;
+}
+
+/// By the operator itself, not by the nodes within it.
+std::vector<ValueId> ownWrites(const Model& model, NodeId id) {
+    const Node& node = model[id];
+    if (!isTorch(model)) {
+        return model.family() == Family::MindSpore && node.op.find("Assign") != std::string::npos
+                   ? inputsAt(node, {0})
+                   : std::vector<ValueId>();
+    }
+    if (updatesStatistics(model, node)) {
+        return inputsAt(node, {3, 4});
+    }
+    if (const TorchAliasing* aliasing = torchAliasingOf(model, id)) {
+        return inputsAt(node, aliasing->written);
+    }
+    const std::string_view name = bareOperator(node.op);
+    const bool writesFirst = name == "SetAttr" || (name.ends_with('_') && !name.ends_with("__"));
+    return writesFirst ? inputsAt(node, {0}) : name == "overwrite" ? inputsAt(node, {1}) : std::vector<ValueId>();
+}
+
+/// A block's parameters and results line up with its node's at their ends, since counters and conditions come first.
+std::vector<ValueId> passedThroughBlocks(const Model& model, NodeId owner, std::size_t fromEnd) {
+    std::vector<ValueId> sources;
+    const auto take = [&](const std::vector<ValueId>& values) {
+        if (fromEnd <= values.size()) {
+            sources.push_back(values[values.size() - fromEnd]);
+        }
+    };
+    take(model[owner].inputs);
+    for (const GraphId block : subgraphs(model, owner)) {
+        take(model[block].outputs);
+    }
+    return sources;
+}
+
+/// The values whose memory this one may share directly.
+std::vector<ValueId> sharedWith(const Model& model, ValueId id) {
+    const auto fromEnd = [&](const std::vector<ValueId>& values) {
+        return values.end() - std::ranges::find(values, id);
+    };
+    const Value& value = model[id];
+    if (!value.producer) {
+        const Graph& graph = model[value.graph];
+        return value.role == Value::Role::Input && graph.owner
+                   ? passedThroughBlocks(model, graph.owner, fromEnd(graph.inputs))
+                   : std::vector<ValueId>();
+    }
+    const Node& node = model[value.producer];
+    if (!isTorch(model)) {
+        return inputsAt(node, {0});
+    }
+    if (node.callee || isAmong(bareOperator(node.op), sharingAll)) {
+        return node.inputs;
+    }
+    if (isControl(model, value.producer)) {
+        return passedThroughBlocks(model, value.producer, fromEnd(node.outputs));
+    }
+    const TorchAliasing* aliasing = torchAliasingOf(model, value.producer);
+    return aliasing ? inputsAt(node, aliasing->shared) : ownWrites(model, value.producer);
+}
+
+bool hasMemory(const Type& type) {
+    return type.kind != Type::Kind::Int && type.kind != Type::Kind::Float && type.kind != Type::Kind::Bool &&
+           type.kind != Type::Kind::None;
+}
+
+bool isKnownToBePure(const Model& model, NodeId id) {
+    const Node& node = model[id];
+    const std::string name = torchName(node.op).op;
+    const bool isKnown = name.starts_with("aten::") || name.starts_with("prim::") || embeddedOnnxOperator(node.op) ||
+                         (node.outputs.size() == 1 && constantOf(model, node.outputs[0]));
+    return isKnown && !node.outputs.empty() && !isAmong(bareOperator(node.op), opaque) && ownWrites(model, id).empty();
+}
+
 } // namespace
 
-bool mutatesOperand(const Model& model, NodeId node) {
-    const std::string_view name = isTorch(model) ? torchName(model[node].op) : std::string_view();
-    return (name.ends_with('_') && !name.ends_with("__")) || std::ranges::find(mutators, name) != mutators.end();
+std::vector<ValueId> writtenValues(const Model& model, NodeId first) {
+    std::vector<ValueId> written;
+    std::vector<ValueId> arguments;
+    anyWithin(model, first, [&](NodeId node) {
+        std::ranges::copy(ownWrites(model, node), std::back_inserter(written));
+        if (model[node].callee && isTorch(model)) {
+            std::ranges::copy(model[node].inputs, std::back_inserter(arguments));
+        }
+        return false;
+    });
+    // A function that writes at all may write to any of its arguments.
+    if (!written.empty()) {
+        written.insert(written.end(), arguments.begin(), arguments.end());
+    }
+    return written;
+}
+
+void addBases(const Model& model, std::vector<ValueId> values, ValueSet& bases, const ValueSet& limits) {
+    while (!values.empty()) {
+        const ValueId value = values.back();
+        values.pop_back();
+        if (value && hasMemory(model[value].type) && bases.insert(value).second && !limits.contains(value)) {
+            std::ranges::copy(sharedWith(model, value), std::back_inserter(values));
+        }
+    }
 }
 
 bool hasEffects(const Model& model, NodeId first) {
-    return isTorch(model) && anyWithin(model, first, [&](NodeId id) {
-               const Node& node = model[id];
-               const std::string_view name = torchName(node.op);
-               const bool isControl = node.callee || !subgraphs(model, id).empty();
-               return !isControl && (name.empty() || node.outputs.empty() || mutatesOperand(model, id) ||
-                                     std::ranges::find(unknowns, name) != unknowns.end());
+    return isTorch(model) && anyWithin(model, first, [&](NodeId node) {
+               return !isControl(model, node) && !isKnownToBePure(model, node);
            });
 }
 
 bool isRandom(const Model& model, NodeId first) {
     return anyWithin(model, first, [&](NodeId id) {
         const std::string& op = model[id].op;
-        return torchName(op) == "normal" ||
+        return bareOperator(op) == "normal" ||
                std::ranges::any_of(randomParts, [&](std::string_view part) { return op.find(part) != op.npos; });
     });
 }

@@ -44,6 +44,25 @@ void addUpstream(const Model& model, Region& region, std::vector<ValueId> pendin
     }
 }
 
+/// An in-place operator matters to the later readers of the memory that it writes, though they never read its result.
+void addWriters(const Model& model, Region& region, const ValueSet& cuts, std::vector<ValueId> outputs) {
+    // Only the graph's own outputs are read at its end. Any other is wanted as it was made.
+    std::erase_if(outputs, [&](ValueId value) { return std::ranges::count(model[region.graph].outputs, value) == 0; });
+    ValueSet readLater;
+    addBases(model, outputs, readLater, cuts);
+    for (const NodeId node : model[region.graph].nodes | std::views::reverse) {
+        ValueSet written;
+        addBases(model, writtenValues(model, node), written, cuts);
+        if (std::ranges::any_of(written, [&](ValueId value) { return readLater.contains(value); }) &&
+            region.nodes.insert(node).second) {
+            addUpstream(model, region, dependencies(model, node));
+        }
+        if (region.nodes.contains(node)) {
+            addBases(model, dependencies(model, node), readLater, cuts);
+        }
+    }
+}
+
 Region findRegion(const Model& model, const std::vector<ValueId>& inputs, const std::vector<ValueId>& outputs) {
     Region region{.graph = model[outputs.at(0)].graph, .inputs = inputs, .needed = {inputs.begin(), inputs.end()}};
     if (region.needed.size() < inputs.size()) {
@@ -61,19 +80,8 @@ Region findRegion(const Model& model, const std::vector<ValueId>& inputs, const 
         }
     }
     addUpstream(model, region, outputs);
-    // An in-place operator matters to the later users of its operand, though they never read its result.
-    std::set<ValueId> readLater;
-    std::ranges::copy_if(outputs, std::inserter(readLater, readLater.end()),
-                         [&](ValueId value) { return std::ranges::count(model[region.graph].outputs, value) > 0; });
-    for (const NodeId node : model[region.graph].nodes | std::views::reverse) {
-        const std::vector<ValueId>& operands = model[node].inputs;
-        if (mutatesOperand(model, node) && !operands.empty() && readLater.contains(operands[0]) &&
-            region.nodes.insert(node).second) {
-            addUpstream(model, region, dependencies(model, node));
-        }
-        if (region.nodes.contains(node)) {
-            readLater.insert(operands.begin(), operands.end());
-        }
+    if (model.family() == Family::TorchScript || model.family() == Family::TorchMlir) {
+        addWriters(model, region, {inputs.begin(), inputs.end()}, outputs);
     }
     std::sort(region.inputs.begin() + std::ssize(inputs), region.inputs.end());
     std::ranges::sort(region.constants);

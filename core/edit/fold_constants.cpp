@@ -13,22 +13,12 @@
 namespace graphloupe::edits {
 namespace {
 
-using ValueSet = std::unordered_set<ValueId>;
-
 /// Values that an in-place operator or an assignment changes, and those that they may be views of.
 ValueSet changingValues(const Model& model) {
     ValueSet changing;
     for (const GraphId graph : model.graphs()) {
         for (const NodeId node : model[graph].nodes) {
-            const bool assigns =
-                model.family() == Family::MindSpore && model[node].op.find("Assign") != std::string::npos;
-            if (!assigns && !mutatesOperand(model, node)) {
-                continue;
-            }
-            for (NodeId user = node; user && !model[user].inputs.empty() && model[user].inputs[0] &&
-                                     changing.insert(model[user].inputs[0]).second;) {
-                user = model[model[user].inputs[0]].producer;
-            }
+            addBases(model, writtenValues(model, node), changing);
         }
     }
     return changing;

@@ -1,4 +1,5 @@
 #include "core/analysis/schema.h"
+#include "core/analysis/torch_names.h"
 #include "core/edit/constants.h"
 #include "core/edit/operations.h"
 #include "core/edit/wiring.h"
@@ -16,16 +17,6 @@ namespace graphloupe::edits {
 namespace {
 
 using nlohmann::json;
-
-/// `add` of `aten::add` and of `torch.aten.add.Tensor`.
-std::string shortName(std::string_view op) {
-    for (const std::string_view prefix : {"::", "torch.aten.", "torch.prim.", "onnx."}) {
-        if (const std::size_t found = op.find(prefix); found != op.npos) {
-            op.remove_prefix(found + prefix.size());
-        }
-    }
-    return std::string(op.substr(0, op.find('.')));
-}
 
 void assignOperator(Model& model, NodeId id, const std::string& op, const std::string& domain) {
     if (op.empty()) {
@@ -93,7 +84,8 @@ ValueId addResult(Model& model, NodeId node, const std::string& name) {
 }
 
 std::string resultName(const Model& model, NodeId node, FreshNames& names) {
-    return names.forValue((model[node].name.empty() ? shortName(model[node].op) : model[node].name) + "_output");
+    return names.forValue((model[node].name.empty() ? std::string(bareOperator(model[node].op)) : model[node].name) +
+                          "_output");
 }
 
 /// The slot that `"node"` and `"input"`, or `"output"`, name.

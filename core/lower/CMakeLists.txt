@@ -5,7 +5,6 @@ target_sources(graphloupe_core PRIVATE
   graph_writer.cpp
   operand.cpp
   rules.cpp
-  verify.cpp
 )
 
 graphloupe_add_folders()

@@ -118,12 +118,10 @@ void Builder::name(const Operand& result, const std::string& name) {
 }
 
 void Builder::addOutput(const Operand& result, const std::string& name) {
-    if (result.hasItems()) {
-        const Operands items = result.items();
-        for (std::size_t index = 0; index < items.size(); ++index) {
-            addOutput(items[index], fmt::format("{}.{}", name, index));
-        }
-    } else if (result.isRuntime() || result.isNumber() || result.constant().isTensor()) {
+    for (const auto& [itemName, item] : namedItems(result, name)) {
+        addOutput(item, itemName);
+    }
+    if (result.isRuntime() || result.isNumber() || result.type().isTensor()) {
         const Operand output = tensor(result);
         writer_->addOutput(valueOf(output), output.type(), name);
     }

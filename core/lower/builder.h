@@ -45,7 +45,7 @@ public:
     Operand addWeight(const std::string& name, const Datum& tensor);
     /// Calls the ONNX value by the source's name, unless it has one already.
     void name(const Operand& result, const std::string& name);
-    /// The items of a tuple or list become the outputs `name.0`, `name.1`.
+    /// A tuple, list or dictionary gives an output for each of its namedItems.
     void addOutput(const Operand& result, const std::string& name);
     /// Without the nodes and weights that no output needs.
     Model finish();

@@ -76,7 +76,7 @@ Type completed(Type declared, const Datum& example) {
     return declared;
 }
 
-/// A tuple, or a list of tensors, becomes the inputs `name.0`, `name.1`.
+/// A tuple, a dictionary or a list of tensors becomes an input for each of its namedItems.
 Operand addInput(lower::Builder& builder, const std::string& name, Type type, const Datum* example) {
     using Kind = Type::Kind;
     type = example ? completed(std::move(type), *example) : type;
@@ -95,6 +95,15 @@ Operand addInput(lower::Builder& builder, const std::string& name, Type type, co
     }
     if (type.kind == Kind::List && !type.items.empty() && type.items[0].kind == Kind::Int) {
         return builder.addInput(name, Type::tensor(DType::Int64, Shape(1)));
+    }
+    if (type.kind == Kind::Dict && example && example->is(Datum::Kind::Dict)) {
+        lower::Entries entries;
+        for (const auto& [itemName, item] : lower::namedItems(*example, name)) {
+            entries.emplace_back(
+                example->keys()[entries.size()],
+                addInput(builder, itemName, type.items.empty() ? Type() : type.items.back(), &item.constant()));
+        }
+        return lower::dictionaryOf(entries);
     }
     if (const bool hasExample = example && example->hasItems(); hasExample || type.kind == Kind::Tuple) {
         lower::Operands items;
@@ -133,8 +142,23 @@ lower::Operands addInputs(lower::Builder& builder, const Model& source, const Ru
 }
 
 bool lacksRank(const Operand& operand) {
-    return operand.hasItems() ? std::ranges::any_of(operand.items(), lacksRank)
-                              : operand.isRuntime() && (!operand.rank() || operand.dtype() == DType::Unknown);
+    if (operand.hasItems()) {
+        return std::ranges::any_of(operand.items(), lacksRank);
+    }
+    const bool isSequence = operand.type().kind == Type::Kind::List;
+    return operand.isRuntime() && !isSequence && (!operand.rank() || operand.dtype() == DType::Unknown);
+}
+
+/// `output` with the ranks of `example`, which is what a run gave for it.
+void addOutputLike(lower::Builder& builder, const Operand& output, const Operand& example, const std::string& name) {
+    const auto items = lower::namedItems(output, name);
+    const auto examples = lower::namedItems(example, name);
+    if (items.empty() || items.size() != examples.size()) {
+        return builder.addOutput(output.refined(example.type()), name);
+    }
+    for (std::size_t index = 0; index < items.size(); ++index) {
+        addOutputLike(builder, items[index].second, examples[index].second, items[index].first);
+    }
 }
 
 /// ONNX wants the rank of each output too. Where neither inference nor the source tells it, a run does.
@@ -144,12 +168,12 @@ void addOutputs(lower::Builder& builder, const Model& source, lower::Operands ou
     std::vector<Datum> examples;
     for (std::size_t index = 0; index < outputs.size(); ++index) {
         const Value value = values.at(index) ? source[values[index]] : Value();
-        Operand output = outputs[index].refined(value.type);
-        if (lacksRank(output)) {
-            examples = examples.empty() ? runModel(std::make_shared<const Model>(source), setup, progress) : examples;
-            output = output.refined(examples.at(index).type());
+        const Operand output = outputs[index].refined(value.type);
+        if (lacksRank(output) && examples.empty()) {
+            examples = runModel(std::make_shared<const Model>(source), setup, progress);
         }
-        builder.addOutput(output, value.name.empty() ? fmt::format("output{}", index) : value.name);
+        addOutputLike(builder, output, examples.empty() ? Datum() : examples.at(index),
+                      value.name.empty() ? fmt::format("output{}", index) : value.name);
     }
 }
 

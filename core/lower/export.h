@@ -22,21 +22,4 @@ std::vector<std::string> weightsStillMissing(const Model& source, const RunSetup
 /// Throws an Error that lists all operators without a rule, or all missing weights, or names the node at fault.
 Model exportToOnnx(const Model& source, const ExportOptions& options = {}, Progress& progress = Progress::unwatched());
 
-struct Verification {
-    /// The largest absolute difference in any element, and the output that has it. Infinite where shapes differ, or
-    /// only one side is NaN.
-    double largestDifference = 0;
-    std::string output;
-    /// Whether every element is within the tolerance of `compare --run`: 1e-3 of its size, and 1e-5.
-    bool matches = true;
-    /// The inputs that were not given.
-    std::vector<std::string> generatedInputs;
-};
-
-/// Runs both on the same inputs. Throws where either run fails.
-Verification verifyExport(const Model& source, const Model& exported, const RunSetup& setup,
-                          Progress& progress = Progress::unwatched());
-/// One sentence for the user.
-std::string verificationText(const Verification& verification);
-
 } // namespace graphloupe

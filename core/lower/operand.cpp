@@ -24,6 +24,11 @@ Datum unwrapped(const Datum& datum) {
     return tensor.dtype == DType::Bool ? Datum::ofBool(number != 0) : Datum::ofInt(number);
 }
 
+const Datum& dictionaryMark() {
+    static const Datum mark = Datum::ofSymbol("dict");
+    return mark;
+}
+
 } // namespace
 
 Operand::Operand(Datum constant) : constant_(std::move(constant)) {}
@@ -179,6 +184,55 @@ bool Operand::operator==(const Operand& other) const {
         return *items_ == *other.items_;
     }
     return !items_ && !other.items_ && value_ == other.value_ && constant_ == other.constant_;
+}
+
+bool isDictionary(const Operand& operand) {
+    if (operand.hasItems()) {
+        return operand.type().kind == Type::Kind::Tuple && !operand.items().empty() &&
+               operand.items()[0] == Operand(dictionaryMark());
+    }
+    return operand.isConstant() && operand.constant().is(Datum::Kind::Dict);
+}
+
+Entries entriesOf(const Operand& dictionary) {
+    if (!isDictionary(dictionary)) {
+        fail("expected a dictionary, but found {}", typeText(dictionary.type()));
+    }
+    Entries entries;
+    if (dictionary.hasItems()) {
+        const std::vector<Operand> pairs = dictionary.items();
+        for (const Operand& pair : std::span(pairs).subspan(1)) {
+            entries.emplace_back(pair.items()[0].constant(), pair.items()[1]);
+        }
+        return entries;
+    }
+    const Datum& datum = dictionary.constant();
+    for (std::size_t index = 0; index < datum.keys().size(); ++index) {
+        entries.emplace_back(datum.keys()[index], datum.items()[index]);
+    }
+    return entries;
+}
+
+Operand dictionaryOf(const Entries& entries) {
+    std::vector<Operand> items{dictionaryMark()};
+    for (const auto& [key, value] : entries) {
+        items.push_back(Operand::tuple({key, value}));
+    }
+    return Operand::tuple(std::move(items));
+}
+
+std::vector<std::pair<std::string, Operand>> namedItems(const Operand& operand, const std::string& name) {
+    std::vector<std::pair<std::string, Operand>> named;
+    if (isDictionary(operand)) {
+        for (const auto& [key, value] : entriesOf(operand)) {
+            named.emplace_back(name + '.' + (key.is(Datum::Kind::String) ? key.text() : datumText(key)), value);
+        }
+    } else if (operand.hasItems()) {
+        for (const Operand& item : operand.items()) {
+            named.emplace_back(fmt::format("{}.{}", name, named.size()), item);
+        }
+    }
+    return named;
 }
 
 Operand integer(std::int64_t number) {

@@ -67,6 +67,15 @@ private:
     bool isNumber_ = false;
 };
 
+/// A dictionary's keys are constant. Unless all of it is, it is a tuple of a mark and then of (key, value) pairs.
+using Entries = std::vector<std::pair<Datum, Operand>>;
+bool isDictionary(const Operand& operand);
+Entries entriesOf(const Operand& dictionary);
+Operand dictionaryOf(const Entries& entries);
+
+/// The items of a tuple or list as `name.0`, `name.1`, and those of a dictionary as `name.key`. None for anything else.
+std::vector<std::pair<std::string, Operand>> namedItems(const Operand& operand, const std::string& name);
+
 // Shorthands for constants.
 Operand integer(std::int64_t number);
 Operand real(double number);

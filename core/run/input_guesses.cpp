@@ -1,5 +1,6 @@
 // Guesses from an input's name, type and users what would be a sensible value for it.
 
+#include "core/analysis/torch_names.h"
 #include "core/ir/lookup.h"
 #include "core/run/inputs.h"
 
@@ -15,23 +16,12 @@ bool mentions(std::string_view name, std::initializer_list<const char*> words) {
     return std::ranges::any_of(words, [&](const char* word) { return text.contains(word, Qt::CaseInsensitive); });
 }
 
-/// `Gather` of `onnx::Gather`, and `embedding` of `torch.aten.embedding`; MLIR's overload names stay.
-std::string_view bareOperator(std::string_view op) {
-    for (const std::string_view prefix : {"onnx::", "onnx.", "aten::", "torch.aten."}) {
-        if (op.starts_with(prefix)) {
-            return op.substr(prefix.size());
-        }
-    }
-    return op;
-}
-
 /// Whether the elements of its first input reach its output unchanged.
 bool passesOn(std::string_view op) {
     static const std::set<std::string_view> operators{
-        "Cast",       "Concat", "Expand",   "ExpandDims", "Flatten",   "Gather",    "Identity",
-        "Reshape",    "Slice",  "Split",    "Squeeze",    "Tile",      "Transpose", "Unsqueeze",
-        "contiguous", "expand", "flatten",  "reshape",    "select",    "slice",     "slice.Tensor",
-        "squeeze",    "to",     "to.dtype", "transpose",  "unsqueeze", "view"};
+        "Cast",   "Concat",  "Expand",  "ExpandDims", "Flatten",   "Gather",     "Identity", "Reshape", "Slice",
+        "Split",  "Squeeze", "Tile",    "Transpose",  "Unsqueeze", "contiguous", "expand",   "flatten", "reshape",
+        "select", "slice",   "squeeze", "to",         "transpose", "unsqueeze",  "view"};
     return operators.contains(op);
 }
 

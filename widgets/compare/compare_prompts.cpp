@@ -1,5 +1,6 @@
 #include "widgets/compare/compare_prompts.h"
 
+#include "core/analysis/signature.h"
 #include "core/ir/lookup.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/controls/picker.h"

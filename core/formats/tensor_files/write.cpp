@@ -1,4 +1,3 @@
-#include "core/analysis/tensor_slice.h"
 #include "core/formats/atomic_file.h"
 #include "core/formats/csv.h"
 #include "core/formats/tensor_files/readers.h"
@@ -29,7 +28,7 @@ void writeNpy(const std::filesystem::path& path, const Tensor& tensor, Progress&
 void writeCsv(const std::filesystem::path& path, const Tensor& tensor, Progress& progress) {
     constexpr std::int64_t pieceSize = 1 << 16;
     const std::int64_t count = tensor.elementCount();
-    const std::int64_t columns = TensorSlice::whole(tensor.sizes).columns();
+    const std::int64_t columns = tensor.sizes.empty() ? 1 : tensor.sizes.back();
     AtomicFile file(path);
     for (std::int64_t first = 0; first < count; first += pieceSize) {
         progress.report(static_cast<double>(first), static_cast<double>(count));

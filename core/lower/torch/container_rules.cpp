@@ -4,47 +4,35 @@
 namespace graphloupe::aten {
 namespace {
 
-/// A dictionary's keys are constant. It is a tuple of this mark and then of (key, value) pairs.
-const Datum& dictionaryMark() {
-    static const Datum mark = Datum::ofSymbol("dict");
-    return mark;
-}
+using lower::Entries;
 
-bool isDictionary(const Operand& operand) {
-    return isConstantOf(operand, Datum::Kind::Dict) ||
-           (operand.hasItems() && !operand.items().empty() && operand.items()[0] == Operand(dictionaryMark()));
-}
-
-/// The mark, and the pairs.
-Operands entriesOf(const Operand& dictionary) {
-    if (!isConstantOf(dictionary, Datum::Kind::Dict)) {
-        return dictionary.items();
-    }
-    Operands entries{dictionaryMark()};
-    const Datum& datum = dictionary.constant();
-    for (std::size_t index = 0; index < datum.keys().size(); ++index) {
-        entries.push_back(Operand::tuple({datum.keys()[index], datum.items()[index]}));
-    }
-    return entries;
-}
-
-Operands::iterator findEntry(Operands& entries, const Operand& key) {
-    return std::find_if(entries.begin() + 1, entries.end(),
-                        [&](const Operand& entry) { return entry.items()[0].constant() == key.constant(); });
+Entries::iterator findEntry(Entries& entries, const Operand& key) {
+    return std::ranges::find(entries, key.constant(), &Entries::value_type::first);
 }
 
 Operand withEntry(const Operand& dictionary, const Operand& key, const Operand& value) {
-    Operands entries = entriesOf(dictionary);
+    Entries entries = entriesOf(dictionary);
     const auto entry = findEntry(entries, key);
-    (entry == entries.end() ? entries.emplace_back() : *entry) = Operand::tuple({key, value});
-    return Operand::tuple(std::move(entries));
+    (entry == entries.end() ? entries.emplace_back() : *entry) = {key.constant(), value};
+    return lower::dictionaryOf(entries);
+}
+
+/// The list of what `pick` makes of each key and value.
+RuleFunction entriesRule(Operand (*pick)(const Operand&, const Operand&)) {
+    return [pick](Builder&, const Call& call) {
+        Operands items;
+        for (const auto& [key, value] : entriesOf(call["self"])) {
+            items.push_back(pick(key, value));
+        }
+        return Operand::list(std::move(items));
+    };
 }
 
 Operand makeDictionary(Builder&, const Call& call) {
     // MLIR lists the keys and then the values; TorchScript alternates them.
     const bool alternates = call.model.family() == Family::TorchScript;
     const std::size_t count = call.operands.size() / 2;
-    Operand dictionary = Operand::tuple({dictionaryMark()});
+    Operand dictionary = lower::dictionaryOf({});
     for (std::size_t i = 0; i < count; ++i) {
         dictionary = withEntry(dictionary, call.operands[alternates ? 2 * i : i],
                                call.operands[alternates ? 2 * i + 1 : count + i]);
@@ -96,7 +84,7 @@ Operand setItem(Builder& builder, const Call& call) {
 
 Operand contains(Builder& builder, const Call& call) {
     if (isDictionary(call["self"])) {
-        Operands entries = entriesOf(call["self"]);
+        Entries entries = entriesOf(call["self"]);
         return boolean(findEntry(entries, call["item"]) != entries.end());
     }
     Operand found = boolean(false);
@@ -183,12 +171,12 @@ Operand sequenceOf(Builder& builder, const Operand& list, DType itemDType) {
 
 Operand itemOf(Builder& builder, const Operand& container, const Operand& index) {
     if (isDictionary(container)) {
-        Operands entries = entriesOf(container);
+        Entries entries = entriesOf(container);
         const auto entry = findEntry(entries, index);
         if (entry == entries.end()) {
             fail("the dictionary has no key {}", datumText(index.constant()));
         }
-        return entry->items()[1];
+        return entry->second;
     }
     if (container.hasItems() && index.isConstant()) {
         const Operands items = container.items();
@@ -203,7 +191,7 @@ Operand lengthOf(Builder& builder, const Operand& container) {
         return integer(std::ssize(container.constant().text()));
     }
     if (isDictionary(container)) {
-        return integer(std::ssize(entriesOf(container)) - 1);
+        return integer(std::ssize(entriesOf(container)));
     }
     if (container.hasItems()) {
         return integer(std::ssize(container.items()));
@@ -273,6 +261,13 @@ void addContainerRules(RuleTable& rules) {
     rules.add("prim::ListUnpack prim::TupleUnpack", "self", unpack);
     rules.add("__getitem__ prim::TupleIndex", "self index",
               [](Builder& b, const Call& c) { return itemOf(b, c["self"], c["index"]); });
+    rules.add("dict", "", [](Builder&, const Call& c) {
+        return c.operands.empty() ? lower::dictionaryOf({}) : lower::dictionaryOf(entriesOf(c.operands[0]));
+    });
+    rules.add("keys", "self", entriesRule([](const Operand& key, const Operand&) { return key; }));
+    rules.add("values", "self", entriesRule([](const Operand&, const Operand& value) { return value; }));
+    rules.add("items", "self",
+              entriesRule([](const Operand& key, const Operand& value) { return Operand::tuple({key, value}); }));
     rules.add("_set_item", "self index item", setItem);
     rules.add("__contains__", "self item", contains);
     rules.add("len", "self", [](Builder& b, const Call& c) { return lengthOf(b, c["self"]); });

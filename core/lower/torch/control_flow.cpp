@@ -27,6 +27,61 @@ bool isInside(const Model& model, ValueId value, NodeId owner) {
                                [&](GraphId block) { return isWithin(model, model[value].graph, block); });
 }
 
+ValueId continuedValue(Walk& walk, ValueId value);
+
+/// What the block's output was before the block changed it in place: a parameter, an outer value or a new one.
+ValueId originOf(Walk& walk, GraphId block, std::size_t output) {
+    const std::vector<ValueId>& outputs = walk.model[block].outputs;
+    ValueId value = output < outputs.size() ? outputs[output] : ValueId();
+    // No chain is longer than the block, unless it is a cycle.
+    for (std::size_t steps = walk.model[block].nodes.size();
+         steps > 0 && value && walk.model[value].graph == block && walk.model[value].producer; --steps) {
+        const ValueId earlier = continuedValue(walk, value);
+        if (!earlier) {
+            break;
+        }
+        value = earlier;
+    }
+    return value;
+}
+
+/// The earlier value that this one is the very memory of: the target of an in-place operator, what both branches
+/// give, or what a loop carries and never replaces. None for any other.
+ValueId continuedValue(Walk& walk, ValueId value) {
+    const Model& model = walk.model;
+    const NodeId id = model[value].producer ? model[value].producer : model[model[value].graph].owner;
+    if (!id) {
+        return {};
+    }
+    const Node& node = model[id];
+    const Operator& op = walk.operatorAt(id);
+    if (op.target) {
+        return *op.target < node.inputs.size() ? node.inputs[*op.target] : ValueId();
+    }
+    const std::vector<GraphId> blocks = subgraphs(model, id);
+    const std::vector<ValueId>& siblings = model[value].producer ? node.outputs : model[model[value].graph].inputs;
+    const std::size_t place = std::ranges::find(siblings, value) - siblings.begin();
+    if (op.name == "prim::If" && blocks.size() == 2) {
+        const ValueId origin = originOf(walk, blocks[0], place);
+        return origin == originOf(walk, blocks[1], place) ? origin : ValueId();
+    }
+    // Among the body's parameters and outputs, the counter and the condition come first.
+    const std::size_t slot = model[value].producer ? place + 1 : place;
+    const bool isCarried = op.name == "prim::Loop" && blocks.size() == 1 && slot > 0 && slot + 1 < node.inputs.size() &&
+                           slot < model[blocks[0]].inputs.size();
+    return isCarried && originOf(walk, blocks[0], slot) == model[blocks[0]].inputs[slot] ? node.inputs[slot + 1]
+                                                                                         : ValueId();
+}
+
+/// For each result of a branch or a loop that is an earlier value, that value's cell.
+std::vector<std::optional<Cell>> continuedCells(Walk& walk, NodeId node) {
+    std::vector<std::optional<Cell>> cells;
+    for (const ValueId output : walk.model[node].outputs) {
+        cells.push_back(output ? walk.findCell(continuedValue(walk, output)) : std::nullopt);
+    }
+    return cells;
+}
+
 /// The cells from outside that the node's blocks change in place, found by following views back from each write.
 Cells changedCells(Walk& walk, NodeId owner) {
     const Model& model = walk.model;
@@ -35,13 +90,13 @@ Cells changedCells(Walk& walk, NodeId owner) {
         const std::optional<std::size_t> target = walk.operatorAt(node).target;
         ValueId value = target && *target < model[node].inputs.size() ? model[node].inputs[*target] : ValueId();
         bool isDirect = true;
-        while (value && isInside(model, value, owner)) {
+        for (std::uint32_t steps = model.valueLimit(); steps > 0 && value && isInside(model, value, owner); --steps) {
             const NodeId producer = model[value].producer;
-            const Operator* op = producer ? &walk.operatorAt(producer) : nullptr;
-            const bool shares =
-                op && (op->target || op->sharing != Operator::Sharing::None) && !model[producer].inputs.empty();
-            value = shares ? model[producer].inputs[0] : ValueId();
-            isDirect = isDirect && shares && op->target;
+            const bool isView = producer && !walk.operatorAt(producer).target &&
+                                walk.operatorAt(producer).sharing != Operator::Sharing::None &&
+                                !model[producer].inputs.empty();
+            value = isView ? model[producer].inputs[0] : continuedValue(walk, value);
+            isDirect = isDirect && !isView;
         }
         const std::optional<Cell> cell = value ? walk.findCell(value) : std::nullopt;
         if (cell && isDirect && model[value].type.kind == Type::Kind::List) {
@@ -106,7 +161,12 @@ Cells resultCells(Walk& walk, NodeId node, Operands results) {
     for (std::size_t index = 0; index < std::min(results.size(), outputs.size()); ++index) {
         results[index] = walk.asDeclared(results[index], outputs[index]);
     }
-    return walk.cellsFor(results);
+    Cells cells = walk.cellsFor(results);
+    const std::vector<std::optional<Cell>> continued = continuedCells(walk, node);
+    for (std::size_t index = 0; index < std::min(cells.size(), continued.size()); ++index) {
+        cells[index] = continued[index].value_or(cells[index]);
+    }
+    return cells;
 }
 
 bool raises(Walk& walk, GraphId block) {
@@ -175,17 +235,11 @@ Operand placeholder(Builder& builder, const Type& type) {
     return reshape(builder, cast(builder, integer(0), dtype), sizes);
 }
 
-Operands carriedOperands(Walk& walk, GraphId body, Operands operands) {
-    const std::vector<ValueId>& inputs = walk.model[body].inputs;
-    for (std::size_t index = 0; index < operands.size() && operands.size() <= inputs.size(); ++index) {
-        const Type& type = walk.model[inputs[inputs.size() - operands.size() + index]].type;
-        if (type.kind == Type::Kind::Tuple || type.kind == Type::Kind::Optional || type.kind == Type::Kind::Dict) {
-            fail("a loop that only the run decides cannot carry a {}", typeText(type));
-        }
-        operands[index] = operands[index].isNone() ? placeholder(walk.builder, type)
-                                                   : asOneValue(walk.builder, operands[index], type);
+Operand carriedOperand(Builder& builder, const Operand& operand, const Type& type) {
+    if (type.kind == Type::Kind::Tuple || type.kind == Type::Kind::Optional || type.kind == Type::Kind::Dict) {
+        fail("a loop that only the run decides cannot carry a {}", typeText(type));
     }
-    return operands;
+    return operand.isNone() ? placeholder(builder, type) : asOneValue(builder, operand, type);
 }
 
 /// A tensor with no rows where their shape is known, which is also the result of a loop that never runs.
@@ -286,13 +340,44 @@ Cells lowerLoop(Walk& walk, NodeId node, const Cells& inputs) {
     }
     const Operand trips = walk.storage.read(inputs[0]);
     Operand condition = walk.storage.read(inputs[1]);
-    Cells carried(inputs.begin() + 2, inputs.end());
+    // What the body only changes in place is not carried: it stays the cell that it was, which its aliases see too.
+    std::vector<std::optional<Cell>> kept = continuedCells(walk, node);
+    kept.resize(inputs.size() - 2);
+    const auto carriedOf = [&](std::span<const Cell> all) {
+        Cells cells;
+        for (std::size_t index = 0; index < kept.size(); ++index) {
+            if (!kept[index]) {
+                cells.push_back(all[index]);
+            }
+        }
+        return cells;
+    };
+    const auto withKept = [&](const Cells& cells) {
+        Cells all;
+        auto next = cells.begin();
+        std::ranges::transform(kept, std::back_inserter(all),
+                               [&](std::optional<Cell> cell) { return cell ? *cell : *next++; });
+        return all;
+    };
+    Cells carried = carriedOf(std::span(inputs).subspan(2));
     const auto iterate = [&](const Operand& counter, Cells values) {
+        values = withKept(values);
         values.insert(values.begin(), walk.storage.add(counter));
         values = walk.lowerGraph(body, values);
         condition = walk.storage.read(values[0]);
         builder.setSource(walk.model, node);
-        return Cells(values.begin() + 1, values.end());
+        return carriedOf(std::span(values).subspan(1));
+    };
+    const auto asCarried = [&](const Cells& cells) {
+        const std::vector<ValueId>& parameters = walk.model[body].inputs;
+        Operands operands;
+        for (std::size_t index = 0; index < kept.size(); ++index) {
+            if (!kept[index]) {
+                const Type type = index + 1 < parameters.size() ? walk.model[parameters[index + 1]].type : Type();
+                operands.push_back(carriedOperand(builder, walk.storage.read(cells[operands.size()]), type));
+            }
+        }
+        return operands;
     };
 
     const Cells changed = changedCells(walk, node);
@@ -305,22 +390,20 @@ Cells lowerLoop(Walk& walk, NodeId node, const Cells& inputs) {
         carried = iterate(integer(done), carried);
     }
     if (hasEnded()) {
-        return carried;
+        return withKept(carried);
     }
 
     const auto iteration = [&](const Operand& counter, Operands values) {
         const Storage::Region region(walk.storage, changed);
         restore(walk, changed, values);
         const Cells next = iterate(done == 0 ? counter : add(builder, counter, integer(done)), walk.cellsFor(values));
-        return joined(joined({condition}, carriedOperands(walk, body, walk.storage.read(next))),
-                      readChanged(walk, node, changed));
+        return joined(joined({condition}, asCarried(next)), readChanged(walk, node, changed));
     };
-    const Operands initial =
-        joined(carriedOperands(walk, body, walk.storage.read(carried)), readChanged(walk, node, changed));
+    const Operands initial = joined(asCarried(carried), readChanged(walk, node, changed));
     Operands results = builder.loop(done == 0 ? trips : subtract(builder, trips, integer(done)), Operand(condition),
                                     initial, iteration);
     restore(walk, changed, results);
-    return resultCells(walk, node, results);
+    return resultCells(walk, node, walk.storage.read(withKept(walk.cellsFor(results))));
 }
 
 } // namespace graphloupe::aten

@@ -1,3 +1,4 @@
+#include "core/analysis/torch_names.h"
 #include "core/ir/lookup.h"
 #include "core/lower/torch/rule_support.h"
 
@@ -8,7 +9,7 @@ namespace {
 
 const onnx::OpSchema* schemaFor(std::string_view op) {
     // Dumps of 2017 have ONNX's operators with no namespace.
-    op.remove_prefix(op.starts_with("onnx::") ? 6 : op.starts_with("onnx.") ? 5 : 0);
+    op = embeddedOnnxOperator(op).value_or(op);
     const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(std::string(op), lower::opset);
     return schema && !schema->Deprecated() ? schema : nullptr;
 }

@@ -1,14 +1,11 @@
 #include "core/lower/torch/operators.h"
 
+#include "core/analysis/operator_kind.h"
 #include "core/analysis/torch_names.h"
 #include "core/lower/torch/rule_support.h"
 
 namespace graphloupe::aten {
 namespace {
-
-bool isAmong(std::string_view name, std::string_view names) {
-    return fmt::format(" {} ", names).find(fmt::format(" {} ", name)) != std::string::npos;
-}
 
 Operator::Sharing sharingOf(std::string_view name) {
     using enum Operator::Sharing;

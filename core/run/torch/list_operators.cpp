@@ -28,6 +28,10 @@ json describe(const c10::Argument& argument) {
     if (argument.default_value()) {
         port["default"] = literalOf(*argument.default_value());
     }
+    if (const c10::AliasInfo* alias = argument.alias_info()) {
+        const bool writesItems = !alias->containedTypes().empty() && alias->containedTypes()[0].isWrite();
+        port["alias"] = alias->isWrite() || writesItems ? "written" : "shared";
+    }
     return port;
 }
 

@@ -60,15 +60,15 @@ void omitNones(const Model& model, Node& node) {
 
 std::shared_ptr<Kernel> onnxNodeKernel(const Model& model, const Node& printed, Host& host) {
     const std::string_view op = printed.op;
-    const std::size_t prefix = op.starts_with("onnx::") ? 6 : op.starts_with("onnx.") ? 5 : 0;
-    if (prefix == 0 && (model.family() != Family::TorchScript || !findSchema(op, "", opsetWithoutNamespace))) {
+    const std::optional<std::string_view> embedded = embeddedOnnxOperator(op);
+    if (!embedded && (model.family() != Family::TorchScript || !findSchema(op, "", opsetWithoutNamespace))) {
         return nullptr;
     }
     Node node = printed;
-    node.op = op.substr(prefix);
+    node.op = embedded.value_or(op);
     nameGraphs(node, model.family());
     omitNones(model, node);
-    std::int64_t opset = prefix == 0 ? opsetWithoutNamespace : opsetVersion(model, node.graph, "");
+    std::int64_t opset = !embedded ? opsetWithoutNamespace : opsetVersion(model, node.graph, "");
     opset = opset > 0 ? opset : latestOpset("");
     const OperatorSchema* schema = findSchema(node.op, "", opset);
     if (schema) {

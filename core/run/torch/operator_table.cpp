@@ -1,4 +1,4 @@
-#include "core/run/torch/operator_table.h"
+#include "core/analysis/torch_operator_table.h"
 
 namespace graphloupe {
 

@@ -86,6 +86,32 @@ def test_an_extract_is_an_archive_of_its_own(graphloupe, tmp_path):
     torch.testing.assert_close(torch.jit.load(target)(x), model.blocks[1].norm(x))
 
 
+class Writing(nn.Module):
+    """Writes through a view, a loop's variable and an `out` argument, and never reads their results."""
+
+    def forward(self, x):
+        total, doubled = torch.zeros(3), torch.zeros(3)
+        for row in x:
+            total += row
+        total[1:] = -1.0
+        torch.mul(total, 2, out=doubled)
+        unused = x.sort()  # noqa: F841
+        return doubled + torch.ones(3).exp()
+
+
+@pytest.mark.parametrize(
+    ("change", "gone"),
+    [("fold-constants", "aten::exp"), ("remove-dead-nodes", "aten::sort"), ("extract", "aten::sort")],
+)
+def test_passes_keep_what_is_written_in_place(graphloupe, tmp_path, change, gone):
+    torch.jit.script(Writing()).save(tmp_path / "a.pt")
+    target, _ = edit(graphloupe, tmp_path / "a.pt", {"op": change})
+    assert gone not in graphloupe.json("info", target)["operators"]
+    saved, x = torch.jit.load(target), torch.arange(6.0).view(2, 3)
+    for _ in range(2):
+        torch.testing.assert_close(saved(x), Writing()(x))
+
+
 def test_what_pytorch_could_not_load_is_not_written(graphloupe, tmp_path):
     model, x = networks.twins()
     torch.jit.trace(model, x).save(tmp_path / "a.pt")

@@ -225,6 +225,34 @@ def test_every_aten_rule_is_among_the_cases():
     assert [names for names in untested if not names.startswith("__")] == []
 
 
+def test_dictionaries_and_sequences_go_in_and_come_out_and_are_verified(graphloupe, tmp_path):
+    (tmp_path / "in.txt").write_text("""graph(%given : Dict(str, Tensor), %n : int):
+      %key : str = prim::Constant[value="x"]()
+      %axis : int = prim::Constant[value=0]()
+      %x : Tensor = aten::__getitem__(%given, %key)
+      %parts : Tensor[] = aten::split(%x, %n, %axis)
+      %y : Tensor = aten::squeeze(%x)
+      %named : Dict(str, Tensor) = prim::DictConstruct(%key, %y)
+      return (%parts, %named)""")
+    given = ['--input=given={"keys": ["x"], "items": [[[1.0], [2.0], [3.0]]]}', "--input=n=2"]
+    result = graphloupe("convert", tmp_path / "in.txt", "-o", tmp_path / "out.onnx", "--verify", *given)
+    assert "matches" in result.stdout
+    onnx.checker.check_model(tmp_path / "out.onnx", full_check=True)
+    session = onnxruntime.InferenceSession(tmp_path / "out.onnx")
+    parts, y = session.run(["parts", "named.x"], {"given.x": np.float32([[4], [5], [6]]), "n": np.array(2)})
+    assert ([part.tolist() for part in parts], y.tolist()) == ([[[4], [5]], [[6]]], [4, 5, 6])
+
+
+def test_verify_reports_an_export_that_differs(graphloupe, tmp_path):
+    # The export holds a number that only the run knows as float32, which loses the 1.
+    (tmp_path / "in.txt").write_text("""graph(%x : Double(1), %a : float):
+      %y : Tensor = aten::sub(%x, %a)
+      return (%y)""")
+    given = [f"--input=x=[{2**24}]", f"--input=a={2**24 + 1}"]
+    result = graphloupe("convert", tmp_path / "in.txt", "-o", tmp_path / "out.onnx", "--verify", *given, status=1)
+    assert "does not match its source: the largest difference is 1, in 'y'" in result.stdout
+
+
 def test_operators_without_a_rule_are_listed_at_once(graphloupe, tmp_path):
     text = "graph(%x : Float(2)):\n  %a : Tensor = aten::digamma(%x)\n  %b : Tensor = my::op(%a)\n  return (%b)\n"
     (tmp_path / "in.txt").write_text(text)

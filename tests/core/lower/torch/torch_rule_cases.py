@@ -246,6 +246,33 @@ PROGRAMS = {
         """,
         [0, 1, 3],
     ),
+    "aliases of what branches and loops change in place": (
+        """
+        y = x.clone()
+        row, whole = y[1], y
+        for step in range(n):
+            y += step
+            if step == 1:
+                y *= 2
+        if n > 2:
+            y.neg_()
+            z = y
+        else:
+            z = y
+        z[0] = 7.0
+        return torch.cat([whole, row.unsqueeze(0), z])
+        """,
+        [0, 2, 3],
+    ),
+    "dictionaries": (
+        """
+        named: Dict[str, Tensor] = dict()
+        for key, value in {"a": x, "b": x * n}.items():
+            named[key + "2"] = value * 2
+        return torch.cat(dict(named).values()) + named[named.keys()[1]].sum()
+        """,
+        [3],
+    ),
     "checks of the inputs": (
         """
         if n < 0:

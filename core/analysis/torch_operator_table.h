@@ -6,7 +6,7 @@ namespace graphloupe {
 
 struct TorchOperatorEntry {
     const char* op;
-    /// A JSON object with a member for each overload, as list_operators.cpp writes it.
+    /// A JSON object with a member for each overload, as core/run/torch/list_operators.cpp writes it.
     const char* overloads;
 };
 
