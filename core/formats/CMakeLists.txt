@@ -5,6 +5,7 @@ target_sources(graphloupe_core PRIVATE
   data_file.cpp
   external_data.cpp
   foreign_files.cpp
+  limit_checks.cpp
   protobuf_blobs.cpp
   read.cpp
   save.cpp

@@ -11,7 +11,7 @@ namespace {
 namespace fs = std::filesystem;
 
 bool climbsOut(const fs::path& relative) {
-    return relative.has_root_path() || *relative.lexically_normal().begin() == "..";
+    return relative.empty() || relative.has_root_path() || *relative.lexically_normal().begin() == "..";
 }
 
 } // namespace

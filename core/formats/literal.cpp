@@ -3,6 +3,7 @@
 #include "core/ir/elements.h"
 #include "core/ir/error.h"
 #include "core/ir/text.h"
+#include "core/ir/limits.h"
 
 #include <QByteArray>
 
@@ -17,7 +18,6 @@ namespace {
 using nlohmann::json;
 using Kind = Type::Kind;
 
-constexpr int maxNesting = 256;
 constexpr std::int64_t maxSpelledElements = 64;
 
 // In the order of Type::Kind.
@@ -393,8 +393,11 @@ std::optional<Shape> shapeFromJson(const json& value) {
     if (!value.is_array()) {
         reject(value, "a shape, such as [\"batch\", 3, null]");
     }
-    Shape shape;
-    for (const json& dim : value) {
+    if (value.size() > limits::rank) {
+fail("the shape has {} dimensions, and the limit is {}", value.size(), limits::rank);
+}
+Shape shape;
+for (const json& dim : value) {
         if (dim.is_null() || dim == -1 || dim == "?") {
             shape.emplace_back();
         } else if (dim.is_string()) {
@@ -450,8 +453,8 @@ DType dtypeFromJson(const json& value) {
 
 json parseJson(std::string_view text) {
     const auto limitNesting = [](int depth, json::parse_event_t, json&) {
-        if (depth > maxNesting) {
-            fail("the JSON is nested more than {} deep", maxNesting);
+        if (depth > limits::textNesting) {
+            fail("the JSON is nested more than {} deep", limits::textNesting);
         }
         return true;
     };

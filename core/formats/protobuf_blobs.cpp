@@ -1,13 +1,17 @@
 #include "core/formats/protobuf_blobs.h"
 
 #include "core/ir/error.h"
+#include "core/ir/limits.h"
 
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/message_lite.h>
+
+#include <climits>
 #include <cstring>
 
 namespace graphloupe {
 namespace {
 
-constexpr int nestingLimit = 400;
 constexpr std::uint64_t windowBytes = 16 << 10;
 constexpr std::uint64_t chunkBytes = 8 << 20;
 
@@ -128,8 +132,8 @@ struct Cutter {
     FieldReader reader{source};
 
     std::string cut(std::uint64_t offset, std::uint64_t end, int message, int depth) {
-        if (depth > nestingLimit) {
-            fail("the model's graphs are nested too deeply");
+        if (depth > limits::messageNesting) {
+            fail("its messages are nested more than {} deep", limits::messageNesting);
         }
         std::string out;
         while (offset < end) {
@@ -225,6 +229,15 @@ const Tensor* BlobTable::find(std::string_view field) const {
 std::string cutOutBlobs(const ByteSource& source, std::span<const BlobRoute> routes, BlobTable& blobs,
                         Progress& progress) {
     return Cutter{source, routes, blobs, progress}.cut(0, source.size(), 0, 0);
+}
+
+bool parseMessage(std::string_view bytes, google::protobuf::MessageLite& message) {
+if (bytes.size() > INT_MAX) {
+fail("the model has over 2 GiB apart from its weights, which is more than protobuf can read");
+}
+google::protobuf::io::CodedInputStream stream(reinterpret_cast<const std::uint8_t*>(bytes.data()), static_cast<int>(bytes.size()));
+stream.SetRecursionLimit(limits::messageNesting);
+return message.ParseFromCodedStream(&stream) && stream.ConsumedEntireMessage();
 }
 
 void writeWithBlobs(std::string_view message, std::span<const BlobRoute> routes, const BlobTable& blobs,

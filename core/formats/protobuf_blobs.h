@@ -6,6 +6,10 @@
 
 #include <functional>
 
+namespace google::protobuf {
+class MessageLite;
+}
+
 /// Keeps weights out of protobuf messages. In memory, a message holds a short token in place of each large field; the
 /// fields are cut out of the wire format on reading, and streamed back in on writing.
 namespace graphloupe {
@@ -39,6 +43,9 @@ private:
 /// The message without its large fields, which are not read. Throws where it is cut off or is no protobuf message.
 std::string cutOutBlobs(const ByteSource& source, std::span<const BlobRoute> routes, BlobTable& blobs,
                         Progress& progress = Progress::unwatched());
+
+/// False where the bytes are no such message, or are nested beyond the limit.
+bool parseMessage(std::string_view bytes, google::protobuf::MessageLite& message);
 
 using ByteSink = std::function<void(std::string_view)>;
 

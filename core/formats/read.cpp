@@ -8,6 +8,7 @@
 #include "core/formats/torch_archive/torch_archive.h"
 #include "core/ir/error.h"
 #include "core/ir/lookup.h"
+#include "core/formats/limit_checks.h"
 
 namespace graphloupe {
 namespace {
@@ -38,6 +39,7 @@ Model readAnyFormat(const ByteSource& source, const ReadOptions& options, Progre
         return std::move(*model);
     }
     if (mayBeText(source)) {
+requireTextSize(source.size());
         if (auto model = readText(source.read(0, source.size()).view(), options, progress)) {
             return std::move(*model);
         }
@@ -49,7 +51,8 @@ Model read(const ByteSource& source, std::string_view name, ReadOptions options,
     try {
         options.path = source.path();
         Model model = readAnyFormat(source, options, progress);
-        model.path = source.path();
+        requireWithinLimits(model);
+model.path = source.path();
         model.file = source.file ? source.file : model.file;
         if (!options.entry.empty()) {
             model.entry = findGraph(model, options.entry);
@@ -57,7 +60,9 @@ Model read(const ByteSource& source, std::string_view name, ReadOptions options,
         return model;
     } catch (const Error& error) {
         fail("cannot open {}: {}", name, error.what());
-    }
+} catch (const std::bad_alloc&) {
+fail("cannot open {}: it does not fit in memory", name);
+}
 }
 
 } // namespace

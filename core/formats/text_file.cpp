@@ -1,6 +1,7 @@
 #include "core/formats/text_file.h"
 
 #include "core/platform/source_file.h"
+#include "core/formats/limit_checks.h"
 
 #include <QStringDecoder>
 
@@ -13,7 +14,8 @@ std::string decodeText(std::string_view bytes) {
 
 std::string readTextFile(const std::filesystem::path& path) {
     const auto file = SourceFile::open(path);
-    return decodeText(file->read(0, file->size()).view());
+    requireTextSize(file->size());
+return decodeText(file->read(0, file->size()).view());
 }
 
 } // namespace graphloupe

@@ -4,15 +4,14 @@
 #include "core/ir/error.h"
 #include "core/ir/packed_bits.h"
 #include "core/platform/source_file.h"
+#include "core/ir/limits.h"
+#include "core/platform/memory.h"
 
 #include <algorithm>
 #include <limits>
 
 namespace graphloupe {
 namespace {
-
-// Leaves room to count the bits of the widest dtype.
-constexpr std::int64_t maxElements = std::numeric_limits<std::int64_t>::max() / 256;
 
 void requireLength(const Tensor& tensor, std::uint64_t length) {
     if (length != tensor.byteCount()) {
@@ -34,11 +33,13 @@ Tensor gather(const Tensor& source, std::int64_t count, Place place) {
     }
     const int bits = bitsPerElement(source.dtype);
     const std::byte* data = source.bytes().data();
-    const auto fill = [&](std::span<std::byte> out) {
-        std::ranges::fill(out, std::byte{});
-        place([&](std::int64_t to, std::int64_t from) { copyElement(out.data(), to, data, from, bits); });
-    };
-    return Tensor::fromBytes(source.dtype, {count}, Bytes::build(byteCount(source.dtype, count), fill));
+    const std::size_t size = byteCount(source.dtype, count);
+// A splat may ask for more than the machine has.
+const std::shared_ptr<void> memory(allocateTensorMemory(size), std::free);
+const std::span out(static_cast<std::byte*>(memory.get()), size);
+std::ranges::fill(out, std::byte{});
+place([&](std::int64_t to, std::int64_t from) { copyElement(out.data(), to, data, from, bits); });
+return Tensor::fromBytes(source.dtype, {count}, {memory, out});
 }
 
 Tensor copyRange(const Tensor& source, std::int64_t first, std::int64_t count) {
@@ -92,20 +93,21 @@ Tensor sparseRange(const Tensor& tensor, const SparseData& sparse, std::int64_t 
 } // namespace
 
 std::int64_t elementCount(std::span<const std::int64_t> sizes) {
-    if (std::ranges::any_of(sizes, [](std::int64_t size) { return size < 0; })) {
+    if (sizes.size() > limits::rank) {
+fail("the shape has {} dimensions, and the limit is {}", sizes.size(), limits::rank);
+}
+if (std::ranges::any_of(sizes, [](std::int64_t size) { return size < 0; })) {
         fail("the shape {} has a negative size", sizesText(sizes));
     }
-    if (std::ranges::find(sizes, 0) != sizes.end()) {
-        return 0;
-    }
-    std::int64_t count = 1;
+    // Also of an empty tensor, whose strides are products of its other sizes.
+std::int64_t count = 1;
     for (const std::int64_t size : sizes) {
-        if (count > maxElements / size) {
+        if (size > limits::elements / count) {
             fail("the shape {} has more elements than can be counted", sizesText(sizes));
         }
-        count *= size;
-    }
-    return count;
+        count *= std::max<std::int64_t>(size, 1);
+}
+return std::ranges::find(sizes, 0) == sizes.end() ? count : 0;
 }
 
 std::uint64_t byteCount(DType dtype, std::int64_t elements) {
@@ -169,8 +171,12 @@ Tensor Tensor::loadedRange(std::int64_t first, std::int64_t count) const {
     if (first < 0 || count < 0 || count > elementCount() - first) {
         fail("a tensor of shape {} has no {} elements from position {}", sizesText(sizes), count, first);
     }
-    if (const auto* sparse = std::get_if<SparseData>(&storage)) {
-        return sparseRange(*this, *sparse, first, count);
+    const bool isImplied = std::holds_alternative<SparseData>(storage) || std::holds_alternative<SplatData>(storage);
+if (isImplied && elementCount() > limits::impliedElements) {
+fail("a splat or sparse tensor of shape {} stands for {} elements, and the limit is {}", sizesText(sizes), elementCount(), limits::impliedElements);
+}
+if (const auto* sparse = std::get_if<SparseData>(&storage)) {
+return sparseRange(*this, *sparse, first, count);
     }
     if (dtype == DType::String) {
         if (std::ssize(strings()) != elementCount()) {

@@ -5,12 +5,10 @@
 #include "core/ir/text.h"
 #include "core/run/reuse.h"
 #include "core/run/seeds.h"
+#include "core/ir/limits.h"
 
 namespace graphloupe {
 namespace {
-
-// MindSpore writes loops as recursion, so this is generous.
-constexpr std::uint32_t deepestCall = 100'000;
 
 using Clock = std::chrono::steady_clock;
 
@@ -267,8 +265,8 @@ void Interpreter::enter(const GraphCall& request, Call* call) {
         fail("graph '{}' has {} inputs, but is given {} values", printable(graphLabel(model_, request.graph)),
              graph.inputs.size(), request.arguments.size());
     }
-    if (top_ && top_->depth >= deepestCall) {
-        fail("calls are nested {} deep: the recursion seems to be endless", deepestCall);
+    if (top_ && top_->depth >= limits::callNesting) {
+        fail("calls are nested {} deep: the recursion seems to be endless", limits::callNesting);
     }
     const auto frame = std::make_shared<Frame>();
     frame->plan = &program_->plan(request.graph);

@@ -2,6 +2,8 @@
 
 #include "core/formats/paste/scanner.h"
 #include "core/ir/traversal.h"
+#include "core/ir/limits.h"
+#include "core/formats/limit_checks.h"
 
 #include <algorithm>
 #include <set>
@@ -59,10 +61,15 @@ std::vector<std::set<GraphId>> enclosingGraphs(const Model& model) {
         std::ranges::for_each(model[graph].outputs, noteValue);
     }
     std::vector<std::set<GraphId>> enclosing(model.graphLimit());
-    while (!pending.empty()) {
+std::size_t links = 0;
+while (!pending.empty()) {
         const auto [graph, outer] = pending.back();
         pending.pop_back();
         if (graph != outer && enclosing[graph.index].insert(outer).second) {
+// Twice what the deepest nesting that is allowed can have.
+if (++links > limits::graphNesting * limits::graphNesting) {
+fail("its graphs are nested more than {} deep, or read the values of too many others", limits::graphNesting);
+}
             for (const GraphId user : users[graph.index]) {
                 pending.emplace_back(user, outer);
             }
@@ -148,6 +155,13 @@ DType dtypeOfTypeId(std::int64_t id) {
     return found == dtypeNames.end() ? DType::Unknown : found->dtype;
 }
 
+void nestIn(Model& model, GraphId graph, GraphId parent) {
+requireShallow(model, parent);
+if (!isWithin(model, parent, graph)) {
+model.edit(graph).parent = parent;
+}
+}
+
 void deriveNesting(Model& model) {
     const std::vector<std::set<GraphId>> enclosing = enclosingGraphs(model);
     for (const GraphId graph : model.graphs()) {
@@ -157,9 +171,9 @@ void deriveNesting(Model& model) {
                 innermost = outer;
             }
         }
-        if (innermost && !model[graph].parent && graph != model.entry && !isWithin(model, innermost, graph)) {
-            model.edit(graph).parent = innermost;
-        }
+        if (innermost && !model[graph].parent && graph != model.entry) {
+nestIn(model, graph, innermost);
+}
     }
 }
 

@@ -3,6 +3,7 @@
 #include "core/formats/mindspore/mindir_values.h"
 #include "core/formats/mindspore/text_types.h"
 #include "core/ir/text.h"
+#include "core/ir/limits.h"
 
 namespace graphloupe::mindspore {
 namespace {
@@ -266,8 +267,8 @@ Model readMindIr(const ByteSource& source, const ReadOptions& /*options*/, Progr
     }
     BlobTable blobs;
     mindir::ModelProto proto;
-    if (!proto.ParseFromString(cutOutBlobs(source, routesToMindIrWeights(), blobs, progress))) {
-        fail("it begins like a MindIR model, but is damaged: protobuf cannot read it");
+    if (!parseMessage(cutOutBlobs(source, routesToMindIrWeights(), blobs, progress), proto)) {
+fail("it begins like a MindIR model, but is damaged or nested more than {} deep: protobuf cannot read it", limits::messageNesting);
     }
     if (!proto.has_graph()) {
         fail("it begins like a MindIR model, but ends before its graph");

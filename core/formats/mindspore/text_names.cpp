@@ -4,6 +4,7 @@
 #include "core/formats/mindspore/text_types.h"
 #include "core/ir/text.h"
 #include "core/ir/traversal.h"
+#include "core/formats/limit_checks.h"
 
 namespace graphloupe::mindspore {
 namespace {
@@ -50,9 +51,12 @@ void TextNames::defineValue(ValueId id) {
 }
 
 GraphId TextNames::firstGraph(std::string_view name) const {
-    const std::vector<GraphId> graphs = model_.graphs();
-    const auto found = std::ranges::find_if(graphs, [&](GraphId graph) { return model_[graph].name == name; });
-    return found == graphs.end() ? GraphId() : *found;
+    for (GraphId graph{0}; graph.index < model_.graphLimit(); ++graph.index) {
+if (model_[graph].name == name) {
+return graph;
+}
+}
+return {};
 }
 
 ValueId TextNames::operand(OperandText text, Use use) {
@@ -89,11 +93,13 @@ void TextNames::noteOperandType(Use use, std::string_view type) {
 void TextNames::finish() {
     for (const GraphId graph : model_.graphs()) {
         const auto parent = graphs_.find(parentNames_[graph.index]);
-        if (!parentNames_[graph.index].empty() && parent != graphs_.end() && !isWithin(model_, parent->second, graph)) {
-            model_.edit(graph).parent = parent->second;
+        if (!parentNames_[graph.index].empty() && parent != graphs_.end() ) {
+nestIn(model_, graph, parent->second);
         }
     }
-    for (const PendingCall& call : calls_) {
+    // Parents may have been named from the inside out, and looking up a name walks through all of them.
+requireWithinLimits(model_);
+for (const PendingCall& call : calls_) {
         Node& node = model_.edit(call.node);
         node.callee = graphNamed(call.graphName, call.node, call.offset);
         if (!node.callee) {

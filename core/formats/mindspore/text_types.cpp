@@ -3,6 +3,7 @@
 #include "core/formats/mindspore/conventions.h"
 #include "core/formats/mindspore/text_tokens.h"
 #include "core/ir/text.h"
+#include "core/ir/limits.h"
 
 #include <fmt/ranges.h>
 
@@ -133,7 +134,7 @@ private:
 
     Scanner scanner_;
     /// `A*n` repeats, so a short text could ask for any amount of memory.
-    std::int64_t itemsLeft_ = 1024;
+    std::int64_t itemsLeft_ = limits::typeParts;
     bool isAbridged_ = false;
     bool isReference_ = false;
 };

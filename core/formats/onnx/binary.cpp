@@ -2,6 +2,7 @@
 
 #include "core/formats/onnx/model_decoder.h"
 #include "core/ir/error.h"
+#include "core/ir/limits.h"
 
 #include <google/protobuf/io/coded_stream.h>
 #include <onnx/onnx_pb.h>
@@ -12,9 +13,6 @@ namespace {
 using google::protobuf::FieldDescriptor;
 using google::protobuf::io::CodedInputStream;
 
-// Each level of nested graphs is three messages deep.
-constexpr int messageDepthLimit = 400;
-
 CodedInputStream streamOver(std::string_view bytes) {
     return CodedInputStream(reinterpret_cast<const std::uint8_t*>(bytes.data()), static_cast<int>(bytes.size()));
 }
@@ -23,15 +21,10 @@ CodedInputStream streamOver(std::string_view bytes) {
 std::optional<Model> read(const ByteSource& source, std::span<const BlobRoute> routes, Progress& progress) {
     BlobTable blobs;
     const std::string message = cutOutBlobs(source, routes, blobs, progress);
-    if (message.size() > INT_MAX) {
-        fail("the model has over 2 GiB apart from its weights, which is more than protobuf can read");
-    }
     google::protobuf::Arena arena;
     auto& proto = *google::protobuf::Arena::Create<onnx::ModelProto>(&arena);
-    CodedInputStream stream = streamOver(message);
-    stream.SetRecursionLimit(messageDepthLimit);
-    if (!proto.ParseFromCodedStream(&stream) || !stream.ConsumedEntireMessage()) {
-        fail("it begins like an ONNX model, but is damaged: protobuf cannot read it");
+    if (!parseMessage(message, proto)) {
+        fail("it begins like an ONNX model, but is damaged or nested more than {} deep: protobuf cannot read it", limits::messageNesting);
     }
     Model model;
     TensorDecoder tensors(source.path(), &blobs);

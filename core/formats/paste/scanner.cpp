@@ -1,6 +1,7 @@
 #include "core/formats/paste/scanner.h"
 
 #include "core/ir/text.h"
+#include "core/ir/limits.h"
 
 #include <algorithm>
 #include <span>
@@ -136,8 +137,8 @@ void Scanner::failExpecting(std::string_view wanted) const {
 }
 
 Scanner::Nesting::Nesting(Scanner& scanner) : depth_(scanner.depth_) {
-    if (depth_ >= nestingLimit) {
-        scanner.fail(fmt::format("this is nested more than {} deep", nestingLimit));
+    if (depth_ >= limits::textNesting) {
+        scanner.fail(fmt::format("this is nested more than {} deep", limits::textNesting));
     }
     ++depth_;
 }

@@ -58,8 +58,6 @@ public:
 /// Nothing skips white space unless it says so.
 class Scanner {
 public:
-    static constexpr int nestingLimit = 200;
-
     explicit Scanner(std::string_view text, std::size_t begin = 0, std::size_t end = std::string_view::npos)
         : text_(text.substr(0, end)), position_(begin) {}
 
@@ -117,7 +115,7 @@ public:
     /// "expected `wanted`, but found" whatever is next.
     [[noreturn]] void failExpecting(std::string_view wanted) const;
 
-    /// One level of a recursive parser, for as long as it lives. It throws a SyntaxError past `nestingLimit`.
+    /// One level of a recursive parser, for as long as it lives. It throws a SyntaxError past `limits::textNesting`.
     class Nesting {
     public:
         explicit Nesting(Scanner& scanner);

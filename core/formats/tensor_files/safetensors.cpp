@@ -3,6 +3,7 @@
 #include "core/ir/packed_bits.h"
 #include "core/ir/text.h"
 #include "core/platform/source_file.h"
+#include "core/formats/literal.h"
 
 #include <nlohmann/json.hpp>
 
@@ -41,7 +42,7 @@ bool isSafetensors(std::string_view start, std::uint64_t size) {
 std::vector<NamedDatum> readSafetensors(const std::shared_ptr<const SourceFile>& file) try {
     const std::uint64_t length = headerLength(file->read(0, lengthBytes).view());
     const std::uint64_t dataStart = lengthBytes + length;
-    const auto header = nlohmann::json::parse(file->read(lengthBytes, length).view());
+    const auto header = parseJson(file->read(lengthBytes, length).view());
     std::multimap<std::uint64_t, NamedDatum> byOffset;
     for (const auto& [name, entry] : header.items()) {
         if (name == "__metadata__") {

@@ -53,11 +53,8 @@ std::string nestedLists(const Tensor& tensor) {
 }
 
 std::string denseElements(const Tensor& tensor) {
-    const bool isSplat = std::holds_alternative<SplatData>(tensor.storage) && tensor.elementCount() > 0;
-    Tensor loaded = isSplat ? tensor.loadedRange(0, 1) : tensor.loaded();
-    if (isSplat) {
-        loaded.sizes.clear();
-    }
+    const auto* splat = std::get_if<SplatData>(&tensor.storage);
+const Tensor loaded = (splat && tensor.elementCount() > 0 ? Tensor{tensor.dtype, {}, splat->element} : tensor).loaded();
     const bool hasWholeBytes = bitsPerElement(tensor.dtype) >= 8 && tensor.dtype != DType::Bool;
     const bool isHex = isComplex(tensor.dtype) || (hasWholeBytes && loaded.elementCount() > mostDecimalElements);
     return isHex ? fmt::format("\"0x{}\"", hexDigits(loaded.bytes())) : nestedLists(loaded);

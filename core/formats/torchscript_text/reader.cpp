@@ -1,6 +1,7 @@
 #include "core/formats/ssa/value_scopes.h"
 #include "core/formats/torchscript_text/syntax.h"
 #include "core/ir/text.h"
+#include "core/ir/limits.h"
 
 namespace graphloupe::torchscript {
 namespace {
@@ -254,7 +255,7 @@ private:
         in_.expect("with ");
         const std::string name(in_.takeWhile(isOperatorChar));
         NodeId owner;
-        for (std::size_t depth = std::min<std::size_t>(units_.size(), Scanner::nestingLimit); depth > 0 && !owner;
+        for (std::size_t depth = std::min<std::size_t>(units_.size(), limits::textNesting); depth > 0 && !owner;
              --depth) {
             if (const auto entry = units_[depth - 1].awaitingTrailer.extract(name)) {
                 owner = entry.mapped();
@@ -280,8 +281,10 @@ private:
             report(Severity::Error, "the block before this one has no '->'");
             close();
         }
-        if (open_.size() >= Scanner::nestingLimit) {
-            in_.fail(fmt::format("blocks are nested more than {} deep", Scanner::nestingLimit));
+        if (open_.size() >= limits::textNesting) {
+            report(Severity::Error, fmt::format("cannot read on from here: blocks are nested more than {} deep", limits::textNesting));
+in_.seek(in_.text().size());
+return;
         }
         if (!owner_ || model_[owner_].attribute(name)) {
             report(Severity::Warning, "this block's statement is missing or could not be read");

@@ -1,0 +1,66 @@
+#include "core/formats/limit_checks.h"
+
+#include "core/ir/error.h"
+#include "core/ir/limits.h"
+#include "core/ir/text.h"
+
+#include <zip.h>
+
+#include <algorithm>
+
+namespace graphloupe {
+namespace {
+
+std::size_t highestRank(const Type& type) {
+    std::size_t rank = type.shape ? type.shape->size() : 0;
+    for (const Type& item : type.items) {
+        rank = std::max(rank, highestRank(item));
+    }
+    return rank;
+}
+
+} // namespace
+
+void requireTextSize(std::uint64_t bytes) {
+    if (bytes > limits::textBytes) {
+        fail("the text has {}, and the limit is {}", byteCountText(bytes), byteCountText(limits::textBytes));
+    }
+}
+
+void requireBoundedUnpacking(zip* archive, std::uint64_t archiveBytes) {
+    std::uint64_t left = std::max(limits::unpackedBytes, archiveBytes * limits::unpackedRatio);
+    for (zip_int64_t index = 0; index < zip_get_num_entries(archive, 0); ++index) {
+        zip_stat_t entry;
+        if (zip_stat_index(archive, index, 0, &entry) != 0) {
+            fail("{}", zip_strerror(archive));
+        }
+        if (entry.size > left) {
+            fail("the archive would unpack to more than {} and {} times its size, which is the limit; if it is "
+                 "genuine, save it without compression",
+                 byteCountText(limits::unpackedBytes), limits::unpackedRatio);
+        }
+        left -= entry.size;
+    }
+}
+
+void requireShallow(const Model& model, GraphId graph) {
+    std::size_t depth = 0;
+    for (GraphId outer = model[graph].parent; outer; outer = model[outer].parent) {
+        if (++depth > limits::graphNesting) {
+            fail("its graphs are nested more than {} deep", limits::graphNesting);
+        }
+    }
+}
+
+void requireWithinLimits(const Model& model) {
+    for (const GraphId graph : model.graphs()) {
+        requireShallow(model, graph);
+    }
+    for (ValueId id{0}; id.index < model.valueLimit(); ++id.index) {
+        if (const std::size_t rank = highestRank(model[id].type); rank > limits::rank) {
+            fail("'{}' has {} dimensions, and the limit is {}", printable(model[id].name), rank, limits::rank);
+        }
+    }
+}
+
+} // namespace graphloupe

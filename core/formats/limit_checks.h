@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/ir/model.h"
+
+struct zip;
+
+/// The limits of core/ir/limits.h that several readers share. Each check throws an Error that names the limit.
+namespace graphloupe {
+
+void requireTextSize(std::uint64_t bytes);
+/// By the sizes that the archive lists, which no reader goes beyond.
+void requireBoundedUnpacking(zip* archive, std::uint64_t archiveBytes);
+
+/// Of the graphs around this one.
+void requireShallow(const Model& model, GraphId graph);
+/// The nesting of its graphs and the ranks of its values.
+void requireWithinLimits(const Model& model);
+
+} // namespace graphloupe
