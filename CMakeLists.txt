@@ -26,3 +26,7 @@ if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+if(GRAPHLOUPE_SANITIZER)
+  include(cmake/Sanitizers.cmake)
+endif()

@@ -4,10 +4,10 @@
 #include "core/formats/protobuf_blobs.h"
 #include "core/formats/stored_tensors.h"
 #include "core/ir/error.h"
+#include "core/ir/limits.h"
 #include "core/ir/lookup.h"
 #include "core/ir/text.h"
 #include "core/ir/traversal.h"
-#include "core/ir/limits.h"
 
 namespace graphloupe {
 namespace {
@@ -68,9 +68,11 @@ void checkData(const Tensor& tensor, const Model& model) {
         }
     } else if (bitsPerElement(tensor.dtype) == 0 && tensor.dtype != DType::String) {
         fail("its element type, {}, is not a known one", static_cast<int>(tensor.dtype));
-    } else if (tensor.elementCount() > limits::impliedElements && (std::holds_alternative<SplatData>(tensor.storage) || std::holds_alternative<SparseData>(tensor.storage))) {
-fail("it stands for {} elements, and the limit is {}", tensor.elementCount(), limits::impliedElements);
-} else if (storedByteCount(tensor) != tensor.byteCount()) {
+    } else if (tensor.elementCount() > limits::impliedElements &&
+               (std::holds_alternative<SplatData>(tensor.storage) ||
+                std::holds_alternative<SparseData>(tensor.storage))) {
+        fail("it stands for {} elements, and the limit is {}", tensor.elementCount(), limits::impliedElements);
+    } else if (storedByteCount(tensor) != tensor.byteCount()) {
         fail("it has {} bytes of data, but {} takes {}", storedByteCount(tensor), typeText(tensor.type()),
              tensor.byteCount());
     }

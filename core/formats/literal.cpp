@@ -2,8 +2,8 @@
 
 #include "core/ir/elements.h"
 #include "core/ir/error.h"
-#include "core/ir/text.h"
 #include "core/ir/limits.h"
+#include "core/ir/text.h"
 
 #include <QByteArray>
 
@@ -394,10 +394,10 @@ std::optional<Shape> shapeFromJson(const json& value) {
         reject(value, "a shape, such as [\"batch\", 3, null]");
     }
     if (value.size() > limits::rank) {
-fail("the shape has {} dimensions, and the limit is {}", value.size(), limits::rank);
-}
-Shape shape;
-for (const json& dim : value) {
+        fail("the shape has {} dimensions, and the limit is {}", value.size(), limits::rank);
+    }
+    Shape shape;
+    for (const json& dim : value) {
         if (dim.is_null() || dim == -1 || dim == "?") {
             shape.emplace_back();
         } else if (dim.is_string()) {

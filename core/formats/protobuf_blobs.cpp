@@ -232,12 +232,13 @@ std::string cutOutBlobs(const ByteSource& source, std::span<const BlobRoute> rou
 }
 
 bool parseMessage(std::string_view bytes, google::protobuf::MessageLite& message) {
-if (bytes.size() > INT_MAX) {
-fail("the model has over 2 GiB apart from its weights, which is more than protobuf can read");
-}
-google::protobuf::io::CodedInputStream stream(reinterpret_cast<const std::uint8_t*>(bytes.data()), static_cast<int>(bytes.size()));
-stream.SetRecursionLimit(limits::messageNesting);
-return message.ParseFromCodedStream(&stream) && stream.ConsumedEntireMessage();
+    if (bytes.size() > INT_MAX) {
+        fail("the model has over 2 GiB apart from its weights, which is more than protobuf can read");
+    }
+    google::protobuf::io::CodedInputStream stream(reinterpret_cast<const std::uint8_t*>(bytes.data()),
+                                                  static_cast<int>(bytes.size()));
+    stream.SetRecursionLimit(limits::messageNesting);
+    return message.ParseFromCodedStream(&stream) && stream.ConsumedEntireMessage();
 }
 
 void writeWithBlobs(std::string_view message, std::span<const BlobRoute> routes, const BlobTable& blobs,

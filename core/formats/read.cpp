@@ -1,6 +1,7 @@
 #include "core/formats/read.h"
 
 #include "core/formats/foreign_files.h"
+#include "core/formats/limit_checks.h"
 #include "core/formats/mindspore/mindir.h"
 #include "core/formats/onnx/binary.h"
 #include "core/formats/onnx/text/reader.h"
@@ -8,7 +9,6 @@
 #include "core/formats/torch_archive/torch_archive.h"
 #include "core/ir/error.h"
 #include "core/ir/lookup.h"
-#include "core/formats/limit_checks.h"
 
 namespace graphloupe {
 namespace {
@@ -39,7 +39,7 @@ Model readAnyFormat(const ByteSource& source, const ReadOptions& options, Progre
         return std::move(*model);
     }
     if (mayBeText(source)) {
-requireTextSize(source.size());
+        requireTextSize(source.size());
         if (auto model = readText(source.read(0, source.size()).view(), options, progress)) {
             return std::move(*model);
         }
@@ -52,7 +52,7 @@ Model read(const ByteSource& source, std::string_view name, ReadOptions options,
         options.path = source.path();
         Model model = readAnyFormat(source, options, progress);
         requireWithinLimits(model);
-model.path = source.path();
+        model.path = source.path();
         model.file = source.file ? source.file : model.file;
         if (!options.entry.empty()) {
             model.entry = findGraph(model, options.entry);
@@ -60,9 +60,9 @@ model.path = source.path();
         return model;
     } catch (const Error& error) {
         fail("cannot open {}: {}", name, error.what());
-} catch (const std::bad_alloc&) {
-fail("cannot open {}: it does not fit in memory", name);
-}
+    } catch (const std::bad_alloc&) {
+        fail("cannot open {}: it does not fit in memory", name);
+    }
 }
 
 } // namespace

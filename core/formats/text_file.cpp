@@ -1,7 +1,7 @@
 #include "core/formats/text_file.h"
 
-#include "core/platform/source_file.h"
 #include "core/formats/limit_checks.h"
+#include "core/platform/source_file.h"
 
 #include <QStringDecoder>
 
@@ -15,7 +15,7 @@ std::string decodeText(std::string_view bytes) {
 std::string readTextFile(const std::filesystem::path& path) {
     const auto file = SourceFile::open(path);
     requireTextSize(file->size());
-return decodeText(file->read(0, file->size()).view());
+    return decodeText(file->read(0, file->size()).view());
 }
 
 } // namespace graphloupe

@@ -199,12 +199,12 @@ bool sameTensor(const Tensor& a, const Tensor& b) {
         return a.loaded().strings() == b.loaded().strings();
     }
     const auto* splatOfA = std::get_if<SplatData>(&a.storage);
-const auto* splatOfB = std::get_if<SplatData>(&b.storage);
-if (splatOfA && splatOfB && a.elementCount() > 0) {
-return sameTensor({a.dtype, {}, splatOfA->element}, {b.dtype, {}, splatOfB->element});
-}
-constexpr std::int64_t piece = 1 << 20;
-for (std::int64_t first = 0; first < a.elementCount(); first += piece) {
+    const auto* splatOfB = std::get_if<SplatData>(&b.storage);
+    if (splatOfA && splatOfB && a.elementCount() > 0) {
+        return sameTensor({a.dtype, {}, splatOfA->element}, {b.dtype, {}, splatOfB->element});
+    }
+    constexpr std::int64_t piece = 1 << 20;
+    for (std::int64_t first = 0; first < a.elementCount(); first += piece) {
         const std::int64_t count = std::min(piece, a.elementCount() - first);
         const Tensor left = a.loadedRange(first, count);
         const Tensor right = b.loadedRange(first, count);

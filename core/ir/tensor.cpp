@@ -2,10 +2,10 @@
 
 #include "core/ir/elements.h"
 #include "core/ir/error.h"
-#include "core/ir/packed_bits.h"
-#include "core/platform/source_file.h"
 #include "core/ir/limits.h"
+#include "core/ir/packed_bits.h"
 #include "core/platform/memory.h"
+#include "core/platform/source_file.h"
 
 #include <algorithm>
 #include <limits>
@@ -34,12 +34,12 @@ Tensor gather(const Tensor& source, std::int64_t count, Place place) {
     const int bits = bitsPerElement(source.dtype);
     const std::byte* data = source.bytes().data();
     const std::size_t size = byteCount(source.dtype, count);
-// A splat may ask for more than the machine has.
-const std::shared_ptr<void> memory(allocateTensorMemory(size), std::free);
-const std::span out(static_cast<std::byte*>(memory.get()), size);
-std::ranges::fill(out, std::byte{});
-place([&](std::int64_t to, std::int64_t from) { copyElement(out.data(), to, data, from, bits); });
-return Tensor::fromBytes(source.dtype, {count}, {memory, out});
+    // A splat may ask for more than the machine has.
+    const std::shared_ptr<void> memory(allocateTensorMemory(size), std::free);
+    const std::span out(static_cast<std::byte*>(memory.get()), size);
+    std::ranges::fill(out, std::byte{});
+    place([&](std::int64_t to, std::int64_t from) { copyElement(out.data(), to, data, from, bits); });
+    return Tensor::fromBytes(source.dtype, {count}, {memory, out});
 }
 
 Tensor copyRange(const Tensor& source, std::int64_t first, std::int64_t count) {
@@ -94,20 +94,20 @@ Tensor sparseRange(const Tensor& tensor, const SparseData& sparse, std::int64_t 
 
 std::int64_t elementCount(std::span<const std::int64_t> sizes) {
     if (sizes.size() > limits::rank) {
-fail("the shape has {} dimensions, and the limit is {}", sizes.size(), limits::rank);
-}
-if (std::ranges::any_of(sizes, [](std::int64_t size) { return size < 0; })) {
+        fail("the shape has {} dimensions, and the limit is {}", sizes.size(), limits::rank);
+    }
+    if (std::ranges::any_of(sizes, [](std::int64_t size) { return size < 0; })) {
         fail("the shape {} has a negative size", sizesText(sizes));
     }
     // Also of an empty tensor, whose strides are products of its other sizes.
-std::int64_t count = 1;
+    std::int64_t count = 1;
     for (const std::int64_t size : sizes) {
         if (size > limits::elements / count) {
             fail("the shape {} has more elements than can be counted", sizesText(sizes));
         }
         count *= std::max<std::int64_t>(size, 1);
-}
-return std::ranges::find(sizes, 0) == sizes.end() ? count : 0;
+    }
+    return std::ranges::find(sizes, 0) == sizes.end() ? count : 0;
 }
 
 std::uint64_t byteCount(DType dtype, std::int64_t elements) {
@@ -172,11 +172,12 @@ Tensor Tensor::loadedRange(std::int64_t first, std::int64_t count) const {
         fail("a tensor of shape {} has no {} elements from position {}", sizesText(sizes), count, first);
     }
     const bool isImplied = std::holds_alternative<SparseData>(storage) || std::holds_alternative<SplatData>(storage);
-if (isImplied && elementCount() > limits::impliedElements) {
-fail("a splat or sparse tensor of shape {} stands for {} elements, and the limit is {}", sizesText(sizes), elementCount(), limits::impliedElements);
-}
-if (const auto* sparse = std::get_if<SparseData>(&storage)) {
-return sparseRange(*this, *sparse, first, count);
+    if (isImplied && elementCount() > limits::impliedElements) {
+        fail("a splat or sparse tensor of shape {} stands for {} elements, and the limit is {}", sizesText(sizes),
+             elementCount(), limits::impliedElements);
+    }
+    if (const auto* sparse = std::get_if<SparseData>(&storage)) {
+        return sparseRange(*this, *sparse, first, count);
     }
     if (dtype == DType::String) {
         if (std::ssize(strings()) != elementCount()) {

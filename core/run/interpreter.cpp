@@ -1,11 +1,11 @@
 #include "core/run/interpreter.h"
 
 #include "core/ir/error.h"
+#include "core/ir/limits.h"
 #include "core/ir/lookup.h"
 #include "core/ir/text.h"
 #include "core/run/reuse.h"
 #include "core/run/seeds.h"
-#include "core/ir/limits.h"
 
 namespace graphloupe {
 namespace {

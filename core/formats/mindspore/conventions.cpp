@@ -1,9 +1,9 @@
 #include "core/formats/mindspore/conventions.h"
 
-#include "core/formats/paste/scanner.h"
-#include "core/ir/traversal.h"
-#include "core/ir/limits.h"
 #include "core/formats/limit_checks.h"
+#include "core/formats/paste/scanner.h"
+#include "core/ir/limits.h"
+#include "core/ir/traversal.h"
 
 #include <algorithm>
 #include <set>
@@ -61,15 +61,16 @@ std::vector<std::set<GraphId>> enclosingGraphs(const Model& model) {
         std::ranges::for_each(model[graph].outputs, noteValue);
     }
     std::vector<std::set<GraphId>> enclosing(model.graphLimit());
-std::size_t links = 0;
-while (!pending.empty()) {
+    std::size_t links = 0;
+    while (!pending.empty()) {
         const auto [graph, outer] = pending.back();
         pending.pop_back();
         if (graph != outer && enclosing[graph.index].insert(outer).second) {
-// Twice what the deepest nesting that is allowed can have.
-if (++links > limits::graphNesting * limits::graphNesting) {
-fail("its graphs are nested more than {} deep, or read the values of too many others", limits::graphNesting);
-}
+            // Twice what the deepest nesting that is allowed can have.
+            if (++links > limits::graphNesting * limits::graphNesting) {
+                fail("its graphs are nested more than {} deep, or read the values of too many others",
+                     limits::graphNesting);
+            }
             for (const GraphId user : users[graph.index]) {
                 pending.emplace_back(user, outer);
             }
@@ -156,10 +157,10 @@ DType dtypeOfTypeId(std::int64_t id) {
 }
 
 void nestIn(Model& model, GraphId graph, GraphId parent) {
-requireShallow(model, parent);
-if (!isWithin(model, parent, graph)) {
-model.edit(graph).parent = parent;
-}
+    requireShallow(model, parent);
+    if (!isWithin(model, parent, graph)) {
+        model.edit(graph).parent = parent;
+    }
 }
 
 void deriveNesting(Model& model) {
@@ -172,8 +173,8 @@ void deriveNesting(Model& model) {
             }
         }
         if (innermost && !model[graph].parent && graph != model.entry) {
-nestIn(model, graph, innermost);
-}
+            nestIn(model, graph, innermost);
+        }
     }
 }
 

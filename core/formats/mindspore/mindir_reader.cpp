@@ -2,8 +2,8 @@
 #include "core/formats/mindspore/mindir.h"
 #include "core/formats/mindspore/mindir_values.h"
 #include "core/formats/mindspore/text_types.h"
-#include "core/ir/text.h"
 #include "core/ir/limits.h"
+#include "core/ir/text.h"
 
 namespace graphloupe::mindspore {
 namespace {
@@ -268,7 +268,8 @@ Model readMindIr(const ByteSource& source, const ReadOptions& /*options*/, Progr
     BlobTable blobs;
     mindir::ModelProto proto;
     if (!parseMessage(cutOutBlobs(source, routesToMindIrWeights(), blobs, progress), proto)) {
-fail("it begins like a MindIR model, but is damaged or nested more than {} deep: protobuf cannot read it", limits::messageNesting);
+        fail("it begins like a MindIR model, but is damaged or nested more than {} deep: protobuf cannot read it",
+             limits::messageNesting);
     }
     if (!proto.has_graph()) {
         fail("it begins like a MindIR model, but ends before its graph");

@@ -1,10 +1,10 @@
 #include "core/formats/mindspore/text_names.h"
 
+#include "core/formats/limit_checks.h"
 #include "core/formats/mindspore/conventions.h"
 #include "core/formats/mindspore/text_types.h"
 #include "core/ir/text.h"
 #include "core/ir/traversal.h"
-#include "core/formats/limit_checks.h"
 
 namespace graphloupe::mindspore {
 namespace {
@@ -52,11 +52,11 @@ void TextNames::defineValue(ValueId id) {
 
 GraphId TextNames::firstGraph(std::string_view name) const {
     for (GraphId graph{0}; graph.index < model_.graphLimit(); ++graph.index) {
-if (model_[graph].name == name) {
-return graph;
-}
-}
-return {};
+        if (model_[graph].name == name) {
+            return graph;
+        }
+    }
+    return {};
 }
 
 ValueId TextNames::operand(OperandText text, Use use) {
@@ -93,13 +93,13 @@ void TextNames::noteOperandType(Use use, std::string_view type) {
 void TextNames::finish() {
     for (const GraphId graph : model_.graphs()) {
         const auto parent = graphs_.find(parentNames_[graph.index]);
-        if (!parentNames_[graph.index].empty() && parent != graphs_.end() ) {
-nestIn(model_, graph, parent->second);
+        if (!parentNames_[graph.index].empty() && parent != graphs_.end()) {
+            nestIn(model_, graph, parent->second);
         }
     }
     // Parents may have been named from the inside out, and looking up a name walks through all of them.
-requireWithinLimits(model_);
-for (const PendingCall& call : calls_) {
+    requireWithinLimits(model_);
+    for (const PendingCall& call : calls_) {
         Node& node = model_.edit(call.node);
         node.callee = graphNamed(call.graphName, call.node, call.offset);
         if (!node.callee) {

@@ -2,8 +2,8 @@
 
 #include "core/formats/mindspore/conventions.h"
 #include "core/formats/mindspore/text_tokens.h"
-#include "core/ir/text.h"
 #include "core/ir/limits.h"
+#include "core/ir/text.h"
 
 #include <fmt/ranges.h>
 

@@ -24,7 +24,8 @@ std::optional<Model> read(const ByteSource& source, std::span<const BlobRoute> r
     google::protobuf::Arena arena;
     auto& proto = *google::protobuf::Arena::Create<onnx::ModelProto>(&arena);
     if (!parseMessage(message, proto)) {
-        fail("it begins like an ONNX model, but is damaged or nested more than {} deep: protobuf cannot read it", limits::messageNesting);
+        fail("it begins like an ONNX model, but is damaged or nested more than {} deep: protobuf cannot read it",
+             limits::messageNesting);
     }
     Model model;
     TensorDecoder tensors(source.path(), &blobs);

@@ -1,7 +1,7 @@
+#include "core/formats/limit_checks.h"
 #include "core/formats/tensor_files/readers.h"
 #include "core/ir/error.h"
 #include "core/ir/text.h"
-#include "core/formats/limit_checks.h"
 
 #include <QTemporaryFile>
 
@@ -50,7 +50,7 @@ std::string keyText(const Datum& key) {
 std::vector<NamedDatum> readNpz(const std::filesystem::path& path) {
     const Archive archive = openArchive(path, ZIP_RDONLY);
     requireBoundedUnpacking(archive.get(), std::filesystem::file_size(path));
-std::vector<NamedDatum> arrays;
+    std::vector<NamedDatum> arrays;
     for (zip_int64_t index = 0; index < zip_get_num_entries(archive.get(), 0); ++index) {
         zip_stat_t entry;
         if (zip_stat_index(archive.get(), index, 0, &entry) != 0) {

@@ -1,12 +1,12 @@
 #include "core/formats/torch_archive/torch_archive.h"
 
 #include "core/formats/atomic_file.h"
+#include "core/formats/limit_checks.h"
 #include "core/formats/torch_archive/archive_model.h"
 #include "core/ir/error.h"
 #include "core/ir/text.h"
 #include "core/ir/wire.h"
 #include "core/run/blocking_run.h"
-#include "core/formats/limit_checks.h"
 
 #include <QTemporaryFile>
 
@@ -35,7 +35,7 @@ std::set<std::string, std::less<>> recordNames(const SourceFile& file) {
         fail("this zip archive is cut short or damaged: its list of contents cannot be read");
     }
     requireBoundedUnpacking(zip.get(), file.size());
-std::set<std::string, std::less<>> names;
+    std::set<std::string, std::less<>> names;
     for (zip_int64_t index = 0; index < zip_get_num_entries(zip.get(), 0); ++index) {
         if (const char* name = zip_get_name(zip.get(), index, ZIP_FL_ENC_RAW)) {
             names.emplace(std::string_view(name).substr(std::string_view(name).find('/') + 1));

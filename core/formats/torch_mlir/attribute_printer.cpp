@@ -54,7 +54,8 @@ std::string nestedLists(const Tensor& tensor) {
 
 std::string denseElements(const Tensor& tensor) {
     const auto* splat = std::get_if<SplatData>(&tensor.storage);
-const Tensor loaded = (splat && tensor.elementCount() > 0 ? Tensor{tensor.dtype, {}, splat->element} : tensor).loaded();
+    const Tensor loaded =
+        (splat && tensor.elementCount() > 0 ? Tensor{tensor.dtype, {}, splat->element} : tensor).loaded();
     const bool hasWholeBytes = bitsPerElement(tensor.dtype) >= 8 && tensor.dtype != DType::Bool;
     const bool isHex = isComplex(tensor.dtype) || (hasWholeBytes && loaded.elementCount() > mostDecimalElements);
     return isHex ? fmt::format("\"0x{}\"", hexDigits(loaded.bytes())) : nestedLists(loaded);

@@ -1,8 +1,8 @@
 #include "core/formats/torch_mlir/parser.h"
 #include "core/formats/torch_mlir/residue.h"
+#include "core/ir/limits.h"
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
-#include "core/ir/limits.h"
 
 #include <fmt/ranges.h>
 
@@ -54,8 +54,8 @@ std::string originOf(std::string_view location, const Definitions& definitions, 
 
 /// Of a module with all that it holds.
 struct Extent {
-std::size_t parts = 1;
-int depth = 0;
+    std::size_t parts = 1;
+    int depth = 0;
 };
 
 class Linker {
@@ -113,25 +113,26 @@ private:
 
     void noteObject(NodeId node) {
         std::vector<Datum> keys;
-std::vector<Datum> items;
-Extent extent;
-for (const NodeId member : membersOf(node)) {
+        std::vector<Datum> items;
+        Extent extent;
+        for (const NodeId member : membersOf(node)) {
             const ValueId value = model_[member].inputs.empty() ? ValueId() : model_[member].inputs[0];
             const auto object = objects_.find(value);
             if (const Datum* item = object != objects_.end() ? &object->second : constantOf(model_, value)) {
                 keys.push_back(Datum::ofString(nameIn(model_[member], "name")));
                 items.push_back(*item);
-extent.parts += extents_[value].parts;
-extent.depth = std::max(extent.depth, extents_[value].depth + 1);
+                extent.parts += extents_[value].parts;
+                extent.depth = std::max(extent.depth, extents_[value].depth + 1);
             }
         }
         if (extent.depth > limits::textNesting || extent.parts > limits::objectParts) {
-fail("line {}: this module is nested more than {} deep, or has more than {} parts", model_[node].span.line, limits::textNesting, limits::objectParts);
-}
-const std::string name = classOf(objectTypeOf(node));
+            fail("line {}: this module is nested more than {} deep, or has more than {} parts", model_[node].span.line,
+                 limits::textNesting, limits::objectParts);
+        }
+        const std::string name = classOf(objectTypeOf(node));
         const ValueId result = model_[node].outputs.empty() ? ValueId() : model_[node].outputs[0];
         extents_[result] = extent;
-objects_[result] = Datum::ofObject(name, std::move(keys), std::move(items));
+        objects_[result] = Datum::ofObject(name, std::move(keys), std::move(items));
     }
 
     /// The outermost object may have no result, and then its type is only in its text.
@@ -240,7 +241,7 @@ objects_[result] = Datum::ofObject(name, std::move(keys), std::move(items));
     /// Tensors that nothing stores to.
     std::unordered_map<std::string, const Declaration*> globals_;
     std::unordered_map<ValueId, Datum> objects_;
-std::unordered_map<ValueId, Extent> extents_;
+    std::unordered_map<ValueId, Extent> extents_;
     std::unordered_set<NodeId> loaded_;
 };
 

@@ -113,10 +113,10 @@ private:
                 in_.failExpecting("a result");
             }
             // A real dump writes a type for each, so it has fewer values than bytes.
-if (*count > 1 && parser_.model.valueLimit() + results_.size() + *count * name.size() > in_.text().size()) {
-in_.fail("it has more results than a dump of this length can hold");
-}
-for (std::int64_t i = 0; i < *count; ++i) {
+            if (*count > 1 && parser_.model.valueLimit() + results_.size() + *count * name.size() > in_.text().size()) {
+                in_.fail("it has more results than a dump of this length can hold");
+            }
+            for (std::int64_t i = 0; i < *count; ++i) {
                 results_.emplace_back(*count == 1 ? std::string(name) : fmt::format("{}#{}", name, i), offset);
             }
             skipBlank(in_);

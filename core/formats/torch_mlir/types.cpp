@@ -1,6 +1,6 @@
 #include "core/formats/torch_mlir/syntax.h"
-#include "core/ir/text.h"
 #include "core/ir/limits.h"
+#include "core/ir/text.h"
 
 #include <fmt/ranges.h>
 
@@ -120,11 +120,11 @@ Type parseOpaque(Scanner& in) {
 }
 
 std::int64_t partsOf(const Type& type) {
-std::int64_t parts = 1;
-for (const Type& item : type.items) {
-parts += partsOf(item);
-}
-return parts;
+    std::int64_t parts = 1;
+    for (const Type& item : type.items) {
+        parts += partsOf(item);
+    }
+    return parts;
 }
 
 /// After `!torch.`, which types inside others may leave out.
@@ -145,18 +145,18 @@ Type parseTorchType(Scanner& in, const Definitions& definitions) {
         }
     } else if (type.kind <= Kind::Optional) {
         in.expect('<');
-const std::size_t opening = in.position();
-std::int64_t parts = 0;
-for (in.skipWhitespace(); !in.accept('>'); in.accept(','), in.skipWhitespace()) {
+        const std::size_t opening = in.position();
+        std::int64_t parts = 0;
+        for (in.skipWhitespace(); !in.accept('>'); in.accept(','), in.skipWhitespace()) {
             const std::size_t begin = in.position();
             const bool isBare = in.peek() != '!';
             type.items.push_back(isBare ? parseTorchType(in, definitions) : parseType(in, definitions));
             // Each alias may hold the one before it twice.
-if (parts += partsOf(type.items.back()); parts > limits::typeParts + std::ssize(in.since(opening))) {
-in.fail(fmt::format("aliases give this type more than {} parts", limits::typeParts));
-}
-if (isBare) {
-type.items.back().spelling = std::string("!torch.").append(in.since(begin));
+            if (parts += partsOf(type.items.back()); parts > limits::typeParts + std::ssize(in.since(opening))) {
+                in.fail(fmt::format("aliases give this type more than {} parts", limits::typeParts));
+            }
+            if (isBare) {
+                type.items.back().spelling = std::string("!torch.").append(in.since(begin));
             }
         }
         if (type.kind != Kind::Tuple && type.items.size() != (type.kind == Kind::Dict ? 2U : 1U)) {

@@ -1,7 +1,7 @@
 #include "core/formats/ssa/value_scopes.h"
 #include "core/formats/torchscript_text/syntax.h"
-#include "core/ir/text.h"
 #include "core/ir/limits.h"
+#include "core/ir/text.h"
 
 namespace graphloupe::torchscript {
 namespace {
@@ -282,9 +282,10 @@ private:
             close();
         }
         if (open_.size() >= limits::textNesting) {
-            report(Severity::Error, fmt::format("cannot read on from here: blocks are nested more than {} deep", limits::textNesting));
-in_.seek(in_.text().size());
-return;
+            report(Severity::Error,
+                   fmt::format("cannot read on from here: blocks are nested more than {} deep", limits::textNesting));
+            in_.seek(in_.text().size());
+            return;
         }
         if (!owner_ || model_[owner_].attribute(name)) {
             report(Severity::Warning, "this block's statement is missing or could not be read");

@@ -1,7 +1,7 @@
 #include "core/formats/onnx/text/reader.h"
 
-#include "core/formats/onnx/text/parsers.h"
 #include "core/formats/limit_checks.h"
+#include "core/formats/onnx/text/parsers.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -91,8 +91,8 @@ std::optional<Model> readVerbatimText(const ByteSource& source, Progress& progre
         return std::nullopt;
     }
     requireTextSize(source.size());
-Model model;
-model.format = isSyntax ? Format::OnnxSyntax : lexer.peek() == ':' ? Format::OnnxProtobufText : Format::OnnxJson;
+    Model model;
+    model.format = isSyntax ? Format::OnnxSyntax : lexer.peek() == ':' ? Format::OnnxProtobufText : Format::OnnxJson;
     model.path = source.path();
     model.dumps = {"Dump 1"};
     const auto& text = model.sourceText = std::make_shared<const std::string>(source.read(0, source.size()).view());
