@@ -2,6 +2,8 @@
 
 #include "widgets/document/document.h"
 
+#include <QFileInfo>
+#include <QTimeZone>
 #include <QTimer>
 
 namespace graphloupe {
@@ -11,13 +13,16 @@ DiskWatcher::DiskWatcher(Document& document) : QObject(&document) {
     connect(timer, &QTimer::timeout, this, [this, &document] {
         // A save of our own replaces the file a moment before the document knows.
         if (document.activity().name.isEmpty()) {
-            const bool before = std::exchange(changed_, document.hasChangedOnDisk());
-            if (changed_ && !before) {
+            const QFileInfo file(document.path());
+            const auto now = document.hasChangedOnDisk()
+                                 ? std::optional(std::pair(file.size(), file.lastModified(QTimeZone::UTC)))
+                                 : std::nullopt;
+            if (std::exchange(told_, now) != now && now) {
                 Q_EMIT fileChanged();
             }
         }
     });
-    connect(&document, &Document::modelReplaced, this, [this] { changed_ = false; });
+    connect(&document, &Document::modelReplaced, this, [this] { told_.reset(); });
     timer->start(std::chrono::seconds(1));
 }
 

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <QDateTime>
 #include <QObject>
+
+#include <optional>
 
 namespace graphloupe {
 
@@ -17,11 +20,12 @@ public:
     explicit DiskWatcher(Document& document);
 
 Q_SIGNALS:
-    /// Once for each time that the document and its file part ways.
+    /// Once for each new state of the file that is not the document's.
     void fileChanged();
 
 private:
-    bool changed_ = false;
+    /// The size and time of the file when it was last found changed.
+    std::optional<std::pair<qint64, QDateTime>> told_;
 };
 
 } // namespace graphloupe

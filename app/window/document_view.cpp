@@ -12,6 +12,7 @@
 #include "widgets/controls/panel_stack.h"
 #include "widgets/controls/parts.h"
 #include "widgets/controls/picker.h"
+#include "widgets/debugger/debug_session.h"
 #include "widgets/debugger/debugger.h"
 #include "widgets/document/breadcrumb.h"
 #include "widgets/editing/history_panel.h"
@@ -24,6 +25,7 @@
 #include "widgets/summary/summary_panel.h"
 
 #include <QBoxLayout>
+#include <QDialog>
 #include <QKeyEvent>
 #include <QMenu>
 
@@ -64,10 +66,8 @@ DocumentView::DocumentView(Model model, Origin origin, QWidget* parent)
     connect(&document_, &Document::modelChanged, banner_, &Banner::hide);
     connect(&document_, &Document::modelReplaced, this, &DocumentView::greet);
     connect(&document_, &Document::analysisFinished, this, &DocumentView::showProblems);
-    connect(new DiskWatcher(document_), &DiskWatcher::fileChanged, this, [this] {
-        banner_->showMessage(tr("%1 has changed on disk.").arg(document_.title()), Severity::Warning);
-        banner_->addButton(tr("Reload"), [this] { reload(document_.origin()); });
-    });
+    connect(&document_, &Document::modelReplaced, this, &DocumentView::withdrawQuestions);
+    connect(new DiskWatcher(document_), &DiskWatcher::fileChanged, this, &DocumentView::offerReload);
     greet();
 }
 
@@ -116,6 +116,7 @@ void DocumentView::addInspector() {
             new Inspector(document_, {[this](NodeId node) { return debugger_->kernelOf(node); }, selectedGroup,
                                       [this](QMenu& menu) { Q_EMIT selectionMenuNeeded(&menu); }});
         connect(debugger_.get(), &Debugger::kernelsChanged, inspector, &Inspector::refreshKernel);
+        connect(&debugger_->session(), &DebugSession::arrived, inspector, &Inspector::waitForLull);
         return inspector;
     });
     right.add(panels::history, [this] { return new HistoryPanel(document_); });
@@ -167,6 +168,27 @@ void DocumentView::greet() {
     }
 }
 
+void DocumentView::offerReload() {
+    banner_->showMessage(tr("%1 has changed on disk.").arg(document_.title()), Severity::Warning);
+    if (document_.isModified() && document_.editsSinceSave()) {
+        banner_->addButton(tr("Reload and Keep My Edits"), [this] {
+            const auto edits = document_.editsSinceSave();
+            edits && !document_.isChanging() ? document_.reload(document_.origin(), *edits)
+                                             : reload(document_.origin());
+        });
+    }
+    banner_->addButton(tr("Reload"), [this] { reload(document_.origin()); });
+}
+
+// Their answers would be about elements of the model that has gone.
+void DocumentView::withdrawQuestions() {
+    for (QWidget* child : findChildren<QWidget*>()) {
+        if (child->isVisible() && (qobject_cast<QDialog*>(child) || qobject_cast<QMenu*>(child))) {
+            child->close();
+        }
+    }
+}
+
 void DocumentView::showProblems() {
     const std::vector<Diagnostic>& problems = document_.problems();
     panels_->stack(Side::Bottom).setCount(panels::problems, problems.size());
@@ -199,7 +221,7 @@ void DocumentView::chooseDump() {
 }
 
 void DocumentView::reload(Origin origin) {
-    if (!document_.isModified() ||
+    if ((!document_.isModified() && !document_.isChanging()) ||
         confirm(this, tr("Discard the edits to %1?").arg(document_.title()),
                 tr("They have not been saved, and opening it again drops them."), tr("Discard"))) {
         document_.reload(std::move(origin));

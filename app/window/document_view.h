@@ -60,6 +60,8 @@ private:
     void addInspector();
     void addDebuggerPanels();
     void greet();
+    void offerReload();
+    void withdrawQuestions();
     void showProblems();
     void showTensorIfAny();
     void showContextMenu(const CanvasTarget& target, const QPoint& position);

@@ -2,6 +2,7 @@
 
 #include "app/window/settings.h"
 #include "widgets/controls/panel_stack.h"
+#include "widgets/controls/parts.h"
 
 namespace graphloupe {
 namespace {
@@ -36,6 +37,13 @@ PanelLayout::PanelLayout(QWidget* center, bool hasSource, QWidget* parent)
     addWidget(middle_);
     addWidget(right_);
     setStretchFactor(1, 1);
+
+    stack(Side::Tensor).hideTabs();
+    right_->setObjectName("inspectorAndTensor");
+    right_->setHandleWidth(7);
+    connect(&stack(Side::Tensor), &PanelStack::visibilityChanged, this,
+            [this] { stack(Side::Right).setFoldable(!stack(Side::Tensor).isHidden()); });
+    connect(&stack(Side::Right), &PanelStack::foldChanged, this, &PanelLayout::restoreSizes);
 
     for (const Side side : sides) {
         const bool usual = side == Side::Left || side == Side::Right;
@@ -102,18 +110,21 @@ void PanelLayout::restoreSizes() {
         const int stored = settings::value(sizeKey(side)).toInt();
         return !isShown(side) ? 0 : stored > 0 ? stored : usual;
     };
-    const int left = sizeOf(Side::Left, hasSource_ ? std::max(340, width() * 30 / 100) : 272);
-    const int right = sizeOf(Side::Right, std::clamp(width() / 4, 368, 440));
+    const int left = sizeOf(Side::Left, hasSource_ ? std::max(340, width() * 28 / 100) : 264);
+    const int right = sizeOf(Side::Right, std::clamp(width() * 28 / 100, 384, 460));
     setSizes({left, std::max(1, width() - left - right - 2), right});
     const int bottom = sizeOf(Side::Bottom, std::max(180, height() / 4));
     middle_->setSizes({std::max(1, height() - bottom - 1), bottom});
-    const int tensor = sizeOf(Side::Tensor, height() * 65 / 100);
-    right_->setSizes({std::max(1, height() - tensor - 1), tensor});
+    const int tensor = stack(Side::Right).isFolded()
+                           ? height() - barHeight - right_->handleWidth()
+                           : sizeOf(Side::Tensor, std::max(height() * 3 / 5, std::min(440, height() - 200)));
+    right_->setSizes({std::max(1, height() - tensor - right_->handleWidth()), tensor});
 }
 
 void PanelLayout::rememberSizes() {
     for (const Side side : sides) {
-        if (const QWidget* pane = paneOf(side); pane->isVisible()) {
+        if (const QWidget* pane = paneOf(side);
+            pane->isVisible() && !(side == Side::Tensor && stack(Side::Right).isFolded())) {
             settings::setValue(sizeKey(side),
                                side == Side::Left || side == Side::Right ? pane->width() : pane->height());
         }

@@ -25,23 +25,6 @@ std::unique_ptr<QLockFile> tryToLock(const QString& folder) {
     return lock->tryLock() ? std::move(lock) : nullptr;
 }
 
-/// Nothing where undoing has gone back past the save, so that no edits lead from the file to the model.
-std::optional<std::vector<Edit>> editsSinceSave(const Document& document) {
-    const History& history = document.history();
-    std::optional<std::vector<Edit>> edits;
-    if (document.saved() == history.original()) {
-        edits.emplace();
-    }
-    for (const History::Step& step : std::span(history.steps()).first(history.position())) {
-        if (edits) {
-            edits->insert(edits->end(), step.edits.begin(), step.edits.end());
-        } else if (step.result == document.saved()) {
-            edits.emplace();
-        }
-    }
-    return edits;
-}
-
 void write(const std::filesystem::path& folder, const Origin& origin, const Model& model,
            const std::optional<std::vector<Edit>>& edits, Progress& progress) {
     QJsonObject record{{"version", version},
@@ -108,7 +91,7 @@ void Recovery::update() {
         lock_ = tryToLock(folder_);
     }
     job_.start(
-        [folder = toPath(folder_), origin = document_.origin(), model = kept_, edits = editsSinceSave(document_),
+        [folder = toPath(folder_), origin = document_.origin(), model = kept_, edits = document_.editsSinceSave(),
          writing = writing_](Progress& progress) {
             const std::scoped_lock lock(*writing);
             progress.throwIfCancelled();

@@ -8,6 +8,7 @@ namespace {
 
 constexpr double nodeRadius = 6;
 constexpr double groupRadius = 9;
+constexpr double paleOpacity = 0.4;
 
 double widthOf(const QString& text, TextStyle style) {
     return pictureMetrics().width(text, style);
@@ -49,7 +50,7 @@ double BoxPainter::opacity() const {
     if (marks.isTracing() && (box_.value ? !marks.isTraced(box_.value) : tally_.traced == 0)) {
         return 0.2;
     }
-    return marks.isRunning() && !box_.value && tally_.ran == 0 && !tally_.current && !tally_.failed ? 0.5 : 1;
+    return marks.isRunning() && !box_.value && tally_.ran == 0 && !tally_.current && !tally_.failed ? paleOpacity : 1;
 }
 
 void BoxPainter::paint() {
@@ -102,7 +103,13 @@ void BoxPainter::paintNode() {
         painter_.setBrush(Qt::NoBrush);
         painter_.drawRoundedRect(box_.rect, nodeRadius, nodeRadius);
     }
-    paintHeader(box_.rows.empty() ? 0 : box_.rect.left() + Box::padding, inkOn(fill));
+    // What has not run is pale, but must still be readable.
+    const bool isPale = painter_.opacity() == paleOpacity;
+    if (isPale) {
+        painter_.setOpacity(0.8);
+    }
+    paintHeader(box_.rows.empty() ? 0 : box_.rect.left() + Box::padding,
+                inkOn(isPale ? blended(style_.card, fill, paleOpacity * 0.8) : fill));
     paintRows();
 }
 
@@ -324,6 +331,8 @@ void BoxPainter::paintRing(const QRectF& rect, double radius) {
     }
     if (isLeaf && (tally_.failed || tally_.current)) {
         ring(tally_.failed ? style_.error : style_.current, 3.5);
+        // It is nearly always selected too, and a second ring would cover its edge's label.
+        return;
     }
     if (isInSelection_ || box_.kind == Box::Kind::Stub) {
         return;

@@ -62,7 +62,7 @@ void Camera::home(QPointF start, bool horizontal) {
 
 void Camera::bringIntoSight(const QRectF& rect) {
     const double inset = margin / view.zoom;
-    if (view.zoom >= 0.5 && visible().adjusted(inset, inset, -inset, -inset).contains(rect)) {
+    if (view.zoom >= 0.5 && visible().adjusted(inset, inset, -inset, -2 * inset).contains(rect)) {
         return;
     }
     view.zoom = view.zoom >= 0.5 ? view.zoom : 1;

@@ -301,11 +301,18 @@ void Canvas::resizeEvent(QResizeEvent*) {
     Camera& camera = state_->camera;
     // A panel that opens below the canvas must not push the picture up.
     const double top = camera.visible().top();
+    const QRectF selected = state_->selectedBox().rect();
+    const bool wasInSight = !selected.isEmpty() && camera.visible().contains(selected);
+    const double heightBefore = camera.visible().height();
     camera.size = size();
     if (state_->isAtHome) {
         state_->goHome();
     } else if (isVisible()) {
-        camera.view.center.setY(top + camera.visible().height() / 2);
+        // Unless it would cover the selection.
+        const double lowest =
+            wasInSight ? std::min(selected.bottom() + 40 - camera.visible().height(), selected.top()) : top;
+        camera.view.center.setY((camera.visible().height() < heightBefore ? std::max(top, lowest) : top) +
+                                camera.visible().height() / 2);
     }
     state_->chrome->update();
 }

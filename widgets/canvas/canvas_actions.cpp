@@ -62,7 +62,10 @@ QAction* CanvasActions::add(Action which, const QString& text, const QList<QKeyS
     // A key without Ctrl would be missed by the lists and fields beside the canvas.
     const bool isGlobal = !keys.isEmpty() && (keys.front()[0].keyboardModifiers() & Qt::ControlModifier);
     action->setShortcutContext(isGlobal ? Qt::WindowShortcut : Qt::WidgetShortcut);
-    state_.canvas.addAction(action);
+    // The canvas answers the others itself. As its shortcuts they would also take the letters of an open menu.
+    if (isGlobal) {
+        state_.canvas.addAction(action);
+    }
     return actions_[which] = action;
 }
 

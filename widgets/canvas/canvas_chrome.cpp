@@ -179,7 +179,10 @@ void CanvasChrome::paintLegend(QPainter& painter, const PictureStyle& style) con
         }
     }
     if (!state_.decorations.madeUp.empty()) {
-        entry(Canvas::tr("~ made-up numbers"), style.warning, 16, {});
+        const Model& model = *state_.model;
+        const bool anyWeight = std::ranges::any_of(
+            state_.decorations.madeUp, [&](ValueId value) { return model.contains(value) && model[value].constant; });
+        entry(anyWeight ? Canvas::tr("~ made-up numbers") : Canvas::tr("~ generated input"), style.warning, 16, {});
     }
 }
 

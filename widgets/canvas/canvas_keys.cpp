@@ -64,13 +64,14 @@ bool CanvasKeys::handle(const QKeyEvent& event) {
         return true;
     default: break;
     }
-    const bool isDigit = event.key() >= Qt::Key_1 && event.key() <= Qt::Key_9 && !(modifiers & Qt::ControlModifier);
-    if (isDigit && (modifiers & Qt::AltModifier)) {
-        state_.saveView(event.key());
-    } else if (isDigit) {
-        state_.returnToView(event.key());
+    // With Ctrl or Alt alone, the digits are the window's: recent files and panels.
+    const bool saves = modifiers.testFlags(Qt::ControlModifier | Qt::AltModifier);
+    if (event.key() < Qt::Key_1 || event.key() > Qt::Key_9 ||
+        (!saves && modifiers.testAnyFlags(Qt::ControlModifier | Qt::AltModifier))) {
+        return false;
     }
-    return isDigit;
+    saves ? state_.saveView(event.key()) : state_.returnToView(event.key());
+    return true;
 }
 
 bool CanvasKeys::arrow(QPointF direction, Qt::KeyboardModifiers modifiers) {

@@ -25,7 +25,8 @@ Minimap::Minimap(CanvasState& state) : QWidget(&state.canvas), state_(state) {
 }
 
 QSize Minimap::sizeHint() const {
-    const QSizeF most = QSizeF(170, 210).boundedTo(state_.camera.size * 0.4);
+    const QSizeF most =
+        QSizeF(170, 210).boundedTo({state_.camera.size.width() * 0.22, state_.camera.size.height() * 0.4});
     return state_.camera.bounds.size().scaled(most, Qt::KeepAspectRatio).expandedTo({76, 64}).toSize();
 }
 

@@ -4,6 +4,7 @@
 #include "core/ir/error.h"
 #include "core/layout/dot_writer.h"
 #include "widgets/canvas/scene_painter.h"
+#include "widgets/common/plain_text.h"
 
 #include <QBuffer>
 #include <QImage>
@@ -31,7 +32,7 @@ void writeSvg(QBuffer& out, const PictureExport& picture, const QRectF& area) {
     svg.setResolution(96);
     svg.setSize(area.size().toSize());
     svg.setViewBox(QRectF(QPointF(), area.size()));
-    svg.setTitle(QString::fromStdString((*picture.scene->model)[picture.scene->tree->graph()].name).simplified());
+    svg.setTitle(displayText((*picture.scene->model)[picture.scene->tree->graph()].name));
     svg.setDescription(QStringLiteral("Drawn by Graphloupe"));
     paintOn(svg, picture, area, 1, 1);
     // Qt names one family, and a viewer that lacks it would fall back on a serif.

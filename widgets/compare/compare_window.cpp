@@ -57,10 +57,18 @@ CompareWindow::CompareWindow(std::function<Comparison::Models(Progress&)> load, 
     rows->addWidget(canvases_);
     rows->addWidget(details);
     rows->setSizes({1100, 900});
+    for (QSplitter* splitter : std::initializer_list<QSplitter*>{details, rows, canvases_}) {
+        splitter->setHandleWidth(1);
+    }
     QBoxLayout* column = tightColumn(this);
-    column->addWidget(buildToolBar());
+    auto* strip = new QFrame;
+    theme::setLook(strip, theme::Look::Bar);
+    tightColumn(strip)->addWidget(buildToolBar());
+    strip->layout()->setContentsMargins(8, 5, 8, 5);
+    column->addWidget(strip);
     column->addWidget(banner_);
     column->addWidget(rows, 1);
+    canvases_->canvas(true).setFocus();
 
     connect(&comparison_, &Comparison::numbersReady, this, &CompareWindow::showOutcome);
     connect(&comparison_, &Comparison::failed, this, [this](const QString& message) {

@@ -92,6 +92,7 @@ void FindingsPanel::markChange(std::size_t change) {
 void FindingsPanel::markPair(std::size_t index) {
     const ValuePair& pair = comparison_.numbers()->pairs[index];
     pairs_->setCurrentRow(index);
+    pairs_->scrollTo(pairs_->model()->index(static_cast<int>(std::min(index + 1, pairs_->count() - 1)), 0));
     plot_->setCurrent(index);
     pairDetail_->setText(tr("Paired by %1%2: %3")
                              .arg(displayText(evidenceName(pair.evidence)), pair.isDoubtful ? tr(", doubtfully") : "",

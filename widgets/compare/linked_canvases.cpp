@@ -1,5 +1,6 @@
 #include "widgets/compare/linked_canvases.h"
 
+#include "core/layout/group_tree.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/controls/parts.h"
 #include "widgets/tensor_view/number_text.h"
@@ -8,6 +9,8 @@
 #include <QBoxLayout>
 #include <QEvent>
 #include <QLabel>
+
+#include <unordered_map>
 
 namespace graphloupe {
 namespace {
@@ -64,6 +67,7 @@ LinkedCanvases::LinkedCanvases(const Comparison& comparison, const QString& titl
         addWidget(titled(canvases_[isB], isB ? tr("B · %1").arg(titleOfB) : tr("A · %1").arg(titleOfA)));
         connect(canvases_[isB], &Canvas::selectionChanged, this, [this, isB] { followSelection(isB); });
         connect(canvases_[isB], &Canvas::viewportChanged, this, [this, isB] { followMovement(isB); });
+        connect(canvases_[isB], &Canvas::foldsChanged, this, [this, isB] { followFolds(isB); });
         canvases_[isB]->installEventFilter(this);
         connect(canvases_[isB], &Canvas::graphEntered, this, [this, isB](GraphId graph) {
             for (const GraphId partner : partnersOf({graph}, comparison_.matching().graphs, isB)) {
@@ -134,6 +138,27 @@ void LinkedCanvases::followSelection(bool fromB) {
         canvas(!fromB).reveal(partners.values.front());
     }
     Q_EMIT picked(fromB);
+}
+
+void LinkedCanvases::followFolds(bool fromB) {
+    const auto leading = canvas(fromB).groups();
+    const auto following = canvas(!fromB).groups();
+    if (!canvas(fromB).hasFocus() || !leading || !following) {
+        return;
+    }
+    std::unordered_map<std::string_view, bool> wanted;
+    for (GroupId group{1}; group.index < leading->size(); ++group.index) {
+        const GroupId parent = (*leading)[group].parent;
+        if (parent == GroupTree::root || (canvas(fromB).isOpen(parent) && wanted.contains((*leading)[parent].key))) {
+            wanted[(*leading)[group].key] = canvas(fromB).isOpen(group);
+        }
+    }
+    for (GroupId group{1}; group.index < following->size(); ++group.index) {
+        const auto found = wanted.find((*following)[group].key);
+        if (found != wanted.end() && found->second != canvas(!fromB).isOpen(group)) {
+            canvas(!fromB).setOpen(group, found->second);
+        }
+    }
 }
 
 bool LinkedCanvases::eventFilter(QObject* watched, QEvent* event) {

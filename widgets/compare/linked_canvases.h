@@ -7,7 +7,7 @@
 
 namespace graphloupe {
 
-/// A's canvas and B's. Selecting or moving in one does the same in the other.
+/// A's canvas and B's. Selecting, folding or moving in one does the same in the other.
 class LinkedCanvases : public QSplitter {
     Q_OBJECT
 
@@ -31,6 +31,7 @@ private:
     void showErrors();
     void followSelection(bool fromB);
     void followMovement(bool fromB);
+    void followFolds(bool fromB);
 
     const Comparison& comparison_;
     Canvas* canvases_[2];

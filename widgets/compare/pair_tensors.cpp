@@ -13,6 +13,10 @@ PairTensors::PairTensors(const Comparison& comparison)
     addTab(views_[Difference], tr("B − A"));
     addTab(views_[OfA], tr("A"));
     addTab(views_[OfB], tr("B"));
+    for (TensorView* view : views_) {
+        view->setBackgroundRole(QPalette::Base);
+        view->setAutoFillBackground(true);
+    }
     views_[Difference]->setPage(TensorView::Page::Channels);
     forgetRuns();
     connect(&comparison, &Comparison::numbersReady, this, &PairTensors::forgetRuns);

@@ -7,6 +7,7 @@
 
 class QStackedWidget;
 class QTabBar;
+class QToolButton;
 
 namespace graphloupe {
 
@@ -27,8 +28,15 @@ public:
     /// After the panel's name in its tab; 0 for none.
     void setCount(const QString& name, std::size_t count);
 
+    /// For a stack of one panel that says what it is.
+    void hideTabs();
+    /// Offers a button that shrinks the stack to its tabs.
+    void setFoldable(bool foldable);
+    bool isFolded() const;
+
 Q_SIGNALS:
     void visibilityChanged();
+    void foldChanged();
 
 protected:
     void showEvent(QShowEvent* event) override;
@@ -42,10 +50,13 @@ private:
     };
 
     QWidget* showCurrent();
+    void setFolded(bool folded);
 
     std::vector<Panel> panels_;
     QTabBar* tabs_;
     QStackedWidget* pages_;
+    QFrame* bar_;
+    QToolButton* fold_;
 };
 
 } // namespace graphloupe

@@ -21,8 +21,10 @@ void Row::paint(QPainter& painter, QRect rect, const QColor& textColor) const {
     }
     const QFontMetrics metrics = painter.fontMetrics();
     const int spare = rect.width() - metrics.horizontalAdvance(text) - 2 * gap;
-    const int detailWidth =
-        detail.isEmpty() ? 0 : std::min(metrics.horizontalAdvance(detail) + 1, std::max(spare, rect.width() * 2 / 5));
+    const int wanted = detail.isEmpty() ? 0 : metrics.horizontalAdvance(detail) + 1;
+    const int room = std::max(spare, rect.width() * 2 / 5);
+    // Beside a name, half a shape or operator says nothing, and the name can use the room.
+    const int detailWidth = wanted <= room ? wanted : elide == Qt::ElideLeft ? 0 : room;
     painter.setPen(theme::color(theme::Color::MutedText));
     painter.drawText(rect, Qt::AlignRight | Qt::AlignVCenter, metrics.elidedText(detail, Qt::ElideMiddle, detailWidth));
     if (!muted) {

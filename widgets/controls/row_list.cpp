@@ -4,6 +4,7 @@
 
 #include <QKeyEvent>
 #include <QPainter>
+#include <QResizeEvent>
 
 namespace graphloupe {
 
@@ -53,6 +54,14 @@ void RowList::setEmptyText(const QString& text) {
 
 void RowList::setCurrentRow(std::size_t row) {
     setCurrentIndex(rows_->index(static_cast<int>(row)));
+}
+
+void RowList::resizeEvent(QResizeEvent* event) {
+    const bool wasInSight = QRect({}, event->oldSize()).intersects(visualRect(currentIndex()));
+    QListView::resizeEvent(event);
+    if (wasInSight) {
+        scrollTo(currentIndex());
+    }
 }
 
 void RowList::followKeysOf(QWidget* field) {

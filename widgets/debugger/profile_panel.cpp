@@ -110,7 +110,7 @@ ProfilePanel::ProfilePanel(DebugSession& session, const QList<QAction*>& overlay
         button->setDefaultAction(overlay);
         bar->addWidget(button);
     }
-    const std::array widths{20, 11, 10, 8, 6, 11, 19};
+    const std::array widths{26, 14, 10, 8, 6, 11, 22};
     for (int column = 0; column < std::ssize(widths); ++column) {
         list_->setColumnWidth(column, widths[column] * fontMetrics().horizontalAdvance('0'));
         if (column >= Time && column <= Size) {

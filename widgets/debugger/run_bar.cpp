@@ -107,7 +107,9 @@ void RunBar::refresh() {
     status_->setText(statusText());
     const auto count = [](std::uint64_t steps) { return countText(static_cast<std::int64_t>(steps)); };
     position_->setText(session_.isRunning() ? tr("step %1").arg(count(session_.client().progress().second))
-                                            : tr("step %1 of %2").arg(count(state.position), count(state.last)));
+                       : state.position == state.last
+                           ? tr("step %1").arg(count(state.position))
+                           : tr("step %1 of %2").arg(count(state.position), count(state.last)));
     // Wide enough for any position, so that the timeline keeps still under the cursor.
     position_->setMinimumWidth(fontMetrics().horizontalAdvance(tr("step %1 of %1 ").arg(count(state.last))));
     supply_->setVisible(session_.isAtRest() && state.status == RunStatus::Failed && state.node);

@@ -2,6 +2,7 @@
 
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
+#include "core/layout/scene.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/debugger/session_panel.h"
 #include "widgets/tensor_view/number_text.h"
@@ -51,8 +52,11 @@ void showRows(QTreeWidget* list, const DebugSession& session, const std::vector<
         const QStringList texts{valueName(session.model(), value),
                                 type.isKnown() ? displayText(typeText(type)) : QString(),
                                 contentText(session, value, summary)};
+        // Without headings it is the narrow list of a node's operands, whose scope and usual dtype go without saying.
+        const QStringList shown =
+            list->isHeaderHidden() ? QStringList{texts[0].section('/', -1), edgeText(type), texts[2]} : texts;
         for (int column = 0; column < texts.size(); ++column) {
-            row->setText(column, texts[column]);
+            row->setText(column, shown[column].isEmpty() ? texts[column] : shown[column]);
             row->setToolTip(column, plainToolTip(texts.join('\n').trimmed()));
         }
         const bool isBad = summary.statistics.nanCount + summary.statistics.infCount > 0;

@@ -52,6 +52,7 @@ struct Document::State {
     struct Task {
         QString name;
         std::function<void()> start;
+        bool changesModel = false;
     };
 
     State(Document& owner, Model model, Origin source) : self(owner), history(nullptr) {
@@ -60,7 +61,7 @@ struct Document::State {
 
     const Model& model() const { return *history.current(); }
 
-    void adopt(Model fresh, Origin source) {
+    void adopt(Model fresh, Origin source, std::optional<History::Step> replayed = {}) {
         origin = std::move(source);
         if (!origin.bytes && origin.path.empty()) {
             origin.path = fresh.path;
@@ -70,6 +71,9 @@ struct Document::State {
         saved = recovered ? nullptr : history.current();
         format = model().format;
         fileOnDisk = recovered ? nullptr : model().file;
+        if (replayed) {
+            history.push(std::move(*replayed));
+        }
         startAfresh();
     }
 
@@ -112,8 +116,8 @@ struct Document::State {
         Q_EMIT self.analysisFinished();
     }
 
-    void enqueue(QString name, std::function<void()> start) {
-        tasks.push_back({std::move(name), std::move(start)});
+    void enqueue(QString name, std::function<void()> start, bool changesModel = false) {
+        tasks.push_back({std::move(name), std::move(start), changesModel});
         if (tasks.size() == 1) {
             tasks.front().start();
         }
@@ -126,6 +130,16 @@ struct Document::State {
             tasks.front().start();
         }
         Q_EMIT self.stateChanged();
+    }
+
+    /// What waits behind a task that replaces the model was meant for the old one's ids.
+    void dropWaitingChanges() {
+        const auto dropped = std::ranges::remove_if(tasks.begin() + 1, tasks.end(), &Task::changesModel);
+        if (!dropped.empty()) {
+            tasks.erase(dropped.begin(), dropped.end());
+            Q_EMIT self.notice(tr("The model was replaced meanwhile, so your last change was not made."),
+                               Severity::Warning);
+        }
     }
 
     Job::Failed refusal(const QString& prefix) {
@@ -153,6 +167,9 @@ struct Document::State {
                 changed(before, idsHold);
                 if (std::vector<NodeId> added = addedNodes(*before, model(), place.graph); idsHold && !added.empty()) {
                     self.select({std::move(added), {}});
+                }
+                if (!idsHold) {
+                    dropWaitingChanges();
                 }
                 finishTask();
             },
@@ -268,18 +285,25 @@ const std::filesystem::path& Document::path() const {
     return state_->origin.path;
 }
 
-void Document::reload(Origin origin) {
-    state_->enqueue(tr("Opening"), [this, origin = std::move(origin)] {
-        state_->task.start([origin](Progress& progress) { return origin.read(progress); },
-                           [this, origin](Model model) {
-                               // What is still queued was meant for the old model's ids.
-                               state_->tasks.resize(1);
-                               state_->adopt(std::move(model), origin);
-                               Q_EMIT modelReplaced();
-                               state_->finishTask();
-                           },
-                           state_->refusal({}));
-    });
+void Document::reload(Origin origin, std::vector<Edit> replay) {
+    using Reloaded = std::pair<Model, std::optional<History::Step>>;
+    const QString refused = replay.empty() ? QString() : tr("Nothing was changed: ");
+    const auto read = [origin, replay = std::move(replay)](Progress& progress) {
+        Reloaded reloaded{origin.read(progress), {}};
+        if (!replay.empty()) {
+            reloaded.second = History::Step{
+                "The edits from before the reload", replay,
+                std::make_shared<const Model>(applyEdits(reloaded.first, replay, {{}, evaluate}, progress))};
+        }
+        return reloaded;
+    };
+    const auto adopt = [this, origin = std::move(origin)](Reloaded reloaded) {
+        state_->adopt(std::move(reloaded.first), origin, std::move(reloaded.second));
+        Q_EMIT modelReplaced();
+        state_->dropWaitingChanges();
+        state_->finishTask();
+    };
+    state_->enqueue(tr("Opening"), [=, this] { state_->task.start(read, adopt, state_->refusal(refused)); }, true);
 }
 
 const Type& Document::typeOf(ValueId value) const {
@@ -308,8 +332,12 @@ void Document::edit(MakeEdit make) {
 }
 
 void Document::edit(std::string description, MakeEdits make, std::filesystem::path folder) {
-    state_->enqueue(tr("Editing"), [this, description = std::move(description), make = std::move(make),
-                                    folder = std::move(folder)] { state_->startEdit(description, make, folder); });
+    state_->enqueue(
+        tr("Editing"),
+        [this, description = std::move(description), make = std::move(make), folder = std::move(folder)] {
+            state_->startEdit(description, make, folder);
+        },
+        true);
 }
 
 const History& Document::history() const {
@@ -317,7 +345,11 @@ const History& Document::history() const {
 }
 
 void Document::goToStep(std::size_t position) {
-    if (!state_->tasks.empty() || position == history().position() || position > history().steps().size()) {
+    if (position == history().position() || position > history().steps().size()) {
+        return;
+    }
+    if (isChanging()) {
+        Q_EMIT notice(tr("Wait until the last change has been made, or cancel it."), Severity::Note);
         return;
     }
     const Snapshot before = snapshot();
@@ -333,6 +365,26 @@ const Snapshot& Document::saved() const {
 
 bool Document::isModified() const {
     return state_->saved != state_->history.current();
+}
+
+std::optional<std::vector<Edit>> Document::editsSinceSave() const {
+    const History& history = state_->history;
+    std::optional<std::vector<Edit>> edits;
+    if (saved() == history.original()) {
+        edits.emplace();
+    }
+    for (const History::Step& step : std::span(history.steps()).first(history.position())) {
+        if (edits) {
+            edits->insert(edits->end(), step.edits.begin(), step.edits.end());
+        } else if (step.result == saved()) {
+            edits.emplace();
+        }
+    }
+    return edits;
+}
+
+bool Document::isChanging() const {
+    return std::ranges::any_of(state_->tasks, &State::Task::changesModel);
 }
 
 Format Document::saveFormat() const {

@@ -43,7 +43,8 @@ public:
     /// Where Save writes. Empty for a paste or the example.
     const std::filesystem::path& path() const;
     /// Reads `origin` in the background, and then drops this model and its history for that one.
-    void reload(Origin origin);
+    /// `replay` becomes its first step; should that be refused, this model stays.
+    void reload(Origin origin, std::vector<Edit> replay = {});
 
     /// As inferred, or as declared until the analysis has got that far.
     const Type& typeOf(ValueId value) const;
@@ -64,6 +65,10 @@ public:
     /// The state that origin() holds. Null for a model that was recovered whole.
     const Snapshot& saved() const;
     bool isModified() const;
+    /// Nothing where undoing has gone back past the save, so that no edits lead from the file to the model.
+    std::optional<std::vector<Edit>> editsSinceSave() const;
+    /// Whether an edit or a reload is under way.
+    bool isChanging() const;
     Format saveFormat() const;
     /// In the background, after the edits that are queued.
     void save(std::filesystem::path path, Format format);

@@ -1,6 +1,7 @@
 #include "widgets/editing/form_dialog.h"
 
 #include "core/ir/error.h"
+#include "widgets/common/plain_text.h"
 #include "widgets/controls/parts.h"
 
 #include <QCheckBox>
@@ -52,7 +53,7 @@ QCheckBox* FormDialog::addCheckBox(const QString& label, bool checked) {
 
 void FormDialog::addRow(const QString& label, QWidget* widget) {
     widget->setAccessibleName(label);
-    form_->addRow(label, widget);
+    form_->addRow(plainLabel(label), widget);
     if (!focusWidget()) {
         widget->setFocus();
     }
@@ -79,6 +80,7 @@ void FormDialog::accept() {
 
 QComboBox* dtypeBox(DType current) {
     auto* box = new QComboBox;
+    box->setPlaceholderText(FormDialog::tr("unknown"));
     box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     for (const DType dtype : allDTypes()) {
         box->addItem(QString::fromStdString(dtypeName(dtype)), static_cast<int>(dtype));

@@ -13,7 +13,7 @@
 namespace graphloupe {
 namespace {
 
-constexpr int labelWidth = 96;
+constexpr int labelWidth = 120;
 
 /// Names and paths have no spaces for a label to wrap at.
 QString breakable(const QString& text) {

@@ -28,6 +28,31 @@ Inspector::Inspector(Document& document, Sources sources, QWidget* parent)
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     refresher_->follow(&document, &Document::selectionChanged, &Document::shownGraphChanged, &Document::modelChanged,
                        &Document::modelReplaced, &Document::analysisFinished, &Document::saveFinished);
+    lull_.setSingleShot(true);
+    lull_.setInterval(std::chrono::milliseconds(60));
+    connect(&lull_, &QTimer::timeout, refresher_, &Refresher::request);
+    connect(&document, &Document::modelReplaced, &lull_, &QTimer::stop);
+    connect(&document, &Document::modelChanged, &lull_, &QTimer::stop);
+
+    connect(&document, &Document::modelReplaced, this, &Inspector::dropTyping);
+    connect(&document, &Document::modelChanged, this, [this] {
+        const auto exists = [&](auto id) { return document_.model().contains(id); };
+        if (!std::ranges::all_of(shown_.nodes, exists) || !std::ranges::all_of(shown_.values, exists)) {
+            dropTyping();
+        }
+    });
+}
+
+// A field applies its text when it loses the focus, which must not happen once its element has gone.
+void Inspector::dropTyping() {
+    for (QLineEdit* field : widget()->findChildren<QLineEdit*>()) {
+        field->blockSignals(true);
+        field->setModified(false);
+    }
+}
+
+void Inspector::waitForLull() {
+    lull_.start();
 }
 
 void Inspector::refreshKernel() {
@@ -65,6 +90,9 @@ Form* Inspector::buildForm() {
 }
 
 void Inspector::rebuild() {
+    if (lull_.isActive() && form_) {
+        return;
+    }
     const bool same = std::exchange(shown_, document_.selection()) == document_.selection();
     rowLimit_ = same ? rowLimit_ : firstRows;
     const int scrolled = same ? verticalScrollBar()->value() : 0;

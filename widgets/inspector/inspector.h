@@ -4,6 +4,7 @@
 #include "widgets/inspector/form.h"
 
 #include <QScrollArea>
+#include <QTimer>
 
 namespace graphloupe {
 
@@ -28,17 +29,22 @@ public:
 
     /// For when `kernelOf` has a new answer.
     void refreshKernel();
+    /// Puts off the next page for a moment. Building one takes longer than most steps of a run, which should show
+    /// first.
+    void waitForLull();
 
 protected:
     void focusInEvent(QFocusEvent* event) override;
 
 private:
     void rebuild();
+    void dropTyping();
     Form* buildForm();
 
     Document& document_;
     Sources sources_;
     Refresher* refresher_;
+    QTimer lull_;
     Form* form_ = nullptr;
     Selection shown_;
     QString kernel_;

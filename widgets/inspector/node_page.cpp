@@ -201,18 +201,25 @@ void addDocumentation(Form& form, const OperatorSchema& schema) {
     form.row({}, more);
 }
 
+QString kindOfOperator(const Model& model, const Node& node, const OperatorSchema* schema) {
+    const QString domain = node.domain.empty() ? QStringLiteral("ai.onnx") : displayText(node.domain);
+    if (schema && schema->sinceVersion > 0) {
+        return tr("%1, since opset %2").arg(domain, QString::number(schema->sinceVersion));
+    }
+    if (model.family() == Family::Onnx || !node.domain.empty()) {
+        return domain;
+    }
+    return !schema                               ? tr("Node")
+           : model.family() == Family::MindSpore ? tr("MindSpore primitive")
+                                                 : tr("PyTorch operator");
+}
+
 } // namespace
 
 void fillNodePage(const Page& page, NodeId id, const QString& kernel) {
     const Node& node = page.model()[id];
     const OperatorSchema* schema = schemaOf(page.model(), id);
-    const QString domain = node.domain.empty() ? QStringLiteral("ai.onnx") : displayText(node.domain);
-    page.form.title(displayText(node.op),
-                    schema && page.model().family() == Family::Onnx
-                        ? tr("%1, since opset %2").arg(domain).arg(schema->sinceVersion)
-                    : node.domain.empty() ? tr("Node")
-                                          : domain,
-                    page.selectionMenu);
+    page.form.title(displayText(node.op), kindOfOperator(page.model(), node, schema), page.selectionMenu);
     page.addProblems(id, {});
     if (page.model().family() == Family::Onnx || !node.name.empty()) {
         page.form.row(tr("Name"), page.editField(displayText(node.name), tr("unnamed"),

@@ -17,15 +17,19 @@ namespace {
 
 using theme::Color;
 
-QList<QTextLayout::FormatRange> syntaxColours(const QString& text) {
+QList<QTextLayout::FormatRange> syntaxColours(const QString& before, const QString& text) {
     static const QRegularExpression token(
         R"re(((?://|#\s).*)|([%@][\w.$#-]+)|("[^"]*")|((?<![\w.])-?\d[\d.]*(?:e[-+]?\d+)?\b))re");
     constexpr std::array colours{Color::MutedText, Color::Accent, Color::Success, Color::Warning};
     QList<QTextLayout::FormatRange> ranges;
-    for (const QRegularExpressionMatch& match : token.globalMatch(text)) {
+    for (const QRegularExpressionMatch& match : token.globalMatch(before + text)) {
+        const qsizetype start = std::max(match.capturedStart(), before.size());
+        if (match.capturedEnd() <= start) {
+            continue;
+        }
         QTextCharFormat format;
         format.setForeground(theme::color(colours.at(static_cast<std::size_t>(match.lastCapturedIndex() - 1))));
-        ranges.append({static_cast<int>(match.capturedStart()), static_cast<int>(match.capturedLength()), format});
+        ranges.append({static_cast<int>(start - before.size()), static_cast<int>(match.capturedEnd() - start), format});
     }
     return ranges;
 }
@@ -171,7 +175,11 @@ void SourcePane::paintRow(QPainter& painter, const VisualRow& row, int top) cons
     QString text = QString::fromUtf8(map_.text(row.bytes));
     std::ranges::replace_if(text, [](QChar character) { return character.unicode() < ' '; }, QChar(' '));
     QTextLayout layout(text, font());
-    layout.setFormats(syntaxColours(text));
+    // A comment or a string keeps its colour where it wraps, unless the line is too long to look back on.
+    const std::size_t lineStart = map_.line(row.line).begin;
+    layout.setFormats(syntaxColours(
+        row.bytes.begin - lineStart < 500 ? QString::fromUtf8(map_.text({lineStart, row.bytes.begin})) : QString(),
+        text));
     layout.beginLayout();
     layout.createLine();
     layout.endLayout();

@@ -82,6 +82,10 @@ void TablePage::measure() {
     headerWidth_ = widthOf(std::max(rowLabel(0).size(), rowLabel(table_.rows() - 1).size()));
     cellSize_ = {widthOf(std::max<qsizetype>(charactersPerCell(subject_), QString::number(table_.columns()).size())),
                  metrics.height() + 5};
+    // A number that is cut off at the edge would read as another number.
+    if (const int whole = body().width() / cellSize_.width(); whole > 0 && whole < table_.columns()) {
+        cellSize_.setWidth(body().width() / whole);
+    }
     if (table_.columns() == 1 && subject_.dtype == DType::String) {
         cellSize_.setWidth(std::max(cellSize_.width(), body().width()));
     }

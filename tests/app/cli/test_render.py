@@ -60,3 +60,19 @@ def test_graphviz_reads_the_dot_file(graphloupe, model, tmp_path):
     texts = texts_of(tmp_path / "a.dot.svg")
     assert ODD_NAME in texts
     assert texts.count("batch×8") == 80 * 4 + 1
+
+
+@pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz's dot is not on PATH")
+@pytest.mark.parametrize("name", ["<b>x", 'a"->b', "=1+1", "&lt;", "{a|b}"])
+def test_names_stay_text_in_svg_and_dot(graphloupe, tmp_path, name):
+    """As the graph, an input, an operator and a group."""
+    nodes = [helper.make_node(name, [name], ["t"], f"/{name}/a"), helper.make_node("Neg", ["t"], ["y"], f"/{name}/b")]
+    nodes.append(helper.make_node("Abs", ["y"], ["z"], "/last"))
+    ends = [[helper.make_tensor_value_info(end, TensorProto.FLOAT, [2])] for end in (name, "z")]
+    onnx.save(helper.make_model(helper.make_graph(nodes, name, *ends)), tmp_path / "m.onnx")
+    for picture in ("a.svg", "a.dot"):
+        graphloupe("render", tmp_path / "m.onnx", "-o", tmp_path / picture)
+    subprocess.run(["dot", "-Tsvg", "-O", tmp_path / "a.dot"], check=True)
+    for svg in ("a.svg", "a.dot.svg"):
+        assert sum(text.startswith(name) for text in texts_of(tmp_path / svg)) == 3
+    assert (tmp_path / "a.dot.svg").read_text().count('class="edge"') == 4

@@ -5,6 +5,8 @@ target_sources(window_tests PRIVATE
   editing_test.cpp
   files_test.cpp
   main_job_test.cpp
+  names_test.cpp
+  walk_test.cpp
 )
 # As the reference for what a saved file computes. The file alone, so that the compile flags stay as they are.
 target_link_libraries(window_tests PRIVATE $<TARGET_LINKER_FILE:onnxruntime::onnxruntime>)

@@ -5,6 +5,7 @@
 #include "widgets/source/source_pane.h"
 
 #include <QAbstractItemModelTester>
+#include <QSignalSpy>
 #include <QtWidgets>
 
 using namespace graphloupe;
@@ -140,4 +141,37 @@ TEST_CASE("Panels are remembered, and no key is taken twice", "[window]") {
             CHECK(owners.try_emplace(keys.toString(), action).first->second == action);
         }
     }
+}
+
+TEST_CASE("The canvas's keys and the window's keep out of each other's way", "[window]") {
+    test::Driver app;
+    app.drop(app.copyOfExample());
+    app.canvas().setFocus();
+    const Viewport saved = app.canvas().viewport();
+    app.press("Ctrl+Alt+1");
+    app.press("Ctrl++");
+    REQUIRE(app.canvas().viewport() != saved);
+    app.press("1");
+    CHECK(app.canvas().viewport().zoom == saved.zoom);
+
+    // S folds shape arithmetic on the canvas, and in the File menu it saves.
+    const QSignalSpy saves(&app.document(), &Document::saveFinished);
+    app.press("Alt+F");
+    REQUIRE(eventually([] { return QApplication::activePopupWidget() != nullptr; }));
+    QTest::keyClick(app.window.windowHandle(), Qt::Key_S);
+    REQUIRE_FALSE(app.canvas().action(Canvas::Action::FoldShapeArithmetic)->isChecked());
+    CHECK(eventually([&] { return saves.count() == 1; }));
+}
+
+TEST_CASE("The inspector folds away for the tensor panel, until it is asked for", "[window]") {
+    test::Driver app;
+    app.drop(app.copyOfExample());
+    app.goTo("name:head.weight");
+    const QWidget& tensor = app.find<QWidget>("Tensor panel");
+    const QWidget& inspector = app.find<QWidget>("Inspector");
+    const int together = tensor.height() + inspector.height();
+    app.click("Fold this panel, for more room below");
+    CHECK(eventually([&] { return tensor.height() == together; }));
+    app.press("Alt+4");
+    CHECK(eventually([&] { return inspector.isVisible() && tensor.height() < together - 100; }));
 }

@@ -135,3 +135,16 @@ TEST_CASE("a dump is exported as ONNX and verified from the window", "[window][e
 }
 
 } // namespace graphloupe
+
+TEST_CASE("the two canvases of a comparison fold together", "[window][compare]") {
+    test::Driver app;
+    app.drop(app.copyOfExample());
+    app.command("Compare With Saved");
+    const auto& canvases = app.find<LinkedCanvases>();
+    REQUIRE(eventually([&] { return canvases.canvas(false).groups() && canvases.canvas(true).groups(); }));
+    const NodeId node = findNode(app.model(), "normed");
+    canvases.window()->activateWindow();
+    REQUIRE(eventually([&] { return canvases.canvas(true).hasFocus(); }));
+    QTest::keyClick(&canvases.canvas(true), Qt::Key_BracketLeft, Qt::ControlModifier);
+    CHECK(eventually([&] { return static_cast<bool>(canvases.canvas(false).foldedGroupOf(node)); }));
+}

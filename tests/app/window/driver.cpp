@@ -12,6 +12,44 @@ bool eventually(const std::function<bool()>& holds) {
     return QTest::qWaitFor(holds, 60'000);
 }
 
+QStringList namesTakenForMarkup(const QWidget& top) {
+    QStringList found;
+    const auto check = [&](const QString& text, const char* name) {
+        if (text.contains(name)) {
+            found << text;
+        }
+    };
+    const QList<const QWidget*> widgets = QList{&top} + top.findChildren<const QWidget*>();
+    for (const QWidget* widget : widgets) {
+        check(widget->toolTip(), "<b>x");
+        for (const QAction* action : widget->actions()) {
+            check(action->text(), "R&D");
+            // Without one of its own, an action's tooltip is its text, which menus never show.
+            check(qobject_cast<const QMenu*>(widget) || action->toolTip() == action->iconText() ? QString()
+                                                                                                : action->toolTip(),
+                  "<b>x");
+        }
+        if (const auto* label = qobject_cast<const QLabel*>(widget)) {
+            check(label->textFormat() == Qt::PlainText ? QString() : label->text(), "<b>x");
+            check(label->buddy() ? label->text() : QString(), "R&D");
+        } else if (const auto* button = qobject_cast<const QAbstractButton*>(widget)) {
+            check(button->text(), "R&D");
+        } else if (const auto* tabs = qobject_cast<const QTabBar*>(widget)) {
+            for (int tab = 0; tab < tabs->count(); ++tab) {
+                check(tabs->tabText(tab), "R&D");
+                check(tabs->tabToolTip(tab), "<b>x");
+            }
+        } else if (const auto* list = qobject_cast<const QAbstractItemView*>(widget)) {
+            for (int row = 0; row < list->model()->rowCount(); ++row) {
+                for (int column = 0; column < list->model()->columnCount(); ++column) {
+                    check(list->model()->index(row, column).data(Qt::ToolTipRole).toString(), "<b>x");
+                }
+            }
+        }
+    }
+    return found;
+}
+
 Driver::Driver() {
     theme::apply(theme::Mode::Light);
     window.resize(1366, 768);

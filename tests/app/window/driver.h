@@ -16,6 +16,9 @@ namespace graphloupe::test {
 
 [[nodiscard]] bool eventually(const std::function<bool()>& holds);
 
+/// The texts in the widget that hold `<b>x</b>` or `R&D` in a way that Qt would show as bold or as a mnemonic.
+QStringList namesTakenForMarkup(const QWidget& top);
+
 /// The real window, worked by keys and clicks.
 class Driver {
 public:

@@ -117,3 +117,23 @@ TEST_CASE("Unsaved edits are offered back after a crash", "[window]") {
     CHECK(outputName(readModel(file)) == "word");
     CHECK(QDir(LostWork::root()).isEmpty());
 }
+
+TEST_CASE("Unsaved edits outlast a file that is cut short and then exported again", "[window]") {
+    test::Driver app;
+    const std::filesystem::path file = app.copyOfExample();
+    app.drop(file);
+    renameOutput(app, "keyword", "word");
+    std::filesystem::resize_file(file, 0);
+    app.click("Reload and Keep My Edits");
+    app.settle();
+    CHECK(app.view().banner().text().startsWith("Nothing was changed"));
+    CHECK(outputName(app.model()) == "word");
+
+    app.copyOfExample();
+    app.click("Reload and Keep My Edits");
+    app.settle();
+    CHECK(outputName(*app.document().history().original()) == "keyword");
+    app.press("Ctrl+S");
+    app.settle();
+    CHECK(outputName(readModel(file)) == "word");
+}
