@@ -1,6 +1,6 @@
 // Times a canvas of 1600×1000 on one model, and prints JSON in milliseconds. See picture_speed.py.
 
-#include "core/analysis/shapes.h"
+#include "core/analysis/search.h"
 #include "core/formats/read.h"
 #include "widgets/canvas/canvas.h"
 #include "widgets/common/job.h"
@@ -71,6 +71,20 @@ std::vector<double> timeFrames(Canvas& canvas, NodeId node) {
     return times;
 }
 
+/// One search for each key of a few queries.
+std::vector<double> timeSearches(const SearchIndex& index) {
+    std::vector<double> times;
+    for (const std::string_view query : {"layers.7 softmax", "op:Mul dtype:float32", "name:attn.*_0$"}) {
+        for (std::size_t typed = 1; typed <= query.size(); ++typed) {
+            QElapsedTimer timer;
+            timer.start();
+            index.find(query.substr(0, typed));
+            times.push_back(static_cast<double>(timer.nsecsElapsed()) / 1e6);
+        }
+    }
+    return times;
+}
+
 } // namespace
 
 int main(int argc, char** argv) {
@@ -95,8 +109,10 @@ int main(int argc, char** argv) {
     const std::vector<double> edits = timeEdits(canvas, middle);
     millisecondsToShow(canvas, open);
     const double all = millisecondsToShow(canvas, [&] { canvas.action(Canvas::Action::UnfoldAll)->trigger(); });
-    fmt::print(R"({{"first": {:.1f}, "all": {:.1f}, "unfold": {::.1f}, "edit": {::.1f}, "frames": {::.1f}}})"
+    fmt::print(R"({{"first": {:.1f}, "all": {:.1f}, "unfold": {::.1f}, "edit": {::.1f}, "frames": {::.1f}, )"
+               R"("search": {::.1f}}})"
                "\n",
-               first, all, unfolding, edits, timeFrames(canvas, middle));
+               first, all, unfolding, edits, timeFrames(canvas, middle),
+               timeSearches(SearchIndex(*model, shapes.get())));
     Job::waitForAll();
 }

@@ -3,7 +3,7 @@
 Usage: picture_speed.py MODELS_FOLDER [SECONDS_FOR_DOT]
 
 Times to a picture are those of the whole program with `--screenshot`, less tiny.onnx's in the same run; each is the
-best of up to three. `dot` gets the graph as `graphloupe render` writes it, without its clusters.
+best of up to five. `dot` gets the graph as `graphloupe render` writes it, without its clusters.
 """
 
 import json
@@ -37,7 +37,7 @@ EXTREMES = {
 def window(path, scratch, *options):
     """Seconds, and the peak of resident memory in MiB."""
     results = []
-    while len(results) < 3 and sum(seconds for seconds, _ in results) < 2:
+    while len(results) < 5 and sum(seconds for seconds, _ in results) < 3:
         command = ["time", "-f", "%M", BIN / "graphloupe", path, "--screenshot", scratch / "shot.png", *options]
         start = time.perf_counter()
         report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
@@ -59,6 +59,7 @@ def whole_graph_dot(path, scratch, limit):
 
 
 def opening_table(folder, scratch, limit):
+    window(folder / "tiny.onnx", scratch)  # fills the caches of fonts and libraries
     tiny, memory = window(folder / "tiny.onnx", scratch)
     print(f"tiny.onnx takes {tiny:.2f} s and {memory:.0f} MiB.\n")
     print("| Model | First picture (s) | Peak (MiB) | All unfolded (s) | Peak (MiB) | `dot`, whole graph (s) |")
@@ -79,13 +80,13 @@ def write_extreme(path, statements):
 
 def canvas_table(folder, scratch):
     print("\nThe canvas alone, 1600×1000, in ms. Frames pan and zoom at every scale with all unfolded.\n")
-    print("| Model | First layout | Unfold all | Slowest unfolding | Edit, median | Frame, median | 95th percentile |")
-    print("| --- " * 7 + "|")
+    print("| Model | First layout | Unfold all | Slowest unfolding | Slowest search | Edit | Frame | 95th percentile |")
+    print("| --- " * 8 + "|")
     paths = {name: folder / f"{name}.onnx" for name in ("swin_t", "llama_32", "llama_80", "unnamed_100k")}
     paths |= {name: write_extreme(scratch / f"{i}.onnx", each) for i, (name, each) in enumerate(EXTREMES.items())}
     for name, path in paths.items():
         t = json.loads(subprocess.check_output([BIN / "canvas_probe", path]))
-        figures = [t["first"], t["all"], max(t["unfold"], default=0), np.median(t["edit"])]
+        figures = [t["first"], t["all"], max(t["unfold"], default=0), max(t["search"]), np.median(t["edit"])]
         cells = [f"{x:.0f}" for x in figures] + [f"{x:.1f}" for x in np.percentile(t["frames"], [50, 95])]
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
