@@ -75,10 +75,8 @@ SingleSession::SingleSession(const onnx::ModelProto& model, int threads, const s
         .DisableCpuMemArena();
     options.SetLogSeverityLevel(ORT_LOGGING_LEVEL_FATAL).AddConfigEntry("session.use_env_allocators", "1");
     for (const auto& [name, constant] : constants) {
-        const char* key = name.c_str();
-        const OrtValuePtr value = toOrt(constant);
-        const OrtValue* data = value.get();
-        check(Ort::GetApi().AddExternalInitializers(options, &key, &data, 1));
+        // AddExternalInitializers would copy the data first.
+        check(Ort::GetApi().AddInitializer(options, name.c_str(), constants_.emplace_back(toOrt(constant)).get()));
     }
     const std::string bytes = model.SerializeAsString();
     check(Ort::GetApi().CreateSessionFromArray(env, bytes.data(), bytes.size(), options, &session_));

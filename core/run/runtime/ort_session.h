@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/run/kernel.h"
+#include "core/run/runtime/ort_values.h"
 
 #include <map>
 
@@ -27,6 +28,7 @@ public:
 
 private:
     OrtSession* session_ = nullptr;
+    std::vector<OrtValuePtr> constants_;
     std::vector<std::string> names_;
     /// Of the inputs, and then of the outputs.
     std::vector<const char*> namePointers_;

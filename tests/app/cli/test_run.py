@@ -102,6 +102,23 @@ def test_weights_are_read_from_external_data(saved, tmp_path):
     assert_all_match(saved, tmp_path / "m.onnx")
 
 
+@pytest.mark.parametrize("memory", ["1G", "1K"])
+@pytest.mark.parametrize("dtype", [np.float32, np.float16, np.float64])
+def test_weights_large_enough_to_be_packed_give_the_same_products(saved, tmp_path, dtype, memory):
+    random = np.random.default_rng(0)
+    x, w, bias = (random.standard_normal(shape).astype(dtype) for shape in [(2, 512), (512, 512), (512,)])
+    nodes = [helper.make_node("MatMul", ["x", "w"], ["a"]), helper.make_node("Gemm", ["x", "w", "b"], ["y"], transB=1)]
+    x_info = helper.make_tensor_value_info("x", helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)
+    weights = [numpy_helper.from_array(w, "w"), numpy_helper.from_array(bias, "b")]
+    graph = helper.make_graph(nodes, "g", [x_info], [onnx.ValueInfoProto(name=name) for name in "ay"], weights)
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)]), tmp_path / "model.onnx")
+    np.save(tmp_path / "x.npy", x)
+    got = saved(tmp_path / "model.onnx", "--input", f"x={tmp_path / 'x.npy'}", "--memory", memory)
+    wide = x.astype(np.float64)
+    assert relative_error(got["a"], (wide @ w).astype(dtype)) < 10 * np.finfo(dtype).eps
+    assert relative_error(got["y"], (wide @ w.T + bias).astype(dtype)) < 10 * np.finfo(dtype).eps
+
+
 def test_float16_is_rounded_after_each_node_unless_widened(model_file, saved):
     path = model_file("g (float16[1] x) => (float16[1] y) { square = Mul(x, x)  y = Sqrt(square) }")
     assert saved(path, "--input", "x=[300]")["y"] == np.inf
