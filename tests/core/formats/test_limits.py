@@ -67,28 +67,39 @@ def modules(slots, count):
 NESTED = {
     "onnx graphs": lambda: binary_onnx(nested([1, 5, 6], DEPTH)),
     "onnx types": lambda: binary_onnx(field(11, field(2, nested([4, 1], DEPTH)))),
-    "onnx protobuf text": lambda: "ir_version: 9\ngraph {\n"
-    + 'node { op_type: "If" attribute { g {\n' * DEPTH
-    + "}}}\n" * DEPTH
-    + "}",
-    "onnx json": lambda: '{"irVersion": 9, "graph": '
-    + '{"node": [{"attribute": [{"g":\n' * DEPTH
-    + "{}"
-    + "}]}]}\n" * DEPTH
-    + "}",
-    "onnx syntax": lambda: HEADER + "g () => (y) {\ny = If(c) <then_branch =\n" * DEPTH + "g () => (y) {}" + ">}\n" * DEPTH,
+    "onnx protobuf text": lambda: (
+        "ir_version: 9\ngraph {\n" + 'node { op_type: "If" attribute { g {\n' * DEPTH + "}}}\n" * DEPTH + "}"
+    ),
+    "onnx json": lambda: (
+        '{"irVersion": 9, "graph": ' + '{"node": [{"attribute": [{"g":\n' * DEPTH + "{}" + "}]}]}\n" * DEPTH + "}"
+    ),
+    "onnx syntax": lambda: (
+        HEADER + "g () => (y) {\ny = If(c) <then_branch =\n" * DEPTH + "g () => (y) {}" + ">}\n" * DEPTH
+    ),
     "onnx syntax types": lambda: HEADER + f"g ({'seq(' * DEPTH}float{')' * DEPTH} x) => (float y) {{\ny = Neg(x)\n}}",
     "torchscript blocks": lambda: torchscript(" = prim::If(%x)\nblock0():\n" * DEPTH + "-> ()\n" * DEPTH),
-    "torchscript blocks in trailers": lambda: "graph(%x : bool):\n"
-    + (" = prim::If(%x)\nblock0():\n" * 100 + " = prim::F_0()\n" + "-> ()\n" * 100 + "return ()\nwith prim::F_0 = graph(%x : bool):\n") * (DEPTH // 100),
+    "torchscript blocks in trailers": lambda: (
+        "graph(%x : bool):\n"
+        + (
+            " = prim::If(%x)\nblock0():\n" * 100
+            + " = prim::F_0()\n"
+            + "-> ()\n" * 100
+            + "return ()\nwith prim::F_0 = graph(%x : bool):\n"
+        )
+        * (DEPTH // 100)
+    ),
     "torchscript types": lambda: torchscript(f"%y : {'(' * DEPTH}int{')' * DEPTH} = aten::f()"),
     "torchscript literals": lambda: torchscript(f"%y : int = prim::Constant[value={'[' * DEPTH}{']' * DEPTH}]()"),
     "mlir regions": lambda: mlir("torch.prim.If %x -> () {\n" * DEPTH + "}\n" * DEPTH),
     "mlir types": lambda: mlir(f"%y = a.b : !torch.{'list<' * DEPTH}int{'>' * DEPTH}"),
     "mlir attributes": lambda: mlir(f"a.b {{c = {'[' * DEPTH}{']' * DEPTH}}}"),
     "mlir modules": lambda: modules(1, DEPTH // 10),
-    "mindspore parents": lambda: mindspore("%0(a) = Neg(%para1_x)", chain("subgraph @gNEXT parent: [subgraph @gTHIS]() {\nReturn(%para1_x)\n}\n")),
-    "mindspore closures": lambda: mindspore("%0(a) = Neg(%para1_x)", chain("subgraph @gNEXT() {\n%0(a) = Neg($(@gTHIS:%0))\nReturn(%0)\n}\n")),
+    "mindspore parents": lambda: mindspore(
+        "%0(a) = Neg(%para1_x)", chain("subgraph @gNEXT parent: [subgraph @gTHIS]() {\nReturn(%para1_x)\n}\n")
+    ),
+    "mindspore closures": lambda: mindspore(
+        "%0(a) = Neg(%para1_x)", chain("subgraph @gNEXT() {\n%0(a) = Neg($(@gTHIS:%0))\nReturn(%0)\n}\n")
+    ),
     "mindspore dat": lambda: chain("funcgraph fg_NEXT[fg_THIS](\n) {\nPrimitive::Return{prim_type=1}(I64(1))\n}\n"),
     "mindspore literals": lambda: mindspore(f"%0(a) = Neg({'(' * DEPTH}1{')' * DEPTH})"),
     "mindir attributes": lambda: mindir(field(8, nested([17], DEPTH))),
@@ -169,7 +180,10 @@ def test_a_splat_within_the_limit_that_does_not_fit_in_memory_fails_its_run(capp
 @pytest.mark.parametrize(
     "text, message",
     [
-        ("!t0 = !torch.int\n" + chain("!tNEXT = !torch.tuple<!tTHIS, !tTHIS>\n", 64) + mlir(""), "more than 1024 parts"),
+        (
+            "!t0 = !torch.int\n" + chain("!tNEXT = !torch.tuple<!tTHIS, !tTHIS>\n", 64) + mlir(""),
+            "more than 1024 parts",
+        ),
         (modules(2, 64), "more than 1000000 parts"),
         (mlir(chain("%rTHIS:65536 = a.b\n", 500)), "more results than"),
     ],
@@ -188,7 +202,8 @@ def test_a_text_beyond_the_limit_is_not_read(capped, tmp_path, start):
 
 
 RECURSIVE = {
-    "onnx": HEADER + 'g (float[2] x) => (float[2] y) { y = local.F(x) }\n<domain: "local", opset_import: ["local" : 1]>\n'
+    "onnx": HEADER
+    + 'g (float[2] x) => (float[2] y) { y = local.F(x) }\n<domain: "local", opset_import: ["local" : 1]>\n'
     "F (a) => (b) { c = local.F(a)\n b = local.F(c) }",
     "mlir": "func.func @f(%x: !torch.vtensor<[2],f32>) -> !torch.vtensor<[2],f32> {\n"
     "%y = call @f(%x) : (!torch.vtensor<[2],f32>) -> !torch.vtensor<[2],f32>\nreturn %y : !torch.vtensor<[2],f32>\n}",
@@ -215,7 +230,9 @@ def write_bomb(path, names, declared):
     return path
 
 
-@pytest.mark.parametrize("declared, message", [(600 << 20, "would unpack to"), (2**60, "would unpack to"), (100, "damaged")])
+@pytest.mark.parametrize(
+    "declared, message", [(600 << 20, "would unpack to"), (2**60, "would unpack to"), (100, "damaged")]
+)
 def test_an_npz_that_unpacks_without_end_is_refused(capped, tmp_path, declared, message):
     bomb = write_bomb(tmp_path / "in.npz", ["x.npy", "y.npy"], declared)
     assert message in capped("run", NEGATION, "--inputs", bomb)
@@ -227,7 +244,9 @@ def test_a_torchscript_archive_that_unpacks_without_end_is_refused(capped, tmp_p
     assert message in capped("info", bomb)
 
 
-@pytest.mark.parametrize("shape, message", [((2**40, 2**40), "can be counted"), ((2**40,), "cut short"), ((1,) * 200, "limit is 128")])
+@pytest.mark.parametrize(
+    "shape, message", [((2**40, 2**40), "can be counted"), ((2**40,), "cut short"), ((1,) * 200, "limit is 128")]
+)
 def test_an_npy_header_cannot_ask_for_memory(capped, tmp_path, shape, message):
     with open(tmp_path / "x.npy", "wb") as file:
         np.lib.format.write_array_header_1_0(file, {"descr": "<f4", "fortran_order": True, "shape": shape})
