@@ -19,6 +19,8 @@
 #include <QTemporaryDir>
 #include <QTimer>
 
+#include <clocale>
+
 namespace graphloupe {
 namespace {
 
@@ -101,6 +103,8 @@ ExitStatus runWindow(int argc, char** argv) {
     requireDisplay(launch);
     int qtArgumentCount = 1;
     const QApplication application(qtArgumentCount, argv);
+    // Qt takes the user's locale, and Graphviz switches the whole process to this one and back around each layout.
+    std::setlocale(LC_NUMERIC, "C");
     const QScopeGuard waitForJobs(Job::waitForAll);
 
     // A screenshot is the same for everyone, and leaves no trace in the recent files.

@@ -10,6 +10,8 @@ namespace {
 QThreadPool& pool() {
     static QThreadPool threads;
     threads.setMaxThreadCount(16);
+    // As much as a main thread has. The default may be 512 KiB, and protobuf and Graphviz recurse.
+    threads.setStackSize(8 << 20);
     return threads;
 }
 
