@@ -72,7 +72,10 @@ Recovery::Recovery(Document& document) : document_(document) {
 }
 
 Recovery::~Recovery() {
-    discard();
+    // An exception that ends the program is a crash too, though it destroys the window on its way.
+    if (std::uncaught_exceptions() == 0) {
+        discard();
+    }
 }
 
 void Recovery::update() {

@@ -14,22 +14,23 @@ QString extensionOf(Format format) {
     return displayText(formatInfo(format).extension).remove('.');
 }
 
-bool saveTellingLosses(Document& document, const std::filesystem::path& path, Format format, QWidget* parent) {
+bool acceptsLosses(const std::vector<std::string>& found, Format format, QWidget* parent) {
     constexpr qsizetype mostLosses = 12;
     QStringList losses;
-    for (const std::string& loss : lossesOnSave(document.model(), format)) {
+    for (const std::string& loss : found) {
         losses.append("•  " + displayText(loss));
     }
     if (losses.size() > mostLosses) {
         losses = losses.first(mostLosses) << QObject::tr("and %1 more").arg(losses.size() - mostLosses);
     }
-    if (!losses.empty() &&
-        !confirm(parent,
-                 QObject::tr("%1 cannot hold all of this model exactly.").arg(displayText(formatInfo(format).title)),
-                 losses.join('\n'), QObject::tr("Save Anyway"))) {
-        return false;
-    }
-    document.save(path, format);
+    return confirm(parent,
+                   QObject::tr("%1 cannot hold all of this model exactly.").arg(displayText(formatInfo(format).title)),
+                   losses.join('\n'), QObject::tr("Save Anyway"));
+}
+
+bool saveTellingLosses(Document& document, const std::filesystem::path& path, Format format, QWidget* parent) {
+    document.save(path, format,
+                  [=](const std::vector<std::string>& losses) { return acceptsLosses(losses, format, parent); });
     return true;
 }
 
@@ -42,7 +43,7 @@ bool save(Document& document, QWidget* parent) {
     if (document.path().empty() || isLog || std::ranges::find(formats, document.saveFormat()) == formats.end()) {
         return saveAs(document, parent);
     }
-    if (document.hasChangedOnDisk() && std::filesystem::exists(document.path()) &&
+    if (document.hasChangedOnDisk() && QFileInfo::exists(toQString(document.path())) &&
         !confirm(parent, QObject::tr("%1 has changed on disk.").arg(document.title()),
                  QObject::tr("Saving replaces what is there now."), QObject::tr("Replace"))) {
         return false;

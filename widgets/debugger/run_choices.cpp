@@ -6,6 +6,7 @@
 #include "widgets/common/plain_text.h"
 
 #include <QCryptographicHash>
+#include <QFileInfo>
 #include <QSettings>
 
 namespace graphloupe {
@@ -15,7 +16,7 @@ constexpr int storedVersion = 1;
 std::optional<int> overridingMiB;
 
 QString settingsKey(const Model& model) {
-    const std::string identity = !model.path.empty() ? std::filesystem::absolute(model.path).string()
+    const std::string identity = !model.path.empty() ? QFileInfo(toQString(model.path)).absoluteFilePath().toStdString()
                                  : model.sourceText  ? *model.sourceText
                                  : model.entry       ? model[model.entry].name
                                                      : std::string();

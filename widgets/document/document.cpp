@@ -176,7 +176,22 @@ struct Document::State {
             refusal(tr("Nothing was changed: ")));
     }
 
-    void startSave(const std::filesystem::path& path, Format target) {
+    Job::Failed saveFailure() {
+        return [this](const QString& message) {
+            finishTask();
+            Q_EMIT self.saveFinished(message);
+        };
+    }
+
+    void startSave(const std::filesystem::path& path, Format target, const MayLose& mayLose) {
+        task.start([target, snapshot = history.current()](Progress&) { return lossesOnSave(*snapshot, target); },
+                   [this, path, target, mayLose](const std::vector<std::string>& losses) {
+                       losses.empty() || mayLose(losses) ? write(path, target) : finishTask();
+                   },
+                   saveFailure());
+    }
+
+    void write(const std::filesystem::path& path, Format target) {
         task.start(
             [path, target, snapshot = history.current()](Progress& progress) {
                 saveModel(*snapshot, path, target, progress);
@@ -191,10 +206,7 @@ struct Document::State {
                 Q_EMIT self.notice(tr("Saved %1").arg(toQString(path)), Severity::Note);
                 Q_EMIT self.saveFinished({});
             },
-            [this](const QString& message) {
-                finishTask();
-                Q_EMIT self.saveFinished(message);
-            });
+            saveFailure());
     }
 
     void changed(const Snapshot& before, bool idsHold) {
@@ -391,8 +403,10 @@ Format Document::saveFormat() const {
     return state_->format;
 }
 
-void Document::save(std::filesystem::path path, Format format) {
-    state_->enqueue(tr("Saving"), [this, path = std::move(path), format] { state_->startSave(path, format); });
+void Document::save(std::filesystem::path path, Format format, MayLose mayLose) {
+    state_->enqueue(tr("Saving"), [this, path = std::move(path), format, mayLose = std::move(mayLose)] {
+        state_->startSave(path, format, mayLose);
+    });
 }
 
 bool Document::hasChangedOnDisk() const {

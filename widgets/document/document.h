@@ -70,8 +70,10 @@ public:
     /// Whether an edit or a reload is under way.
     bool isChanging() const;
     Format saveFormat() const;
+    /// Gets what the format cannot hold, and says whether to save all the same.
+    using MayLose = std::function<bool(const std::vector<std::string>& losses)>;
     /// In the background, after the edits that are queued.
-    void save(std::filesystem::path path, Format format);
+    void save(std::filesystem::path path, Format format, MayLose mayLose);
     /// Whether path() now holds something that was neither read nor written here.
     bool hasChangedOnDisk() const;
 

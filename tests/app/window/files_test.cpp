@@ -137,3 +137,21 @@ TEST_CASE("Unsaved edits outlast a file that is cut short and then exported agai
     app.settle();
     CHECK(outputName(readModel(file)) == "word");
 }
+
+TEST_CASE("Unsaved edits outlast an exception that ends the window", "[window]") {
+    try {
+        test::Driver app;
+        app.drop(app.copyOfExample());
+        renameOutput(app, "keyword", "word");
+        const QDir root(LostWork::root());
+        REQUIRE(eventually([&] {
+            return root.exists(QDir(root.path()).entryList(QDir::Dirs | QDir::NoDotAndDotDot).value(0) +
+                               "/recovery.json");
+        }));
+        throw std::bad_alloc();
+    } catch (const std::bad_alloc&) {
+        const std::vector<LostWork> lost = LostWork::findAll();
+        REQUIRE(lost.size() == 1);
+        lost.front().discard();
+    }
+}
