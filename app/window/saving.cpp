@@ -3,6 +3,7 @@
 #include "app/window/questions.h"
 #include "core/formats/save.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/controls/parts.h"
 #include "widgets/document/document.h"
 
 #include <QFileDialog>
@@ -37,6 +38,7 @@ bool saveTellingLosses(Document& document, const std::filesystem::path& path, Fo
 } // namespace
 
 bool save(Document& document, QWidget* parent) {
+    finishTyping();
     const std::vector<Format> formats = saveFormats(document.model());
     // Writing one dump over the log that it came from would lose all the others.
     const bool isLog = document.model().dumps.size() > 1 && document.path() == document.model().path;

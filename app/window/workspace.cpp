@@ -10,6 +10,7 @@
 #include "app/window/welcome_page.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/controls/banner.h"
+#include "widgets/controls/parts.h"
 #include "widgets/debugger/debugger.h"
 
 #include <QClipboard>
@@ -38,16 +39,14 @@ QStringList localFiles(const QMimeData& data) {
     return files;
 }
 
-/// Calls `then` once the document has nothing left to do, unless it still has unsaved edits.
-void afterSaving(Document& document, const std::function<void()>& then) {
+/// Calls `then` once the document has nothing left to do.
+void whenIdle(Document& document, const std::function<void()>& then) {
     auto* waiter = new QObject(&document);
     QObject::connect(&document, &Document::stateChanged, waiter, [&document, waiter, then] {
         if (document.activity().name.isEmpty()) {
             document.disconnect(waiter);
             waiter->deleteLater();
-            if (!document.isModified()) {
-                QMetaObject::invokeMethod(&document, then, Qt::QueuedConnection);
-            }
+            QMetaObject::invokeMethod(&document, then, Qt::QueuedConnection);
         }
     });
 }
@@ -216,6 +215,7 @@ bool Workspace::mayClose(Tab* tab, const std::function<void()>& retry) {
     if (!tab->view()) {
         return true;
     }
+    finishTyping();
     Document& document = tab->view()->document();
     if (!document.isModified() && document.activity().name.isEmpty()) {
         return true;
@@ -223,18 +223,23 @@ bool Workspace::mayClose(Tab* tab, const std::function<void()>& retry) {
     bar_->setCurrentIndex(barIndexOf(tab));
     if (!document.activity().name.isEmpty()) {
         Q_EMIT statusMessage(tr("It closes once this has finished, or been cancelled."));
-        afterSaving(document, retry);
+        whenIdle(document, retry);
         return false;
     }
     const UnsavedChoice choice = askAboutUnsaved(this, document.title());
     if (choice == UnsavedChoice::Save && save(document, this)) {
-        afterSaving(document, retry);
+        whenIdle(document, [&document, retry] {
+            if (!document.isModified()) {
+                retry();
+            }
+        });
     }
     return choice == UnsavedChoice::Discard;
 }
 
 void Workspace::close(Tab* tab) {
-    if (tab && mayClose(tab, [this, tab] { close(tab); })) {
+    // A retry may come for a tab that has been closed, but not yet deleted.
+    if (tab && indexOf(tab) >= 0 && mayClose(tab, [this, tab] { close(tab); })) {
         remove(tab);
     }
 }

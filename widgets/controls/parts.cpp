@@ -2,6 +2,8 @@
 
 #include "widgets/common/plain_text.h"
 
+#include <QAbstractSpinBox>
+#include <QApplication>
 #include <QKeyEvent>
 #include <QLabel>
 #include <QLineEdit>
@@ -85,6 +87,29 @@ void clearLayout(QLayout* layout) {
             widget->deleteLater();
         }
     }
+}
+
+void finishTyping() {
+    QWidget* field = QApplication::focusWidget();
+    if (qobject_cast<QLineEdit*>(field) || qobject_cast<QAbstractSpinBox*>(field)) {
+        field->clearFocus();
+        field->setFocus();
+    }
+}
+
+void ignoreWheel(QWidget* control) {
+    struct Filter : QObject {
+        using QObject::QObject;
+        bool eventFilter(QObject*, QEvent* event) override {
+            if (event->type() != QEvent::Wheel) {
+                return false;
+            }
+            event->ignore();
+            return true;
+        }
+    };
+    control->setFocusPolicy(Qt::StrongFocus);
+    control->installEventFilter(new Filter(control));
 }
 
 QIcon severityIcon(Severity severity) {

@@ -33,6 +33,10 @@ QBoxLayout* centeredColumn(QWidget* owner, int width);
 QProgressBar* progressBar(std::function<double()> fraction);
 /// Deletes all that the layout holds, once control has left it.
 void clearLayout(QLayout* layout);
+/// Applies the text in the field that has the keyboard, as leaving it would. Shortcuts and toolbars take no focus.
+void finishTyping();
+/// For a combo box or spin box on a page that scrolls: the wheel then moves the page, and leaves the value alone.
+void ignoreWheel(QWidget* control);
 
 QIcon severityIcon(Severity severity);
 /// `1 node`, `7,607 nodes`.

@@ -2,6 +2,7 @@
 
 #include "widgets/canvas/canvas.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/controls/parts.h"
 #include "widgets/debugger/breakpoints_panel.h"
 #include "widgets/debugger/call_stack_panel.h"
 #include "widgets/debugger/canvas_link.h"
@@ -107,6 +108,7 @@ QAction* Debugger::Parts::add(Action which, const QString& text, const QString& 
         action->setToolTip(QStringLiteral("%1 (%2)").arg(text, key.toString(QKeySequence::NativeText)));
     }
     connect(action, &QAction::triggered, &link, [this, which, run = std::move(run)] {
+        finishTyping();
         seekingNan = which == Action::FindFirstNan;
         if (session.isRunning() && which >= Action::StepOver && which <= Action::StepBack) {
             nextStep = [this, which] { actions[which]->trigger(); };

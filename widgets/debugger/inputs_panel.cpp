@@ -2,6 +2,7 @@
 
 #include "core/formats/tensor_files/tensor_files.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/controls/parts.h"
 #include "widgets/debugger/value_editor.h"
 #include "widgets/tensor_view/summary_header.h"
 #include "widgets/theme/theme.h"
@@ -143,6 +144,7 @@ void InputsPanel::takeAllFrom(const QString& path) {
 void InputsPanel::addSpinBox(QFormLayout* form, const QString& title, int value, const QString& atZero,
                              std::function<void(RunChoices&, int)> store) {
     auto* box = new QSpinBox;
+    ignoreWheel(box);
     box->setAccessibleName(title);
     box->setRange(0, INT_MAX);
     box->setValue(value);

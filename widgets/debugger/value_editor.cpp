@@ -2,6 +2,7 @@
 
 #include "core/ir/text.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/controls/parts.h"
 #include "widgets/theme/theme.h"
 
 #include <QtWidgets>
@@ -64,6 +65,7 @@ ValueEditor::ValueEditor(const QString& name, Type type, ValueChoice choice, QSt
         source_->addItem(tr(options[index].title), index);
     }
     source_->setAccessibleName(tr("Source"));
+    ignoreWheel(source_);
     source_->setCurrentIndex(source_->findData(optionOf(choice_)));
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins(0, 0, 0, 0);
@@ -151,6 +153,7 @@ void ValueEditor::addNumber(const QString& title, double& number) {
 void ValueEditor::addOptions(const QString& name, const QStringList& titles, int current,
                              std::function<void(int)> store) {
     auto* box = new QComboBox;
+    ignoreWheel(box);
     box->setAccessibleName(name);
     box->setToolTip(name);
     box->addItems(titles);

@@ -37,7 +37,9 @@ FormDialog::FormDialog(const QString& title, const QString& verb, QWidget* paren
 }
 
 QLineEdit* FormDialog::addField(const QString& label, const QString& text, const QString& placeholder) {
-    auto* field = new QLineEdit(text);
+    auto* field = new QLineEdit;
+    field->setMaxLength(INT_MAX);
+    field->setText(text);
     field->setPlaceholderText(placeholder);
     field->selectAll();
     addRow(label, field);
@@ -80,6 +82,7 @@ void FormDialog::accept() {
 
 QComboBox* dtypeBox(DType current) {
     auto* box = new QComboBox;
+    ignoreWheel(box);
     box->setPlaceholderText(FormDialog::tr("unknown"));
     box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     for (const DType dtype : allDTypes()) {

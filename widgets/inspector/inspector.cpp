@@ -28,6 +28,12 @@ Inspector::Inspector(Document& document, Sources sources, QWidget* parent)
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     refresher_->follow(&document, &Document::selectionChanged, &Document::shownGraphChanged, &Document::modelChanged,
                        &Document::modelReplaced, &Document::analysisFinished, &Document::saveFinished);
+    // A combo box or check box still shows what a refused edit asked for.
+    connect(&document, &Document::notice, refresher_, [this](const QString&, Severity severity) {
+        if (severity == Severity::Error) {
+            refresher_->request();
+        }
+    });
     lull_.setSingleShot(true);
     lull_.setInterval(std::chrono::milliseconds(60));
     connect(&lull_, &QTimer::timeout, refresher_, &Refresher::request);

@@ -148,3 +148,14 @@ TEST_CASE("What a field shows reads back as the same thing", "[window]") {
     CHECK(parseShapeField("[]") == Shape{});
     CHECK_FALSE(parseShapeField(" "));
 }
+
+TEST_CASE("The wheel over a dtype converts nothing", "[window]") {
+    test::Driver app;
+    app.drop(app.copyOfExample());
+    app.goTo("spectrogram");
+    QComboBox& dtype = app.find<QComboBox>("Dtype");
+    QWheelEvent turn({5, 5}, dtype.mapToGlobal(QPointF(5, 5)), {}, {0, -120}, {}, {}, Qt::NoScrollPhase, false);
+    QCoreApplication::sendEvent(&dtype, &turn);
+    app.settle();
+    CHECK_FALSE(app.document().isModified());
+}

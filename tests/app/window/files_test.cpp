@@ -155,3 +155,21 @@ TEST_CASE("Unsaved edits outlast an exception that ends the window", "[window]")
         lost.front().discard();
     }
 }
+
+TEST_CASE("Text that is still being typed is saved, and asked about on closing", "[window]") {
+    test::Driver app;
+    const std::filesystem::path file = app.copyOfExample();
+    app.drop(file);
+    app.goTo("name:^keyword$");
+    app.find<QLineEdit>("Name").setFocus();
+    app.type("word");
+    if (GENERATE(true, false)) {
+        app.press("Ctrl+S");
+        app.settle();
+    } else {
+        app.answerNextBox(QMessageBox::Save);
+        app.press("Ctrl+W");
+        REQUIRE(eventually([&] { return app.window.workspace().tabs().empty(); }));
+    }
+    CHECK(outputName(readModel(file)) == "word");
+}

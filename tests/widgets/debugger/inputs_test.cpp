@@ -102,3 +102,16 @@ TEST_CASE("pictures are laid out, fitted and normalised", "[debugger]") {
                Catch::Matchers::WithinAbs(255 - 103.939, 1e-3));
     CHECK_THROWS_WITH(read(DType::Float32, {1, 8, 9, 9}), ContainsSubstring("8 channels"));
 }
+
+TEST_CASE("a run starts from an input that is still being typed", "[debugger]") {
+    const test::TemporaryFolder folder;
+    Bench bench(readModel(folder.write("model.txt", negation)));
+    bench.choose("x", "Literal", "[[1, 2]]");
+    bench.press(Qt::Key_F5);
+    auto* field = bench.named<QLineEdit>("Literal");
+    field->setFocus();
+    field->selectAll();
+    QTest::keyClicks(field, "[[3, 4]]");
+    bench.press(Qt::Key_F5);
+    CHECK(bench.shownNumbers() == Numbers{-3, -4});
+}
