@@ -35,10 +35,13 @@ std::vector<NodeId> addedNodes(const Model& before, const Model& after, GraphId 
     return added;
 }
 
+bool mentions(const std::vector<Edit>& edits, std::string_view json) {
+    return std::ranges::any_of(edits, [&](const Edit& edit) { return edit.json->find(json) != std::string::npos; });
+}
+
 /// ONNX's version converter gives back a new model, in which ids mean other things.
 bool renumbers(const History::Step& step) {
-    return std::ranges::any_of(
-        step.edits, [](const Edit& edit) { return edit.json->find(R"("convert-opset")") != std::string::npos; });
+    return mentions(step.edits, R"("convert-opset")");
 }
 
 std::vector<Datum> evaluate(const Snapshot& model, Progress& progress) {
@@ -149,15 +152,15 @@ struct Document::State {
         };
     }
 
-    void startEdit(const std::string& description, const MakeEdits& make, const std::filesystem::path& folder) {
+    void startEdit(const std::string& description, const MakeEdits& make) {
         task.start(
-            [description, make, snapshot = history.current(), folder](Progress& progress) {
+            [description, make, snapshot = history.current()](Progress& progress) {
                 History::Step step{description, make(*snapshot)};
                 if (step.description.empty() && !step.edits.empty()) {
                     step.description = step.edits.front().description;
                 }
                 step.result =
-                    std::make_shared<const Model>(applyEdits(*snapshot, step.edits, {folder, evaluate}, progress));
+                    std::make_shared<const Model>(applyEdits(*snapshot, step.edits, {{}, evaluate}, progress));
                 return step;
             },
             [this](History::Step step) {
@@ -343,12 +346,10 @@ void Document::edit(MakeEdit make) {
     edit({}, [make = std::move(make)](const Model& model) { return std::vector{make(model)}; });
 }
 
-void Document::edit(std::string description, MakeEdits make, std::filesystem::path folder) {
+void Document::edit(std::string description, MakeEdits make) {
     state_->enqueue(
         tr("Editing"),
-        [this, description = std::move(description), make = std::move(make), folder = std::move(folder)] {
-            state_->startEdit(description, make, folder);
-        },
+        [this, description = std::move(description), make = std::move(make)] { state_->startEdit(description, make); },
         true);
 }
 
@@ -392,7 +393,9 @@ std::optional<std::vector<Edit>> Document::editsSinceSave() const {
             edits.emplace();
         }
     }
-    return edits;
+    // Reading a saved file numbers its elements afresh.
+    const bool idsAreVoid = edits && saved() != history.original() && mentions(*edits, R"({"id":)");
+    return idsAreVoid ? std::nullopt : edits;
 }
 
 bool Document::isChanging() const {

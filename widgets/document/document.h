@@ -56,8 +56,7 @@ public:
 
     /// Queues one undoable step, and selects the nodes that it adds. A refusal comes as a notice.
     void edit(MakeEdit make);
-    /// Files that the edits name are looked for in `folder`.
-    void edit(std::string description, MakeEdits make, std::filesystem::path folder = {});
+    void edit(std::string description, MakeEdits make);
     const History& history() const;
     /// Undo and redo.
     void goToStep(std::size_t position);
@@ -65,7 +64,8 @@ public:
     /// The state that origin() holds. Null for a model that was recovered whole.
     const Snapshot& saved() const;
     bool isModified() const;
-    /// Nothing where undoing has gone back past the save, so that no edits lead from the file to the model.
+    /// Nothing where no edits lead from the file to the model: undoing has gone back past the save, or an edit names
+    /// an element by an id that the file does not keep.
     std::optional<std::vector<Edit>> editsSinceSave() const;
     /// Whether an edit or a reload is under way.
     bool isChanging() const;

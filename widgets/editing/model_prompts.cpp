@@ -1,5 +1,6 @@
 #include "core/edit/edits.h"
 #include "core/formats/atomic_file.h"
+#include "core/formats/literal.h"
 #include "core/formats/tensor_files/tensor_files.h"
 #include "core/formats/text_file.h"
 #include "core/ir/error.h"
@@ -16,6 +17,8 @@
 #include <QLineEdit>
 #include <QRegularExpression>
 #include <QSpinBox>
+
+#include <nlohmann/json.hpp>
 
 namespace graphloupe::prompts {
 namespace {
@@ -42,6 +45,19 @@ std::vector<ValueId> valuesNamed(const Document& document, const QString& names)
         values.push_back(findValue(document.model(), name.trimmed().toStdString(), document.shownGraph()));
     }
     return values;
+}
+
+/// The files that it names get their full paths, since the history is replayed and saved in other folders.
+std::vector<Edit> readScript(const std::filesystem::path& path) {
+    std::vector<Edit> script = parseEditScript(readTextFile(path));
+    for (Edit& edit : script) {
+        nlohmann::json fields = parseJson(*edit.json);
+        if (const nlohmann::json::json_pointer file("/to/file"); fields.contains(file) && fields[file].is_string()) {
+            fields[file] = (path.parent_path() / fields[file].get<std::string>()).string();
+            edit.json = std::make_shared<const std::string>(jsonText(fields, -1));
+        }
+    }
+    return script;
 }
 
 } // namespace
@@ -159,9 +175,7 @@ void applyEditScript(Document& document, QWidget* parent) {
     const std::filesystem::path path = toPath(QFileDialog::getOpenFileName(
         parent, tr("Apply an edit script"), beside(document), tr("Edit scripts (*.json)")));
     if (!path.empty()) {
-        document.edit(
-            "Apply " + path.filename().string(), [path](const Model&) { return parseEditScript(readTextFile(path)); },
-            path.parent_path());
+        document.edit("Apply " + path.filename().string(), [path](const Model&) { return readScript(path); });
     }
 }
 

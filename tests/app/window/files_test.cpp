@@ -1,6 +1,7 @@
 #include "app/window/recovery.h"
 #include "app/window/settings.h"
 #include "app/window/tab.h"
+#include "core/edit/edits.h"
 #include "core/formats/read.h"
 #include "tests/app/window/driver.h"
 #include "widgets/common/plain_text.h"
@@ -172,4 +173,24 @@ TEST_CASE("Text that is still being typed is saved, and asked about on closing",
         REQUIRE(eventually([&] { return app.window.workspace().tabs().empty(); }));
     }
     CHECK(outputName(readModel(file)) == "word");
+}
+
+TEST_CASE("An edit that goes by an id is not replayed on a file that was saved since", "[window]") {
+    test::Driver app;
+    app.drop(app.copyOfExample());
+    const auto renameById = [&](const std::string& name) {
+        app.document().edit("Rename", [name](const Model& model) {
+            return parseEditScript(R"({"version": 1, "edits": [{"op": "rename", "value": {"id": )" +
+                                   std::to_string(model[model.entry].outputs[0].index) + R"(}, "to": ")" + name +
+                                   "\"}]}");
+        });
+        app.settle();
+        REQUIRE(outputName(app.model()) == name);
+    };
+    renameById("first");
+    CHECK(app.document().editsSinceSave().has_value());
+    app.press("Ctrl+S");
+    app.settle();
+    renameById("second");
+    CHECK_FALSE(app.document().editsSinceSave().has_value());
 }
