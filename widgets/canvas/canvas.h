@@ -132,7 +132,8 @@ public:
 
     /// Whether the picture lags behind what was asked.
     bool isBusy() const;
-    /// Goes back to the folds on screen. The canvas shows its own progress bar with a button for this.
+    /// Goes back to the folds on screen, or to no picture where that is of an earlier model. The canvas shows its own
+    /// progress bar with a button for this.
     void cancelLayout();
 
     CanvasTarget targetAt(QPointF position) const;

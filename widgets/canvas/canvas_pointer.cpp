@@ -304,7 +304,9 @@ void CanvasPointer::drop(bool fromOutput, QPointF position) {
         const std::vector<ValueId>& outputs = (*state_.model)[target.node].outputs;
         value = outputs.empty() ? ValueId{} : outputs.front();
     }
-    if (use.graph && state_.model->contains(value) && (fromOutput || value != dragged_.value)) {
+    // An undo during the drag may have taken the node away.
+    const bool hasSlot = use.graph && (!use.node || state_.model->contains(use.node));
+    if (hasSlot && state_.model->contains(value) && (fromOutput || value != dragged_.value)) {
         Q_EMIT state_.canvas.rewireRequested(use, value);
     }
 }

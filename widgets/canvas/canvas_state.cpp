@@ -74,7 +74,12 @@ void CanvasState::cancelLayout() {
     unfoldsAll_ = false;
     anchor_.reset();
     destination_.reset();
-    if (scene && std::exchange(open, scene->open) != scene->open) {
+    if (scene && scene->model != model) {
+        // The picture from before an edit would pass for the model.
+        show(nullptr);
+        isAtHome = true;
+        Q_EMIT canvas.groupsChanged();
+    } else if (scene && std::exchange(open, scene->open) != scene->open) {
         Q_EMIT canvas.foldsChanged();
     }
     chrome->update();

@@ -43,6 +43,7 @@ DebugSession::DebugSession(Document& document) : document_(document) {
 }
 
 void DebugSession::startAfresh() {
+    preparing_.cancel();
     stop();
     client_.setModel(document_.snapshot());
     choices_ = RunChoices::load(model());

@@ -97,7 +97,12 @@ struct Document::State {
                            check();
                            Q_EMIT self.shapesChanged();
                        },
-                       [this](const QString& message) { analysisFailed(message); });
+                       [this](const QString& message) {
+                           // The types of the model before the edit must not stay.
+                           shapes = std::make_shared<const InferredShapes>();
+                           Q_EMIT self.shapesChanged();
+                           analysisFailed(message);
+                       });
     }
 
     void check() {

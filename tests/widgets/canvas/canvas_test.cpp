@@ -228,3 +228,13 @@ TEST_CASE("Cancelling a layout keeps the picture on screen", "[canvas]") {
     CHECK_FALSE(shown.canvas.isBusy());
     CHECK_FALSE(shown.canvas.isOpen(repeat));
 }
+
+TEST_CASE("Cancelling the layout of an edited model leaves no outdated picture", "[canvas]") {
+    Shown shown(diamond());
+    shown.canvas.updateModel(std::make_shared<const Model>(*shown.model));
+    shown.canvas.cancelLayout();
+    CHECK(shown.canvas.rectOf(shown.node("a")).isNull());
+    QTest::mouseClick(&shown.canvas, Qt::LeftButton);
+    shown.settle();
+    CHECK_FALSE(shown.canvas.rectOf(shown.node("a")).isNull());
+}
