@@ -77,6 +77,13 @@ CompareWindow::CompareWindow(std::function<Comparison::Models(Progress&)> load, 
             banner_->addButton(tr("Map Inputs…"), [this] { askForInputMapping(comparison_, this); });
         }
     });
+    // A run that is cancelled or fails leaves the numbers of other pairs or inputs.
+    connect(&comparison_, &Comparison::busyChanged, this, [this] { isRunCurrent_ &= !comparison_.isBusy(); });
+    connect(canvases_, &LinkedCanvases::failed, this,
+            [this](const QString& message) { banner_->showMessage(message, Severity::Error); });
+    connect(tensors_, &PairTensors::notice, this, [this](const QString& message, bool isError) {
+        banner_->showMessage(message, isError ? Severity::Error : Severity::Note);
+    });
     connect(canvases_, &LinkedCanvases::picked, this, &CompareWindow::followCanvas);
     connect(findings_, &FindingsPanel::pairPicked, this, &CompareWindow::showPair);
     connect(findings_, &FindingsPanel::changePicked, this, [this](const Change& change) {

@@ -27,7 +27,7 @@ Comparison::Comparison(std::function<Models(Progress&)> load, QObject* parent) :
 void Comparison::run() {
     job_.start(
         [structure = structure_, options = options, mapping = inputMapping](Progress& progress) {
-            Run run{structure->models};
+            Run run{structure->models, options};
             run.generatedInputs = shareInputs(run.models.a, run.models.b, mapping);
             run.numbers = compareRuns(run.models.a, run.models.b, structure->matching, options, progress);
             return run;

@@ -36,6 +36,8 @@ public:
     const NumericComparison* numbers() const { return run_ ? &run_->numbers : nullptr; }
     /// With the inputs that the last run had.
     const Models& ranModels() const { return run_->models; }
+    /// Those of the last run, or before one the present ones.
+    const NumericOptions& ranOptions() const { return run_ ? run_->options : options; }
     const std::vector<std::string>& generatedInputs() const { return run_->generatedInputs; }
     /// The pair of one of B's values, or else of one of A's. Null where there is none.
     const ValuePair* pairOf(ValueId value, bool ofB) const;
@@ -65,6 +67,7 @@ private:
     };
     struct Run {
         Models models;
+        NumericOptions options;
         std::vector<std::string> generatedInputs;
         NumericComparison numbers;
     };

@@ -3,27 +3,32 @@
 #include "core/layout/group_tree.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/controls/parts.h"
+#include "widgets/document/breadcrumb.h"
 #include "widgets/tensor_view/number_text.h"
 
 #include <QAction>
 #include <QBoxLayout>
 #include <QEvent>
 #include <QLabel>
+#include <QToolButton>
 
 #include <unordered_map>
 
 namespace graphloupe {
 namespace {
 
-QWidget* titled(Canvas* canvas, const QString& title) {
+QWidget* titled(Canvas* canvas, const QString& title, QAction* up) {
     auto* bar = new QFrame;
     theme::setLook(bar, theme::Look::Bar);
     bar->setFixedHeight(barHeight);
     QLabel* label = plainLabel(title);
     label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     auto* row = new QHBoxLayout(bar);
-    row->setContentsMargins(12, 0, 12, 0);
-    row->addWidget(label);
+    row->setContentsMargins(12, 0, 6, 0);
+    row->addWidget(label, 1);
+    QToolButton* button = iconButton("up", up->text());
+    button->setDefaultAction(up);
+    row->addWidget(button);
     auto* pane = new QWidget;
     QBoxLayout* column = tightColumn(pane);
     column->addWidget(bar);
@@ -63,8 +68,17 @@ std::vector<Id<Element>> partnersOf(const std::vector<Id<Element>>& ids, const P
 LinkedCanvases::LinkedCanvases(const Comparison& comparison, const QString& titleOfA, const QString& titleOfB)
     : comparison_(comparison), canvases_{new Canvas, new Canvas} {
     setChildrenCollapsible(false);
+    QAction* up = addAction(theme::icon("up"), tr("Up to the Outer Graph"), this, &LinkedCanvases::goUp);
+    up->setShortcuts(QKeySequence::listFromString("Alt+Left; Backspace"));
+    up->setEnabled(false);
     for (const bool isB : {false, true}) {
-        addWidget(titled(canvases_[isB], isB ? tr("B · %1").arg(titleOfB) : tr("A · %1").arg(titleOfA)));
+        addWidget(titled(canvases_[isB], isB ? tr("B · %1").arg(titleOfB) : tr("A · %1").arg(titleOfA), up));
+        connect(canvases_[isB], &Canvas::groupsChanged, up, [this, up] {
+            up->setEnabled(std::ranges::any_of(canvases_, [](const Canvas* each) {
+                return each->model() && each->shownGraph() != each->model()->entry;
+            }));
+        });
+        connect(canvases_[isB], &Canvas::failed, this, &LinkedCanvases::failed);
         connect(canvases_[isB], &Canvas::selectionChanged, this, [this, isB] { followSelection(isB); });
         connect(canvases_[isB], &Canvas::viewportChanged, this, [this, isB] { followMovement(isB); });
         connect(canvases_[isB], &Canvas::foldsChanged, this, [this, isB] { followFolds(isB); });
@@ -78,6 +92,14 @@ LinkedCanvases::LinkedCanvases(const Comparison& comparison, const QString& titl
     setSizes({1000, 1000});
     connect(&comparison, &Comparison::structureReady, this, &LinkedCanvases::showStructure);
     connect(&comparison, &Comparison::numbersReady, this, &LinkedCanvases::showErrors);
+}
+
+void LinkedCanvases::goUp() {
+    for (Canvas* each : canvases_) {
+        if (const GraphId above = graphAbove(*each->model(), each->shownGraph())) {
+            each->showGraph(above);
+        }
+    }
 }
 
 void LinkedCanvases::showStructure() {

@@ -22,11 +22,13 @@ public:
 Q_SIGNALS:
     /// The user selected something in that canvas.
     void picked(bool inB);
+    void failed(const QString& message);
 
 protected:
     bool eventFilter(QObject* watched, QEvent* event) override;
 
 private:
+    void goUp();
     void showStructure();
     void showErrors();
     void followSelection(bool fromB);

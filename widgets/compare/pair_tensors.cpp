@@ -16,6 +16,7 @@ PairTensors::PairTensors(const Comparison& comparison)
     for (TensorView* view : views_) {
         view->setBackgroundRole(QPalette::Base);
         view->setAutoFillBackground(true);
+        connect(view, &TensorView::notice, this, &PairTensors::notice);
     }
     views_[Difference]->setPage(TensorView::Page::Channels);
     forgetRuns();
@@ -77,7 +78,7 @@ void PairTensors::showDifference() {
         return;
     }
     QList<TensorView::Badge> badges;
-    if (comparison_.options.isolated) {
+    if (comparison_.ranOptions().isolated) {
         badges.append({tr("with inherited error"), tr("The tensors are those of each model's own run.")});
     }
     subtraction_.start([a = *fetched_[0], b = *fetched_[1]](Progress&) { return graphloupe::difference(a, b); },

@@ -24,6 +24,10 @@ public:
     /// Of the pair that is shown, once it has been computed.
     const std::optional<Tensor>& difference() const { return difference_; }
 
+Q_SIGNALS:
+    /// A finished export, or a failed one.
+    void notice(const QString& message, bool isError);
+
 private:
     void forgetRuns();
     void fetch(bool ofB, ValueId value);

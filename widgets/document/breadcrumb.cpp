@@ -29,8 +29,7 @@ NodeId nodeAbove(const Model& model, GraphId graph) {
 
 } // namespace
 
-GraphId graphAbove(const Document& document, GraphId graph) {
-    const Model& model = document.model();
+GraphId graphAbove(const Model& model, GraphId graph) {
     if (const NodeId node = nodeAbove(model, graph)) {
         return model[node].graph;
     }
@@ -40,7 +39,7 @@ GraphId graphAbove(const Document& document, GraphId graph) {
 void goUp(Document& document) {
     if (const NodeId node = nodeAbove(document.model(), document.shownGraph())) {
         document.goTo(node);
-    } else if (const GraphId above = graphAbove(document, document.shownGraph())) {
+    } else if (const GraphId above = graphAbove(document.model(), document.shownGraph())) {
         document.goTo(above);
     }
 }
@@ -92,7 +91,7 @@ void Breadcrumb::rebuild() {
     std::vector<GraphId> way;
     for (GraphId graph = document_.shownGraph();
          graph && way.size() < mostCrumbs && std::ranges::find(way, graph) == way.end();
-         graph = graphAbove(document_, graph)) {
+         graph = graphAbove(model, graph)) {
         way.insert(way.begin(), graph);
     }
     for (const GraphId graph : way) {

@@ -9,6 +9,7 @@ class QHBoxLayout;
 namespace graphloupe {
 
 class Document;
+class Model;
 
 /// The way from the dump and the entry graph to the graph being shown, with a choice at each of those two.
 class Breadcrumb : public QFrame {
@@ -28,7 +29,7 @@ private:
 };
 
 /// The graph that holds this one, or that calls it. None at the top.
-GraphId graphAbove(const Document& document, GraphId graph);
+GraphId graphAbove(const Model& model, GraphId graph);
 /// Goes there, to the node that holds or calls the graph being shown.
 void goUp(Document& document);
 /// Asks which function or method to show.

@@ -148,3 +148,23 @@ TEST_CASE("the two canvases of a comparison fold together", "[window][compare]")
     QTest::keyClick(&canvases.canvas(true), Qt::Key_BracketLeft, Qt::ControlModifier);
     CHECK(eventually([&] { return static_cast<bool>(canvases.canvas(false).foldedGroupOf(node)); }));
 }
+
+TEST_CASE("the two canvases of a comparison return from a nested graph", "[window][compare]") {
+    test::Driver app;
+    app.drop(app.folder.write("if.onnxtxt", R"(<ir_version: 9, opset_import: ["" : 18]>
+        g (float[2] x, bool flag) => (float[2] y) {
+            y = If(flag) <then_branch = yes () => (float[2] root) { root = Sqrt(x) },
+                          else_branch = no () => (float[2] minus) { minus = Neg(x) }>
+        })"));
+    app.command("Compare With Saved");
+    const auto& canvases = app.find<LinkedCanvases>();
+    REQUIRE(eventually([&] { return canvases.canvas(false).groups() && canvases.canvas(true).groups(); }));
+    canvases.window()->activateWindow();
+    REQUIRE(eventually([&] { return canvases.canvas(true).hasFocus(); }));
+    canvases.canvas(true).setSelection(Selection::of(findNode(app.model(), "y")));
+    QTest::keyClick(&canvases.canvas(true), Qt::Key_Return);
+    CHECK(canvases.canvas(false).shownGraph() != app.model().entry);
+    QTest::keyClick(&canvases.canvas(true), Qt::Key_Backspace);
+    CHECK(canvases.canvas(false).shownGraph() == app.model().entry);
+    CHECK(canvases.canvas(true).shownGraph() == app.model().entry);
+}
