@@ -104,6 +104,11 @@ private:
             equalTensors_.push_back(a);
         } else {
             addNumbers(a, b);
+            // Past 2^53 different integers may be the same double.
+            if (a.dtype == b.dtype && isInteger(a.dtype) && bitsPerElement(a.dtype) == 64) {
+                noteError(1, position_);
+                measures_.withinTolerance &= tolerance_.absolute >= 1;
+            }
         }
         position_ += a.elementCount();
     }

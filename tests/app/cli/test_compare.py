@@ -224,3 +224,9 @@ def test_names_stay_text_in_csv(compare, tmp_path):
     model.graph.node[-1].name = '=1+1,"'
     compare(BASE, model, "--csv", tmp_path / "out.csv")
     assert list(csv.reader((tmp_path / "out.csv").read_text().splitlines()))[1][:3] == ["changed", "'=1+1,\"", "Abs"]
+
+
+def test_large_integers_that_differ_by_one_diverge(compare):
+    model = "g (int64[1] x) => (int64[1] y) <int64[1] w = {9007199254740992}> { y = Add(x, w) }"
+    report = compare(model, model.replace("740992", "740993"), "--run", "--input", "x=[0]")
+    assert report["first_divergence"]["b"] == "y"
