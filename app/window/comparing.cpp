@@ -5,6 +5,7 @@
 #include "widgets/controls/picker.h"
 #include "widgets/debugger/debug_session.h"
 #include "widgets/debugger/debugger.h"
+#include "widgets/document/rows.h"
 
 #include <QFileDialog>
 
@@ -41,10 +42,7 @@ void compareWithFile(DocumentView& view) {
 }
 
 void compareWithDump(DocumentView& view) {
-    std::vector<Row> rows;
-    for (const std::string& title : view.document().model().dumps) {
-        rows.push_back({.text = displayText(title), .detail = QString::number(rows.size() + 1)});
-    }
+    const std::vector<Row> rows = dumpRows(view.document().model());
     auto* picker = new Picker(QObject::tr("Compare With Dump"), rows, &view);
     picker->setCurrent(std::min(view.document().model().dumpIndex + 1, rows.size() - 1));
     QObject::connect(picker, &Picker::chosen, &view, [&view, rows](std::size_t row) {

@@ -15,6 +15,7 @@
 #include "widgets/debugger/debug_session.h"
 #include "widgets/debugger/debugger.h"
 #include "widgets/document/breadcrumb.h"
+#include "widgets/document/rows.h"
 #include "widgets/editing/history_panel.h"
 #include "widgets/editing/prompts.h"
 #include "widgets/inspector/inspector.h"
@@ -206,11 +207,7 @@ void DocumentView::focusPanel(const QString& name) {
 
 void DocumentView::chooseDump() {
     const Model& model = document_.model();
-    std::vector<Row> rows;
-    for (const std::string& title : model.dumps) {
-        rows.push_back({.text = displayText(title), .detail = QString::number(rows.size() + 1)});
-    }
-    auto* picker = new Picker(tr("Choose a dump"), std::move(rows), this);
+    auto* picker = new Picker(tr("Choose a dump"), dumpRows(model), this);
     picker->setCurrent(model.dumpIndex);
     connect(picker, &Picker::chosen, this, [this](std::size_t row) {
         Origin origin = document_.origin();

@@ -1,5 +1,6 @@
 target_sources(graphloupe_widgets PRIVATE
   banner.cpp
+  elided_label.cpp
   panel_stack.cpp
   parts.cpp
   picker.cpp

@@ -2,9 +2,9 @@
 
 #include "core/formats/tensor_files/tensor_files.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/controls/elided_label.h"
 #include "widgets/controls/parts.h"
 #include "widgets/debugger/value_editor.h"
-#include "widgets/tensor_view/summary_header.h"
 #include "widgets/theme/theme.h"
 
 #include <QtWidgets>

@@ -1,9 +1,9 @@
 #include "widgets/debugger/run_bar.h"
 
 #include "widgets/common/plain_text.h"
+#include "widgets/controls/elided_label.h"
 #include "widgets/debugger/timeline.h"
 #include "widgets/tensor_view/number_text.h"
-#include "widgets/tensor_view/summary_header.h"
 #include "widgets/theme/theme.h"
 
 #include <QtWidgets>

@@ -74,14 +74,6 @@ ValueEditor::ValueEditor(const QString& name, Type type, ValueChoice choice, QSt
     connect(source_, &QComboBox::currentIndexChanged, this, &ValueEditor::chooseSource);
 }
 
-void ValueEditor::setChoice(const ValueChoice& choice) {
-    if (std::exchange(choice_, choice) != choice) {
-        const QSignalBlocker quiet(source_);
-        source_->setCurrentIndex(source_->findData(optionOf(choice_)));
-        buildFields();
-    }
-}
-
 void ValueEditor::chooseSource() {
     const Option& option = options[source_->currentData().toInt()];
     choice_.source = option.source;

@@ -19,7 +19,6 @@ public:
     ValueEditor(const QString& name, Type type, ValueChoice choice, QString automatic = {});
 
     const ValueChoice& choice() const { return choice_; }
-    void setChoice(const ValueChoice& choice);
 
 Q_SIGNALS:
     void edited();

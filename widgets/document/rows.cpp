@@ -39,6 +39,14 @@ Row graphRow(const Model& model, GraphId graph) {
             .elide = Qt::ElideMiddle};
 }
 
+std::vector<Row> dumpRows(const Model& model) {
+    std::vector<Row> rows;
+    for (const std::string& title : model.dumps) {
+        rows.push_back({.text = displayText(title), .detail = QString::number(rows.size() + 1)});
+    }
+    return rows;
+}
+
 QString typeLabel(const Type& type) {
     if (type.isTensor() && type.shape && type.dtype != DType::Unknown) {
         return displayText(dtypeName(type.dtype) + " " + shapeText(*type.shape));

@@ -2,8 +2,6 @@
 
 #include "widgets/tensor_view/tensor_view.h"
 
-#include <QFrame>
-
 #include <array>
 
 class QHBoxLayout;
@@ -11,25 +9,7 @@ class QLabel;
 
 namespace graphloupe {
 
-/// One line of plain text that is cut to fit, and then shows in full as its tooltip.
-class ElidedLabel : public QFrame {
-    Q_OBJECT
-
-public:
-    explicit ElidedLabel(Qt::TextElideMode mode = Qt::ElideRight);
-
-    void setText(const QString& text);
-    QString text() const { return accessibleName(); }
-    void setMuted() { setForegroundRole(QPalette::PlaceholderText); }
-    QSize sizeHint() const override;
-    QSize minimumSizeHint() const override { return {0, sizeHint().height()}; }
-
-protected:
-    void paintEvent(QPaintEvent* event) override;
-
-private:
-    Qt::TextElideMode mode_;
-};
+class ElidedLabel;
 
 /// A value's name, marks, type and statistics.
 class SummaryHeader : public QWidget {

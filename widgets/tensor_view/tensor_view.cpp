@@ -5,6 +5,7 @@
 #include "core/ir/text.h"
 #include "widgets/common/job.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/controls/elided_label.h"
 #include "widgets/controls/parts.h"
 #include "widgets/tensor_view/histogram_page.h"
 #include "widgets/tensor_view/number_text.h"

@@ -3,8 +3,8 @@
 #include "core/formats/read.h"
 #include "core/ir/lookup.h"
 #include "core/ir/text.h"
+#include "widgets/controls/elided_label.h"
 #include "widgets/debugger/value_dialog.h"
-#include "widgets/tensor_view/summary_header.h"
 
 #include <QTest>
 #include <QtWidgets>

@@ -2,6 +2,7 @@
 #include "core/ir/elements.h"
 #include "tests/support/files.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/controls/elided_label.h"
 #include "widgets/tensor_view/histogram_page.h"
 #include "widgets/tensor_view/mosaic.h"
 #include "widgets/tensor_view/summary_header.h"
