@@ -13,12 +13,13 @@
 #include "widgets/controls/parts.h"
 #include "widgets/debugger/debugger.h"
 
+#include <QApplication>
 #include <QClipboard>
 #include <QFileDialog>
-#include <QGuiApplication>
 #include <QMimeData>
 #include <QResource>
 #include <QTabBar>
+#include <QTimer>
 
 namespace graphloupe {
 namespace {
@@ -39,14 +40,18 @@ QStringList localFiles(const QMimeData& data) {
     return files;
 }
 
-/// Calls `then` once the document has nothing left to do.
+/// Calls `then` once the document has nothing left to do, unless a dialog is open by then, whose tab must not close.
 void whenIdle(Document& document, const std::function<void()>& then) {
     auto* waiter = new QObject(&document);
     QObject::connect(&document, &Document::stateChanged, waiter, [&document, waiter, then] {
         if (document.activity().name.isEmpty()) {
             document.disconnect(waiter);
             waiter->deleteLater();
-            QMetaObject::invokeMethod(&document, then, Qt::QueuedConnection);
+            QTimer::singleShot(0, &document, [then] {
+                if (!QApplication::activeModalWidget()) {
+                    then();
+                }
+            });
         }
     });
 }
