@@ -29,10 +29,9 @@ bool acceptsLosses(const std::vector<std::string>& found, Format format, QWidget
                    losses.join('\n'), QObject::tr("Save Anyway"));
 }
 
-bool saveTellingLosses(Document& document, const std::filesystem::path& path, Format format, QWidget* parent) {
+void saveTellingLosses(Document& document, const std::filesystem::path& path, Format format, QWidget* parent) {
     document.save(path, format,
                   [=](const std::vector<std::string>& losses) { return acceptsLosses(losses, format, parent); });
-    return true;
 }
 
 } // namespace
@@ -50,7 +49,8 @@ bool save(Document& document, QWidget* parent) {
                  QObject::tr("Saving replaces what is there now."), QObject::tr("Replace"))) {
         return false;
     }
-    return saveTellingLosses(document, document.path(), document.saveFormat(), parent);
+    saveTellingLosses(document, document.path(), document.saveFormat(), parent);
+    return true;
 }
 
 bool saveAs(Document& document, QWidget* parent) {
@@ -76,7 +76,8 @@ bool saveAs(Document& document, QWidget* parent) {
         return false;
     }
     const std::filesystem::path path = toPath(dialog.selectedFiles().front());
-    return saveTellingLosses(document, path, saveFormatFor(document.model(), path).value_or(filtered()), parent);
+    saveTellingLosses(document, path, saveFormatFor(document.model(), path).value_or(filtered()), parent);
+    return true;
 }
 
 } // namespace graphloupe

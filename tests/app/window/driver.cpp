@@ -89,9 +89,11 @@ void Driver::settle() const {
 void Driver::press(const QString& keys) {
     // Without a window manager nobody hands the keyboard back after a dialog.
     QWidget* top = QApplication::activeModalWidget() ? QApplication::activeModalWidget() : &window;
-    top->activateWindow();
     // A dialog counts as active as soon as its parent is, so qWaitForWindowActive would not wait.
-    REQUIRE(eventually([top] { return QApplication::activeWindow() == top; }));
+    REQUIRE(eventually([top] {
+        top->activateWindow();
+        return QApplication::activeWindow() == top;
+    }));
     QTest::keySequence(top->focusWidget() ? top->focusWidget() : top, QKeySequence(keys));
 }
 
