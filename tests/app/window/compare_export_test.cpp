@@ -86,6 +86,26 @@ TEST_CASE_METHOD(EditedChain, "the two canvases of a comparison select and move 
     CHECK((canvas(true).rectOf(node("a", true)).center() - before).toPoint() == QPoint(50, 20));
 }
 
+TEST_CASE("the two canvases of a comparison return from a nested graph", "[window][compare]") {
+    test::Driver app;
+    app.drop(app.folder.write("if.onnxtxt", R"(<ir_version: 9, opset_import: ["" : 18]>
+        g (float[2] x, bool flag) => (float[2] y) {
+            y = If(flag) <then_branch = yes () => (float[2] root) { root = Sqrt(x) },
+                          else_branch = no () => (float[2] minus) { minus = Neg(x) }>
+        })"));
+    app.command("Compare With Saved");
+    const auto& canvases = app.find<LinkedCanvases>();
+    REQUIRE(eventually([&] { return canvases.canvas(false).groups() && canvases.canvas(true).groups(); }));
+    canvases.window()->activateWindow();
+    REQUIRE(eventually([&] { return canvases.canvas(true).hasFocus(); }));
+    canvases.canvas(true).setSelection(Selection::of(findNode(app.model(), "y")));
+    QTest::keyClick(&canvases.canvas(true), Qt::Key_Return);
+    CHECK(canvases.canvas(false).shownGraph() != app.model().entry);
+    QTest::keyClick(&canvases.canvas(true), Qt::Key_Backspace);
+    CHECK(canvases.canvas(false).shownGraph() == app.model().entry);
+    CHECK(canvases.canvas(true).shownGraph() == app.model().entry);
+}
+
 TEST_CASE_METHOD(EditedChain, "one key finds the first divergence, with the tensors' difference", "[window][compare]") {
     press(Qt::Key_F5);
     CHECK(firstDivergence() == "b");
@@ -134,8 +154,6 @@ TEST_CASE("a dump is exported as ONNX and verified from the window", "[window][e
     CHECK(eventually([&] { return app.view().banner().text().contains("mine::odd"); }));
 }
 
-} // namespace graphloupe
-
 TEST_CASE("the two canvases of a comparison fold together", "[window][compare]") {
     test::Driver app;
     app.drop(app.copyOfExample());
@@ -149,22 +167,4 @@ TEST_CASE("the two canvases of a comparison fold together", "[window][compare]")
     CHECK(eventually([&] { return static_cast<bool>(canvases.canvas(false).foldedGroupOf(node)); }));
 }
 
-TEST_CASE("the two canvases of a comparison return from a nested graph", "[window][compare]") {
-    test::Driver app;
-    app.drop(app.folder.write("if.onnxtxt", R"(<ir_version: 9, opset_import: ["" : 18]>
-        g (float[2] x, bool flag) => (float[2] y) {
-            y = If(flag) <then_branch = yes () => (float[2] root) { root = Sqrt(x) },
-                          else_branch = no () => (float[2] minus) { minus = Neg(x) }>
-        })"));
-    app.command("Compare With Saved");
-    const auto& canvases = app.find<LinkedCanvases>();
-    REQUIRE(eventually([&] { return canvases.canvas(false).groups() && canvases.canvas(true).groups(); }));
-    canvases.window()->activateWindow();
-    REQUIRE(eventually([&] { return canvases.canvas(true).hasFocus(); }));
-    canvases.canvas(true).setSelection(Selection::of(findNode(app.model(), "y")));
-    QTest::keyClick(&canvases.canvas(true), Qt::Key_Return);
-    CHECK(canvases.canvas(false).shownGraph() != app.model().entry);
-    QTest::keyClick(&canvases.canvas(true), Qt::Key_Backspace);
-    CHECK(canvases.canvas(false).shownGraph() == app.model().entry);
-    CHECK(canvases.canvas(true).shownGraph() == app.model().entry);
-}
+} // namespace graphloupe

@@ -5,6 +5,7 @@
 #include "core/ir/text.h"
 #include "widgets/controls/elided_label.h"
 #include "widgets/debugger/value_dialog.h"
+#include "widgets/tensor_view/tensor_view.h"
 
 #include <QTest>
 #include <QtWidgets>
