@@ -1,6 +1,7 @@
 #include "core/edit/edits.h"
 #include "core/ir/elements.h"
 #include "core/run/blocking_run.h"
+#include "core/run/client.h"
 #include "tests/core/run/models.h"
 
 namespace graphloupe::test {
