@@ -52,6 +52,19 @@ Operand combine(Builder& builder, const Operand& a, const Operand& b, const Fold
     return combine(builder, a, b, folding, [&](const Operand& x, const Operand& y) { return builder.op(op, {x, y}); });
 }
 
+/// PyTorch scales float16 in float32, so a factor need not be one that float16 can hold.
+Operand scale(Builder& builder, const Operand& a, const Operand& b, const Folding& folding, std::string_view op) {
+    const auto isBeyondFloat16 = [](const Operand& operand) {
+        const double size = operand.isConstant() && operand.isNumber() ? std::abs(operand.asFloat()) : 0;
+        return size > 65504 || (size > 0 && size < 0x1p-14);
+    };
+    if (promotedDType({a, b}) != DType::Float16 || !(isBeyondFloat16(a) || isBeyondFloat16(b))) {
+        return combine(builder, a, b, folding, op);
+    }
+    const Operand wide = builder.op(op, {cast(builder, a, DType::Float32), cast(builder, b, DType::Float32)});
+    return cast(builder, wide, DType::Float16);
+}
+
 /// Integers wrap around, as they do in PyTorch.
 template <typename Operator>
 constexpr Folding arithmetic{[](std::int64_t a, std::int64_t b) -> std::optional<std::int64_t> {
@@ -140,7 +153,7 @@ Operand equalRule(Builder& builder, const Call& call) {
     if (isList(call, 0)) {
         return listsAreEqual(builder, a, b);
     }
-    return isConstantOf(a, Datum::Kind::String) ? boolean(a == b) : equal(builder, a, b);
+    return isConstantOf(a, Datum::Kind::String) ? boolean(comparable(a) == comparable(b)) : equal(builder, a, b);
 }
 
 /// Old dumps have `alpha` as an attribute.
@@ -252,13 +265,13 @@ Operand subtract(Builder& builder, const Operand& a, const Operand& b) {
 }
 
 Operand multiply(Builder& builder, const Operand& a, const Operand& b) {
-    return combine(builder, a, b, arithmetic<std::multiplies<>>, "Mul");
+    return scale(builder, a, b, arithmetic<std::multiplies<>>, "Mul");
 }
 
 Operand divide(Builder& builder, const Operand& a, const Operand& b) {
     const bool isReal = isFloat(promotedDType({a, b}));
-    return combine(builder, isReal ? a : asReal(builder, a), b, {nullptr, [](double x, double y) { return x / y; }},
-                   "Div");
+    return scale(builder, isReal ? a : asReal(builder, a), b, {nullptr, [](double x, double y) { return x / y; }},
+                 "Div");
 }
 
 Operand floorDivide(Builder& builder, const Operand& a, const Operand& b) {

@@ -6,8 +6,26 @@ namespace {
 
 using lower::Entries;
 
+/// Stands in a string for the text of something that only the run knows. Such a string can still be printed or raised.
+constexpr std::string_view unknownText = "<?>";
+
+std::string textOf(const Operand& operand) {
+    return isConstantOf(operand, Datum::Kind::String) ? operand.constant().text()
+           : isConstantOf(operand, Datum::Kind::Int)  ? std::to_string(operand.asInt())
+                                                      : std::string(unknownText);
+}
+
+Operand format(Builder&, const Call& call) {
+    std::string text = textOf(call["self"]);
+    for (std::size_t next = 1, at = text.find("{}"); next < call.operands.size() && at != text.npos; ++next) {
+        const std::string part = textOf(call.operands[next]);
+        at = text.replace(at, 2, part).find("{}", at + part.size());
+    }
+    return Datum::ofString(std::move(text));
+}
+
 Entries::iterator findEntry(Entries& entries, const Operand& key) {
-    return std::ranges::find(entries, key.constant(), &Entries::value_type::first);
+    return std::ranges::find(entries, comparable(key), &Entries::value_type::first);
 }
 
 Operand withEntry(const Operand& dictionary, const Operand& key, const Operand& value) {
@@ -139,9 +157,10 @@ void addLanguageRules(RuleTable& rules) {
         return maximum(b, subtract(b, integer(0), negated), integer(0));
     });
     rules.add("torch.runtime.assert", "condition message", assertion);
+    rules.add("format", "self", format);
+    rules.add("str", "self", [](Builder&, const Call& c) { return Operand(Datum::ofString(textOf(c["self"]))); });
     // What these give is only ever printed or raised, or has no effect on the numbers.
     rules.add("prim::Uninitialized prim::Print warn torch.bind_symbolic_shape torch.symbolic_int", "", always({}));
-    rules.add("format str", "", always(Datum::ofString("")));
     rules.add("prim::device prim::type", "", always(Datum::ofString("cpu")));
     rules.add("prim::layout", "", always(integer(0)));
     rules.add("prim::is_cuda prim::is_nested prim::requires_grad is_grad_enabled is_autocast_enabled", "",
@@ -149,6 +168,14 @@ void addLanguageRules(RuleTable& rules) {
 }
 
 } // namespace
+
+const Datum& comparable(const Operand& operand) {
+    if (isConstantOf(operand, Datum::Kind::String) &&
+        operand.constant().text().find(unknownText) != std::string::npos) {
+        fail("a string must be made of constant strings and integers, but this is {}", datumText(operand.constant()));
+    }
+    return operand.constant();
+}
 
 bool isSequence(const Operand& operand) {
     return operand.isRuntime() && operand.type().kind == Type::Kind::List;

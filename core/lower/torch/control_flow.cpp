@@ -99,9 +99,10 @@ Cells changedCells(Walk& walk, NodeId owner) {
             isDirect = isDirect && !isView;
         }
         const std::optional<Cell> cell = value ? walk.findCell(value) : std::nullopt;
-        if (cell && isDirect && model[value].type.kind == Type::Kind::List) {
-            // A list that changes is no longer the one that its items made.
-            walk.storage.replace(*cell, walk.storage.read(*cell));
+        if (cell && isDirect &&
+            (model[value].type.kind == Type::Kind::List || model[value].type.kind == Type::Kind::Dict)) {
+            // A container that changes is no longer the one that its items made, or that items were taken from.
+            walk.storage.redefine(*cell, walk.storage.read(*cell));
         }
         if (cell) {
             walk.storage.collectRoots(*cell, changed);

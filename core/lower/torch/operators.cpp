@@ -14,7 +14,7 @@ Operator::Sharing sharingOf(std::string_view name) {
                "torch.tensor_static_info_cast"},
         {Reshaped, "view reshape _unsafe_view view_as reshape_as flatten unflatten squeeze unsqueeze"},
         {View, "slice select narrow transpose swapaxes t mT numpy_T permute expand expand_as broadcast_to split "
-               "split_with_sizes chunk unbind"},
+               "split_with_sizes unsafe_split chunk unsafe_chunk unbind"},
         {Item, "__getitem__ prim::TupleIndex prim::ListUnpack prim::TupleUnpack"},
         {Container, "prim::ListConstruct prim::TupleConstruct"},
     };

@@ -124,6 +124,8 @@ void addResamplingRules(RuleTable& rules) {
     rules.add("upsample_bicubic2d", withCorners, upsampleRule("bicubic", 2));
     rules.add("_upsample_bilinear2d_aa", withCorners, upsampleRule("bilinear", 2, true));
     rules.add("_upsample_bicubic2d_aa", withCorners, upsampleRule("bicubic", 2, true));
+    // Every scripted F.interpolate mentions this, though only its own mode reaches it and is refused.
+    rules.add("_upsample_lanczos2d_aa", withCorners, upsampleRule("lanczos", 2, true));
     rules.add("__interpolate",
               "input size=None factor=None mode=nearest align_corners=None recompute=None antialias=false",
               interpolate);

@@ -2,6 +2,8 @@
 
 #include "core/lower/torch/rule_support.h"
 
+#include <ranges>
+
 namespace graphloupe::aten {
 namespace {
 
@@ -9,6 +11,19 @@ using Sharing = Operator::Sharing;
 
 /// Reading recurses along a chain of views.
 constexpr std::size_t longestChain = 100;
+
+/// Of an index that a rule has found to be in range.
+std::size_t placeOf(const Operand& index, std::size_t count) {
+    return index.asInt() < 0 ? index.asInt() + count : index.asInt();
+}
+
+/// In every overload of `to`, the last flag is `copy`.
+bool asksForCopy(const Operator& op, const Operands& inputs) {
+    const auto backwards = inputs | std::views::reverse;
+    const auto flag =
+        std::ranges::find_if(backwards, [](const Operand& input) { return isConstantOf(input, Datum::Kind::Bool); });
+    return op.name == "to" && flag != backwards.end() && flag->asBool();
+}
 
 } // namespace
 
@@ -31,7 +46,15 @@ Storage::Cell Storage::addResult(Operand operand, NodeId node, const Operator& o
     const bool copies =
         !base.isContiguous && (op.name == "contiguous" || op.name.starts_with("reshape") || op.name == "flatten");
     if (op.sharing == Sharing::Same) {
-        return operand == seen[0] && !copies ? inputs[0] : add(std::move(operand));
+        return operand == seen[0] && !copies && !asksForCopy(op, seen) ? inputs[0] : add(std::move(operand));
+    }
+    if (op.sharing == Sharing::Item && base.sharing == Sharing::Container) {
+        if (op.name.ends_with("Unpack")) {
+            return base.inputs.at(output);
+        }
+        if (seen.size() > 1 && seen[1].isConstant()) {
+            return base.inputs.at(placeOf(seen[1], base.inputs.size()));
+        }
     }
     std::size_t depth = 0;
     for (const Cell input : inputs) {
@@ -52,6 +75,9 @@ Storage::Cell Storage::addResult(Operand operand, NodeId node, const Operator& o
 }
 
 Operand Storage::derive(const Content& content, Operands inputs) {
+    if (!content.rule) {
+        return Operand::list(std::move(inputs));
+    }
     const Operand result = content.rule->apply(builder_, model_, content.node, std::move(inputs));
     return model_[content.node].outputs.size() > 1 ? result.items()[content.output] : result;
 }
@@ -78,6 +104,58 @@ void Storage::replace(Cell cell, const Operand& operand) {
     }
     cells_[cell] = {operand};
     ++writes_;
+}
+
+void Storage::redefine(Cell cell, const Operand& operand) {
+    const Cell former = cells_.size();
+    bool isNeeded = false;
+    for (Content& later : cells_ | std::views::drop(cell + 1)) {
+        if (later.sharing != Sharing::Container && std::ranges::count(later.inputs, cell) > 0) {
+            std::ranges::replace(later.inputs, cell, former);
+            isNeeded = true;
+        }
+    }
+    if (isNeeded) {
+        cells_.push_back(cells_[cell]);
+    }
+    replace(cell, operand);
+}
+
+Storage::Cells Storage::itemsOf(Cell list) {
+    if (cells_[list].sharing == Sharing::Container) {
+        return cells_[list].inputs;
+    }
+    Cells items;
+    for (const Operand& item : read(list).items()) {
+        items.push_back(add(item));
+    }
+    return items;
+}
+
+// What comes from a container goes in as a copy, or the list could come to depend on itself.
+Storage::Cell Storage::asItemOf(Cell list, Cell item) {
+    Cell base = item;
+    while (cells_[base].node && cells_[base].sharing != Sharing::Container) {
+        base = cells_[base].inputs[0];
+    }
+    return base == list || cells_[base].node ? add(read(item)) : item;
+}
+
+void Storage::changeList(NodeId node, const Operator& op, const Cells& inputs, const Operand& result) {
+    const Cell list = inputs[0];
+    if (!result.hasItems() || lower::isDictionary(result) || std::ranges::all_of(result.items(), &Operand::isNumber)) {
+        return redefine(list, result);
+    }
+    Cells items = itemsOf(list);
+    if (op.name == "_set_item") {
+        items.at(placeOf(read(inputs.at(1)), items.size())) = asItemOf(list, inputs.back());
+    } else {
+        for (const Cell item : op.name == "append" ? Cells{inputs.back()} : itemsOf(inputs.back())) {
+            items.push_back(asItemOf(list, item));
+        }
+    }
+    redefine(list, result);
+    cells_[list] = {result, node, nullptr, Sharing::Container, 0, std::move(items), result.items(), writes_};
 }
 
 void Storage::write(Cell cell, const Operand& operand) {

@@ -24,8 +24,12 @@ public:
     lower::Operands read(const Cells& cells);
     /// New elements, which all views see.
     void write(Cell cell, const lower::Operand& operand);
-    /// A new length for a list, or a new shape for a tensor.
+    /// The same for a cell that is not derived, or that ceases to be.
     void replace(Cell cell, const lower::Operand& operand);
+    /// New items for a container, or a new shape for a tensor. What was taken from it before stays as it was.
+    void redefine(Cell cell, const lower::Operand& operand);
+    /// For `append`, `extend`, `+=` and `_set_item` on the first input, which holds the very cells that it is given.
+    void changeList(NodeId node, const Operator& op, const Cells& inputs, const lower::Operand& result);
     /// Appends the cells that a write to this one may change in the end.
     void collectRoots(Cell cell, Cells& roots) const;
 
@@ -46,6 +50,7 @@ private:
         lower::Operand operand;
         // The rest is for a derived cell.
         NodeId node;
+        /// Null for a list whose items have changed.
         const lower::Rule* rule = nullptr;
         Operator::Sharing sharing = Operator::Sharing::None;
         std::size_t output = 0;
@@ -58,6 +63,8 @@ private:
     };
 
     lower::Operand derive(const Content& content, lower::Operands inputs);
+    Cells itemsOf(Cell list);
+    Cell asItemOf(Cell list, Cell item);
     void writeThrough(const Content& content, const lower::Operand& operand);
 
     lower::Builder& builder_;

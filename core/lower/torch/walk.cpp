@@ -1,5 +1,7 @@
 #include "core/lower/torch/walk.h"
 
+#include "core/analysis/operator_kind.h"
+#include "core/analysis/torch_schemas.h"
 #include "core/ir/lookup.h"
 #include "core/ir/text.h"
 #include "core/ir/traversal.h"
@@ -24,6 +26,11 @@ GraphId inlinedGraph(const Node& node) {
     const bool isCalculation = node.op == "torch.shape.calculate" || node.op == "torch.dtype.calculate";
     const Datum* body = node.attribute(isCalculation ? "region0" : "Subgraph");
     return body && body->is(Datum::Kind::Graph) ? body->graph() : node.callee;
+}
+
+bool writesLastInput(const Model& model, NodeId node) {
+    const TorchAliasing* aliasing = torchAliasingOf(model, node);
+    return aliasing && std::ranges::count(aliasing->written, model[node].inputs.size() - 1) > 0;
 }
 
 std::vector<std::string> operatorsWithoutRule(const Model& source) {
@@ -188,21 +195,29 @@ Operand Walk::asDeclared(Operand operand, ValueId value) {
     return isNumber && operand.isRuntime() ? operand.markedAsNumber() : operand.refined(type);
 }
 
-void Walk::overwrite(const Operator& op, Cell target, Operand result) {
+void Walk::overwrite(NodeId node, const Cells& inputs, const Operand& result) {
+    const Operator& op = operatorAt(node);
+    const Cell target = inputs[*op.target];
     const Operand before = storage.read(target);
-    if (!before.type().isTensor() || op.sharing != Operator::Sharing::None || op.name == "append" ||
-        op.name == "extend") {
-        return storage.replace(target, result);
+    if (isAmong(op.name, "append extend _set_item") || (op.name == "add" && before.hasItems())) {
+        storage.changeList(node, op, inputs, result);
+    } else if (!before.type().isTensor() || op.sharing == Operator::Sharing::Reshaped ||
+               op.sharing == Operator::Sharing::View) {
+        storage.redefine(target, result);
+    } else if (op.sharing != Operator::Sharing::Same || result != before) {
+        storage.write(target, cast(builder, result, before.dtype()));
     }
-    storage.write(target, cast(builder, result, before.dtype()));
 }
 
 Walk::Cells Walk::applyRule(NodeId id, const Cells& inputs) {
     const Operator& op = operatorAt(id);
     const std::vector<ValueId>& outputs = model[id].outputs;
+    if (!op.target && writesLastInput(model, id)) {
+        fail("an overload that writes to an argument, such as `out`, has no rule");
+    }
     const Operand result = op.rule->apply(builder, model, id, storage.read(inputs));
     if (op.target && *op.target < inputs.size()) {
-        overwrite(op, inputs[*op.target], asDeclared(result, outputs.empty() ? ValueId() : outputs[0]));
+        overwrite(id, inputs, asDeclared(result, outputs.empty() ? ValueId() : outputs[0]));
         return Cells(outputs.size(), inputs[*op.target]);
     }
     Operands results =

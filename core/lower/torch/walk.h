@@ -39,7 +39,7 @@ private:
     Cell addConstant(ValueId value, const Datum& constant);
     Cells lowerNode(NodeId node);
     Cells applyRule(NodeId node, const Cells& inputs);
-    void overwrite(const Operator& op, Cell target, lower::Operand result);
+    void overwrite(NodeId node, const Cells& inputs, const lower::Operand& result);
 
     Progress& progress_;
     std::unordered_map<ValueId, Cell> cells_;

@@ -112,6 +112,12 @@ def test_control_flow_and_mutation_match_pytorch(export, name):
         assert difference(run(model, {"x": x, "n": n})[0], function(x, n)) is None, n
 
 
+def test_a_scripted_interpolation_is_not_held_up_by_the_modes_that_it_does_not_use(export):
+    inputs = {"image": INPUTS["image"]}
+    function = compiled(inputs, 'return F.interpolate(image, size=[9, 5], mode="bilinear")')
+    assert difference(run(export(dump(function, inputs, True)), inputs)[0], function(**inputs)) is None
+
+
 def test_branches_and_loops_stay_branches_and_loops(export):
     inputs = {"x": INPUTS["y"], "n": 0}
     assert "If" in operators_in(export(dump(program_function("branches"), inputs, True)))
@@ -259,6 +265,20 @@ def test_operators_without_a_rule_are_listed_at_once(graphloupe, tmp_path):
     result = graphloupe("convert", tmp_path / "in.txt", "-o", tmp_path / "out.onnx", status=1)
     assert "aten::digamma" in result.stderr and "my::op" in result.stderr
     assert not (tmp_path / "out.onnx").exists()
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("y = x.clone()\ntorch.mul(x, x, out=y)\nreturn y", "`out`"),
+        ("return {str(n): x, str(n + 1): -x}[str(n)]", "constant strings"),
+        ("return x if str(n) == str(1) else -x", "constant strings"),
+    ],
+)
+def test_what_an_export_would_get_wrong_is_refused(graphloupe, tmp_path, body, reason):
+    inputs = {"x": INPUTS["y"], "n": 0}
+    (tmp_path / "in.txt").write_text(dump(compiled(inputs, body), inputs, fixed_sizes=True))
+    assert reason in graphloupe("convert", tmp_path / "in.txt", "-o", tmp_path / "out.onnx", status=1).stderr
 
 
 def test_one_export_of_the_pasted_sample_serves_every_curvature(export, shared):

@@ -41,6 +41,7 @@ CASES = {
         torch.logical_xor(m, m[0]); torch.logical_not(i); torch.where(m, x, i); torch.where(m, m[0], m[1])
         x.masked_fill(m, half); i.masked_fill(m, 7); x.clamp(-half, half); i.clamp(max=half); x.clamp(min=y)
         x.clip(0, 1); i.clamp_min(1); x.clamp_max(0.1); F.hardtanh(x, -0.2, 0.3); torch.ops.aten.relu6(x * 9)
+        (i.half() / 1024 * 131072).float(); (i.half() * 1024 / 131072).float()
     """,
     "numbers": """
         x + (7 // -2 + 7 % -2 + 1 / 4 + 2 ** -1); x * (two // -3) + (back % 3); x + min(one, two) * max(half, 0.25)
@@ -270,6 +271,66 @@ PROGRAMS = {
         for key, value in {"a": x, "b": x * n}.items():
             named[key + "2"] = value * 2
         return torch.cat(dict(named).values()) + named[named.keys()[1]].sum()
+        """,
+        [3],
+    ),
+    "what was taken from a container outlives its changes": (
+        """
+        rows, sizes, named = [x], [4, 3], {"a": x + 1}
+        last, turned, value = rows[-1], x.reshape(sizes), named["a"]
+        rows.append(x * 2)
+        first = rows[0]
+        rows[0] = x * 3
+        sizes.append(1)
+        newest = rows[-1]
+        y = x.clone()
+        row = y[0]
+        y.t_()
+        for step in range(n):
+            before = rows[-1]
+            rows.append(before * 5)
+            newest = newest + before
+        if n > 1:
+            named["a"] = x * 7
+        return torch.cat([last, turned.t(), value, first, newest, row.unsqueeze(0), rows[-1], named["a"]])
+        """,
+        [0, 2],
+    ),
+    "lists hold the very tensors that they are given": (
+        """
+        a, b, c = x + 1, x + 2, x + 3
+        held: List[Tensor] = []
+        held.append(a)
+        held += [b, x]
+        held[-1] = c
+        a.relu_()
+        b.mul_(n)
+        held[2].neg_()
+        if n > 1:
+            a.add_(1)
+        return torch.cat([torch.cat(held), c])
+        """,
+        [0, 2],
+    ),
+    "copies and views by other names": (
+        """
+        y = x.clone()
+        y.to(torch.float32, copy=True).add_(100)
+        left, right = y.unsafe_chunk(2, 1)
+        right.add_(n)
+        F.dropout(y.view(-1), 0.5, False, True).mul_(2)
+        return y
+        """,
+        [3],
+    ),
+    "keys that are put together": (
+        """
+        named = {"first": x}
+        for step in range(2):
+            named[str(step)] = x * n + step
+        named["{}.{}".format("a", 1)] = x + 1
+        named["{}.{}".format("a", 2)] = x + 2
+        return torch.cat(named.values()) + named["a.1"].sum()
         """,
         [3],
     ),
