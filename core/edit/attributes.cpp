@@ -1,4 +1,5 @@
 #include "core/analysis/schema.h"
+#include "core/analysis/shapes.h"
 #include "core/edit/constants.h"
 #include "core/edit/operations.h"
 #include "core/edit/wiring.h"
@@ -81,13 +82,31 @@ void setAttribute(Model& model, NodeId node, const std::string& name, const Datu
     model.edit(node).setAttribute(name, value);
 }
 
+/// That of an input which ONNX gives the same type variable, as Clip's `max` has its `input`'s.
+DType dtypeOfSlot(const Entry& entry, NodeId node, std::size_t slot) {
+    const OperatorSchema* schema = schemaOf(entry.model, node);
+    const PortSchema* port = schema ? schema->input(slot) : nullptr;
+    if (!port) {
+        return DType::Unknown;
+    }
+    const InferredShapes shapes = inferShapes(entry.model, entry.progress);
+    const std::vector<ValueId>& inputs = entry.model[node].inputs;
+    for (std::size_t other = 0; other < inputs.size(); ++other) {
+        const DType dtype = shapes.typeOf(inputs[other]).dtype;
+        if (dtype != DType::Unknown && schema->input(other) && schema->input(other)->typeName == port->typeName) {
+            return dtype;
+        }
+    }
+    return DType::Unknown;
+}
+
 void setArgument(Entry& entry, NodeId node, std::size_t slot) {
     Model& model = entry.model;
     const ValueId old = slot < model[node].inputs.size() ? model[node].inputs[slot] : ValueId();
     const Datum* held = constantOf(model, old);
     Type wanted = held ? held->type() : old ? model[old].type : Type();
     if (model.family() == Family::Onnx && !wanted.isTensor()) {
-        wanted = Type::of(Type::Kind::Tensor);
+        wanted = Type::tensor(dtypeOfSlot(entry, node, slot));
     } else if (wanted.kind == Type::Kind::Int && entry.at("to").is_number_float()) {
         // Torch's Scalar arguments take either.
         wanted = {};

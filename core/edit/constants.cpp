@@ -14,11 +14,14 @@ namespace {
 
 using Kind = Datum::Kind;
 
-bool mayHaveInitializers(const Model& model, GraphId graph) {
-    // Before IR version 4 an initializer had to be an input too.
+/// Before IR version 4 an initializer had to be an input too.
+bool listsWeightsAsInputs(const Model& model) {
     const auto version = std::ranges::find(model.properties, "ir_version", &Metadata::value_type::first);
-    const bool isOld = version != model.properties.end() && parseInt(version->second).value_or(4) < 4;
-    return !isOld && (model[graph].owner || graph == mainGraph(model));
+    return version != model.properties.end() && parseInt(version->second).value_or(4) < 4;
+}
+
+bool mayHaveInitializers(const Model& model, GraphId graph) {
+    return !listsWeightsAsInputs(model) && (model[graph].owner || graph == mainGraph(model));
 }
 
 std::string mlirConstantOperator(const Datum& data) {
@@ -111,6 +114,12 @@ void replaceConstant(Model& model, ValueId id, const Datum& data) {
         if (&attribute.value == old) {
             return model.edit(value.producer).setAttribute(std::string(attribute.name), data);
         }
+    }
+}
+
+void allowPlainWeights(Model& model) {
+    if (model.family() == Family::Onnx && listsWeightsAsInputs(model)) {
+        std::ranges::find(model.properties, "ir_version", &Metadata::value_type::first)->second = "4";
     }
 }
 

@@ -11,6 +11,8 @@ ValueId makeConstant(Model& model, GraphId graph, const std::string& wantedName,
 /// Changes what a weight, an input's default or a constant node holds, and refuses any other value.
 void replaceConstant(Model& model, ValueId value, const Datum& data);
 
+/// Raises an ONNX model's IR version to the first in which a weight need not be an input.
+void allowPlainWeights(Model& model);
 /// A constant, or a list or tuple that is built from constants alone.
 bool isFixed(const Model& model, ValueId value);
 

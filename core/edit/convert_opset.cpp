@@ -1,4 +1,6 @@
+#include "core/analysis/operator_kind.h"
 #include "core/analysis/schema.h"
+#include "core/analysis/shapes.h"
 #include "core/edit/operations.h"
 #include "core/formats/onnx/proto.h"
 #include "core/ir/error.h"
@@ -6,6 +8,8 @@
 #include "core/ir/text.h"
 
 #include <onnx/version_converter/convert.h>
+
+#include <unordered_set>
 
 namespace graphloupe::edits {
 namespace {
@@ -44,6 +48,83 @@ void densifyWeights(Model& model) {
     }
 }
 
+/// The converter goes by declared shapes, and infers none. Gives the names of the values that had no type.
+std::unordered_set<std::string> declareInferredTypes(Model& model, Progress& progress) {
+    const InferredShapes shapes = inferShapes(model, progress);
+    std::unordered_set<std::string> names;
+    for (const GraphId graph : model.graphs()) {
+        for (const ValueId value : definedValues(model, graph)) {
+            const Type& inferred = shapes.typeOf(value);
+            if (model[value].producer && !model[value].type.isKnown() && inferred.isTensor() &&
+                inferred.dtype != DType::Unknown) {
+                model.edit(value).type = inferred;
+                names.insert(model[value].name);
+            }
+        }
+    }
+    return names;
+}
+
+void forgetTypes(Model& model, const std::unordered_set<std::string>& names) {
+    for (ValueId value{0}; value.index < model.valueLimit(); ++value.index) {
+        if (model[value].producer && names.contains(model[value].name)) {
+            model.edit(value).type = {};
+        }
+    }
+}
+
+std::vector<NodeId> nodesOf(const Model& model, std::string_view operators) {
+    std::vector<NodeId> nodes;
+    for (const GraphId graph : model.graphs()) {
+        std::ranges::copy_if(model[graph].nodes, std::back_inserter(nodes), [&](NodeId node) {
+            return (model[node].domain.empty() || model[node].domain == "ai.onnx") &&
+                   isAmong(model[node].op, operators);
+        });
+    }
+    return nodes;
+}
+
+bool worksOnLastAxis(const Model& model, const Node& node, std::int64_t defaultAxis) {
+    const Datum* given = node.attribute("axis");
+    const std::int64_t axis = given ? given->asInt() : defaultAxis;
+    const bool hasRank = !node.inputs.empty() && node.inputs[0] && model[node.inputs[0]].type.shape;
+    return axis == -1 || (hasRank && axis == std::ssize(*model[node.inputs[0]].type.shape) - 1);
+}
+
+bool isBesideReshaping(const Model& model, const Node& node) {
+    const auto is = [&](NodeId other, std::string_view op) { return other && model[other].op == op; };
+    const auto isFlattened = [&](ValueId input) { return input && is(model[input].producer, "Flatten"); };
+    const auto isReshaped = [&](ValueId output) {
+        return output && std::ranges::any_of(model[output].uses, [&](Use use) { return is(use.node, "Reshape"); });
+    };
+    return std::ranges::any_of(node.inputs, isFlattened) || std::ranges::any_of(node.outputs, isReshaped);
+}
+
+// Before opset 13 these operators took all axes from `axis` on as one. The converter makes up for that only in a
+// Softmax or LogSoftmax on the way up. On the way down it also takes any Flatten before them, and any Reshape after
+// them, for ones that it had added, and removes them.
+void requireSameSoftmaxes(const Model& model, std::int64_t from, std::int64_t to) {
+    if ((from < 13) == (to < 13)) {
+        return;
+    }
+    const bool goesUp = from < to;
+    for (const NodeId node : nodesOf(model, goesUp ? "Hardmax" : "Hardmax Softmax LogSoftmax")) {
+        if (!worksOnLastAxis(model, model[node], goesUp ? 1 : -1) ||
+            (!goesUp && isBesideReshaping(model, model[node]))) {
+            fail("opset {} cannot be converted to {}: the result of node '{}' ({}) would change", from, to,
+                 printable(nodeLabel(model, node)), model[node].op);
+        }
+    }
+}
+
+/// Opset 11 gave Resize defaults that place the samples otherwise, and the converter lets them apply.
+void keepOldResizing(Model& model) {
+    for (const NodeId node : nodesOf(model, "Resize")) {
+        model.edit(node).setAttribute("coordinate_transformation_mode", Datum::ofString("asymmetric"));
+        model.edit(node).setAttribute("nearest_mode", Datum::ofString("floor"));
+    }
+}
+
 } // namespace
 
 void applyConvertOpset(Entry& entry) {
@@ -63,6 +144,8 @@ void applyConvertOpset(Entry& entry) {
     model.entry = mainGraph(model);
     applyInlineFunctions(entry);
     densifyWeights(model);
+    const std::unordered_set<std::string> undeclared = declareInferredTypes(model, entry.progress);
+    requireSameSoftmaxes(model, from, version);
     std::vector<Tensor> heldBack;
     onnx::ModelProto proto = modelToProto(model, {.heldBack = &heldBack});
     try {
@@ -73,16 +156,21 @@ void applyConvertOpset(Entry& entry) {
         fail("opset {} cannot be converted to {}: {}", from, version,
              printable(reason == message.npos ? message : message.substr(reason + 8)));
     }
-    // The lowest IR version that has the dtypes of the opset.
+    // The lowest IR version that has the dtypes of the opset, and the weights that the converter adds.
     const int irVersion = version >= 25   ? 13
                           : version >= 24 ? 12
                           : version >= 23 ? 11
                           : version >= 21 ? 10
                           : version >= 19 ? 9
+                          : version >= 9  ? 4
                                           : 0;
     proto.set_ir_version(std::max<std::int64_t>(proto.ir_version(), irVersion));
     Model converted = modelFromProto(std::move(proto), heldBack);
     restoreAnnotations(model, converted);
+    forgetTypes(converted, undeclared);
+    if (from < 11 && version >= 11) {
+        keepOldResizing(converted);
+    }
     model = std::move(converted);
 }
 

@@ -134,6 +134,9 @@ void copyInto(Model& model, GraphId target, const Region& region, const std::vec
     const std::vector<ValueId> oldParameters = definedValues(model, target);
     for (const ValueId input : region.inputs) {
         model.defineAsInput(copy.copyValue(input, target), target);
+        if (source[input].role == Value::Role::Input && source[input].constant) {
+            copy.copyConstant(input, target);
+        }
     }
     for (const ValueId constant : region.constants) {
         copy.copyConstant(constant, target);

@@ -60,6 +60,19 @@ void completeNode(Model& model, NodeId node, FreshNames& names) {
     }
 }
 
+/// One that is still in use stays, for the checks to flag.
+void dropSurplusResults(Model& model, NodeId node, const OperatorSchema& schema) {
+    for (std::size_t count = model[node].outputs.size(); count > 0 && !schema.output(count - 1); --count) {
+        if (const ValueId last = model[node].outputs.back()) {
+            if (!model[last].uses.empty()) {
+                return;
+            }
+            model.removeValue(last);
+        }
+        model.edit(node).outputs.resize(count - 1);
+    }
+}
+
 /// Without operands or results yet.
 NodeId startNode(Entry& entry, GraphId graph, FreshNames& names) {
     Model& model = entry.model;
@@ -214,6 +227,7 @@ void applySetOperator(Entry& entry) {
             inputs.pop_back();
         }
         model.setInputs(node, std::move(inputs));
+        dropSurplusResults(model, node, *schema);
     }
     completeNode(model, node, names);
 }

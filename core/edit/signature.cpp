@@ -1,3 +1,4 @@
+#include "core/edit/constants.h"
 #include "core/edit/operations.h"
 #include "core/edit/wiring.h"
 #include "core/formats/literal.h"
@@ -112,6 +113,7 @@ void applyRemoveInput(Entry& entry) {
     dropInput(entry.model, value);
     if (fallback) {
         entry.model.defineAsConstant(value, entry.model[value].graph, *fallback);
+        allowPlainWeights(entry.model);
     }
     removeIfUnused(entry.model, value);
 }

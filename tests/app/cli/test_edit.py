@@ -89,6 +89,17 @@ def test_an_edit_takes_effect_and_the_output_keeps_its_name(edit, edits, expecte
     np.testing.assert_allclose(run(edit(CHAIN, *edits), x=X)["y"], expected, rtol=1e-6)
 
 
+def test_a_new_argument_takes_the_dtype_of_its_fellows(edit):
+    graph = "g (float[2, 2] x) => (float[2, 2] y) { r = Neg(x)  y = Clip(r) }"
+    model = edit(graph, {"op": "set-argument", "node": "y", "input": "max", "to": 6})
+    np.testing.assert_array_equal(run(model, x=X)["y"], np.minimum(-X, 6))
+
+
+def test_a_new_operator_sheds_the_outputs_that_it_lacks(edit):
+    graph = "g (float[2, 2] x) => (float[2, 2] y) { y, mask = Dropout(x) }"
+    np.testing.assert_array_equal(run(edit(graph, {"op": "set-operator", "node": "y", "to": "Neg"}), x=X)["y"], -X)
+
+
 def test_a_weight_from_a_file_takes_the_dtype_it_replaces(edit, tmp_path):
     np.save(tmp_path / "w.npy", np.array([0.5, -1.0]))
     model = edit(CHAIN, {"op": "set-weight", "value": "w", "to": {"file": "w.npy"}})
@@ -207,6 +218,65 @@ def test_opset_conversion_moves_attributes_to_inputs(edit):
     model = edit(graph, {"op": "convert-opset", "to": 18}, header='<ir_version: 6, opset_import: ["" : 11]>')
     assert model.opset_import[0].version == 18
     np.testing.assert_allclose(run(model, x=X)["y"], X.sum(1))
+
+
+def opset(version, ir_version):
+    return f'<ir_version: {ir_version}, opset_import: ["" : {version}]>'
+
+
+@pytest.mark.parametrize(
+    ("body", "source", "target"),
+    [
+        ('y = Upsample <mode = "linear"> (r, twice)', 9, 13),
+        ("y = Upsample(r, uneven)", 9, 13),
+        ('y = Resize <mode = "linear"> (r, twice)', 10, 11),
+        ("y = Softmax <axis = 1> (r)", 11, 13),
+        ("y = Softmax <axis = 3> (r)", 13, 11),
+        ("y = Hardmax <axis = 3> (r)", 11, 13),
+    ],
+)
+def test_opset_conversion_keeps_the_results(edit, body, source, target):
+    graph = f"""g (float[2, 3, 4, 4] x) => (float[?, ?, ?, ?] y)
+        <float[4] twice = {{1, 1, 2, 2}}, float[4] uneven = {{1, 1, 3, 1.5}}> {{ r = Softmax(x)  {body} }}"""
+    x = np.random.default_rng(0).standard_normal((2, 3, 4, 4), np.float32)
+    converted = edit(graph, {"op": "convert-opset", "to": target}, header=opset(source, 7))
+    expected = run(onnx.parser.parse_model(opset(source, 7) + graph), x=x)["y"]
+    np.testing.assert_allclose(run(converted, x=x)["y"], expected, atol=1e-6)
+    assert "r" not in [info.name for info in converted.graph.value_info]
+
+
+@pytest.mark.parametrize(
+    ("body", "source", "target"),
+    [
+        ("y = Softmax <axis = 1> (x)", 13, 12),
+        ("s = Softmax(x)  shape = Shape(x)  y = Reshape(s, shape)", 13, 12),
+        ("y = Hardmax(x)", 12, 13),
+    ],
+)
+def test_an_opset_conversion_that_would_change_results_is_refused(edit, body, source, target):
+    graph = f"g (float[2, 3, 4] x) => (float[2, 3, 4] y) {{ {body} }}"
+    assert "would change" in edit(graph, {"op": "convert-opset", "to": target}, header=opset(source, 7), status=2)
+
+
+def test_opset_conversion_knows_the_inner_shapes(edit):
+    graph = "g (float[2, 2] x) => (float[2, 2] y) { r = Relu(x)  y = Gemm <broadcast = 1> (r, x, x) }"
+    model = edit(graph, {"op": "convert-opset", "to": 9}, header=opset(6, 3))
+    np.testing.assert_allclose(run(model, x=X)["y"], np.maximum(X, 0) @ X + X)
+
+
+@pytest.mark.parametrize("change", [{"op": "remove-input", "value": "w"}, {"op": "convert-opset", "to": 13}])
+def test_a_model_of_ir_version_3_stays_valid_when_it_gets_a_weight(edit, change):
+    graph = (
+        "g (float[2, 2] x, float[2] w = {1, 2}) => (float[3, 2] y) { a = Add(x, w)  y = Pad <pads = [1, 0, 0, 0]> (a) }"
+    )
+    np.testing.assert_allclose(run(edit(graph, change, header=opset(8, 3)), x=X)["y"], [[0, 0], *(X + W)])
+
+
+def test_an_extracted_branch_keeps_the_defaults_of_inputs(edit):
+    graph = """g (float[2, 2] x, bool c, float[2] w = {1, 2}) => (float[2, 2] y) {
+        y = If (c) <then_branch = yes () => (float[2, 2] t) { t = Add(x, w) },
+                    else_branch = no () => (float[2, 2] e) { e = Neg(x) }> }"""
+    np.testing.assert_allclose(run(edit(graph, {"op": "extract", "graph": "yes", "outputs": ["t"]}), x=X)["t"], X + W)
 
 
 def test_metadata_is_set_and_removed(edit):
