@@ -50,18 +50,25 @@ bool mayBeModel(const std::string& name, const fs::path& modelPath) {
     return !name.ends_with(dataSuffix) && (has(".onnx") || has(modelPath.extension().string()));
 }
 
-std::set<fs::path> dataFilesOf(const fs::path& modelPath) {
-    std::set<fs::path> files;
+/// Takes the model's data files out of `files`. False where it may have others: it, or a weight of it, cannot be read.
+bool strikeDataFilesOf(const fs::path& modelPath, std::set<fs::path>& files) {
+    std::set<fs::path> used;
+    bool isWhole = true;
     try {
         forEachTensor(readModel(modelPath), [&](const Tensor& tensor, NodeId, ValueId) {
+            isWhole = isWhole && !tensor.isMissing();
             if (const auto* stored = std::get_if<FileData>(&tensor.storage)) {
-                files.insert(stored->file->path());
+                used.insert(stored->file->path());
             }
         });
     } catch (const Error&) {
-        return {};
+        return false;
     }
-    return files;
+    for (const fs::path& file : used) {
+        files.erase(resolved(file));
+        files.erase(file);
+    }
+    return isWhole;
 }
 
 } // namespace
@@ -101,7 +108,7 @@ void removeUnusedDataFiles(const fs::path& modelPath) {
     const fs::path path = resolved(modelPath);
     std::error_code error;
     std::set<fs::path> unused;
-    std::deque<fs::path> models{path};
+    std::deque<fs::path> models;
     for (const fs::directory_entry& entry : fs::directory_iterator(path.parent_path(), error)) {
         const std::string name = entry.path().filename().string();
         if (isDataFileOf(name, path.filename().string())) {
@@ -110,11 +117,11 @@ void removeUnusedDataFiles(const fs::path& modelPath) {
             models.push_back(entry.path());
         }
     }
+    if (unused.empty() || !strikeDataFilesOf(path, unused)) {
+        return;
+    }
     for (; !unused.empty() && !models.empty(); models.pop_front()) {
-        for (const fs::path& used : dataFilesOf(models.front())) {
-            unused.erase(resolved(used));
-            unused.erase(used);
-        }
+        strikeDataFilesOf(models.front(), unused);
     }
     for (const fs::path& file : unused) {
         fs::remove(file, error);

@@ -95,6 +95,17 @@ def test_data_that_another_model_uses_is_kept(graphloupe, tmp_path):
     assert_runs(tmp_path / "b/backup.onnx")
 
 
+def test_a_data_file_that_cannot_be_read_yet_is_kept(graphloupe, tmp_path):
+    model = save_with_data(tmp_path / "model.onnx", location="model.onnx.data")
+    data = model.with_name("model.onnx.data")
+    whole = data.read_bytes()
+    data.write_bytes(whole[:100])
+    assert "missing" in graphloupe("convert", model, "-o", model).stderr
+    assert data.read_bytes() == whole[:100]
+    data.write_bytes(whole)
+    assert_runs(model)
+
+
 @pytest.mark.parametrize("killed", [False, True], ids=["disk full", "killed"])
 @pytest.mark.parametrize("limit", [100, 30_000, 50_000], ids=["at once", "in the data", "in the model"])
 def test_an_interrupted_save_leaves_the_old_model(graphloupe, tmp_path, limit, killed):
