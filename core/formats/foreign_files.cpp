@@ -1,5 +1,7 @@
 #include "core/formats/foreign_files.h"
 
+#include "core/formats/text_file.h"
+
 #include <fmt/format.h>
 
 namespace graphloupe {
@@ -36,13 +38,12 @@ constexpr Signature signatures[] = {
 
 bool mayBeText(const ByteSource& source) {
     const Bytes start = source.read(0, 4096);
-    if (start.view().starts_with("\xFF\xFE") || start.view().starts_with("\xFE\xFF")) {
-        return true;
-    }
-    // Logs have the odd control character.
-    const auto controls = std::ranges::count_if(
-        start.view(), [](unsigned char c) { return c < '\b' || (c > '\r' && c < ' ' && c != '\x1B'); });
-    return static_cast<std::size_t>(controls) * 50 <= start.size();
+    const std::string text = decodeText(start.view());
+    // Logs have the odd control character, and one that was cut short may have a stray null.
+    const auto controls =
+        std::ranges::count_if(text, [](unsigned char c) { return c < '\b' || (c > '\r' && c < ' ' && c != '\x1B'); });
+    return static_cast<std::size_t>(controls) * 50 <= start.size() &&
+           std::ranges::count(text.substr(0, 1024), '\0') <= 2;
 }
 
 std::string whyNoModel(const ByteSource& source) {

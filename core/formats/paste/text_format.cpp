@@ -58,10 +58,6 @@ void restoreLineBreaks(std::string& text) {
 } // namespace
 
 std::optional<Model> readText(std::string_view bytes, const ReadOptions& options, Progress& progress) {
-    // Binary data is full of these; a log that was cut short may have a stray one.
-    if (std::ranges::count(decodeText(bytes.substr(0, 1024)), '\0') > 2) {
-        return std::nullopt;
-    }
     std::string text = cleanPaste(decodeText(bytes));
     restoreLineBreaks(text);
     const std::vector<FoundDump> dumps = findAllDumps(text);

@@ -34,7 +34,7 @@ struct TextFormat {
     bool (*startsLine)(std::string_view line, std::string_view rest) = nullptr;
 };
 
-/// The dump that `options.dumpIndex` picks, or nothing where the bytes are not text or no format finds a dump in them.
+/// The dump that `options.dumpIndex` picks, or nothing where no format finds a dump in the text.
 /// `options.entry`, `Model::path` and `Model::file` are left to the caller.
 std::optional<Model> readText(std::string_view bytes, const ReadOptions& options, Progress& progress);
 

@@ -3,6 +3,8 @@
 #include "core/ir/packed_bits.h"
 #include "core/ir/text.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
 #include <fmt/ranges.h>
 
 #include <bit>
@@ -17,13 +19,7 @@ constexpr std::string_view elided = "dense_resource<__elided__>";
 constexpr std::string_view resourcePrefix = "dense_resource<";
 
 std::string hexDigits(const Bytes& bytes) {
-    std::string digits;
-    digits.reserve(bytes.size() * 2);
-    for (const std::byte byte : bytes.span) {
-        digits += "0123456789ABCDEF"[std::to_integer<int>(byte) >> 4];
-        digits += "0123456789ABCDEF"[std::to_integer<int>(byte) & 15];
-    }
-    return digits;
+    return absl::AsciiStrToUpper(absl::BytesToHexString(bytes.view()));
 }
 
 std::string elementLiteral(const Tensor& tensor, std::int64_t index) {

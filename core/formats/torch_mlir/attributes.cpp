@@ -3,6 +3,8 @@
 #include "core/ir/packed_bits.h"
 #include "core/ir/text.h"
 
+#include <absl/strings/escaping.h>
+
 #include <algorithm>
 #include <bit>
 #include <charconv>
@@ -65,16 +67,11 @@ Bytes packCodes(std::span<const std::uint64_t> codes, int bits) {
 }
 
 Bytes decodeHex(std::string_view digits) {
-    static constexpr CharSet isHexDigit("0123456789abcdefABCDEF");
-    if (digits.size() % 2 != 0 || !std::ranges::all_of(digits, isHexDigit)) {
+    std::string bytes;
+    if (!absl::HexStringToBytes(digits, &bytes)) {
         fail("its data is not pairs of hexadecimal digits");
     }
-    const auto nibble = [](char c) { return (c & 0xF) + (c >> 6) * 9; };
-    return Bytes::build(digits.size() / 2, [&](std::span<std::byte> out) {
-        for (std::size_t i = 0; i < out.size(); ++i) {
-            out[i] = static_cast<std::byte>(nibble(digits[2 * i]) << 4 | nibble(digits[2 * i + 1]));
-        }
-    });
+    return Bytes::fromString(std::move(bytes));
 }
 
 /// `elements` holds one for each position, or one for all.
