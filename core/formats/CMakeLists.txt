@@ -6,6 +6,7 @@ target_sources(graphloupe_core PRIVATE
   external_data.cpp
   foreign_files.cpp
   limit_checks.cpp
+  losses.cpp
   protobuf_blobs.cpp
   read.cpp
   save.cpp

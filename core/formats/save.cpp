@@ -1,6 +1,7 @@
 #include "core/formats/save.h"
 
 #include "core/formats/atomic_file.h"
+#include "core/formats/losses.h"
 #include "core/formats/mindspore/mindir.h"
 #include "core/formats/mindspore/text_writer.h"
 #include "core/formats/onnx/save.h"
@@ -17,8 +18,7 @@ namespace {
 struct Writer {
     Format format;
     void (*save)(const Model&, const std::filesystem::path&, Format, Progress&);
-    /// Null where nothing is ever lost.
-    std::vector<std::string> (*losses)(const Model&, Format) = nullptr;
+    std::vector<std::string> (*losses)(const Model&, Format);
     /// Null where it takes every model of its family.
     bool (*takes)(const Model&) = nullptr;
 };
@@ -69,6 +69,22 @@ const Writer& writerFor(const Model& model, Format format) {
     return *writer;
 }
 
+/// What the source had and the model does not, and so no format gets.
+std::vector<std::string> lossesOfReading(const Model& model) {
+    Losses losses;
+    for (const Diagnostic& diagnostic : model.diagnostics) {
+        if (diagnostic.message.starts_with("cannot read") && diagnostic.span.line > 0) {
+            losses.add("Statements that could not be read are left out", fmt::format("line {}", diagnostic.span.line));
+        }
+    }
+    for (std::size_t index = 0; index < model.dumps.size(); ++index) {
+        if (index != model.dumpIndex) {
+            losses.add("The other dumps of the text are left out", model.dumps[index]);
+        }
+    }
+    return losses.sentences();
+}
+
 } // namespace
 
 std::vector<Format> saveFormats(const Model& model) {
@@ -93,8 +109,9 @@ std::optional<Format> saveFormatFor(const Model& model, const std::filesystem::p
 }
 
 std::vector<std::string> lossesOnSave(const Model& model, Format format) {
-    const Writer& writer = writerFor(model, format);
-    return writer.losses ? writer.losses(model, format) : std::vector<std::string>();
+    std::vector<std::string> losses = writerFor(model, format).losses(model, format);
+    std::ranges::move(lossesOfReading(model), std::back_inserter(losses));
+    return losses;
 }
 
 void saveModel(const Model& model, const std::filesystem::path& path, Format format, Progress& progress) {

@@ -4,15 +4,8 @@
 #include "core/formats/stored_tensors.h"
 #include "core/ir/lookup.h"
 #include "core/ir/text.h"
-#include "core/ir/traversal.h"
 
 namespace graphloupe::mindspore {
-
-std::vector<NodeId> savedOrder(const Model& model, GraphId graph) {
-    NodeOrder order = executionOrder(model, graph);
-    order.sorted.insert(order.sorted.end(), order.cyclic.begin(), order.cyclic.end());
-    return order.sorted;
-}
 
 std::vector<std::string> commonLosses(const Model& model, const std::function<bool(const Attribute&)>& survives) {
     std::vector<std::string> changed;

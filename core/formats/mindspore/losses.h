@@ -7,9 +7,6 @@
 /// What the writers of .ir text and of MindIR share.
 namespace graphloupe::mindspore {
 
-/// The nodes in an order that runs, and then those on a cycle.
-std::vector<NodeId> savedOrder(const Model& model, GraphId graph);
-
 /// What neither format can hold, and the constants other than tensors for which `survives` says no.
 std::vector<std::string> commonLosses(const Model& model, const std::function<bool(const Attribute&)>& survives);
 

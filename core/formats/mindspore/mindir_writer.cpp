@@ -3,6 +3,7 @@
 #include "core/formats/mindspore/losses.h"
 #include "core/formats/mindspore/mindir.h"
 #include "core/formats/mindspore/mindir_values.h"
+#include "core/formats/ssa/printing.h"
 #include "core/formats/stored_tensors.h"
 #include "core/ir/lookup.h"
 #include "core/ir/unique_names.h"
@@ -98,7 +99,7 @@ private:
         for (const ValueId constant : graph.constants) {
             writeConstant(constant, proto);
         }
-        for (const NodeId node : savedOrder(model_, id)) {
+        for (const NodeId node : printingOrder(model_, id)) {
             mindir::NodeProto written = nodeProto(model_[node], proto);
             *proto.add_node() = std::move(written);
         }

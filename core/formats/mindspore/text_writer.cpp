@@ -8,6 +8,7 @@
 #include "core/formats/mindspore/text_statement.h"
 #include "core/formats/mindspore/text_tokens.h"
 #include "core/formats/mindspore/text_types.h"
+#include "core/formats/ssa/printing.h"
 #include "core/formats/stored_tensors.h"
 #include "core/ir/lookup.h"
 #include "core/ir/text.h"
@@ -147,7 +148,7 @@ private:
         print("subgraph @{}{}({}) {{\n", graphName(id),
               model_.contains(graph.parent) ? fmt::format(" parent: [subgraph @{}]", graphName(graph.parent)) : "",
               fmt::join(names, ", "));
-        for (const NodeId node : savedOrder(model_, id)) {
+        for (const NodeId node : printingOrder(model_, id)) {
             writeNode(model_[node]);
         }
         print("  Return{}\n{}: {}\n}}\n", operandsText(graph.outputs, id), indent, typesText(graph.outputs));
@@ -281,10 +282,6 @@ std::vector<std::string> lossesInIrText(const Model& model, Format /*format*/) {
     if (model.format == Format::MindIr || !model.metadata.empty()) {
         losses.emplace_back("Text has no place for the model's metadata and MindIR's other fields, such as versions "
                             "and preprocessing.");
-    }
-    const auto isUnread = [](const Diagnostic& diagnostic) { return diagnostic.message.starts_with("cannot read"); };
-    if (std::ranges::any_of(model.diagnostics, isUnread)) {
-        losses.emplace_back("The statements that could not be read are left out.");
     }
     return losses;
 }

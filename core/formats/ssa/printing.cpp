@@ -1,51 +1,12 @@
 #include "core/formats/ssa/printing.h"
 
-#include "core/ir/lookup.h"
-#include "core/ir/text.h"
 #include "core/ir/traversal.h"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
 namespace graphloupe {
-
-void Losses::add(std::string_view what, std::string subject) {
-    subjects_[std::string(what)].push_back(std::move(subject));
-}
-
-void Losses::addUnread(const Model& model) {
-    for (const Diagnostic& diagnostic : model.diagnostics) {
-        if (diagnostic.message.starts_with("cannot read")) {
-            add("Statements that could not be read are left out", fmt::format("line {}", diagnostic.span.line));
-        }
-    }
-    for (std::size_t index = 0; index < model.dumps.size(); ++index) {
-        if (index != model.dumpIndex) {
-            add("The other dumps of the text are left out", model.dumps[index]);
-        }
-    }
-}
-
-void Losses::addNodeLabels(const Model& model, NodeId node, bool holdsName, bool holdsScope) {
-    if (!holdsName && !model[node].name.empty()) {
-        add("The format has no node names", model[node].name);
-    }
-    if (!holdsScope && !model[node].scope.empty()) {
-        add("The format has no scopes", nodeLabel(model, node));
-    }
-}
-
-std::vector<std::string> Losses::sentences() const {
-    constexpr std::size_t listed = 3;
-    std::vector<std::string> sentences;
-    for (const auto& [what, subjects] : subjects_) {
-        const auto first = std::span(subjects).first(std::min(listed, subjects.size()));
-        const std::string more = subjects.size() > listed ? fmt::format(" and {} more", subjects.size() - listed) : "";
-        sentences.push_back(printable(fmt::format("{}: {}{}.", what, fmt::join(first, ", "), more)));
-    }
-    return sentences;
-}
 
 PrintedNames::PrintedNames(const Model& model, Losses& losses, std::string (*spellable)(std::string_view))
     : model_(model), losses_(losses), spellable_(spellable), names_(model.valueLimit()) {

@@ -1,33 +1,17 @@
 #pragma once
 
-#include "core/ir/model.h"
+#include "core/formats/losses.h"
 
-#include <map>
 #include <string>
 #include <unordered_set>
 
-/// What the printers of TorchScript IR and MLIR share.
+/// What the writers of TorchScript IR, MLIR and MindSpore graphs share.
 namespace graphloupe {
 
 struct PrintedModel {
     std::string text;
     /// What the text does not hold, a sentence each.
     std::vector<std::string> losses;
-};
-
-/// Gathers losses of the same kind into one sentence.
-class Losses {
-public:
-    /// `what` is a sentence without its full stop; `subject` names what it applies to.
-    void add(std::string_view what, std::string subject);
-    /// The statements that could not be read, and the other dumps of a log.
-    void addUnread(const Model& model);
-    /// A name or a scope, in a format that has no place for them.
-    void addNodeLabels(const Model& model, NodeId node, bool holdsName, bool holdsScope);
-    std::vector<std::string> sentences() const;
-
-private:
-    std::map<std::string, std::vector<std::string>, std::less<>> subjects_;
 };
 
 /// The names under which values are printed: their own, unless the format cannot spell it or it would hide another.

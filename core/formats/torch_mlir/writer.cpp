@@ -366,7 +366,7 @@ private:
 
 PrintedModel printTorchMlir(const Model& model) {
     Losses losses;
-    losses.addUnread(model);
+    losses.addMetadata(model);
     Model expanded = model;
     for (const GraphId graph : model.graphs()) {
         mlir::ConstantExpander(expanded, losses).expand(graph);

@@ -24,7 +24,7 @@ public:
     explicit Writer(const Model& model) : model_(model), names_(model, losses_, spellable) {}
 
     PrintedModel print() {
-        losses_.addUnread(model_);
+        losses_.addMetadata(model_);
         std::vector<GraphId> graphs = model_.topLevelGraphs();
         std::ranges::stable_partition(graphs, [&](GraphId graph) { return graph == model_.entry; });
         for (const GraphId graph : graphs) {
