@@ -14,6 +14,7 @@ target_sources(graphloupe_core PRIVATE
   program.cpp
   recompute.cpp
   reuse.cpp
+  same_stored.cpp
   session.cpp
   session_views.cpp
   trace.cpp

@@ -2,6 +2,7 @@
 
 #include "core/ir/error.h"
 #include "core/ir/traversal.h"
+#include "core/run/same_stored.h"
 
 #include <QDeadlineTimer>
 
@@ -10,6 +11,13 @@ namespace {
 
 constexpr int pollMilliseconds = 20;
 constexpr int patienceMilliseconds = 100;
+
+/// Reads no file, which may be huge or written over since.
+bool isSameSetup(RunSetup a, RunSetup b) {
+    return areSameStored(std::exchange(a.inputs, {}), std::exchange(b.inputs, {})) &&
+           areSameStored(std::exchange(a.weights, {}), std::exchange(b.weights, {})) &&
+           RunSetup::fields(a) == RunSetup::fields(b);
+}
 
 } // namespace
 
@@ -32,7 +40,7 @@ void Conversation::setModel(Snapshot model) {
 }
 
 void Conversation::setSetup(RunSetup setup) {
-    if (RunSetup::fields(setup) == RunSetup::fields(setup_)) {
+    if (isSameSetup(setup, setup_)) {
         return;
     }
     // A process has one pool of threads for good.

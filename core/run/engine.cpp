@@ -6,6 +6,7 @@
 #include "core/run/interpreter.h"
 #include "core/run/map_tensors.h"
 #include "core/run/onnx_provider.h"
+#include "core/run/same_stored.h"
 
 #include <QThread>
 
@@ -47,7 +48,7 @@ Engine::Engine(ProviderFactory factory, RunSetup setup, bool keepsDigests)
 
 bool Engine::canServe(const RunSetup& setup) const {
     return setup.seed == setup_.seed && setup.widen == setup_.widen && setup.threads == setup_.threads &&
-           setup.weights == setup_.weights;
+           areSameStored(setup.weights, setup_.weights);
 }
 
 void Engine::setSetup(RunSetup setup) {
@@ -79,11 +80,18 @@ int Engine::threads() const {
     return setup_.threads > 0 ? setup_.threads : QThread::idealThreadCount();
 }
 
-void Engine::requireIntactFiles() const {
+std::shared_ptr<const SourceFile> Engine::changedFile() const {
     for (const auto& entry : mappedFiles_) {
-        if (const auto file = entry.lock(); file && !file->isIntact()) {
-            fail("{} has changed on disk since it was opened; reload it", file->path().string());
+        if (auto file = entry.lock(); file && !file->isIntact()) {
+            return file;
         }
+    }
+    return nullptr;
+}
+
+void Engine::requireIntactFiles() const {
+    if (const auto file = changedFile()) {
+        fail("{} has changed on disk since it was opened; reload it", file->path().string());
     }
 }
 
@@ -117,7 +125,10 @@ Tensor Engine::loaded(const Tensor& tensor) {
     }
     std::erase_if(mappedFiles_, [&](const auto& entry) { return entry.expired() || entry.lock() == stored->file; });
     mappedFiles_.push_back(stored->file);
-    result.storage = stored->file->map(stored->offset, stored->length);
+    // The mapping outlasts this version of the model, and its file must be watched for as long.
+    const Bytes mapping = stored->file->map(stored->offset, stored->length);
+    const auto owner = std::make_shared<std::pair<Bytes, std::shared_ptr<const SourceFile>>>(mapping, stored->file);
+    result.storage = Bytes{owner, mapping.span};
     return result;
 }
 

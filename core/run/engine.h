@@ -24,6 +24,7 @@ public:
     std::uint64_t budget() const;
     const std::set<std::string>& madeUpWeights() const { return madeUpWeights_; }
     /// Mapped weights change along with their file, and then nothing that a run shows can be trusted.
+    std::shared_ptr<const SourceFile> changedFile() const;
     void requireIntactFiles() const;
 
     std::shared_ptr<Kernel> onnxKernel(const Model& model, const Node& node, std::int64_t opset) override;

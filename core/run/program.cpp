@@ -2,7 +2,7 @@
 
 #include "core/ir/error.h"
 #include "core/ir/traversal.h"
-#include "core/platform/source_file.h"
+#include "core/run/same_stored.h"
 
 namespace graphloupe {
 namespace {
@@ -27,23 +27,6 @@ Node withBindings(Node node, const Bindings& bindings) {
 }
 
 } // namespace
-
-bool isSameStored(const Datum& a, const Datum& b) {
-    if (!a.isTensor() || !b.isTensor()) {
-        if (a.hasItems() && a.kind() == b.kind() && !a.items().empty()) {
-            return (a.is(Datum::Kind::List) || a.is(Datum::Kind::Tuple) || a.keys() == b.keys()) &&
-                   std::ranges::equal(a.items(), b.items(), isSameStored);
-        }
-        return a == b;
-    }
-    const auto* first = std::get_if<FileData>(&a.tensor().storage);
-    const auto* second = std::get_if<FileData>(&b.tensor().storage);
-    if (!first || !second) {
-        return !first && !second && a == b;
-    }
-    return a.tensor().dtype == b.tensor().dtype && a.tensor().sizes == b.tensor().sizes &&
-           first->offset == second->offset && first->file->stamp() == second->file->stamp();
-}
 
 Program::Program(Snapshot model, Engine& engine, ValueStore& store)
     : model_(std::move(model)), engine_(engine), store_(store), provider_(engine.provider(model_->family())),

@@ -77,7 +77,4 @@ private:
     std::map<ValueId, Datum> generated_;
 };
 
-/// Equality that reads no file: tensors in files are the same only where they are the same bytes of it.
-bool isSameStored(const Datum& a, const Datum& b);
-
 } // namespace graphloupe

@@ -2,6 +2,7 @@
 
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
+#include "core/run/same_stored.h"
 
 namespace graphloupe {
 namespace {

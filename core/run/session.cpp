@@ -82,9 +82,11 @@ bool Session::begin(std::shared_ptr<const Trace> earlier) {
             program_ = std::move(program);
             isProgramCurrent_ = true;
         }
-        if (!earlier) {
-            engine_->requireIntactFiles();
+        // The earlier run may be all that still maps the file, as when an input was written again and chosen anew.
+        if (earlier && engine_->changedFile()) {
+            earlier.reset();
         }
+        engine_->requireIntactFiles();
     } catch (const Error& error) {
         forgetRun();
         state_ = {.status = RunStatus::Failed, .message = error.what()};

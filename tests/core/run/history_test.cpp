@@ -3,6 +3,7 @@
 #include "core/formats/tensor_files/tensor_files.h"
 #include "core/ir/elements.h"
 #include "core/ir/traversal.h"
+#include "core/platform/source_file.h"
 #include "core/run/node_case.h"
 #include "core/run/runtime/providers.h"
 #include "tests/core/run/models.h"
@@ -36,6 +37,23 @@ constexpr std::string_view randomLoop = R"(g (float[1000] x) => (float[1000] y, 
 void edit(Debugged& run, const Edit& change) {
     run.model = std::make_shared<const Model>(applyEdits(*run.model, {&change, 1}));
     run.session.setModel(run.model);
+}
+
+constexpr std::string_view sumOfProducts = R"(g (float[N] x) => (float y) <float[1] w = {1}> {
+    products = Mul(x, w)
+    y = ReduceSum<keepdims = 0>(products) })";
+
+/// Large enough to be mapped.
+constexpr std::int64_t storedCount = 1 << 15;
+
+/// Writes into the file, as exporters do. `padding` tells the versions apart where the clock is coarse.
+std::filesystem::path writeFloats(const TemporaryFolder& folder, double number, std::size_t padding) {
+    const Tensor tensor = filledTensor(DType::Float32, {storedCount}, number).loaded();
+    return folder.write("floats", std::string(tensor.bytes().view()) + std::string(padding, ' '));
+}
+
+Datum floatsIn(const std::filesystem::path& path) {
+    return Datum::ofTensor({DType::Float32, {storedCount}, FileData{SourceFile::open(path), 0, 4 * storedCount}});
 }
 
 } // namespace
@@ -75,6 +93,39 @@ TEST_CASE("another input reruns what depends on it, and a restart everything", "
     run.session.stop();
     run.session.resume();
     CHECK(run.session.state().computedSteps == 3);
+}
+
+TEST_CASE("an input or weight whose file is written over and chosen again has its new numbers", "[run]") {
+    const bool isWeight = GENERATE(false, true);
+    const TemporaryFolder folder;
+    const auto setupWith = [&](double number, std::size_t padding) {
+        RunSetup setup{.threads = 1};
+        (isWeight ? setup.weights : setup.inputs)["x"] = floatsIn(writeFloats(folder, number, padding));
+        return setup;
+    };
+    Debugged run(sumOfProducts, setupWith(1, 0));
+    run.session.resume();
+    CHECK(run.numbers("y") == Numbers{1.0 * storedCount});
+    run.session.setSetup(setupWith(2, 1));
+    CHECK(run.numbers("y") == Numbers{2.0 * storedCount});
+}
+
+TEST_CASE("a file of weights that is written over is noticed after an edit too", "[run]") {
+    const TemporaryFolder folder;
+    const std::filesystem::path path = writeFloats(folder, 1, 0);
+    Debugged run(sumOfProducts, {.inputs = {{"x", floats({3})}}});
+    // The worker opens the file anew for each version of the model.
+    for (int version = 0; version < 2; ++version) {
+        Model model = *run.model;
+        model.edit(run.value("w")).constant = floatsIn(path);
+        run.session.setModel(std::make_shared<const Model>(std::move(model)));
+        run.session.resume();
+        CHECK(run.numbers("y") == Numbers{3.0 * storedCount});
+    }
+    writeFloats(folder, 2, 1);
+    run.session.stop();
+    run.session.resume();
+    CHECK_THAT(run.session.state().message, ContainsSubstring("reload"));
 }
 
 TEST_CASE("a value replaced in one iteration holds for that one alone, until it is cleared", "[run]") {
