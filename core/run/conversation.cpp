@@ -200,6 +200,10 @@ void Conversation::pump() {
         if (!std::exchange(isModelSent_, true)) {
             worker_->send(Message::Model, encode(*model_));
         }
+        // Not only once it is answered, since the worker may die in the rerun.
+        if (current_->message == Message::ClearReplacements) {
+            replacements_.clear();
+        }
         worker_->send(current_->message, std::exchange(current_->arguments, {}));
     }
 }
@@ -233,9 +237,6 @@ void Conversation::receive(Message message, std::string_view body) {
         return;
     }
     const Request request = *std::exchange(current_, std::nullopt);
-    if (request.message == Message::ClearReplacements) {
-        replacements_.clear();
-    }
     if (!request.isCommand()) {
         message == Message::Answer ? answer(request, &reader, {}) : answer(request, nullptr, std::string(body));
     } else if (request.message != Message::Recover || recovery_->isAwaited) {

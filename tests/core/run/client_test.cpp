@@ -82,6 +82,14 @@ TEST_CASE("a kernel that kills the worker fails its node, and the run can go on 
         CHECK(run.settled() == "finished");
         CHECK(run.numbers("y") == Numbers{-9, -9});
     }
+    SECTION("and fails again once the divisor is no longer replaced") {
+        run.client.replaceValue({findValue(*run.model, "zero")}, Datum::ofTensor(filledTensor(DType::Int32, {2}, 1)));
+        run.client.resume();
+        CHECK(run.settled() == "finished");
+        run.client.clearReplacements();
+        CHECK(run.settled() == "failed at q");
+        CHECK(run.numbers("zero") == Numbers{0, 0});
+    }
     SECTION("with the model mended") {
         const Edit edit = edits::setOperator(*run.model, findNode(*run.model, "zero"), "Max");
         run.client.setModel(std::make_shared<const Model>(applyEdits(*run.model, {&edit, 1})));
