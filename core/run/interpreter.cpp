@@ -288,6 +288,9 @@ void Interpreter::enter(const GraphCall& request, Call* call) {
             value = request.arguments[slot];
         } else if (!call && !arguments_) {
             value = program_->entryInput(input);
+            if (value && options_.earlier) {
+                reuseLiveInput(*options_.earlier, model_, input, *value);
+            }
         }
         if (!value && model_[input].constant) {
             bind(*frame, input, program_->weight(input));

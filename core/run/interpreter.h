@@ -40,6 +40,7 @@ public:
     const std::optional<Failure>& failure() const { return failure_; }
     std::uint64_t computedSteps() const { return computedSteps_; }
     std::uint64_t reusedSteps() const { return reusedSteps_; }
+    bool hasMutated() const { return hasMutated_; }
     bool hasDrawnRandom() const { return hasDrawnRandom_; }
 
     /// Computes it again if its data was dropped.

@@ -46,6 +46,21 @@ const RecordPtr& computedOutput(const Trace& trace, const Frame& frame, ValueId 
     return record && record->isReplacement ? record->original : record;
 }
 
+void reuseLiveInput(const Trace& earlier, const Model& now, ValueId input, RunValue& value) {
+    const Model& before = earlier.program().model();
+    const Scope frame = earlier.frame(now.entry, 0);
+    // The module of a dump holds attributes that were made from the declarations of the earlier model.
+    if (!value.live || !frame || !before.contains(input) || before[input].type != now[input].type ||
+        (value.datum.is(Datum::Kind::Object) && &before != &now)) {
+        return;
+    }
+    const RecordPtr& old = earlier.find(*frame, input);
+    if (old && old->value.live && !old->isReplacement && !old->hasChanged() && old->value.madeUp == value.madeUp &&
+        old->value.datum == value.datum) {
+        value = old->value;
+    }
+}
+
 Location findReusableStep(const Trace& earlier, const Trace& current, const Location& next) {
     const Model& before = earlier.program().model();
     const Model& now = current.program().model();

@@ -377,6 +377,8 @@ void Session::rerun(const Bookmark& place, bool reuses) {
     std::shared_ptr<Trace> earlier = interpreter_ && reuses ? interpreter_->trace() : nullptr;
     if (earlier) {
         earlier->unpinAll();
+        // Its program must keep the weights that were written to, or what read them would seem to hold still.
+        isProgramCurrent_ = isProgramCurrent_ && !interpreter_->hasMutated();
     }
     forgetRun();
     if (!begin(std::move(earlier))) {

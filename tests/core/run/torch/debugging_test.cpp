@@ -28,17 +28,32 @@ constexpr auto mutatingGraph = R"(graph(%x : Float(2)):
   return (%after, %y)
 )";
 
+/// It writes to `w` only if `writes` is set.
+constexpr auto branchingGraph = R"(graph(%x : Float(2), %w : Float(2), %writes : bool):
+  %y : Tensor = aten::neg(%x)
+  %z : Tensor = aten::abs(%y)
+   = prim::If(%writes)
+    block0():
+      %a : Tensor = aten::mul_(%w, %x)
+      -> ()
+    block1():
+      -> ()
+  %read : Tensor = aten::neg(%w)
+  return (%z, %read)
+)";
+
 Datum floats(Sizes sizes, const Numbers& numbers) {
     return Datum::ofTensor(tensorFromDoubles(DType::Float32, std::move(sizes), numbers));
 }
 
 struct Debugging {
-    Snapshot model = std::make_shared<const Model>(readModelFromMemory(mutatingGraph));
+    Snapshot model;
     RunClient client;
 
-    Debugging() {
+    explicit Debugging(Model graph = readModelFromMemory(mutatingGraph))
+        : model(std::make_shared<const Model>(std::move(graph))) {
         client.setModel(model);
-        client.setSetup({.inputs = {{"x", floats({2}, {1, 2})}}});
+        client.setSetup({.inputs = {{"x", floats({2}, {1, 2})}, {"writes", Datum::ofBool(true)}}});
         client.resume();
         settle(RunStatus::Finished);
     }
@@ -102,6 +117,21 @@ TEST_CASE_METHOD(Debugging, "A replaced value or an edit reruns a Torch graph fr
     settle(RunStatus::Finished);
     CHECK(shown("first") == Numbers{-10});
     CHECK(shown("after") == Numbers{103, 200});
+}
+
+TEST_CASE("A rerun of a Torch graph takes over what is unaffected, and not what read a written weight", "[torch]") {
+    Model graph = readModelFromMemory(branchingGraph);
+    const ValueId weight = graph.addConstant(graph.entry, "weight", floats({2}, {10, 20}));
+    graph.setInput(findNode(graph, "a"), 0, weight);
+    graph.setInput(findNode(graph, "read"), 0, weight);
+    Debugging run(std::move(graph));
+    CHECK(run.shown("read") == Numbers{-10, -40});
+
+    run.client.replaceValue({findValue(*run.model, "writes")}, Datum::ofBool(false));
+    run.settle(RunStatus::Finished);
+    CHECK(run.shown("read") == Numbers{-10, -20});
+    CHECK(run.shown("z") == Numbers{1, 2});
+    CHECK(run.client.state().reusedSteps == 2);
 }
 
 } // namespace
