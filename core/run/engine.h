@@ -23,6 +23,7 @@ public:
     ValueStore& store() { return store_; }
     std::uint64_t budget() const;
     const std::set<std::string>& madeUpWeights() const { return madeUpWeights_; }
+    void forgetMadeUpWeight(const std::string& name) { madeUpWeights_.erase(name); }
     /// Mapped weights change along with their file, and then nothing that a run shows can be trusted.
     std::shared_ptr<const SourceFile> changedFile() const;
     void requireIntactFiles() const;

@@ -1,6 +1,7 @@
 #include "core/run/program.h"
 
 #include "core/ir/error.h"
+#include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
 #include "core/run/same_stored.h"
 
@@ -24,6 +25,20 @@ Node withBindings(Node node, const Bindings& bindings) {
     }
     node.attributes = std::move(resolved);
     return node;
+}
+
+std::set<std::string> missingWeights(const Model& model, const RunSetup& setup) {
+    std::set<std::string> names;
+    for (ValueId id{0}; id.index < model.valueLimit(); ++id.index) {
+        if (!model.contains(id)) {
+            continue;
+        }
+        const Datum* stored = model[id].constant ? &*model[id].constant : constantOf(model, id);
+        if (stored && stored->isTensor() && stored->tensor().isMissing()) {
+            names.insert(weightName(model, id, setup));
+        }
+    }
+    return names;
 }
 
 } // namespace
@@ -191,6 +206,14 @@ void Program::inheritWeights(const Program& earlier) {
             isSameStored(*now.constant, *before.constant)) {
             weights_[id.index] = weight;
             heldWeightBytes_ += weight->isResident ? weight->bytes : 0;
+        }
+    }
+    if (!engine_.madeUpWeights().empty()) {
+        const std::set<std::string> stillMissing = missingWeights(model(), engine_.setup());
+        for (const std::string& name : missingWeights(earlier.model(), engine_.setup())) {
+            if (!stillMissing.contains(name)) {
+                engine_.forgetMadeUpWeight(name);
+            }
         }
     }
 }

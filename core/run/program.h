@@ -58,7 +58,8 @@ public:
 
     /// Drops the state of the last run: random kernels, and weights that were written to.
     void startRun();
-    /// Takes over the weights that an edit has left alone, so that they count as the same values.
+    /// Takes over the weights that an edit has left alone, so that they count as the same values. Those that it has
+    /// filled in or removed no longer count as made up.
     void inheritWeights(const Program& earlier);
 
 private:

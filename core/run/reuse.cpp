@@ -78,7 +78,10 @@ Location findReusableStep(const Trace& earlier, const Trace& current, const Loca
     };
     const auto isIntact = [&](ValueId output) {
         const RecordPtr& record = computedOutput(earlier, *old.frame, output);
-        return !output || (record && !record->hasChanged() && !record->lostLive);
+        // A constant node makes up its numbers from the name.
+        return !output ||
+               (record && !record->hasChanged() && !record->lostLive &&
+                (!record->value.madeUp || !now[id].inputs.empty() || before[output].name == now[output].name));
     };
     if (!std::ranges::equal(before[id].inputs, now[id].inputs, isSameInput) ||
         !std::ranges::all_of(now[id].outputs, isIntact)) {

@@ -171,7 +171,13 @@ TEST_CASE("what derives from a made-up weight is marked, unless the weight is gi
     CHECK((isMadeUp("w") && isMadeUp("right") && isMadeUp("y") && !isMadeUp("left")));
     CHECK(run.session.state().madeUpWeights == std::vector<std::string>{"w"});
 
-    run.session.setSetup({.inputs = {{"x", floats({1, 2})}}, .weights = {{"w", floats({1, 1})}}});
+    SECTION("in the setup") {
+        run.session.setSetup({.inputs = {{"x", floats({1, 2})}}, .weights = {{"w", floats({1, 1})}}});
+    }
+    SECTION("by an edit") {
+        edit(run, edits::setWeight(*run.model, run.value("w"), floats({1, 1})));
+    }
+    CHECK(run.session.state().madeUpWeights.empty());
     CHECK(run.numbers("y") == Numbers{0.5, 1});
     CHECK_FALSE(isMadeUp("y"));
 }
