@@ -2,6 +2,7 @@
 
 #include "core/ir/error.h"
 #include "core/ir/traversal.h"
+#include "core/run/same_stored.h"
 
 #include <QDeadlineTimer>
 
@@ -10,6 +11,13 @@ namespace {
 
 constexpr int pollMilliseconds = 20;
 constexpr int patienceMilliseconds = 100;
+
+/// Reads no file, which may be huge or written over since.
+bool isSameSetup(RunSetup a, RunSetup b) {
+    return areSameStored(std::exchange(a.inputs, {}), std::exchange(b.inputs, {})) &&
+           areSameStored(std::exchange(a.weights, {}), std::exchange(b.weights, {})) &&
+           RunSetup::fields(a) == RunSetup::fields(b);
+}
 
 } // namespace
 
@@ -32,7 +40,7 @@ void Conversation::setModel(Snapshot model) {
 }
 
 void Conversation::setSetup(RunSetup setup) {
-    if (RunSetup::fields(setup) == RunSetup::fields(setup_)) {
+    if (isSameSetup(setup, setup_)) {
         return;
     }
     // A process has one pool of threads for good.
@@ -192,6 +200,10 @@ void Conversation::pump() {
         if (!std::exchange(isModelSent_, true)) {
             worker_->send(Message::Model, encode(*model_));
         }
+        // Not only once it is answered, since the worker may die in the rerun.
+        if (current_->message == Message::ClearReplacements) {
+            replacements_.clear();
+        }
         worker_->send(current_->message, std::exchange(current_->arguments, {}));
     }
 }
@@ -225,9 +237,6 @@ void Conversation::receive(Message message, std::string_view body) {
         return;
     }
     const Request request = *std::exchange(current_, std::nullopt);
-    if (request.message == Message::ClearReplacements) {
-        replacements_.clear();
-    }
     if (!request.isCommand()) {
         message == Message::Answer ? answer(request, &reader, {}) : answer(request, nullptr, std::string(body));
     } else if (request.message != Message::Recover || recovery_->isAwaited) {

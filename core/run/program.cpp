@@ -1,8 +1,9 @@
 #include "core/run/program.h"
 
 #include "core/ir/error.h"
+#include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
-#include "core/platform/source_file.h"
+#include "core/run/same_stored.h"
 
 namespace graphloupe {
 namespace {
@@ -26,24 +27,21 @@ Node withBindings(Node node, const Bindings& bindings) {
     return node;
 }
 
-} // namespace
-
-bool isSameStored(const Datum& a, const Datum& b) {
-    if (!a.isTensor() || !b.isTensor()) {
-        if (a.hasItems() && a.kind() == b.kind() && !a.items().empty()) {
-            return (a.is(Datum::Kind::List) || a.is(Datum::Kind::Tuple) || a.keys() == b.keys()) &&
-                   std::ranges::equal(a.items(), b.items(), isSameStored);
+std::set<std::string> missingWeights(const Model& model, const RunSetup& setup) {
+    std::set<std::string> names;
+    for (ValueId id{0}; id.index < model.valueLimit(); ++id.index) {
+        if (!model.contains(id)) {
+            continue;
         }
-        return a == b;
+        const Datum* stored = model[id].constant ? &*model[id].constant : constantOf(model, id);
+        if (stored && stored->isTensor() && stored->tensor().isMissing()) {
+            names.insert(weightName(model, id, setup));
+        }
     }
-    const auto* first = std::get_if<FileData>(&a.tensor().storage);
-    const auto* second = std::get_if<FileData>(&b.tensor().storage);
-    if (!first || !second) {
-        return !first && !second && a == b;
-    }
-    return a.tensor().dtype == b.tensor().dtype && a.tensor().sizes == b.tensor().sizes &&
-           first->offset == second->offset && first->file->stamp() == second->file->stamp();
+    return names;
 }
+
+} // namespace
 
 Program::Program(Snapshot model, Engine& engine, ValueStore& store)
     : model_(std::move(model)), engine_(engine), store_(store), provider_(engine.provider(model_->family())),
@@ -208,6 +206,14 @@ void Program::inheritWeights(const Program& earlier) {
             isSameStored(*now.constant, *before.constant)) {
             weights_[id.index] = weight;
             heldWeightBytes_ += weight->isResident ? weight->bytes : 0;
+        }
+    }
+    if (!engine_.madeUpWeights().empty()) {
+        const std::set<std::string> stillMissing = missingWeights(model(), engine_.setup());
+        for (const std::string& name : missingWeights(earlier.model(), engine_.setup())) {
+            if (!stillMissing.contains(name)) {
+                engine_.forgetMadeUpWeight(name);
+            }
         }
     }
 }

@@ -58,7 +58,8 @@ public:
 
     /// Drops the state of the last run: random kernels, and weights that were written to.
     void startRun();
-    /// Takes over the weights that an edit has left alone, so that they count as the same values.
+    /// Takes over the weights that an edit has left alone, so that they count as the same values. Those that it has
+    /// filled in or removed no longer count as made up.
     void inheritWeights(const Program& earlier);
 
 private:
@@ -76,8 +77,5 @@ private:
     std::uint64_t heldWeightBytes_ = 0;
     std::map<ValueId, Datum> generated_;
 };
-
-/// Equality that reads no file: tensors in files are the same only where they are the same bytes of it.
-bool isSameStored(const Datum& a, const Datum& b);
 
 } // namespace graphloupe

@@ -2,6 +2,7 @@
 
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
+#include "core/run/same_stored.h"
 
 namespace graphloupe {
 namespace {
@@ -45,6 +46,21 @@ const RecordPtr& computedOutput(const Trace& trace, const Frame& frame, ValueId 
     return record && record->isReplacement ? record->original : record;
 }
 
+void reuseLiveInput(const Trace& earlier, const Model& now, ValueId input, RunValue& value) {
+    const Model& before = earlier.program().model();
+    const Scope frame = earlier.frame(now.entry, 0);
+    // The module of a dump holds attributes that were made from the declarations of the earlier model.
+    if (!value.live || !frame || !before.contains(input) || before[input].type != now[input].type ||
+        (value.datum.is(Datum::Kind::Object) && &before != &now)) {
+        return;
+    }
+    const RecordPtr& old = earlier.find(*frame, input);
+    if (old && old->value.live && !old->isReplacement && !old->hasChanged() && old->value.madeUp == value.madeUp &&
+        old->value.datum == value.datum) {
+        value = old->value;
+    }
+}
+
 Location findReusableStep(const Trace& earlier, const Trace& current, const Location& next) {
     const Model& before = earlier.program().model();
     const Model& now = current.program().model();
@@ -62,7 +78,10 @@ Location findReusableStep(const Trace& earlier, const Trace& current, const Loca
     };
     const auto isIntact = [&](ValueId output) {
         const RecordPtr& record = computedOutput(earlier, *old.frame, output);
-        return !output || (record && !record->hasChanged() && !record->lostLive);
+        // A constant node makes up its numbers from the name.
+        return !output ||
+               (record && !record->hasChanged() && !record->lostLive &&
+                (!record->value.madeUp || !now[id].inputs.empty() || before[output].name == now[output].name));
     };
     if (!std::ranges::equal(before[id].inputs, now[id].inputs, isSameInput) ||
         !std::ranges::all_of(now[id].outputs, isIntact)) {

@@ -82,9 +82,11 @@ bool Session::begin(std::shared_ptr<const Trace> earlier) {
             program_ = std::move(program);
             isProgramCurrent_ = true;
         }
-        if (!earlier) {
-            engine_->requireIntactFiles();
+        // The earlier run may be all that still maps the file, as when an input was written again and chosen anew.
+        if (earlier && engine_->changedFile()) {
+            earlier.reset();
         }
+        engine_->requireIntactFiles();
     } catch (const Error& error) {
         forgetRun();
         state_ = {.status = RunStatus::Failed, .message = error.what()};
@@ -375,6 +377,8 @@ void Session::rerun(const Bookmark& place, bool reuses) {
     std::shared_ptr<Trace> earlier = interpreter_ && reuses ? interpreter_->trace() : nullptr;
     if (earlier) {
         earlier->unpinAll();
+        // Its program must keep the weights that were written to, or what read them would seem to hold still.
+        isProgramCurrent_ = isProgramCurrent_ && !interpreter_->hasMutated();
     }
     forgetRun();
     if (!begin(std::move(earlier))) {
