@@ -89,12 +89,6 @@ void tuneProcessForKernels() {
     ::setrlimit(RLIMIT_CORE, &none);
 }
 
-void releaseFreedMemory() {
-#ifdef __GLIBC__
-    ::malloc_trim(0);
-#endif
-}
-
 SharedPage::SharedPage() : SharedPage(createAnonymousFile()) {}
 
 SharedPage::SharedPage(int descriptor)

@@ -16,8 +16,6 @@ void* allocateTensorMemory(std::size_t bytes);
 /// For the worker: keeps freed memory for the next run, makes this process the first that a system out of memory
 /// kills, and has it leave no core file.
 void tuneProcessForKernels();
-/// Hands freed memory back to the system.
-void releaseFreedMemory();
 
 /// A page of memory that a child process shares by inheriting a descriptor.
 class SharedPage {

@@ -43,19 +43,22 @@ Tensor assemble(DType dtype, Sizes sizes, Place place) {
 
 } // namespace
 
+AroundAxis::AroundAxis(const Tensor& tensor, std::int64_t axis)
+    : index(static_cast<std::int64_t>(checkedAxis(axis, std::ssize(tensor.sizes)))),
+      outer(elementCount(std::span(tensor.sizes).first(index))), length(tensor.sizes[index]),
+      inner(elementCount(std::span(tensor.sizes).subspan(index + 1))) {}
+
 std::int64_t lengthAlong(const Tensor& tensor, std::int64_t axis) {
     return tensor.sizes[checkedAxis(axis, std::ssize(tensor.sizes))];
 }
 
 Tensor sliceAt(const Tensor& tensor, std::int64_t axis, std::int64_t index) {
-    const std::size_t at = checkedAxis(axis, std::ssize(tensor.sizes));
-    const std::int64_t outer = elementCount(std::span(tensor.sizes).first(at));
-    const std::int64_t inner = elementCount(std::span(tensor.sizes).subspan(at + 1));
+    const AroundAxis around(tensor, axis);
     Sizes sizes = tensor.sizes;
-    sizes.erase(sizes.begin() + static_cast<std::ptrdiff_t>(at));
+    sizes.erase(sizes.begin() + around.index);
     return assemble(tensor.dtype, std::move(sizes), [&](auto copy) {
-        for (std::int64_t row = 0; row < outer; ++row) {
-            copy(row * inner, tensor, (row * tensor.sizes[at] + index) * inner, inner);
+        for (std::int64_t row = 0; row < around.outer; ++row) {
+            copy(row * around.inner, tensor, (row * around.length + index) * around.inner, around.inner);
         }
     });
 }

@@ -1,5 +1,6 @@
 #include "core/run/runtime/operator_kernel.h"
 
+#include "core/analysis/onnx/registry.h"
 #include "core/formats/onnx/proto.h"
 #include "core/ir/error.h"
 #include "core/ir/lookup.h"
@@ -28,7 +29,7 @@ bool drawsRandom(const Node& node) {
 }
 
 void addOpset(onnx::ModelProto& proto, const std::string& domain, std::int64_t version) {
-    const std::string canonical = domain == "ai.onnx" ? "" : domain;
+    const std::string canonical = canonicalDomain(domain);
     const auto& opsets = proto.opset_import();
     if (version > 0 && std::ranges::find(opsets, canonical, &onnx::OperatorSetIdProto::domain) == opsets.end()) {
         onnx::OperatorSetIdProto* opset = proto.add_opset_import();
@@ -89,7 +90,7 @@ private:
         onnx::NodeProto& node = *proto.mutable_graph()->add_node() =
             nodeToProto(model, node_, {.nameOf = [&](ValueId value) { return nameInSession(model, value); }});
         node.set_name("node");
-        node.set_domain(node_.domain == "ai.onnx" ? "" : node_.domain);
+        node.set_domain(canonicalDomain(node_.domain));
         for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
             attribute.clear_doc_string();
         }
@@ -169,7 +170,8 @@ private:
 
     onnx::ModelProto modelFor(const std::vector<Type>& inputTypes) const {
         onnx::ModelProto proto;
-        if (!proto.ParseFromString(skeleton_)) {
+        // Past 2 GiB, protobuf serialises to nothing.
+        if (skeleton_.empty() || !proto.ParseFromString(skeleton_)) {
             fail("its attributes are too large or too deeply nested for ONNX Runtime");
         }
         onnx::GraphProto& graph = *proto.mutable_graph();

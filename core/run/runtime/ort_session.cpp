@@ -13,16 +13,20 @@
 namespace graphloupe {
 namespace {
 
+/// MLAS's quantised kernels for ARM read past the end of a buffer, and ONNX Runtime's own allocator leaves room for it.
+constexpr std::size_t overrunBytes = 64;
+
 /// In place of ONNX Runtime's arena, which would never give back what the memory budget drops.
 OrtAllocator* tensorAllocator() {
-    static OrtAllocator allocator{.version = ORT_API_VERSION,
-                                  .Alloc = [](OrtAllocator*, std::size_t bytes) { return allocateTensorMemory(bytes); },
-                                  .Free = [](OrtAllocator*, void* memory) { std::free(memory); },
-                                  .Info = [](const OrtAllocator*) -> const OrtMemoryInfo* {
-                                      static const OrtMemoryInfo* info =
-                                          Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeDefault).release();
-                                      return info;
-                                  }};
+    static OrtAllocator allocator{
+        .version = ORT_API_VERSION,
+        .Alloc = [](OrtAllocator*, std::size_t bytes) { return allocateTensorMemory(bytes + overrunBytes); },
+        .Free = [](OrtAllocator*, void* memory) { std::free(memory); },
+        .Info = [](const OrtAllocator*) -> const OrtMemoryInfo* {
+            static const OrtMemoryInfo* info =
+                Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeDefault).release();
+            return info;
+        }};
     return &allocator;
 }
 

@@ -1,3 +1,4 @@
+#include "core/analysis/onnx/registry.h"
 #include "core/formats/onnx/proto.h"
 #include "core/ir/error.h"
 #include "core/run/runtime/fallback/routes.h"
@@ -109,9 +110,7 @@ private:
 } // namespace
 
 std::shared_ptr<Kernel> functionBody(Host& host, const OnnxOperator& refused) {
-    const std::string domain = refused.node.domain == "ai.onnx" ? "" : refused.node.domain;
-    const onnx::OpSchema* schema =
-        onnx::OpSchemaRegistry::Schema(refused.node.op, static_cast<int>(refused.opset), domain);
+    const onnx::OpSchema* schema = registeredSchema(refused.node.op, refused.node.domain, refused.opset);
     const bool hasBody = schema && (schema->HasFunction() || schema->HasContextDependentFunction());
     return hasBody ? std::make_shared<BodyKernel>(host, refused, *schema) : nullptr;
 }

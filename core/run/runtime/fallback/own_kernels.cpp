@@ -68,17 +68,6 @@ Tensor tensorScatter(const Operands& operands) {
 
 } // namespace
 
-AroundAxis::AroundAxis(const Tensor& tensor, std::int64_t axis) {
-    const std::int64_t rank = std::ssize(tensor.sizes);
-    if (axis < -rank || axis >= rank) {
-        fail("a tensor of shape {} has no axis {}", sizesText(tensor.sizes), axis);
-    }
-    index = axis < 0 ? axis + rank : axis;
-    outer = elementCount(std::span(tensor.sizes).first(index));
-    length = tensor.sizes[index];
-    inner = elementCount(std::span(tensor.sizes).subspan(index + 1));
-}
-
 std::shared_ptr<Kernel> ownKernel(Host& /*host*/, const OnnxOperator& refused) {
     static const std::map<std::string_view, Tensor (*)(const Operands&)> kernels{
         {"BitCast", bitCast},

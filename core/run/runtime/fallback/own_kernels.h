@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/run/runtime/axis_slices.h"
 #include "core/run/runtime/fallback/routes.h"
 
 /// Plain reference implementations of what neither ONNX Runtime nor a function body covers.
@@ -18,16 +19,6 @@ public:
 private:
     const OnnxOperator& refused_;
     std::span<const RunValue> inputs_;
-};
-
-/// A tensor seen as `[outer, length, inner]` around one axis, which may count from the end.
-struct AroundAxis {
-    AroundAxis(const Tensor& tensor, std::int64_t axis);
-
-    std::int64_t index = 0;
-    std::int64_t outer = 1;
-    std::int64_t length = 1;
-    std::int64_t inner = 1;
 };
 
 // conversion_kernels.cpp
