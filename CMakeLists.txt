@@ -27,6 +27,8 @@ if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()
 
+include(cmake/Unity.cmake)
+
 if(GRAPHLOUPE_SANITIZER)
   include(cmake/Sanitizers.cmake)
 endif()

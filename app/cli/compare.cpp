@@ -13,7 +13,7 @@
 namespace graphloupe {
 namespace {
 
-void declareOptions(Arguments& arguments) {
+void declareCompareOptions(Arguments& arguments) {
     declareModelSource(arguments, "A", "-a");
     declareModelSource(arguments, "B", "-b");
     arguments.addFlag("run", "Run both on the same inputs; then only the numbers decide.");
@@ -123,7 +123,7 @@ void printNumbers(const ComparisonReport& report) {
 } // namespace
 
 ExitStatus compareCommand(Arguments& arguments) {
-    declareOptions(arguments);
+    declareCompareOptions(arguments);
     arguments.parse();
     auto openingB = std::async(std::launch::async, [&] { return openModelSource(arguments, 1, "-b"); });
     const Snapshot a = std::make_shared<const Model>(openModelSource(arguments, 0, "-a"));

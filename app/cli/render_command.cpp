@@ -7,7 +7,7 @@
 namespace graphloupe {
 namespace {
 
-void declareOptions(Arguments& arguments) {
+void declareRenderOptions(Arguments& arguments) {
     declareModelSource(arguments);
     arguments.addOption({"o", "output"}, "OUT", "The picture to write: .svg, .png, .pdf or .dot.");
     arguments.addOption({"format"}, "svg|png|pdf|dot", "Overrides OUT's extension.");
@@ -56,7 +56,7 @@ std::shared_ptr<const Scene> sceneFor(const Snapshot& model, const Arguments& ar
 } // namespace
 
 ExitStatus renderCommand(Arguments& arguments) {
-    declareOptions(arguments);
+    declareRenderOptions(arguments);
     arguments.parse();
     const std::filesystem::path output = arguments.required("output");
     const PictureFormat format = parsePictureFormat(arguments.text("format").value_or(output.extension().string()));

@@ -9,7 +9,7 @@
 namespace graphloupe {
 namespace {
 
-constexpr std::int64_t blockSize = 1 << 13;
+constexpr std::int64_t runLength = 1 << 13;
 
 /// The stretch of a tensor around the position last asked for.
 class Block {
@@ -62,12 +62,12 @@ void forEachRun(const Tensor& tensor, const TensorSlice& slice, Progress& progre
     const std::int64_t length = runs.columns();
     const std::int64_t stride = runs.axes.back().stride;
     // Where neighbours lie far apart, most of a block would be read for nothing.
-    Block block(tensor, std::abs(stride) > 256 ? 1 : blockSize);
+    Block block(tensor, std::abs(stride) > 256 ? 1 : runLength);
     std::vector<double> numbers;
-    std::vector<double> run(std::min(length, blockSize));
+    std::vector<double> run(std::min(length, runLength));
     for (std::int64_t index = 0; index < total;) {
         progress.report(static_cast<double>(index), static_cast<double>(total));
-        const auto out = std::span(run).first(std::min(blockSize, length - index % length));
+        const auto out = std::span(run).first(std::min(runLength, length - index % length));
         std::int64_t position = runs.position(index);
         if (stride == 1 && out.size() > 256) {
             readDoubles(tensor, position, out);
@@ -90,7 +90,7 @@ void forEachRun(const Tensor& tensor, const TensorSlice& slice, Progress& progre
 Tensor gatherElements(const Tensor& tensor, Sizes sizes, const std::function<std::int64_t(std::int64_t)>& position,
                       Progress& progress) {
     const std::int64_t count = elementCount(sizes);
-    Block block(tensor, tensor.isLoaded() ? tensor.elementCount() : blockSize / 8);
+    Block block(tensor, tensor.isLoaded() ? tensor.elementCount() : runLength / 8);
     const auto forEach = [&](auto copy) {
         for (std::int64_t i = 0; i < count; ++i) {
             const std::int64_t from = position(i);

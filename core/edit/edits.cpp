@@ -1,6 +1,7 @@
 #include "core/edit/edits.h"
 
 #include "core/edit/constants.h"
+#include "core/edit/entry.h"
 #include "core/edit/fragment.h"
 #include "core/edit/selectors.h"
 #include "core/formats/literal.h"
@@ -18,10 +19,6 @@ namespace {
 
 using nlohmann::json;
 
-json textJson(std::string_view text) {
-    return datumToJson(Datum::ofString(std::string(text)));
-}
-
 /// Writes an entry with its keys in the order given, `op` first, for those who read the script.
 class EntryText {
 public:
@@ -32,7 +29,7 @@ public:
         return *this;
     }
     EntryText& addUnlessEmpty(std::string_view key, std::string_view text) {
-        return text.empty() ? *this : add(key, textJson(text));
+        return text.empty() ? *this : add(key, textToJson(text));
     }
     template <typename... Arguments>
     Edit describe(fmt::format_string<Arguments...> description, Arguments&&... arguments) {
@@ -100,26 +97,26 @@ Edit reorder(std::string_view what, const Model& model, GraphId graph, std::span
 
 Edit renameValue(const Model& model, ValueId value, std::string_view name) {
     return about("rename", model, value)
-        .add("to", textJson(name))
+        .add("to", textToJson(name))
         .describe("Rename {} to {}", label(model, value), name);
 }
 
 Edit renameNode(const Model& model, NodeId node, std::string_view name) {
     return about("rename", model, node)
-        .add("to", textJson(name))
+        .add("to", textToJson(name))
         .describe("Rename {} to {}", nodeLabel(model, node), name);
 }
 
 Edit setAttribute(const Model& model, NodeId node, std::string_view name, const Datum& value) {
     return about("set-attribute", model, node)
-        .add("name", textJson(name))
+        .add("name", textToJson(name))
         .add("to", datumToJson(value))
         .describe("Set {} of {} to {}", name, nodeLabel(model, node), datumText(value, 40));
 }
 
 Edit removeAttribute(const Model& model, NodeId node, std::string_view name) {
     return about("remove-attribute", model, node)
-        .add("name", textJson(name))
+        .add("name", textToJson(name))
         .describe("Remove {} from {}", name, nodeLabel(model, node));
 }
 
@@ -132,14 +129,14 @@ Edit setArgument(const Model& model, NodeId node, std::size_t slot, const Datum&
 
 Edit setOperator(const Model& model, NodeId node, std::string_view op, std::string_view domain) {
     return about("set-operator", model, node)
-        .add("to", textJson(op))
+        .add("to", textToJson(op))
         .addUnlessEmpty("domain", domain)
         .describe("Change {} to {}", nodeLabel(model, node), op);
 }
 
 Edit addNode(const Model& model, GraphId graph, const NewNode& node) {
     Scoped entry("add-node", model, graph);
-    return entry.text.add("operator", textJson(node.op))
+    return entry.text.add("operator", textToJson(node.op))
         .addUnlessEmpty("domain", node.domain)
         .add("inputs", entry.listOf(std::span(node.inputs)))
         .add("outputs", node.outputCount)
@@ -149,7 +146,7 @@ Edit addNode(const Model& model, GraphId graph, const NewNode& node) {
 Edit insertNode(const Model& model, ValueId value, std::optional<Use> onlyUse, std::string_view op,
                 std::string_view domain) {
     Scoped entry("insert-node", model, onlyUse ? onlyUse->graph : model[value].graph);
-    entry.text.add("operator", textJson(op)).addUnlessEmpty("domain", domain);
+    entry.text.add("operator", textToJson(op)).addUnlessEmpty("domain", domain);
     return (onlyUse ? entry.addUse(*onlyUse) : entry.text.add("value", entry.selectors.of(value)))
         .describe("Insert {} after {}", op, label(model, value));
 }
@@ -186,7 +183,7 @@ std::vector<Edit> paste(const Model& model, GraphId graph, const Model& source, 
 }
 
 Edit addInput(const Model& model, GraphId graph, std::string_view name, const Type& type) {
-    EntryText text = Scoped("add-input", model, graph).text.add("name", textJson(name));
+    EntryText text = Scoped("add-input", model, graph).text.add("name", textToJson(name));
     if (type.isTensor()) {
         text.add("dtype", dtypeName(type.dtype)).add("shape", shapeToJson(type.shape));
     } else {
@@ -240,7 +237,7 @@ Edit setWeight(const Model& model, ValueId value, const Datum& data) {
 
 Edit setWeightFromFile(const Model& model, ValueId value, const std::filesystem::path& file) {
     return about("set-weight", model, value)
-        .add("to", {{"file", textJson(std::filesystem::absolute(file).string())}})
+        .add("to", {{"file", textToJson(std::filesystem::absolute(file).string())}})
         .describe("Replace {} from {}", label(model, value), file.filename().string());
 }
 
@@ -256,13 +253,13 @@ Edit makeInput(const Model& model, ValueId value) {
 
 Edit setMetadata(std::string_view key, std::optional<std::string_view> value) {
     return EntryText("set-metadata")
-        .add("key", textJson(key))
-        .add("to", value ? textJson(*value) : json())
+        .add("key", textToJson(key))
+        .add("to", value ? textToJson(*value) : json())
         .describe("{} the metadata {}", value ? "Set" : "Remove", key);
 }
 
 Edit setProperty(std::string_view key, std::string_view value) {
-    return EntryText("set-property").add("key", textJson(key)).add("to", textJson(value)).describe("Set {}", key);
+    return EntryText("set-property").add("key", textToJson(key)).add("to", textToJson(value)).describe("Set {}", key);
 }
 
 Edit extract(const Model& model, std::span<const ValueId> inputs, std::span<const ValueId> outputs) {

@@ -127,6 +127,10 @@ void requireKnownKeys(const json& fields, std::string_view keys) {
     }
 }
 
+nlohmann::json textToJson(std::string_view text) {
+    return datumToJson(Datum::ofString(std::string(text)));
+}
+
 std::string textFromJson(const json& text) {
     return datumFromJson(text, Type::of(Type::Kind::String)).text();
 }

@@ -48,5 +48,6 @@ private:
 /// Refuses a key that is not among the space-separated `keys`, since a misspelt one would otherwise do nothing.
 void requireKnownKeys(const nlohmann::json& fields, std::string_view keys);
 std::string textFromJson(const nlohmann::json& text);
+nlohmann::json textToJson(std::string_view text);
 
 } // namespace graphloupe::edits

@@ -1,6 +1,7 @@
 #include "core/edit/fragment.h"
 
 #include "core/edit/constants.h"
+#include "core/edit/entry.h"
 #include "core/edit/selectors.h"
 #include "core/formats/literal.h"
 #include "core/ir/lookup.h"
@@ -14,10 +15,6 @@ namespace graphloupe::edits {
 namespace {
 
 using nlohmann::json;
-
-json textJson(const std::string& text) {
-    return datumToJson(Datum::ofString(text));
-}
 
 /// Values are numbered within the fragment, since their names may be empty or repeated.
 class FragmentWriter {
@@ -76,7 +73,7 @@ private:
         }
         defined_.insert(value);
         return {{"number", value.index},
-                {"name", textJson(source_[value].name)},
+                {"name", textToJson(source_[value].name)},
                 {"type", typeToJson(source_[value].type)}};
     }
 
@@ -109,12 +106,12 @@ private:
     json attributes(const std::vector<Attribute>& list) {
         json written = json::array();
         for (const Attribute& attribute : list) {
-            written.push_back({{"name", textJson(attribute.name)},
+            written.push_back({{"name", textToJson(attribute.name)},
                                {"value", datum(attribute.value)},
-                               {"reference", textJson(attribute.reference)}});
+                               {"reference", textToJson(attribute.reference)}});
             if (!attribute.reference.empty()) {
                 // It has no value to tell its type, so the rest of ONNX's AttributeProto goes along.
-                written.back()["proto"] = textJson(attribute.residue);
+                written.back()["proto"] = textToJson(attribute.residue);
             }
         }
         return written;
@@ -131,10 +128,10 @@ private:
         }
         for (std::size_t i = 0; i < nodes.size(); ++i) {
             const Node& node = source_[nodes[i]];
-            written["nodes"][i].update({{"operator", textJson(node.op)},
-                                        {"domain", textJson(node.domain)},
-                                        {"name", textJson(node.name)},
-                                        {"scope", textJson(node.scope)},
+            written["nodes"][i].update({{"operator", textToJson(node.op)},
+                                        {"domain", textToJson(node.domain)},
+                                        {"name", textToJson(node.name)},
+                                        {"scope", textToJson(node.scope)},
                                         {"inputs", each(node.inputs, &FragmentWriter::operand)},
                                         {"attributes", attributes(node.attributes)},
                                         {"callee", node.callee ? function(node.callee) : json()}});
@@ -149,8 +146,8 @@ private:
         const Graph& original = source_[id];
         const json inputs = each(original.inputs, &FragmentWriter::definition);
         json written = body(original.constants, original.nodes);
-        written.update({{"name", textJson(original.name)},
-                        {"domain", textJson(original.domain)},
+        written.update({{"name", textToJson(original.name)},
+                        {"domain", textToJson(original.domain)},
                         {"attributes", attributes(original.attributes)},
                         {"inputs", inputs},
                         {"outputs", each(original.outputs, &FragmentWriter::operand)},

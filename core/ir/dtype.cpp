@@ -8,30 +8,30 @@
 namespace graphloupe {
 namespace {
 
-enum class Kind { Other, Float, Signed, Unsigned, Complex };
+enum class Category { Other, Float, Signed, Unsigned, Complex };
 
 struct Traits {
     std::string_view name;
     int bits;
-    Kind kind;
+    Category kind;
 };
 
 // Indexed by the dtype's code.
 constexpr std::array<Traits, 27> table{{
-    {"unknown", 0, Kind::Other},         {"float32", 32, Kind::Float},
-    {"uint8", 8, Kind::Unsigned},        {"int8", 8, Kind::Signed},
-    {"uint16", 16, Kind::Unsigned},      {"int16", 16, Kind::Signed},
-    {"int32", 32, Kind::Signed},         {"int64", 64, Kind::Signed},
-    {"string", 0, Kind::Other},          {"bool", 8, Kind::Other},
-    {"float16", 16, Kind::Float},        {"float64", 64, Kind::Float},
-    {"uint32", 32, Kind::Unsigned},      {"uint64", 64, Kind::Unsigned},
-    {"complex64", 64, Kind::Complex},    {"complex128", 128, Kind::Complex},
-    {"bfloat16", 16, Kind::Float},       {"float8_e4m3fn", 8, Kind::Float},
-    {"float8_e4m3fnuz", 8, Kind::Float}, {"float8_e5m2", 8, Kind::Float},
-    {"float8_e5m2fnuz", 8, Kind::Float}, {"uint4", 4, Kind::Unsigned},
-    {"int4", 4, Kind::Signed},           {"float4_e2m1fn", 4, Kind::Float},
-    {"float8_e8m0fnu", 8, Kind::Float},  {"uint2", 2, Kind::Unsigned},
-    {"int2", 2, Kind::Signed},
+    {"unknown", 0, Category::Other},         {"float32", 32, Category::Float},
+    {"uint8", 8, Category::Unsigned},        {"int8", 8, Category::Signed},
+    {"uint16", 16, Category::Unsigned},      {"int16", 16, Category::Signed},
+    {"int32", 32, Category::Signed},         {"int64", 64, Category::Signed},
+    {"string", 0, Category::Other},          {"bool", 8, Category::Other},
+    {"float16", 16, Category::Float},        {"float64", 64, Category::Float},
+    {"uint32", 32, Category::Unsigned},      {"uint64", 64, Category::Unsigned},
+    {"complex64", 64, Category::Complex},    {"complex128", 128, Category::Complex},
+    {"bfloat16", 16, Category::Float},       {"float8_e4m3fn", 8, Category::Float},
+    {"float8_e4m3fnuz", 8, Category::Float}, {"float8_e5m2", 8, Category::Float},
+    {"float8_e5m2fnuz", 8, Category::Float}, {"uint4", 4, Category::Unsigned},
+    {"int4", 4, Category::Signed},           {"float4_e2m1fn", 4, Category::Float},
+    {"float8_e8m0fnu", 8, Category::Float},  {"uint2", 2, Category::Unsigned},
+    {"int2", 2, Category::Signed},
 }};
 
 bool isListed(DType dtype) {
@@ -68,19 +68,19 @@ int bitsPerElement(DType dtype) {
 }
 
 bool isFloat(DType dtype) {
-    return traits(dtype).kind == Kind::Float;
+    return traits(dtype).kind == Category::Float;
 }
 
 bool isInteger(DType dtype) {
-    return isSignedInteger(dtype) || traits(dtype).kind == Kind::Unsigned;
+    return isSignedInteger(dtype) || traits(dtype).kind == Category::Unsigned;
 }
 
 bool isSignedInteger(DType dtype) {
-    return traits(dtype).kind == Kind::Signed;
+    return traits(dtype).kind == Category::Signed;
 }
 
 bool isComplex(DType dtype) {
-    return traits(dtype).kind == Kind::Complex;
+    return traits(dtype).kind == Category::Complex;
 }
 
 } // namespace graphloupe

@@ -7,16 +7,14 @@
 namespace graphloupe {
 namespace {
 
-using Kind = Breakpoint::Kind;
-
 constexpr double largestFloat16 = 65504;
 
 std::function<bool(NodeId)> matcherOf(const Model& model, const Breakpoint& breakpoint) {
     const QString text = QString::fromStdString(breakpoint.text);
-    if (breakpoint.kind == Kind::Node) {
+    if (breakpoint.kind == Breakpoint::Kind::Node) {
         return [&](NodeId node) { return node == breakpoint.node; };
     }
-    if (breakpoint.kind == Kind::Operator) {
+    if (breakpoint.kind == Breakpoint::Kind::Operator) {
         return
             [&, text](NodeId node) { return QAnyStringView::compare(text, model[node].op, Qt::CaseInsensitive) == 0; };
     }
@@ -33,22 +31,22 @@ std::function<bool(NodeId)> matcherOf(const Model& model, const Breakpoint& brea
     };
 }
 
-std::int64_t countOf(Kind kind, Record& record) {
+std::int64_t countOf(Breakpoint::Kind kind, Record& record) {
     if (!record.hasNonFinite()) {
         return 0;
     }
     const Statistics& statistics = record.digested().statistics;
-    return kind == Kind::Nan ? statistics.nanCount : statistics.infCount;
+    return kind == Breakpoint::Kind::Nan ? statistics.nanCount : statistics.infCount;
 }
 
 /// Empty where the node only passes on what an earlier one made.
-std::string nonFiniteText(Kind kind, Record& output, const Trace& trace, const Location& location) {
+std::string nonFiniteText(Breakpoint::Kind kind, Record& output, const Trace& trace, const Location& location) {
     const std::int64_t count = countOf(kind, output);
     if (count == 0) {
         return {};
     }
     const Model& model = trace.program().model();
-    const std::string_view what = kind == Kind::Nan ? "NaN" : "Inf";
+    const std::string_view what = kind == Breakpoint::Kind::Nan ? "NaN" : "Inf";
     std::string text = fmt::format("has {} in {} of {} elements", what, count, output.digested().statistics.count);
     for (const ValueId input : model[location.node()].inputs) {
         const RecordPtr& record = trace.find(*location.frame, input);
@@ -87,10 +85,10 @@ std::string rangeText(const Breakpoint& condition, Record& output) {
     if (holdsIntegers && !condition.node) {
         return {};
     }
-    if (condition.kind == Kind::AllZeros) {
+    if (condition.kind == Breakpoint::Kind::AllZeros) {
         return digest.statistics.isAllZeros() ? "is all zeros" : "";
     }
-    if (condition.kind == Kind::BeyondFloat16) {
+    if (condition.kind == Breakpoint::Kind::BeyondFloat16) {
         return magnitude > largestFloat16 ? fmt::format("reaches {:g}, beyond the range of float16", magnitude) : "";
     }
     return magnitude > condition.limit ? fmt::format("reaches {:g}, above {:g}", magnitude, condition.limit) : "";
@@ -101,7 +99,7 @@ std::string rangeText(const Breakpoint& condition, Record& output) {
 BreakpointSet::BreakpointSet(const Model& model, std::vector<Breakpoint> breakpoints)
     : breakpoints_(std::move(breakpoints)) {
     for (int index = 0; index < std::ssize(breakpoints_); ++index) {
-        if (breakpoints_[index].kind > Kind::Pattern) {
+        if (breakpoints_[index].kind > Breakpoint::Kind::Pattern) {
             conditions_.push_back(index);
             continue;
         }
@@ -130,10 +128,10 @@ std::optional<BreakpointSet::Hit> BreakpointSet::after(const Trace& trace, const
             // What a branch or a loop only hands on was checked where it was computed.
             const bool isHandedOn = output->isComputed && output->origin.value != value && !condition.node;
             std::string text;
-            if (condition.kind == Kind::ShapeMismatch) {
+            if (condition.kind == Breakpoint::Kind::ShapeMismatch) {
                 text = shapeMismatchText(model[value].type, *output);
             } else if (!isHandedOn) {
-                text = condition.kind == Kind::Nan || condition.kind == Kind::Inf
+                text = condition.kind == Breakpoint::Kind::Nan || condition.kind == Breakpoint::Kind::Inf
                            ? nonFiniteText(condition.kind, *output, trace, location)
                            : rangeText(condition, *output);
             }

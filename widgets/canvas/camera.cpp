@@ -5,7 +5,7 @@
 namespace graphloupe {
 namespace {
 
-constexpr double margin = 28;
+constexpr double viewMargin = 28;
 constexpr double readableZoom = 0.7;
 
 } // namespace
@@ -36,8 +36,8 @@ void Camera::pin(QPointF point, QPointF position) {
 }
 
 double Camera::zoomToFit(const QRectF& rect) const {
-    return std::min(std::max(size.width() - 2 * margin, 1.0) / std::max(rect.width(), 1.0),
-                    std::max(size.height() - 2 * margin, 1.0) / std::max(rect.height(), 1.0));
+    return std::min(std::max(size.width() - 2 * viewMargin, 1.0) / std::max(rect.width(), 1.0),
+                    std::max(size.height() - 2 * viewMargin, 1.0) / std::max(rect.height(), 1.0));
 }
 
 void Camera::fit(const QRectF& rect, double mostZoom) {
@@ -49,10 +49,10 @@ void Camera::home(QPointF start, bool horizontal) {
     if (view.zoom >= readableZoom) {
         return;
     }
-    const double room = (horizontal ? size.height() : size.width()) - 2 * margin;
+    const double room = (horizontal ? size.height() : size.width()) - 2 * viewMargin;
     const double breadth = horizontal ? bounds.height() : bounds.width();
     view.zoom = std::clamp(room / std::max(breadth, 1.0), readableZoom, 1.0);
-    const QSizeF half = (size / 2 - QSizeF(margin, margin)) / view.zoom;
+    const QSizeF half = (size / 2 - QSizeF(viewMargin, viewMargin)) / view.zoom;
     const auto within = [](double wanted, double length, double reach) {
         return length <= 2 * reach ? length / 2 : std::clamp(wanted, reach, length - reach);
     };
@@ -61,13 +61,13 @@ void Camera::home(QPointF start, bool horizontal) {
 }
 
 void Camera::bringIntoSight(const QRectF& rect) {
-    const double inset = margin / view.zoom;
+    const double inset = viewMargin / view.zoom;
     if (view.zoom >= 0.5 && visible().adjusted(inset, inset, -inset, -2 * inset).contains(rect)) {
         return;
     }
     view.zoom = view.zoom >= 0.5 ? view.zoom : 1;
     // Of something larger than the widget, the top left corner is what names it.
-    const QSizeF room = (size - QSizeF(2 * margin, 4 * margin)) / view.zoom;
+    const QSizeF room = (size - QSizeF(2 * viewMargin, 4 * viewMargin)) / view.zoom;
     const QRectF part(rect.topLeft(), rect.size().boundedTo(room));
     const bool isInSightAcross = visible().left() + inset <= part.left() && part.right() <= visible().right() - inset;
     view.center = {isInSightAcross ? view.center.x() : part.center().x(), part.center().y()};

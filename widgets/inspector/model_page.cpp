@@ -13,10 +13,6 @@
 namespace graphloupe {
 namespace {
 
-QString tr(const char* text) {
-    return Form::tr(text);
-}
-
 enum class Side : std::uint8_t { Inputs, Outputs };
 
 Form::FillMenu terminalMenu(Document& document, GraphId graph, Side side, std::size_t index) {
@@ -33,9 +29,9 @@ Form::FillMenu terminalMenu(Document& document, GraphId graph, Side side, std::s
                 });
             }
         };
-        addMove(tr("Move Up"), index - 1);
-        addMove(tr("Move Down"), index + 1);
-        addEditAction(menu, document, tr("Remove"), [inputs, graph, value = values[index]](const Model& model) {
+        addMove(Form::tr("Move Up"), index - 1);
+        addMove(Form::tr("Move Down"), index + 1);
+        addEditAction(menu, document, Form::tr("Remove"), [inputs, graph, value = values[index]](const Model& model) {
             return inputs ? edits::removeInput(model, value) : edits::removeOutput(model, graph, value);
         });
     };
@@ -44,7 +40,8 @@ Form::FillMenu terminalMenu(Document& document, GraphId graph, Side side, std::s
 void addTerminals(const Page& page, GraphId graph, Side side) {
     const bool inputs = side == Side::Inputs;
     const std::vector<ValueId>& values = inputs ? page.model()[graph].inputs : page.model()[graph].outputs;
-    page.form.section(inputs ? tr("Inputs") : tr("Outputs"), inputs ? tr("Add an input") : tr("Add an output"),
+    page.form.section(inputs ? Form::tr("Inputs") : Form::tr("Outputs"),
+                      inputs ? Form::tr("Add an input") : Form::tr("Add an output"),
                       [&document = page.document, panel = page.panel, inputs] {
                           (inputs ? prompts::addInput : prompts::addOutput)(document, panel);
                       });
@@ -77,7 +74,7 @@ void addProperties(const Page& page) {
         }
     }
     if (!properties.empty()) {
-        page.form.section(tr("Properties"));
+        page.form.section(Form::tr("Properties"));
     }
     page.form.rows(properties.size(), [&](std::size_t index) {
         const auto& [key, text] = properties[index];
@@ -94,7 +91,7 @@ void addProperties(const Page& page) {
 
 void addModelMetadata(const Page& page) {
     const Metadata& metadata = page.model().metadata;
-    page.form.section(tr("Metadata"), tr("Add metadata"),
+    page.form.section(Form::tr("Metadata"), Form::tr("Add metadata"),
                       [&document = page.document, panel = page.panel] { prompts::addMetadata(document, panel); });
     page.form.rows(metadata.size(), [&](std::size_t index) {
         const auto& [key, text] = metadata[index];
@@ -104,7 +101,7 @@ void addModelMetadata(const Page& page) {
             });
         field->setReadOnly(!isOneLine(text));
         page.form.row(displayText(key), field, {}, [&document = page.document, key](QMenu& menu) {
-            addEditAction(menu, document, tr("Remove"),
+            addEditAction(menu, document, Form::tr("Remove"),
                           [key](const Model&) { return edits::setMetadata(key, std::nullopt); });
         });
     });
@@ -119,26 +116,26 @@ void fillModelPage(const Page& page) {
     if (shown == model.entry) {
         page.form.title(page.document.title(),
                         displayText(formatInfo(model.format).title) + ", " + counted(nodeCount(model), "node"));
-        page.form.fact(tr("Graph"), displayText(graph.name));
-        page.form.fact(tr("Opsets"), opsetsText(model.opsets));
+        page.form.fact(Form::tr("Graph"), displayText(graph.name));
+        page.form.fact(Form::tr("Opsets"), opsetsText(model.opsets));
     } else {
-        page.form.title(
-            displayText(graphLabel(model, shown)),
-            (graph.owner ? tr("Nested graph, %1") : tr("Function, %1")).arg(counted(graph.nodes.size(), "node")));
-        page.form.fact(tr("Domain"), displayText(graph.domain));
-        page.form.fact(tr("Opsets"), opsetsText(graph.opsets));
+        page.form.title(displayText(graphLabel(model, shown)),
+                        (graph.owner ? Form::tr("Nested graph, %1") : Form::tr("Function, %1"))
+                            .arg(counted(graph.nodes.size(), "node")));
+        page.form.fact(Form::tr("Domain"), displayText(graph.domain));
+        page.form.fact(Form::tr("Opsets"), opsetsText(graph.opsets));
         if (graph.owner) {
-            page.form.row(tr("Part of"), page.linkTo(graph.owner));
+            page.form.row(Form::tr("Part of"), page.linkTo(graph.owner));
         }
     }
     addTerminals(page, shown, Side::Inputs);
     addTerminals(page, shown, Side::Outputs);
     if (!graph.attributes.empty()) {
-        page.form.section(tr("Attributes"));
+        page.form.section(Form::tr("Attributes"));
         page.form.rows(graph.attributes.size(), [&](std::size_t index) {
             const Attribute& attribute = graph.attributes[index];
             page.form.fact(displayText(attribute.name),
-                           attribute.value.isNone() ? tr("no default") : displayText(datumText(attribute.value)));
+                           attribute.value.isNone() ? Form::tr("no default") : displayText(datumText(attribute.value)));
         });
     }
     if (shown == model.entry) {

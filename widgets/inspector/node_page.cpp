@@ -18,10 +18,6 @@
 namespace graphloupe {
 namespace {
 
-QString tr(const char* text) {
-    return Form::tr(text);
-}
-
 QString docText(const std::string& doc) {
     return QString::fromStdString(doc).simplified();
 }
@@ -37,9 +33,10 @@ QString placeholderFor(const AttributeSchema* schema) {
         return {};
     }
     if (!schema->defaultValue.isNone()) {
-        return tr("%1 (default)").arg(fieldText(schema->defaultValue));
+        return Form::tr("%1 (default)").arg(fieldText(schema->defaultValue));
     }
-    return (schema->required ? tr("required: %1") : tr("optional: %1")).arg(typeLabel(attributeType(schema, nullptr)));
+    return (schema->required ? Form::tr("required: %1") : Form::tr("optional: %1"))
+        .arg(typeLabel(attributeType(schema, nullptr)));
 }
 
 QWidget* attributeEditor(const Page& page, NodeId node, const std::string& name, const Datum* value,
@@ -74,20 +71,21 @@ QWidget* attributeEditor(const Page& page, NodeId node, const std::string& name,
 
 void addAttributes(const Page& page, NodeId id, const OperatorSchema* schema) {
     const Node& node = page.model()[id];
-    page.form.section(tr("Attributes"), tr("Add an attribute"), [&document = page.document, id, panel = page.panel] {
-        prompts::addAttribute(document, id, panel);
-    });
+    page.form.section(
+        Form::tr("Attributes"), Form::tr("Add an attribute"),
+        [&document = page.document, id, panel = page.panel] { prompts::addAttribute(document, id, panel); });
     page.form.rows(node.attributes.size(), [&](std::size_t index) {
         const Attribute& attribute = node.attributes[index];
         const AttributeSchema* known = schema ? schema->attribute(attribute.name) : nullptr;
         if (!attribute.reference.empty()) {
-            page.form.fact(displayText(attribute.name), tr("the function's %1").arg(displayText(attribute.reference)));
+            page.form.fact(displayText(attribute.name),
+                           Form::tr("the function's %1").arg(displayText(attribute.reference)));
             return;
         }
         page.form.row(displayText(attribute.name), attributeEditor(page, id, attribute.name, &attribute.value, known),
                       known ? docText(known->doc) : QString(),
                       [&document = page.document, id, name = attribute.name](QMenu& menu) {
-                          addEditAction(menu, document, tr("Remove"),
+                          addEditAction(menu, document, Form::tr("Remove"),
                                         [=](const Model& model) { return edits::removeAttribute(model, id, name); });
                       });
     });
@@ -105,12 +103,12 @@ void addAttributes(const Page& page, NodeId id, const OperatorSchema* schema) {
 
 Form::FillMenu inputMenu(const Page& page, Use use, ValueId value) {
     return [&document = page.document, panel = page.panel, use, value](QMenu& menu) {
-        menu.addAction(tr("Connect To…"), panel, [=, &document] { prompts::connectInput(document, use, panel); });
+        menu.addAction(Form::tr("Connect To…"), panel, [=, &document] { prompts::connectInput(document, use, panel); });
         if (value) {
-            menu.addAction(tr("Select the Value"), panel, [=, &document] { document.goTo(value); });
-            menu.addAction(tr("Insert Node…"), panel,
+            menu.addAction(Form::tr("Select the Value"), panel, [=, &document] { document.goTo(value); });
+            menu.addAction(Form::tr("Insert Node…"), panel,
                            [=, &document] { prompts::insertNode(document, value, use, panel); });
-            addEditAction(menu, document, tr("Disconnect"),
+            addEditAction(menu, document, Form::tr("Disconnect"),
                           [use](const Model& model) { return edits::rewire(model, use, {}); });
         }
     };
@@ -120,7 +118,7 @@ QWidget* inputEditor(const Page& page, Use use, ValueId value) {
     const Model& model = page.model();
     if (!value) {
         return Form::link(
-            {.text = tr("not connected"), .muted = true},
+            {.text = Form::tr("not connected"), .muted = true},
             [&document = page.document, use, panel = page.panel] { prompts::connectInput(document, use, panel); });
     }
     const Datum* constant = constantOf(model, value);
@@ -147,7 +145,7 @@ void addInputs(const Page& page, NodeId id, const OperatorSchema* schema) {
     if (node.inputs.empty() && !takesMore) {
         return;
     }
-    page.form.section(tr("Inputs"), tr("Connect another input"),
+    page.form.section(Form::tr("Inputs"), Form::tr("Connect another input"),
                       takesMore ? Form::Run([&document = page.document, use = useOf(node.inputs.size()),
                                              panel = page.panel] { prompts::connectInput(document, use, panel); })
                                 : Form::Run());
@@ -161,14 +159,14 @@ void addInputs(const Page& page, NodeId id, const OperatorSchema* schema) {
 
 void addOutputs(const Page& page, const Node& node, const OperatorSchema* schema) {
     if (!node.outputs.empty()) {
-        page.form.section(tr("Outputs"));
+        page.form.section(Form::tr("Outputs"));
     }
     page.form.rows(node.outputs.size(), [&](std::size_t slot) {
         if (const ValueId value = node.outputs[slot]) {
             const PortSchema* port = schema ? schema->output(slot) : nullptr;
             page.form.row(port ? displayText(port->name) : QString::number(slot), page.linkTo(value),
                           port ? docText(port->doc) : QString());
-            page.addUses(value, tr("used by"));
+            page.addUses(value, Form::tr("used by"));
         }
     });
 }
@@ -176,7 +174,7 @@ void addOutputs(const Page& page, const Node& node, const OperatorSchema* schema
 QString fullDocumentation(const OperatorSchema& schema) {
     QString text = QString::fromStdString(schema.doc).trimmed();
     const auto list = [&](const char* heading, const auto& items) {
-        text += items.empty() ? QString() : QStringLiteral("\n\n**%1**").arg(tr(heading));
+        text += items.empty() ? QString() : QStringLiteral("\n\n**%1**").arg(Form::tr(heading));
         for (const auto& item : items) {
             text += QStringLiteral("\n\n`%1` %2").arg(displayText(item.name), docText(item.doc));
         }
@@ -188,12 +186,12 @@ QString fullDocumentation(const OperatorSchema& schema) {
 }
 
 void addDocumentation(Form& form, const OperatorSchema& schema) {
-    form.section(tr("Documentation"));
+    form.section(Form::tr("Documentation"));
     QLabel* label = paragraph(QString::fromStdString(schema.doc).trimmed().section("\n\n", 0, 0).simplified());
     // ONNX's own text, not the model's.
     label->setTextFormat(Qt::MarkdownText);
     form.row({}, label);
-    auto* more = new LinkButton({.text = tr("Read all")});
+    auto* more = new LinkButton({.text = Form::tr("Read all")});
     QObject::connect(more, &LinkButton::clicked, label, [label, more, &schema] {
         label->setText(fullDocumentation(schema));
         more->hide();
@@ -204,14 +202,14 @@ void addDocumentation(Form& form, const OperatorSchema& schema) {
 QString kindOfOperator(const Model& model, const Node& node, const OperatorSchema* schema) {
     const QString domain = node.domain.empty() ? QStringLiteral("ai.onnx") : displayText(node.domain);
     if (schema && schema->sinceVersion > 0) {
-        return tr("%1, since opset %2").arg(domain, QString::number(schema->sinceVersion));
+        return Form::tr("%1, since opset %2").arg(domain, QString::number(schema->sinceVersion));
     }
     if (model.family() == Family::Onnx || !node.domain.empty()) {
         return domain;
     }
-    return !schema                               ? tr("Node")
-           : model.family() == Family::MindSpore ? tr("MindSpore primitive")
-                                                 : tr("PyTorch operator");
+    return !schema                               ? Form::tr("Node")
+           : model.family() == Family::MindSpore ? Form::tr("MindSpore primitive")
+                                                 : Form::tr("PyTorch operator");
 }
 
 } // namespace
@@ -222,17 +220,17 @@ void fillNodePage(const Page& page, NodeId id, const QString& kernel) {
     page.form.title(displayText(node.op), kindOfOperator(page.model(), node, schema), page.selectionMenu);
     page.addProblems(id, {});
     if (page.model().family() == Family::Onnx || !node.name.empty()) {
-        page.form.row(tr("Name"), page.editField(displayText(node.name), tr("unnamed"),
-                                                 [id](const Model& model, const QString& text) {
-                                                     return edits::renameNode(model, id, text.toStdString());
-                                                 }));
+        page.form.row(Form::tr("Name"), page.editField(displayText(node.name), Form::tr("unnamed"),
+                                                       [id](const Model& model, const QString& text) {
+                                                           return edits::renameNode(model, id, text.toStdString());
+                                                       }));
     }
-    page.form.fact(tr("Scope"), displayText(node.scope));
-    page.form.fact(tr("Written at"), displayText(node.origin));
-    page.form.fact(tr("Line"), node.span.line > 0 ? QString::number(node.span.line) : QString());
-    page.form.fact(tr("Kernel"), kernel);
+    page.form.fact(Form::tr("Scope"), displayText(node.scope));
+    page.form.fact(Form::tr("Written at"), displayText(node.origin));
+    page.form.fact(Form::tr("Line"), node.span.line > 0 ? QString::number(node.span.line) : QString());
+    page.form.fact(Form::tr("Kernel"), kernel);
     if (page.model().contains(node.callee)) {
-        page.form.row(tr("Calls"), page.linkTo(node.callee));
+        page.form.row(Form::tr("Calls"), page.linkTo(node.callee));
     }
     addAttributes(page, id, schema);
     addInputs(page, id, schema);

@@ -17,32 +17,29 @@
 namespace graphloupe {
 namespace {
 
-QString tr(const char* text) {
-    return Form::tr(text);
-}
-
 bool isGraphOutput(const Value& value) {
     return std::ranges::any_of(value.uses, [](const Use& use) { return !use.node; });
 }
 
 QString roleText(const Value& value) {
     switch (value.role) {
-    case Value::Role::Input: return value.constant ? tr("Input with a default") : tr("Input");
-    case Value::Role::Constant: return value.constant && value.constant->isTensor() ? tr("Weight") : tr("Constant");
-    case Value::Role::Result: return isGraphOutput(value) ? tr("Output") : tr("Value");
-    default: return tr("Used, but defined nowhere");
+    case Value::Role::Input: return value.constant ? Form::tr("Input with a default") : Form::tr("Input");
+    case Value::Role::Constant:
+        return value.constant && value.constant->isTensor() ? Form::tr("Weight") : Form::tr("Constant");
+    case Value::Role::Result: return isGraphOutput(value) ? Form::tr("Output") : Form::tr("Value");
+    default: return Form::tr("Used, but defined nowhere");
     }
 }
 
 QString storageText(const Tensor& tensor) {
     if (const auto* missing = std::get_if<MissingData>(&tensor.storage)) {
-        return tr("Missing: %1").arg(displayText(missing->reason));
+        return Form::tr("Missing: %1").arg(displayText(missing->reason));
     }
     if (const auto* stored = std::get_if<FileData>(&tensor.storage)) {
         return toQString(stored->file->path().filename());
     }
-    return std::holds_alternative<SparseData>(tensor.storage)  ? tr("Sparse")
-           : std::holds_alternative<SplatData>(tensor.storage) ? tr("One repeated element")
+    return std::holds_alternative<SparseData>(tensor.storage)  ? Form::tr("Sparse")
+           : std::holds_alternative<SplatData>(tensor.storage) ? Form::tr("One repeated element")
                                                                : QString();
 }
 
@@ -61,7 +58,7 @@ void addType(const Page& page, ValueId id, bool isConstant) {
     const Type& inferred = page.document.typeOf(id);
     const bool declared = value.role == Value::Role::Input || isGraphOutput(value) || value.type.isTensor();
     if ((inferred.isKnown() && !inferred.isTensor()) || !(declared || isConstant)) {
-        page.form.fact(tr("Type"), inferred.isKnown() ? typeLabel(inferred) : tr("unknown"));
+        page.form.fact(Form::tr("Type"), inferred.isKnown() ? typeLabel(inferred) : Form::tr("unknown"));
         return;
     }
     QComboBox* dtype = dtypeBox(value.type.isTensor() ? value.type.dtype : inferred.dtype);
@@ -69,42 +66,44 @@ void addType(const Page& page, ValueId id, bool isConstant) {
         document.edit(
             [id, chosen = chosenDType(*dtype)](const Model& model) { return edits::setDType(model, id, chosen); });
     });
-    page.form.row(tr("Dtype"), dtype);
+    page.form.row(Form::tr("Dtype"), dtype);
     if (isConstant) {
-        page.form.fact(tr("Shape"), inferred.shape ? displayText(shapeText(*inferred.shape)) : tr("unknown"));
+        page.form.fact(Form::tr("Shape"),
+                       inferred.shape ? displayText(shapeText(*inferred.shape)) : Form::tr("unknown"));
         return;
     }
-    page.form.row(tr("Shape"),
-                  page.editField(shapeFieldText(value.type.shape), tr("any rank"),
+    page.form.row(Form::tr("Shape"),
+                  page.editField(shapeFieldText(value.type.shape), Form::tr("any rank"),
                                  [id](const Model& model, const QString& text) {
                                      return edits::setShape(model, id, parseShapeField(text));
                                  }),
-                  tr("numbers, names, or ? for any size"));
+                  Form::tr("numbers, names, or ? for any size"));
     if (inferred != value.type) {
-        page.form.fact(tr("Inferred"), typeLabel(inferred));
+        page.form.fact(Form::tr("Inferred"), typeLabel(inferred));
     }
 }
 
 void addData(const Page& page, ValueId id, const Datum& data) {
-    page.form.section(tr("Data"));
+    page.form.section(Form::tr("Data"));
     if (fitsInField(data)) {
-        page.form.row(tr("Value"), page.editField(fieldText(data), {},
-                                                  [id, type = data.type()](const Model& model, const QString& text) {
-                                                      return edits::setWeight(model, id, parseField(text, type));
-                                                  }));
+        page.form.row(
+            Form::tr("Value"),
+            page.editField(fieldText(data), {}, [id, type = data.type()](const Model& model, const QString& text) {
+                return edits::setWeight(model, id, parseField(text, type));
+            }));
     } else if (!data.isTensor()) {
-        page.form.fact(tr("Value"), displayText(datumText(data, 1000)));
+        page.form.fact(Form::tr("Value"), displayText(datumText(data, 1000)));
     }
     if (data.isTensor()) {
-        page.form.fact(tr("Size"), sizeText(data.tensor()));
-        page.form.fact(tr("Stored"), storageText(data.tensor()));
+        page.form.fact(Form::tr("Size"), sizeText(data.tensor()));
+        page.form.fact(Form::tr("Stored"), storageText(data.tensor()));
     }
-    page.form.row({}, Form::link({theme::icon("edit", theme::Color::MutedText), tr("Replace…")},
+    page.form.row({}, Form::link({theme::icon("edit", theme::Color::MutedText), Form::tr("Replace…")},
                                  [&document = page.document, id, panel = page.panel] {
                                      prompts::setConstant(document, id, panel);
                                  }));
     if (data.isTensor() && !data.tensor().isMissing()) {
-        page.form.row({}, Form::link({theme::icon("export", theme::Color::MutedText), tr("Export…")},
+        page.form.row({}, Form::link({theme::icon("export", theme::Color::MutedText), Form::tr("Export…")},
                                      [&document = page.document, id, panel = page.panel] {
                                          prompts::exportWeight(document, id, panel);
                                      }));
@@ -118,21 +117,21 @@ void fillValuePage(const Page& page, ValueId id) {
     const Datum* constant = constantOf(page.model(), id);
     page.form.title(valueLabel(page.model(), id), roleText(value), page.selectionMenu);
     page.addProblems({}, id);
-    page.form.row(tr("Name"),
-                  page.editField(displayText(value.name), tr("unnamed"), [id](const Model& model, const QString& text) {
-                      return edits::renameValue(model, id, text.toStdString());
-                  }));
+    page.form.row(Form::tr("Name"), page.editField(displayText(value.name), Form::tr("unnamed"),
+                                                   [id](const Model& model, const QString& text) {
+                                                       return edits::renameValue(model, id, text.toStdString());
+                                                   }));
     addType(page, id, constant != nullptr);
     if (constant || value.constant) {
         addData(page, id, constant ? *constant : *value.constant);
     }
-    page.form.section(tr("Connections"));
+    page.form.section(Form::tr("Connections"));
     if (value.producer) {
-        page.form.row(tr("made by"), page.linkTo(value.producer));
+        page.form.row(Form::tr("made by"), page.linkTo(value.producer));
     }
-    page.addUses(id, tr("used by"));
+    page.addUses(id, Form::tr("used by"));
     if (value.uses.empty()) {
-        page.form.note(tr("Nothing uses it."));
+        page.form.note(Form::tr("Nothing uses it."));
     }
 }
 

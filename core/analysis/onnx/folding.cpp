@@ -3,7 +3,7 @@
 namespace graphloupe::inference {
 namespace {
 
-using Result = std::optional<Contents>;
+using Folded = std::optional<Contents>;
 
 /// The output whose elements are wanted.
 struct Target {
@@ -32,7 +32,7 @@ struct Operand {
     Contents contents;
 
     static std::optional<Operand> of(const NodeView& view, std::size_t slot) {
-        Result contents = view.contents(slot);
+        Folded contents = view.contents(slot);
         return contents ? std::optional(Operand{view.inputs[slot]->type.fixedSizes().value(), std::move(*contents)})
                         : std::nullopt;
     }
@@ -47,11 +47,11 @@ struct Operand {
     }
 };
 
-Result sameElements(const NodeView& view, const Target&) {
+Folded sameElements(const NodeView& view, const Target&) {
     return view.inputs.at(0)->contents;
 }
 
-Result shape(const NodeView& view, const Target& target) {
+Folded shape(const NodeView& view, const Target& target) {
     const auto sizes = view.shape(0);
     if (!sizes) {
         return std::nullopt;
@@ -61,18 +61,18 @@ Result shape(const NodeView& view, const Target& target) {
     return generate(target, [&](const Sizes& index) { return Element{sizes->at(first + index.at(0))}; });
 }
 
-Result size(const NodeView& view, const Target&) {
+Folded size(const NodeView& view, const Target&) {
     const auto sizes = view.shape(0);
-    return sizes ? Result(Contents{{product(*sizes)}}) : std::nullopt;
+    return sizes ? Folded(Contents{{product(*sizes)}}) : std::nullopt;
 }
 
-Result constantOfShape(const NodeView& view, const Target& target) {
+Folded constantOfShape(const NodeView& view, const Target& target) {
     const Datum* value = view.node.attribute("value");
-    const Result fill = value ? factsOfConstant(*value).contents : Contents{{0}};
-    return fill ? Result(Contents(elementCount(target.sizes), fill->at(0))) : std::nullopt;
+    const Folded fill = value ? factsOfConstant(*value).contents : Contents{{0}};
+    return fill ? Folded(Contents(elementCount(target.sizes), fill->at(0))) : std::nullopt;
 }
 
-Result range(const NodeView& view, const Target& target) {
+Folded range(const NodeView& view, const Target& target) {
     const auto start = view.operand(0);
     const auto delta = view.operand(2);
     if (!start || !delta) {
@@ -81,7 +81,7 @@ Result range(const NodeView& view, const Target& target) {
     return generate(target, [&](const Sizes& index) { return Element{start->at(0) + delta->at(0) * index.at(0)}; });
 }
 
-Result concat(const NodeView& view, const Target& target) {
+Folded concat(const NodeView& view, const Target& target) {
     const std::size_t axis = view.axis(target.sizes.size(), 1);
     std::vector<Operand> parts;
     for (std::size_t slot = 0; slot < view.inputs.size(); ++slot) {
@@ -100,7 +100,7 @@ Result concat(const NodeView& view, const Target& target) {
     });
 }
 
-Result gather(const NodeView& view, const Target& target) {
+Folded gather(const NodeView& view, const Target& target) {
     const auto data = Operand::of(view, 0);
     const auto indices = Operand::of(view, 1);
     if (!data || !indices) {
@@ -119,7 +119,7 @@ Result gather(const NodeView& view, const Target& target) {
     });
 }
 
-Result slice(const NodeView& view, const Target& target) {
+Folded slice(const NodeView& view, const Target& target) {
     const auto data = Operand::of(view, 0);
     const auto ranges = data ? sliceRanges(view) : std::nullopt;
     if (!ranges || !std::ranges::all_of(*ranges, [](const SliceRange& range) { return bool(range.start.number()); })) {
@@ -133,7 +133,7 @@ Result slice(const NodeView& view, const Target& target) {
     });
 }
 
-Result split(const NodeView& view, const Target& target) {
+Folded split(const NodeView& view, const Target& target) {
     const auto data = Operand::of(view, 0);
     if (!data) {
         return std::nullopt;
@@ -149,7 +149,7 @@ Result split(const NodeView& view, const Target& target) {
     });
 }
 
-Result transpose(const NodeView& view, const Target& target) {
+Folded transpose(const NodeView& view, const Target& target) {
     const auto data = Operand::of(view, 0);
     Sizes reversed(target.sizes.size());
     std::iota(reversed.rbegin(), reversed.rend(), 0);
@@ -166,14 +166,14 @@ Result transpose(const NodeView& view, const Target& target) {
     });
 }
 
-Result expand(const NodeView& view, const Target& target) {
+Folded expand(const NodeView& view, const Target& target) {
     const auto data = Operand::of(view, 0);
-    return data ? Result(generate(target, [&](const Sizes& index) { return data->at(index); })) : std::nullopt;
+    return data ? Folded(generate(target, [&](const Sizes& index) { return data->at(index); })) : std::nullopt;
 }
 
-Result reduceProd(const NodeView& view, const Target& target) {
+Folded reduceProd(const NodeView& view, const Target& target) {
     const auto factors = view.operand(0);
-    return factors && elementCount(target.sizes) == 1 ? Result(Contents{{product(*factors)}}) : std::nullopt;
+    return factors && elementCount(target.sizes) == 1 ? Folded(Contents{{product(*factors)}}) : std::nullopt;
 }
 
 Element fraction(const Symbolic& numerator, const Symbolic& denominator) {
@@ -296,7 +296,7 @@ Arithmetic arithmeticOf(std::string_view op) {
     return found == table.end() ? nullptr : found->second;
 }
 
-Result elementwise(const NodeView& view, const Target& target, Arithmetic arithmetic) {
+Folded elementwise(const NodeView& view, const Target& target, Arithmetic arithmetic) {
     std::vector<Operand> operands;
     for (std::size_t slot = 0; slot < view.inputs.size(); ++slot) {
         operands.push_back(Operand::of(view, slot).value_or(Operand{{}, {{}}}));
@@ -313,7 +313,7 @@ Result elementwise(const NodeView& view, const Target& target, Arithmetic arithm
 } // namespace
 
 std::optional<Contents> foldContents(const NodeView& view, std::size_t slot, const Sizes& sizes, DType dtype) {
-    static const std::unordered_map<std::string_view, Result (*)(const NodeView&, const Target&)> rules{
+    static const std::unordered_map<std::string_view, Folded (*)(const NodeView&, const Target&)> rules{
         {"Concat", concat},
         {"ConstantOfShape", constantOfShape},
         {"Expand", expand},

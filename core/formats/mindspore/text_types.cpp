@@ -10,8 +10,6 @@
 namespace graphloupe::mindspore {
 namespace {
 
-using Kind = Type::Kind;
-
 constexpr CharSet mattersInType("<>{\n");
 
 bool acceptSeparator(Scanner& scanner) {
@@ -21,7 +19,10 @@ bool acceptSeparator(Scanner& scanner) {
 }
 
 Type scalarType(DType dtype) {
-    return {.kind = dtype == DType::Bool ? Kind::Bool : isInteger(dtype) ? Kind::Int : Kind::Float, .dtype = dtype};
+    return {.kind = dtype == DType::Bool ? Type::Kind::Bool
+                    : isInteger(dtype)   ? Type::Kind::Int
+                                         : Type::Kind::Float,
+            .dtype = dtype};
 }
 
 class TypeParser {
@@ -34,8 +35,8 @@ public:
         if (acceptSeparator(scanner_) || scanner_.accept('x') || !isBracketed) {
             shape(type);
         }
-        const bool isPlain = scanner_.rest().size() <= 1 && type.kind != Kind::List && !isAbridged_;
-        if (type.isKnown() && type.kind != Kind::Other && (!isPlain || isReference_)) {
+        const bool isPlain = scanner_.rest().size() <= 1 && type.kind != Type::Kind::List && !isAbridged_;
+        if (type.isKnown() && type.kind != Type::Kind::Other && (!isPlain || isReference_)) {
             type.spelling = scanner_.text();
         }
         return type;
@@ -58,7 +59,7 @@ private:
             return target;
         }
         if ((word == "Tuple" || word == "List") && scanner_.accept('[')) {
-            return Type::of(word == "Tuple" ? Kind::Tuple : Kind::List, items());
+            return Type::of(word == "Tuple" ? Type::Kind::Tuple : Type::Kind::List, items());
         }
         if (const DType dtype = dtypeOfName(word); dtype != DType::Unknown && !isComplex(dtype)) {
             return scalarType(dtype);
@@ -69,11 +70,11 @@ private:
         if (word == "null" || word == "Undefined") {
             return {};
         }
-        const Kind kind = word == "Func"                         ? Kind::Function
-                          : word == "String"                     ? Kind::String
-                          : word == "None" || word == "NoneType" ? Kind::None
-                                                                 : Kind::Other;
-        return {.kind = kind, .spelling = kind == Kind::Other ? std::string(scanner_.since(begin)) : ""};
+        const Type::Kind kind = word == "Func"                         ? Type::Kind::Function
+                                : word == "String"                     ? Type::Kind::String
+                                : word == "None" || word == "NoneType" ? Type::Kind::None
+                                                                       : Type::Kind::Other;
+        return {.kind = kind, .spelling = kind == Type::Kind::Other ? std::string(scanner_.since(begin)) : ""};
     }
 
     std::vector<Type> items() {
@@ -142,7 +143,7 @@ private:
 /// A model's list type names one item type, where MindSpore's names one for each item.
 void mergeListItems(Type& type) {
     std::ranges::for_each(type.items, mergeListItems);
-    if (type.kind == Kind::List) {
+    if (type.kind == Type::Kind::List) {
         const bool areAlike =
             !type.items.empty() && std::ranges::count(type.items, type.items[0]) == std::ssize(type.items);
         type.items = {areAlike ? type.items[0] : Type()};
@@ -156,16 +157,16 @@ std::string elementTypeText(const Type& type) {
     std::vector<std::string> items;
     std::ranges::transform(type.items, std::back_inserter(items), elementTypeText);
     switch (type.kind) {
-    case Kind::Tensor: return nameOfDType(type.dtype).empty() ? "Tensor" : fmt::format("Tensor[{}]", dtypeOr(""));
-    case Kind::Tuple: return fmt::format("Tuple[{}]", fmt::join(items, ","));
-    case Kind::List: return fmt::format("List[{}]", fmt::join(items, ","));
-    case Kind::Int: return dtypeOr("Int64");
-    case Kind::Float: return dtypeOr("Float32");
-    case Kind::Bool: return "Bool";
-    case Kind::String: return "String";
-    case Kind::None: return "None";
-    case Kind::Function: return "Func";
-    case Kind::Other: return type.spelling;
+    case Type::Kind::Tensor: return nameOfDType(type.dtype).empty() ? "Tensor" : fmt::format("Tensor[{}]", dtypeOr(""));
+    case Type::Kind::Tuple: return fmt::format("Tuple[{}]", fmt::join(items, ","));
+    case Type::Kind::List: return fmt::format("List[{}]", fmt::join(items, ","));
+    case Type::Kind::Int: return dtypeOr("Int64");
+    case Type::Kind::Float: return dtypeOr("Float32");
+    case Type::Kind::Bool: return "Bool";
+    case Type::Kind::String: return "String";
+    case Type::Kind::None: return "None";
+    case Type::Kind::Function: return "Func";
+    case Type::Kind::Other: return type.spelling;
     default: return "null";
     }
 }
@@ -180,9 +181,9 @@ std::string shapeTypeText(const Type& type) {
         return fmt::format("({})", fmt::join(parts, ", "));
     }
     std::ranges::transform(type.items, std::back_inserter(parts), shapeTypeText);
-    return type.kind == Kind::Tuple  ? fmt::format("TupleShape({})", fmt::join(parts, ", "))
-           : type.kind == Kind::List ? fmt::format("ListShape[{}]", fmt::join(parts, ", "))
-                                     : "NoShape";
+    return type.kind == Type::Kind::Tuple  ? fmt::format("TupleShape({})", fmt::join(parts, ", "))
+           : type.kind == Type::Kind::List ? fmt::format("ListShape[{}]", fmt::join(parts, ", "))
+                                           : "NoShape";
 }
 
 } // namespace
@@ -210,7 +211,7 @@ Type parseType(std::string_view text) {
         mergeListItems(type);
         return type;
     } catch (const SyntaxError&) {
-        return {.kind = Kind::Other, .spelling = std::string(text)};
+        return {.kind = Type::Kind::Other, .spelling = std::string(text)};
     }
 }
 

@@ -8,7 +8,7 @@ namespace aten = c10::aten;
 namespace prim = c10::prim;
 using Operands = std::vector<Operand>;
 
-constexpr int deepestNesting = 500;
+constexpr int deepestCall = 500;
 constexpr std::size_t mostSteps = 20'000'000;
 
 std::shared_ptr<jit::Graph> codeOf(jit::Function* function) {
@@ -124,8 +124,8 @@ private:
     }
 
     Operands inlineBlock(jit::Block& block, Place place) {
-        if (++place.depth > deepestNesting) {
-            fail("the calls and blocks of '{}' are nested more than {} deep", name_, deepestNesting);
+        if (++place.depth > deepestCall) {
+            fail("the calls and blocks of '{}' are nested more than {} deep", name_, deepestCall);
         }
         for (jit::Node* node : block.nodes()) {
             if (++steps_ > mostSteps) {

@@ -29,7 +29,7 @@ def compiled(inputs, body):
 def dump(function, inputs, fixed_sizes):
     """The function's IR, with the tensor inputs' dtypes and ranks, and perhaps sizes."""
     graph = function.inlined_graph.copy()
-    for value, name in zip(graph.inputs(), inputs):
+    for value, name in zip(graph.inputs(), inputs, strict=False):
         value.setDebugName(name)
     header, body = str(graph).split("):\n", 1)
     for name, value in inputs.items():

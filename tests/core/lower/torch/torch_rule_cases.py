@@ -46,22 +46,23 @@ CASES = {
     "numbers": """
         x + (7 // -2 + 7 % -2 + 1 / 4 + 2 ** -1); x * (two // -3) + (back % 3); x + min(one, two) * max(half, 0.25)
         x + max([one, 5, two]); x + float(one > two or not yes); x + int(half * -5); x + abs(back) + abs(-2.5) - -half
-        x * math.sqrt(2.0) * math.sqrt(half); x + math.floor(half * 5) + math.ceil(-1.5); x + float(y[0, 0]) + int(i[0, 1])
-        x + bool(i[0, 3]); x + y[1, 1].item(); x + x.dim() + x.numel() + x.size(back) + len(x) + x.shape[1]
-        x + float(x.size() == [2, 3, 4]) + float(x.size() != y.size()); x + float(two in [1, 2]); x + x.is_floating_point()
-        x.new_ones(x.size()[1:] + [two] * 2); x.new_ones(x.size()[::-1]); x + [1, 5, 9][two]; [y, u][one]; (y, u)[1]
-        {"a": y, "b": u}["b"]; torch.zeros(x.size()[one:]); torch._shape_as_tensor(x)
+        x * math.sqrt(2.0) * math.sqrt(half); x + math.floor(half * 5) + math.ceil(-1.5)
+        x + float(y[0, 0]) + int(i[0, 1]); x + bool(i[0, 3]); x + y[1, 1].item()
+        x + x.dim() + x.numel() + x.size(back) + len(x) + x.shape[1]
+        x + float(x.size() == [2, 3, 4]) + float(x.size() != y.size()); x + float(two in [1, 2])
+        x + x.is_floating_point(); x.new_ones(x.size()[1:] + [two] * 2); x.new_ones(x.size()[::-1]); x + [1, 5, 9][two]
+        [y, u][one]; (y, u)[1]; {"a": y, "b": u}["b"]; torch.zeros(x.size()[one:]); torch._shape_as_tensor(x)
     """,
     "functions": """
-        x.sin(); x.cos(); u.tan(); u.asin(); u.acos(); x.atan(); x.sinh(); x.cosh(); i.tanh(); x.asinh(); (u + 1).acosh()
-        u.atanh(); x.erf(); i.reciprocal(); u.sqrt(); x.exp(); u.log(); u.rsqrt(); u.log2(); u.log10(); u.log1p()
-        (u * 1e-9).log1p() * 1e9; (u * 1e-9).expm1() * 1e9; x.expm1(); y.log().isnan(); (1 / i).isinf(); (1 / i).isfinite()
-        x.floor(); x.ceil(); i.floor(); (i / 2).round(); torch.round(x, decimals=1); x.abs(); -i; x.sign(); x.square()
-        x.relu(); i.relu(); x.sigmoid(); F.hardswish(x * 4); F.mish(x); F.selu(x); F.silu(x); F.hardsigmoid(x * 4)
-        F.logsigmoid(x); F.gelu(x); F.gelu(x, approximate="tanh"); torch.threshold(x, 0.1, 9.0); F.leaky_relu(x, 0.2)
-        F.leaky_relu(x, half); F.elu(x, 0.7); F.elu(x, half); F.softplus(x, 2.0, 1.0); F.prelu(x, c); F.glu(x, back)
-        x.softmax(1); x.softmax(one); x.log_softmax(-1); x.log_softmax(zero); torch._softmax(x, 0, False)
-        torch._log_softmax(x, 0, False)
+        x.sin(); x.cos(); u.tan(); u.asin(); u.acos(); x.atan(); x.sinh(); x.cosh(); i.tanh(); x.asinh()
+        (u + 1).acosh(); u.atanh(); x.erf(); i.reciprocal(); u.sqrt(); x.exp(); u.log(); u.rsqrt(); u.log2(); u.log10()
+        u.log1p(); (u * 1e-9).log1p() * 1e9; (u * 1e-9).expm1() * 1e9; x.expm1(); y.log().isnan(); (1 / i).isinf()
+        (1 / i).isfinite(); x.floor(); x.ceil(); i.floor(); (i / 2).round(); torch.round(x, decimals=1); x.abs(); -i
+        x.sign(); x.square(); x.relu(); i.relu(); x.sigmoid(); F.hardswish(x * 4); F.mish(x); F.selu(x); F.silu(x)
+        F.hardsigmoid(x * 4); F.logsigmoid(x); F.gelu(x); F.gelu(x, approximate="tanh"); torch.threshold(x, 0.1, 9.0)
+        F.leaky_relu(x, 0.2); F.leaky_relu(x, half); F.elu(x, 0.7); F.elu(x, half); F.softplus(x, 2.0, 1.0)
+        F.prelu(x, c); F.glu(x, back); x.softmax(1); x.softmax(one); x.log_softmax(-1); x.log_softmax(zero)
+        torch._softmax(x, 0, False); torch._log_softmax(x, 0, False)
     """,
     "creation": """
         torch.zeros(two, 3); torch.ones([2], dtype=torch.int32); torch.full([two], half); torch.full([2], 3)
@@ -94,24 +95,27 @@ CASES = {
     """,
     "transposes": """
         x.transpose(0, 2); x.transpose(-1, -3); x.transpose(1, 1); x.transpose(2, -1); x.transpose(zero, two)
-        x.transpose(back, one); x.transpose(two, back); x.transpose(one, 0); volume.transpose(one, -2); v.transpose(zero, back)
-        x.view(x.size()[zero:]).transpose(0, -1); x.view(x.size()[zero:]).transpose(two, one); x[:, :0].transpose(zero, one)
+        x.transpose(back, one); x.transpose(two, back); x.transpose(one, 0); volume.transpose(one, -2)
+        v.transpose(zero, back); x.view(x.size()[zero:]).transpose(0, -1); x.view(x.size()[zero:]).transpose(two, one)
+        x[:, :0].transpose(zero, one)
     """,
     "indexing": """
         x[1]; x[:, -1]; x.select(one, back); x[:, 1:, ::2]; x[one:, :back]; x.narrow(2, -3, two); x.narrow(one, 1, 1)
-        y[j]; x[:, j, j - 3]; x[j[0] // 2, :, j[1]]; x[:, m]; y[m[:, 0]]; x.index_select(2, j[0]); x.index_select(one, j[1])
-        F.embedding(j, y); y.gather(0, j); y.gather(one, j); y.scatter(0, j[:1], u); y.scatter(one, j[:, :2] * 0, half)
-        y.scatter_add(0, j, u); y.index_put([j[0], j[1]], v, True); y.index_put([m], v[0]); y.slice_scatter(u[:, :2], 1, 1, 4, 2)
-        y.select_scatter(c, 1, back); m.nonzero(); x.roll([1, -two], [0, 2]); y.roll(5); x.flip([0, back])
-        y.repeat_interleave(two, 1); y.repeat_interleave(2); x.triu(one); i.tril(-1)
+        y[j]; x[:, j, j - 3]; x[j[0] // 2, :, j[1]]; x[:, m]; y[m[:, 0]]; x.index_select(2, j[0])
+        x.index_select(one, j[1]); F.embedding(j, y); y.gather(0, j); y.gather(one, j); y.scatter(0, j[:1], u)
+        y.scatter(one, j[:, :2] * 0, half); y.scatter_add(0, j, u); y.index_put([j[0], j[1]], v, True)
+        y.index_put([m], v[0]); y.slice_scatter(u[:, :2], 1, 1, 4, 2); y.select_scatter(c, 1, back); m.nonzero()
+        x.roll([1, -two], [0, 2]); y.roll(5); x.flip([0, back]); y.repeat_interleave(two, 1); y.repeat_interleave(2)
+        x.triu(one); i.tril(-1)
     """,
     "reductions": """
         x.sum(); m.sum(); x.sum([0, -1], True); x.sum(one); i.sum(dtype=torch.float32); x.sum(back, yes); x.mean()
         x.mean([one, 2]); u.prod(); i.prod(1); x.amax([0, 1]); i.amin(back, True); x.max(); x.min(y); x.max(1) #2
-        x.min(one, True) #2; x.argmax(); i.argmin(0); x.argmax(back); m.all(); m.any(0); i.all(one, True); x.logsumexp(one)
-        torch.ops.aten.norm(x, 2, [back], True); torch.linalg.vector_norm(x, 1); torch.linalg.vector_norm(x, 3, [1])
-        torch.linalg.vector_norm(x, half); torch.linalg.vector_norm(x, -math.inf, [0]); torch.linalg.vector_norm(i * 1.0, zero)
-        x.cumsum(one); m.cumsum(0); x.var(); x.var(False); x.var([1], True, True); x.std([back], correction=two)
+        x.min(one, True) #2; x.argmax(); i.argmin(0); x.argmax(back); m.all(); m.any(0); i.all(one, True)
+        x.logsumexp(one); torch.ops.aten.norm(x, 2, [back], True); torch.linalg.vector_norm(x, 1)
+        torch.linalg.vector_norm(x, 3, [1]); torch.linalg.vector_norm(x, half)
+        torch.linalg.vector_norm(x, -math.inf, [0]); torch.linalg.vector_norm(i * 1.0, zero); x.cumsum(one); m.cumsum(0)
+        x.var(); x.var(False); x.var([1], True, True); x.std([back], correction=two)
         torch.var_mean(x, [0, 1], correction=0) #2; x.topk(two) #2; x.topk(1, one, not yes) #2; x.sort(1, True) #2
         x.sort(stable=True, dim=zero) #2; x.argsort()
     """,
@@ -119,23 +123,26 @@ CASES = {
         F.linear(y, u, c); F.linear(x, u); x @ v; y.mm(u.t()); x.bmm(x.mT); y.mv(v); v.dot(v); torch.outer(v, c)
         torch.addmm(c, y, u.t(), beta=half, alpha=2); torch.baddbmm(c, x, x.mT); torch.einsum("abc, dc -> abd", [x, y])
         F.batch_norm(x, c, c, c, c); F.batch_norm(x, c, c, eps=half); F.batch_norm(x, None, None, c, None, True)
-        F.instance_norm(image, weight=v, bias=v); torch.ops.aten._native_batch_norm_legit_no_training(x, c, c, c, c, 0.1, 0.01)[0]
-        F.layer_norm(x, [4], v, v); F.layer_norm(x, [3, 4]); F.layer_norm(x, [4], v, None, half)
-        torch.native_layer_norm(x, [4], v, v, 1e-3) #3; F.group_norm(image, two, v, v); torch.rms_norm(x, [4], v)
+        F.instance_norm(image, weight=v, bias=v)
+        torch.ops.aten._native_batch_norm_legit_no_training(x, c, c, c, c, 0.1, 0.01)[0]; F.layer_norm(x, [4], v, v)
+        F.layer_norm(x, [3, 4]); F.layer_norm(x, [4], v, None, half); torch.native_layer_norm(x, [4], v, v, 1e-3) #3
+        F.group_norm(image, two, v, v); torch.rms_norm(x, [4], v)
     """,
     "windows": """
-        F.conv2d(image, w, v, [2, 1], [1, 0], [1, 2], 2); F.conv2d(image[0], w[:, :, :2].contiguous().view(4, 2, 2, 3), None, 1, "same", 1, 2)
+        F.conv2d(image, w, v, [2, 1], [1, 0], [1, 2], 2)
+        F.conv2d(image[0], w[:, :, :2].contiguous().view(4, 2, 2, 3), None, 1, "same", 1, 2)
         F.conv1d(image[:, :2, 0], w[:, :, 0]); F.conv3d(volume, w.unsqueeze(2), groups=2)
         F.conv_transpose2d(image, w, v, 2, 1, 1, 2); F.conv_transpose1d(image[:, :, 0], w[:, :, 0], None, 2)
         F.conv_transpose3d(volume, w.unsqueeze(2)); torch.convolution(image, w, None, [1], [0], [1], False, [0, 0], 2)
         torch._convolution(image, w, None, [2, 2], [0, 0], [1, 1], True, [1, 0], 1, False, False, True, True)
         torch._convolution_mode(image, w, v, [1, 1], "valid", [1, 1], 2); F.max_pool2d(image, 3, 2, 1)
-        F.max_pool2d(image, 2, ceil_mode=True); F.max_pool2d(image, 2, 2, 1, ceil_mode=True); F.max_pool1d(y, 2, 1, 0, 2)
-        F.max_pool3d(volume, 2); F.max_pool1d_with_indices(x, 2) #2; F.max_pool2d_with_indices(image, 3, 2) #2
-        F.max_pool3d_with_indices(volume, 2) #2; F.avg_pool1d(x, 2); F.avg_pool2d(image, 3, 2, 1)
-        F.avg_pool2d(image, 3, 2, 1, True, False); F.avg_pool2d(image, 3, 2, 1, True); F.avg_pool3d(volume, 2)
-        F.adaptive_avg_pool2d(image, [1, 1]); F.adaptive_avg_pool2d(image, [3, 4]); F.adaptive_avg_pool2d(image[0], [two, 9])
-        F.adaptive_avg_pool1d(x, 3); F.adaptive_avg_pool3d(volume[0], [1, 1, 1]); torch._adaptive_avg_pool2d(image, [7, 2])
+        F.max_pool2d(image, 2, ceil_mode=True); F.max_pool2d(image, 2, 2, 1, ceil_mode=True)
+        F.max_pool1d(y, 2, 1, 0, 2); F.max_pool3d(volume, 2); F.max_pool1d_with_indices(x, 2) #2
+        F.max_pool2d_with_indices(image, 3, 2) #2; F.max_pool3d_with_indices(volume, 2) #2; F.avg_pool1d(x, 2)
+        F.avg_pool2d(image, 3, 2, 1); F.avg_pool2d(image, 3, 2, 1, True, False); F.avg_pool2d(image, 3, 2, 1, True)
+        F.avg_pool3d(volume, 2); F.adaptive_avg_pool2d(image, [1, 1]); F.adaptive_avg_pool2d(image, [3, 4])
+        F.adaptive_avg_pool2d(image[0], [two, 9]); F.adaptive_avg_pool1d(x, 3)
+        F.adaptive_avg_pool3d(volume[0], [1, 1, 1]); torch._adaptive_avg_pool2d(image, [7, 2])
     """,
 }
 
