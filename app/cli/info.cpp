@@ -85,6 +85,13 @@ void printRow(std::string_view key, std::string_view text) {
     fmt::print("{:<17} {}\n", printable(key), printable(text));
 }
 
+void printValues(const Model& model, const InferredShapes& shapes, std::string_view key,
+                 const std::vector<ValueId>& values) {
+    for (const ValueId value : values) {
+        printRow(key, value ? fmt::format("{}: {}", model[value].name, typeText(shapes.typeOf(value))) : "left out");
+    }
+}
+
 void printInfo(const Model& model, const InferredShapes& shapes) {
     printRow("format", formatInfo(model.format).title);
     for (const auto& [key, text] : model.properties) {
@@ -101,13 +108,8 @@ void printInfo(const Model& model, const InferredShapes& shapes) {
     }
     printRow("graphs", fmt::to_string(model.graphs().size()));
     printRow("nodes", fmt::to_string(nodeCount(model)));
-    const auto printValues = [&](std::string_view key, const std::vector<ValueId>& values) {
-        for (const ValueId value : values) {
-            printRow(key, fmt::format("{}: {}", value ? model[value].name : "", typeText(shapes.typeOf(value))));
-        }
-    };
-    printValues("input", requiredInputs(model));
-    printValues("output", model[model.entry].outputs);
+    printValues(model, shapes, "input", requiredInputs(model));
+    printValues(model, shapes, "output", model[model.entry].outputs);
     const auto counts = operatorCounts(model);
     std::vector<std::pair<std::string, std::size_t>> commonestFirst(counts.begin(), counts.end());
     std::ranges::stable_sort(commonestFirst, std::greater(), [](const auto& pair) { return pair.second; });
@@ -117,18 +119,70 @@ void printInfo(const Model& model, const InferredShapes& shapes) {
     }
 }
 
-Model openForReport(Arguments& arguments) {
+/// A nested graph goes by its label, and data by its literal.
+json attributeJson(const Model& model, const Datum& value) {
+    if (value.is(Datum::Kind::Graph)) {
+        return {{"graph", graphLabel(model, value.graph())}};
+    }
+    if (!value.is(Datum::Kind::List) || value.items().empty() || !value.items()[0].is(Datum::Kind::Graph)) {
+        return datumToJson(value);
+    }
+    json list = json::array();
+    for (const Datum& item : value.items()) {
+        list.push_back(attributeJson(model, item));
+    }
+    return list;
+}
+
+json nodeJson(const Model& model, const InferredShapes& shapes, NodeId id) {
+    const Node& node = model[id];
+    json attributes = json::object();
+    for (const Attribute& attribute : node.attributes) {
+        attributes[attribute.name] = attributeJson(model, attribute.value);
+    }
+    return {{"node", nodeLabel(model, id)},
+            {"op", node.op},
+            {"domain", node.domain},
+            {"inputs", valuesJson(model, shapes, node.inputs)},
+            {"outputs", valuesJson(model, shapes, node.outputs)},
+            {"attributes", attributes}};
+}
+
+void printNode(const Model& model, const InferredShapes& shapes, NodeId id) {
+    const Node& node = model[id];
+    printRow("node", nodeLabel(model, id));
+    printRow("operator", node.domain.empty() ? node.op : fmt::format("{} ({})", node.op, node.domain));
+    printValues(model, shapes, "input", node.inputs);
+    printValues(model, shapes, "output", node.outputs);
+    for (const Attribute& attribute : node.attributes) {
+        const Datum& value = attribute.value;
+        printRow("attribute",
+                 fmt::format("{}: {}", attribute.name,
+                             value.is(Datum::Kind::Graph) ? graphLabel(model, value.graph()) : datumText(value)));
+    }
+}
+
+void declareReport(Arguments& arguments) {
     declareModelSource(arguments);
     arguments.addFlag("json", "Print JSON.");
-    arguments.parse();
-    return openModelSource(arguments);
 }
 
 } // namespace
 
 ExitStatus infoCommand(Arguments& arguments) {
-    const Model model = openForReport(arguments);
+    declareReport(arguments);
+    arguments.addOption({"node"}, "NAME", "Show this node's operator, inputs, outputs and attributes instead.");
+    arguments.addOption({"graph"}, "NAME", "The graph in which to look for --node (default: the entry first).");
+    arguments.parse();
+    const Model model = openModelSource(arguments);
     const InferredShapes shapes = inferShapes(model);
+    if (const std::optional<std::string> name = arguments.text("node")) {
+        const std::optional<std::string> graph = arguments.text("graph");
+        const NodeId node = findNode(model, *name, graph ? findGraph(model, *graph) : GraphId());
+        arguments.has("json") ? fmt::print("{}\n", jsonText(nodeJson(model, shapes, node)))
+                              : printNode(model, shapes, node);
+        return ExitStatus::Fine;
+    }
     const std::vector<Diagnostic> diagnostics = checkModel(model, shapes);
     if (arguments.has("json")) {
         fmt::print("{}\n", jsonText(infoJson(model, shapes, diagnostics)));
@@ -140,7 +194,9 @@ ExitStatus infoCommand(Arguments& arguments) {
 }
 
 ExitStatus checkCommand(Arguments& arguments) {
-    const Model model = openForReport(arguments);
+    declareReport(arguments);
+    arguments.parse();
+    const Model model = openModelSource(arguments);
     const std::vector<Diagnostic> diagnostics = checkModel(model, inferShapes(model));
     const auto errors = std::ranges::count(diagnostics, Severity::Error, &Diagnostic::severity);
     const auto warnings = std::ranges::count(diagnostics, Severity::Warning, &Diagnostic::severity);

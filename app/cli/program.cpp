@@ -11,6 +11,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <clocale>
 #include <ranges>
 #include <vector>
 
@@ -55,6 +56,8 @@ ExitStatus runSubcommand(const Subcommand& subcommand, int argc, char** argv) {
     } else {
         application = std::make_unique<QCoreApplication>(qtArgumentCount, argv);
     }
+    // Qt takes the user's locale, in which protobuf would print other digits.
+    std::setlocale(LC_NUMERIC, "C");
     QCoreApplication::setApplicationName(QString::fromStdString(fmt::format("graphloupe {}", subcommand.name)));
     Arguments arguments(subcommand.summary, {argv + 2, argv + argc});
     return subcommand.run(arguments);

@@ -61,6 +61,7 @@ QWidget* MainWindow::buildMenusAndToolBar() {
                                                      new HelpMenu(*workspace_, this)}) {
         menuBar()->addMenu(menu);
     }
+    keepLettersForMenus(this);
 
     QToolBar* debug = toolBar(tr("Debug"), {});
     connect(workspace_, &Workspace::viewChanged, debug, [this, debug] {

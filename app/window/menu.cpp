@@ -2,6 +2,9 @@
 
 #include "widgets/theme/theme.h"
 
+#include <QCoreApplication>
+#include <QKeyEvent>
+#include <QMenuBar>
 #include <QPointer>
 
 namespace graphloupe {
@@ -16,7 +19,30 @@ QAction* addTo(QMenu& menu, const QString& text, const QString& shortcuts, const
     return action;
 }
 
+class MenuLetters : public QObject {
+public:
+    using QObject::QObject;
+
+protected:
+    bool eventFilter(QObject* watched, QEvent* event) override {
+        if (event->type() != QEvent::ShortcutOverride ||
+            !(qobject_cast<QMenu*>(watched) || qobject_cast<QMenuBar*>(watched))) {
+            return false;
+        }
+        const auto& key = *static_cast<QKeyEvent*>(event);
+        const bool isLetter = !key.modifiers() && key.key() >= Qt::Key_A && key.key() <= Qt::Key_Z;
+        if (isLetter) {
+            event->accept();
+        }
+        return isLetter;
+    }
+};
+
 } // namespace
+
+void keepLettersForMenus(QObject* owner) {
+    QCoreApplication::instance()->installEventFilter(new MenuLetters(owner));
+}
 
 Menu::Menu(const QString& title, Workspace& workspace, QWidget* parent) : QMenu(title, parent), workspace_(workspace) {}
 

@@ -35,4 +35,8 @@ protected:
     Workspace& workspace_;
 };
 
+/// While a menu is open the menu bar has the focus, which would let the single-letter shortcuts of the menus' own
+/// actions take the letters that pick an item. Lasts as long as `owner`.
+void keepLettersForMenus(QObject* owner);
+
 } // namespace graphloupe

@@ -44,7 +44,7 @@ std::string describeDifference(const Datum& a, const Datum& b, Progress& progres
         if (a == b || (holdsGraphs(a) && holdsGraphs(b))) {
             return {};
         }
-        const std::string texts = fmt::format("{} → {}", datumText(a, 60), datumText(b, 60));
+        std::string texts = fmt::format("{} → {}", datumText(a, 60), datumText(b, 60));
         if (!a.isTensor() || !b.isTensor() || a.tensor().isMissing() || b.tensor().isMissing()) {
             return texts;
         }

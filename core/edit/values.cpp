@@ -37,7 +37,7 @@ const Datum* heldBy(const Model& model, ValueId value) {
 /// A file's dtype is often an accident of NumPy's defaults, and a bare number says nothing of shape: both take those of
 /// the value that they are for. A literal with `"dtype"` is meant as it is.
 Datum fittedData(const Entry& entry, const Type& wanted) {
-    const Datum given = entry.datum("to", wanted);
+    Datum given = entry.datum("to", wanted);
     const nlohmann::json& source = entry.at("to");
     if (!given.isTensor() || !wanted.isTensor() || (source.is_object() && !source.contains("file"))) {
         return given;

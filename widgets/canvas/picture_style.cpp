@@ -22,9 +22,9 @@ QFont makeFont(TextStyle style) {
 TextMetrics::Advances measure(TextStyle style) {
     const QFontMetricsF metrics(pictureFont(style));
     TextMetrics::Advances advances = TextMetrics::uniform(1);
-    for (char16_t c = 0; c < advances.size(); ++c) {
-        if (QChar(c).isPrint()) {
-            advances[c] = static_cast<float>(metrics.horizontalAdvance(QChar(c))) / textSize(style);
+    for (std::size_t code = 0; code < advances.size(); ++code) {
+        if (const QChar c(static_cast<char16_t>(code)); c.isPrint()) {
+            advances[code] = static_cast<float>(metrics.horizontalAdvance(c)) / textSize(style);
         }
     }
     return advances;

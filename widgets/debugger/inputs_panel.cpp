@@ -39,6 +39,7 @@ QLayout* nameAndType(const Model& model, ValueId input) {
 
 InputsPanel::InputsPanel(DebugSession& session) : SessionPanel(session), area_(new QScrollArea) {
     area_->setWidgetResizable(true);
+    area_->setAccessibleName(tr("Inputs"));
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(0, 0, 0, 0);
     layout->addWidget(area_);

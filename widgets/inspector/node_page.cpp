@@ -200,7 +200,7 @@ void addDocumentation(Form& form, const OperatorSchema& schema) {
 }
 
 QString kindOfOperator(const Model& model, const Node& node, const OperatorSchema* schema) {
-    const QString domain = node.domain.empty() ? QStringLiteral("ai.onnx") : displayText(node.domain);
+    QString domain = node.domain.empty() ? QStringLiteral("ai.onnx") : displayText(node.domain);
     if (schema && schema->sinceVersion > 0) {
         return Form::tr("%1, since opset %2").arg(domain, QString::number(schema->sinceVersion));
     }

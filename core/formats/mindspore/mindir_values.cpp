@@ -296,7 +296,7 @@ Type decodeType(const AttributeProto& proto) {
     for (const AttributeProto& item : proto.values()) {
         items.push_back(decodeType(item));
     }
-    const Type tensor = proto.tensors().empty() ? Type() : tensorType(proto.tensors(0));
+    Type tensor = proto.tensors().empty() ? Type() : tensorType(proto.tensors(0));
     switch (proto.type()) {
     case AttributeProto::TENSORS: return tensor;
     case AttributeProto::SCALAR: return tensor.dtype == DType::Unknown ? Type() : parseType(nameOfDType(tensor.dtype));

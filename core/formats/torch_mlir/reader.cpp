@@ -143,7 +143,7 @@ private:
         } else {
             parser_.definitions.attributes[name] = trimmed(in_.takeUntil(endsLine));
         }
-        keep(kept::alias, in_.since(begin));
+        keep(kept::alias, trimmed(in_.since(begin)));
     }
 
     /// `"name"() <{properties}> (`

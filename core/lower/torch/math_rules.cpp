@@ -24,7 +24,7 @@ RuleFunction formulaRule(Formula formula) {
 /// Integers are whole already. Of a number, `floor` and `ceil` give an int.
 RuleFunction roundingRule(std::string op, double (*fold)(double)) {
     return [op = std::move(op), fold](Builder& builder, const Call& call) {
-        const Operand self = call["self"];
+        Operand self = call["self"];
         if (!isFloat(self.dtype())) {
             return self;
         }

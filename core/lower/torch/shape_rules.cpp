@@ -162,7 +162,7 @@ Operand broadcastInDim(Builder& builder, const Call& call) {
 
 /// Undoes a broadcast: sums the leading axes, and those whose size is to be 1.
 Operand sumToSize(Builder& builder, const Call& call) {
-    const Operand self = call["self"];
+    Operand self = call["self"];
     if (call["size"].isNone()) {
         return self;
     }

@@ -24,6 +24,17 @@ def test_info_counts_nested_graphs(graphloupe, tmp_path):
     assert "y: float32[batch,3]" in graphloupe("info", tmp_path / "model.onnx").stdout
 
 
+def test_info_shows_one_node(graphloupe, tmp_path):
+    model = save(tmp_path, MODEL.replace("Neg(a)", "LeakyRelu<alpha = 0.25>(a)"))
+    node = graphloupe.json("info", model, "--node", "e", "--graph", "no")
+    assert (node["op"], node["attributes"]) == ("LeakyRelu", {"alpha": 0.25})
+    assert node["inputs"] == [{"name": "a", "dtype": "float32", "shape": ["batch", 3]}]
+    branches = graphloupe.json("info", model, "--node", "y")["attributes"]
+    assert branches == {"then_branch": {"graph": "yes"}, "else_branch": {"graph": "no"}}
+    assert "alpha: 0.25" in graphloupe("info", model, "--node", "e").stdout
+    assert "ghost" in graphloupe("info", model, "--node", "ghost", status=2).stderr
+
+
 def test_check_names_the_node_at_fault(graphloupe, tmp_path):
     assert graphloupe("check", save(tmp_path, MODEL)).stdout == "0 errors, 0 warnings\n"
     broken = save(tmp_path, MODEL.replace("Neg(a)", "Neg(ghost)"))

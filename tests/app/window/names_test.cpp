@@ -80,7 +80,7 @@ TEST_CASE("Names that look like markup stay text in the window", "[window]") {
 
     app.command("Compare With Saved");
     REQUIRE(eventually([&] { return app.find<CompareWindow>().comparison().isReady(); }));
-    app.click("Map Inputs…");
+    app.click("Map Inputs");
     CHECK(app.shows("<b>x</b>: float32"));
     look();
 }

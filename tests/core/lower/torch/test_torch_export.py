@@ -240,7 +240,7 @@ def test_dictionaries_and_sequences_go_in_and_come_out_and_are_verified(graphlou
       %y : Tensor = aten::squeeze(%x)
       %named : Dict(str, Tensor) = prim::DictConstruct(%key, %y)
       return (%parts, %named)""")
-    given = ['--input=given={"keys": ["x"], "items": [[[1.0], [2.0], [3.0]]]}', "--input=n=2"]
+    given = ['--input=given={"x": [[1.0], [2.0], [3.0]]}', "--input=n=2"]
     result = graphloupe("convert", tmp_path / "in.txt", "-o", tmp_path / "out.onnx", "--verify", *given)
     assert "matches" in result.stdout
     onnx.checker.check_model(tmp_path / "out.onnx", full_check=True)
