@@ -98,7 +98,7 @@ void printPair(std::string_view title, const ComparisonReport& report, const Val
 
 void printNumbers(const ComparisonReport& report) {
     const NumericComparison& numbers = *report.numbers;
-    fmt::print("{} pairs of values: {} diverge, {} are doubtful; {} values of A and {} of B have no partner\n",
+    fmt::print("pairs of values: {} ({} diverging, {} doubtful); without a partner: {} in A, {} in B\n",
                numbers.pairs.size(), std::ranges::count_if(numbers.pairs, &ValuePair::diverges),
                std::ranges::count_if(numbers.pairs, &ValuePair::isDoubtful), numbers.a.unpairedValues,
                numbers.b.unpairedValues);

@@ -30,7 +30,10 @@ CompareWindow* open(DocumentView& view, const Origin& other, const QString& othe
 } // namespace
 
 CompareWindow* compareWith(DocumentView& view, const Origin& other) {
-    return open(view, other, other.title(), false);
+    // An export and its earlier version often have one name.
+    return open(view, other,
+                other.title() == view.document().title() && !other.path.empty() ? toQString(other.path) : other.title(),
+                false);
 }
 
 void compareWithFile(DocumentView& view) {

@@ -5,6 +5,8 @@
 #include "core/ir/text.h"
 #include "core/layout/absorption.h"
 
+#include <QLocale>
+
 #include <cmath>
 
 namespace graphloupe {
@@ -31,7 +33,8 @@ const std::string* unresolvedCallee(const Node& node) {
 }
 
 QString plural(std::uint32_t count, const char* noun) {
-    return QStringLiteral("%1 %2%3").arg(count).arg(QLatin1StringView(noun), QLatin1StringView(count == 1 ? "" : "s"));
+    return QStringLiteral("%1 %2%3").arg(QLocale(QLocale::English).toString(count), QLatin1StringView(noun),
+                                         QLatin1StringView(count == 1 ? "" : "s"));
 }
 
 } // namespace

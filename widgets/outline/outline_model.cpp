@@ -4,6 +4,7 @@
 #include "widgets/common/plain_text.h"
 #include "widgets/document/document.h"
 #include "widgets/document/rows.h"
+#include "widgets/tensor_view/number_text.h"
 #include "widgets/theme/theme.h"
 
 namespace graphloupe {
@@ -136,12 +137,13 @@ Row OutlineModel::rowOf(Item& item) const {
         constexpr std::array icons{"", "input", "output", "weight", "graph"};
         const auto which = static_cast<std::size_t>(element.folder);
         return {theme::icon(icons[which], theme::Color::MutedText), tr(names[which]),
-                QString::number(childrenOf(item).size())};
+                countText(static_cast<std::int64_t>(childrenOf(item).size()))};
     }
     if (element.group) {
         const Group& group = (*groups_)[element.group];
         return {theme::icon("group", theme::Color::Accent), displayText(group.label),
-                group.repeats > 1 ? QStringLiteral("×%1").arg(group.repeats) : QString::number(group.nodeCount)};
+                group.repeats > 1 ? QStringLiteral("×%1").arg(group.repeats)
+                                  : countText(static_cast<std::int64_t>(group.nodeCount))};
     }
     if (element.node) {
         // The groups above it already spell out its scope.

@@ -34,6 +34,29 @@ QList<QTextLayout::FormatRange> syntaxColours(const QString& before, const QStri
     return ranges;
 }
 
+/// The columns by which the later rows of a line are set in: a little more than its first.
+std::size_t hangingIndent(std::string_view line, std::size_t columns) {
+    return std::min(line.substr(0, columns).find_first_not_of(" \t"), columns / 4) + 2;
+}
+
+/// How many bytes of `rest` make a row: up to a blank or a separator if one is near, and never half a character.
+std::size_t rowLength(std::string_view rest, std::size_t columns) {
+    if (rest.size() <= columns) {
+        return rest.size();
+    }
+    const std::string_view tail = rest.substr(columns / 2, columns - columns / 2);
+    for (const std::string_view separators : {" ", ",(/<"}) {
+        if (const std::size_t found = tail.find_last_of(separators); found != std::string_view::npos) {
+            return columns / 2 + found + 1;
+        }
+    }
+    std::size_t length = columns;
+    while (length + 3 > columns && (rest[length] & 0xc0) == 0x80) {
+        --length;
+    }
+    return length;
+}
+
 } // namespace
 
 SourcePane::SourcePane(Document& document, QWidget* parent)
@@ -70,16 +93,22 @@ int SourcePane::gutterWidth() const {
 
 void SourcePane::wrap() {
     const auto columns =
-        static_cast<std::size_t>(std::max(8.0, (viewport()->width() - gutterWidth() - 4) / characterWidth()));
+        static_cast<std::size_t>(std::max(16.0, (viewport()->width() - gutterWidth() - 4) / characterWidth()));
     const std::size_t topLine = firstRows_.empty() ? 0 : rowAt(verticalScrollBar()->value()).line;
     const bool changed = columns != columns_ || firstRows_.empty();
     if (changed) {
         columns_ = columns;
         firstRows_.assign(1, 0);
+        rowBegins_.clear();
         for (std::size_t index = 0; index < map_.lineCount(); ++index) {
             const SourceMap::Range line = map_.line(index);
-            firstRows_.push_back(firstRows_.back() +
-                                 std::max<std::size_t>(1, (line.end - line.begin + columns - 1) / columns));
+            const std::size_t laterColumns = columns - hangingIndent(map_.text(line), columns);
+            std::size_t begin = line.begin;
+            do {
+                rowBegins_.push_back(begin);
+                begin += rowLength(map_.text({begin, line.end}), begin == line.begin ? columns : laterColumns);
+            } while (begin < line.end);
+            firstRows_.push_back(rowBegins_.size());
         }
     }
     const int page = std::max(1, viewport()->height() / lineHeight());
@@ -94,29 +123,25 @@ SourcePane::VisualRow SourcePane::rowAt(std::size_t row) const {
     row = std::min(row, firstRows_.back() - 1);
     const auto index = static_cast<std::size_t>(std::ranges::upper_bound(firstRows_, row) - firstRows_.begin()) - 1;
     const SourceMap::Range line = map_.line(index);
-    const auto characterStart = [&](std::size_t offset) {
-        offset = std::min(offset, line.end);
-        for (int step = 0; step < 3 && offset > line.begin && offset < line.end &&
-                           (map_.text({offset, offset + 1})[0] & 0xc0) == 0x80;
-             ++step) {
-            --offset;
-        }
-        return offset;
-    };
-    const std::size_t begin = line.begin + (row - firstRows_[index]) * columns_;
-    return {index, row == firstRows_[index], {characterStart(begin), characterStart(begin + columns_)}};
+    const bool startsLine = row == firstRows_[index];
+    const std::size_t indent = startsLine ? 0 : hangingIndent(map_.text(line), columns_);
+    return {index,
+            startsLine,
+            gutterWidth() + characterWidth() * static_cast<qreal>(indent),
+            {rowBegins_[row], row + 1 < firstRows_[index + 1] ? rowBegins_[row + 1] : line.end}};
 }
 
 std::size_t SourcePane::rowOf(SourceSpan span) const {
-    const std::size_t index = std::clamp<std::size_t>(span.line, 1, map_.lineCount()) - 1;
-    return firstRows_[index] + (map_.rangeOf(span).begin - map_.line(index).begin) / columns_;
+    const auto next = std::ranges::upper_bound(rowBegins_, map_.rangeOf(span).begin);
+    return std::max<std::size_t>(next - rowBegins_.begin(), 1) - 1;
 }
 
 QPoint SourcePane::positionOf(SourceSpan span) const {
-    const std::size_t row = rowOf(span);
-    const auto column = static_cast<qreal>(map_.rangeOf(span).begin - rowAt(row).bytes.begin);
-    return {gutterWidth() + qRound((column + 0.5) * characterWidth()),
-            (static_cast<int>(row) - verticalScrollBar()->value()) * lineHeight() + lineHeight() / 2};
+    const std::size_t index = rowOf(span);
+    const VisualRow row = rowAt(index);
+    const auto column = static_cast<qreal>(map_.rangeOf(span).begin - row.bytes.begin);
+    return {qRound(row.left + (column + 0.5) * characterWidth()),
+            (static_cast<int>(index) - verticalScrollBar()->value()) * lineHeight() + lineHeight() / 2};
 }
 
 void SourcePane::followSelection() {
@@ -158,7 +183,7 @@ QString SourcePane::highlightedText() const {
 void SourcePane::paintRow(QPainter& painter, const VisualRow& row, int top) const {
     const auto xOf = [&](std::size_t offset) {
         const SourceMap::Range before{row.bytes.begin, std::clamp(offset, row.bytes.begin, row.bytes.end)};
-        return gutterWidth() + characterWidth() * static_cast<qreal>(QString::fromUtf8(map_.text(before)).size());
+        return row.left + characterWidth() * static_cast<qreal>(QString::fromUtf8(map_.text(before)).size());
     };
     const SourceMap::Range marked = map_.rangeOf(highlighted_);
     painter.fillRect(QRectF(xOf(marked.begin), top, xOf(marked.end) - xOf(marked.begin), lineHeight()),
@@ -184,7 +209,7 @@ void SourcePane::paintRow(QPainter& painter, const VisualRow& row, int top) cons
     layout.createLine();
     layout.endLayout();
     painter.setPen(theme::color(Color::Text));
-    layout.draw(&painter, QPointF(gutterWidth(), top + 1));
+    layout.draw(&painter, QPointF(row.left, top + 1));
 }
 
 void SourcePane::paintEvent(QPaintEvent*) {
@@ -214,8 +239,7 @@ void SourcePane::pick(std::size_t offset) {
 
 void SourcePane::mousePressEvent(QMouseEvent* event) {
     const VisualRow row = rowAt(verticalScrollBar()->value() + std::max(0, event->pos().y()) / lineHeight());
-    const auto column =
-        static_cast<std::size_t>(std::max(0.0, (event->position().x() - gutterWidth()) / characterWidth()));
+    const auto column = static_cast<std::size_t>(std::max(0.0, (event->position().x() - row.left) / characterWidth()));
     // What is under the pointer stays there.
     const QScopedValueRollback picking(picking_, true);
     pick(std::min(row.bytes.begin + column, row.bytes.end));

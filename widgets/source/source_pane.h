@@ -35,6 +35,7 @@ private:
     struct VisualRow {
         std::size_t line = 0;
         bool startsLine = false;
+        qreal left = 0;
         SourceMap::Range bytes;
     };
 
@@ -54,6 +55,8 @@ private:
     std::size_t columns_ = 0;
     /// By line, with one more for the end.
     std::vector<std::size_t> firstRows_;
+    /// By row, its offset in the text.
+    std::vector<std::size_t> rowBegins_;
     SourceSpan highlighted_;
     bool picking_ = false;
 };

@@ -160,7 +160,7 @@ QWidget* TensorView::Parts::buildMessage() {
 }
 
 QWidget* TensorView::Parts::buildElements() {
-    slice->setPlaceholderText(tr("Slice: 0, :4, ::2"));
+    slice->setPlaceholderText(tr("Slice, like 0, :4"));
     slice->setToolTip(tr("A slice, as in NumPy"));
     slice->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     slice->setAccessibleName(tr("Slice"));
