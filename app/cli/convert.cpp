@@ -6,6 +6,7 @@
 #include "core/formats/read.h"
 #include "core/ir/error.h"
 #include "core/lower/export.h"
+#include "core/lower/weights.h"
 
 #include <fmt/ranges.h>
 
@@ -21,6 +22,16 @@ auto orReport(const Work& work) -> std::optional<decltype(work())> {
         fmt::print(stderr, "error: {}\n", error.what());
         return std::nullopt;
     }
+}
+
+Model withStoredWeights(const Model& model, const RunSetup& setup) {
+    std::vector<std::string> taken;
+    Model result = withGivenWeights(model, setup, taken);
+    if (taken.size() < setup.weights.size()) {
+        fmt::print(stderr, "note: OUT holds {} of the {} given weights; the model has no gap for the others\n",
+                   taken.size(), setup.weights.size());
+    }
+    return result;
 }
 
 /// Of the file as it was written.
@@ -47,9 +58,11 @@ ExitStatus convertCommand(Arguments& arguments) {
     const Format format = targetFormat(arguments, model);
     printDiagnostics(model, model.diagnostics);
     const bool isExport = formatInfo(format).family == Family::Onnx && model.family() != Family::Onnx;
-    const RunSetup setup = isExport || arguments.has("verify") ? readRunSetup(arguments, model) : RunSetup();
+    const RunSetup setup =
+        isExport || arguments.has("verify") || arguments.has("weights") ? readRunSetup(arguments, model) : RunSetup();
     const std::optional<Model> result =
-        isExport ? orReport([&] { return exportToOnnx(model, {setup, arguments.has("make-up-weights")}); }) : model;
+        isExport ? orReport([&] { return exportToOnnx(model, {setup, arguments.has("make-up-weights")}); })
+                 : withStoredWeights(model, setup);
     if (!result) {
         return ExitStatus::ModelAtFault;
     }

@@ -118,7 +118,7 @@ std::vector<ReportedValue> operandsOf(BlockingRun& run, const Node& node) {
     std::vector<ReportedValue> operands;
     for (const ValueId input : node.inputs) {
         try {
-            std::ranges::move(existing(run, {input}), std::back_inserter(operands));
+            std::ranges::move(existing(run, {input}, true), std::back_inserter(operands));
         } catch (const Error&) {
             continue;
         }

@@ -4,6 +4,7 @@
 #include "core/formats/tensor_files/tensor_files.h"
 #include "core/ir/elements.h"
 #include "core/ir/error.h"
+#include "core/ir/lookup.h"
 #include "core/ir/text.h"
 #include "widgets/debugger/image_input.h"
 
@@ -16,7 +17,7 @@ std::string namesText(const std::vector<std::string>& names) {
     constexpr std::size_t mostShown = 8;
     std::vector<std::string> shown;
     for (const std::string& name : std::span(names).first(std::min(names.size(), mostShown))) {
-        shown.push_back(fmt::format("'{}'", printable(name)));
+        shown.push_back(name.empty() ? "one without a name" : fmt::format("'{}'", printable(name)));
     }
     const std::string rest = names.size() > mostShown ? fmt::format(" and {} more", names.size() - mostShown) : "";
     return names.empty() ? "none" : fmt::format("{}{}", fmt::join(shown, ", "), rest);
@@ -99,14 +100,13 @@ void readInputFolder(RunSetup& setup, const Model& model, const std::filesystem:
 }
 
 void readInputArchive(RunSetup& setup, const Model& model, const std::filesystem::path& path) {
-    std::set<ValueId> inputs;
+    std::map<ValueId, std::string> inputs;
     const std::vector<NamedDatum> values = readTensorFile(path);
     for (const NamedDatum& entry : values) {
         // The items of a sequence are NAME.0, NAME.1.
-        const ValueId whole = findInput(model, entry.name);
-        const ValueId input = whole ? whole : findInput(model, entry.name.substr(0, entry.name.rfind('.')));
-        if (input) {
-            inputs.insert(input);
+        const std::string key = findInput(model, entry.name) ? entry.name : entry.name.substr(0, entry.name.rfind('.'));
+        if (const ValueId input = findInput(model, key)) {
+            inputs[input] = key;
         } else {
             fmt::print(stderr, "note: '{}' in {} is no input of the model\n", printable(entry.name), path.string());
         }
@@ -114,8 +114,26 @@ void readInputArchive(RunSetup& setup, const Model& model, const std::filesystem
     if (inputs.empty() && !values.empty()) {
         failForInput(model, values[0].name);
     }
-    for (const ValueId input : inputs) {
-        give(setup, model, input, readTensorValue(path, model[input].name, model[input].type));
+    for (const auto& [input, key] : inputs) {
+        give(setup, model, input, readTensorValue(path, key, model[input].type));
+    }
+}
+
+/// A weight that the file holds is never replaced, which someone who gives a whole checkpoint may not expect.
+void noteHeldWeights(const RunSetup& setup, const Model& model) {
+    std::set<std::string> held;
+    for (ValueId id{0}; !setup.weights.empty() && id.index < model.valueLimit(); ++id.index) {
+        const Datum* stored = model.contains(id) ? constantOf(model, id) : nullptr;
+        if (stored && stored->isTensor() && !stored->tensor().isMissing()) {
+            const std::string name = weightName(model, id, setup);
+            held.insert(name.starts_with("self.") ? name.substr(name.find('.') + 1) : name);
+        }
+    }
+    std::erase_if(held, [&](const std::string& name) { return !setup.weights.contains(name); });
+    if (!held.empty()) {
+        fmt::print(stderr,
+                   "note: --weights only fills gaps, so the model keeps its own {}; the edit set-weight replaces one\n",
+                   namesText({held.begin(), held.end()}));
     }
 }
 
@@ -173,6 +191,7 @@ RunSetup readRunSetup(const Arguments& arguments, const Model& model) {
             setup.weights[weight.name] = std::move(weight.value);
         }
     }
+    noteHeldWeights(setup, model);
     for (const std::string& path : arguments.all("inputs")) {
         std::filesystem::is_directory(path) ? readInputFolder(setup, model, path)
                                             : readInputArchive(setup, model, path);
@@ -196,6 +215,12 @@ void printInventedData(const Model& model, const RunSetup& setup, const RunState
     }
     if (!generated.empty()) {
         fmt::print(stderr, "note: inputs generated from seed {}: {}\n", setup.seed, namesText(generated));
+    }
+    for (const ValueId input : state.generatedInputs) {
+        if (state.status == RunStatus::Failed && model[input].type.isTensor() && !model[input].type.shape) {
+            fmt::print(stderr, "note: the shape of '{}' was guessed, since the file has none; give it with --input\n",
+                       printable(model[input].name));
+        }
     }
     if (!state.madeUpWeights.empty()) {
         fmt::print(stderr, "note: weights that the file leaves out were made up, so the results are too: {}\n",

@@ -167,7 +167,24 @@ private:
         const auto nested = [&](GraphId graph, const std::vector<Type>& types) {
             return inferBody(graph, types, bindings);
         };
-        return inferOperator(view, registeredSchema(node.op, node.domain, view.opset), std::ref(nested));
+        std::vector<Facts> results =
+            inferOperator(view, registeredSchema(node.op, node.domain, view.opset), std::ref(nested));
+        if (const Datum* body = node.op == "Loop" && node.domain.empty() ? node.attribute("body") : nullptr) {
+            keepCarriedShapes(view, model_[body->graph()].outputs, results);
+        }
+        return results;
+    }
+
+    /// libonnx gives up on them. Each is the initial value or the body's last result, so what both share holds.
+    void keepCarriedShapes(const NodeView& view, const std::vector<ValueId>& returned,
+                           std::vector<Facts>& results) const {
+        for (std::size_t slot = 0; slot < results.size() && slot + 1 < returned.size(); ++slot) {
+            if (view.has(slot + 2) && returned[slot + 1] && view.inputs[slot + 2]->type.isTensor()) {
+                Type shared = view.inputs[slot + 2]->type;
+                generalise(shared, facts_[returned[slot + 1].index].type);
+                complete(results[slot].type, shared);
+            }
+        }
     }
 
     std::vector<Type> inferBody(GraphId graph, const std::vector<Type>& types, Bindings bindings) {

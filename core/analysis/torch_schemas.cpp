@@ -145,22 +145,55 @@ std::pair<int, int> cost(const Model& model, const Node& node, const Overload& o
     return {sum, unusualness(overload)};
 }
 
-const Overload* overloadOf(const Model& model, NodeId id) {
+/// The one that the node names, or else all of its operator's.
+std::span<const Overload> candidatesFor(const Model& model, NodeId id) {
     const TorchName name = torchName(model[id].op);
     const auto table = torchOperatorTable();
     const auto entry = std::ranges::lower_bound(table, name.op, std::less<std::string_view>(), &TorchOperatorEntry::op);
     if (entry == table.end() || entry->op != name.op) {
-        return nullptr;
+        return {};
     }
     const std::vector<Overload>& overloads = overloadsOf(*entry, model.family());
     const auto named =
         std::ranges::find_if(overloads, [&](const Overload& each) { return each.name == name.overload; });
-    return &*(named != overloads.end() ? named : std::ranges::min_element(overloads, {}, [&](const Overload& each) {
-        return cost(model, model[id], each);
-    }));
+    return named != overloads.end() ? std::span(&*named, 1) : std::span(overloads);
+}
+
+const Overload* overloadOf(const Model& model, NodeId id) {
+    const std::span<const Overload> overloads = candidatesFor(model, id);
+    const auto best =
+        std::ranges::min_element(overloads, {}, [&](const Overload& each) { return cost(model, model[id], each); });
+    return best == overloads.end() ? nullptr : &*best;
 }
 
 } // namespace
+
+std::size_t torchOperandsTaken(const Model& model, NodeId node) {
+    const std::vector<ValueId>& inputs = model[node].inputs;
+    std::optional<std::size_t> most;
+    for (const Overload& overload : candidatesFor(model, node)) {
+        std::size_t count = 0;
+        while (count < inputs.size() && overload.schema.input(count) &&
+               (count == 0 || !inputs[count] ||
+                distance(model[inputs[count]].type, overload.schema.input(count)->typeName) < misfit)) {
+            ++count;
+        }
+        most = overload.isOut ? most : std::max(most.value_or(0), count);
+    }
+    return most.value_or(inputs.size());
+}
+
+std::optional<std::size_t> torchArgumentSlot(const Model& model, NodeId node, std::string_view name) {
+    std::map<std::pair<int, int>, std::size_t> slotsByCost;
+    for (const Overload& overload : candidatesFor(model, node)) {
+        const std::vector<PortSchema>& ports = overload.schema.inputs;
+        if (const auto port = std::ranges::find(ports, name, &PortSchema::name);
+            !overload.isOut && port != ports.end()) {
+            slotsByCost.emplace(cost(model, model[node], overload), port - ports.begin());
+        }
+    }
+    return slotsByCost.empty() ? std::nullopt : std::optional(slotsByCost.begin()->second);
+}
 
 const OperatorSchema* torchSchemaOf(const Model& model, NodeId node) {
     const Overload* overload = overloadOf(model, node);

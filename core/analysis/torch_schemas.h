@@ -8,6 +8,10 @@ namespace graphloupe {
 /// The overload that the node names, or else the one that suits the declared types of its inputs best. Null for an
 /// operator that is not in the registry.
 const OperatorSchema* torchSchemaOf(const Model& model, NodeId node);
+/// How many of the node's inputs, from the first, an overload without `out=` takes. All, for an unknown operator.
+std::size_t torchOperandsTaken(const Model& model, NodeId node);
+/// Where the overload without `out=` that has an argument of this name, and suits the node best, takes it.
+std::optional<std::size_t> torchArgumentSlot(const Model& model, NodeId node, std::string_view name);
 /// Slots of a node's inputs, as the schema of its overload annotates them.
 struct TorchAliasing {
     std::vector<std::size_t> written;

@@ -82,6 +82,7 @@ public:
     }
 
     std::vector<Change> find() && {
+        compareOpsets();
         compareEnds("input", requiredInputs(a_), requiredInputs(b_));
         std::multimap<NodeId, NodeId> removedAfter;
         for (const GraphId graph : a_.graphs()) {
@@ -164,13 +165,21 @@ private:
         if (const Attribute* attribute = model[node].findAttribute(name)) {
             return attribute->reference.empty() ? attribute->value : Datum::ofSymbol("@" + attribute->reference);
         }
+        if (const GraphId callee = model[node].callee; callee && model.family() == Family::Onnx) {
+            const auto found = std::ranges::find(model[callee].attributes, name, &Attribute::name);
+            return found == model[callee].attributes.end() ? Datum() : found->value;
+        }
         const OperatorSchema* schema = schemaOf(model, node);
         return schema && schema->attribute(name) ? schema->attribute(name)->defaultValue : Datum();
     }
 
     void compareAttributes(NodeId a, NodeId b, Notes& notes) {
         std::set<std::string> names;
-        for (const auto* attributes : {&a_[a].attributes, &b_[b].attributes}) {
+        const auto defaultsOf = [](const Model& model, NodeId node) {
+            return model[node].callee && model.family() == Family::Onnx ? &model[model[node].callee].attributes
+                                                                        : &model[node].attributes;
+        };
+        for (const auto* attributes : {&a_[a].attributes, &b_[b].attributes, defaultsOf(a_, a), defaultsOf(b_, b)}) {
             for (const Attribute& attribute : *attributes) {
                 names.insert(attribute.name);
             }
@@ -228,11 +237,27 @@ private:
         }
     }
 
+    /// Once for the model: an operator may mean something else in another opset, but a note on each would bury the
+    /// rest.
+    void compareOpsets() {
+        for (const Opset& opset : a_.family() == b_.family() ? a_.opsets : std::vector<Opset>()) {
+            if (const std::int64_t other = opsetVersion(b_, b_.entry, opset.domain); other && other != opset.version) {
+                changes_.push_back({.kind = Change::Kind::Changed,
+                                    .label = opset.domain.empty() ? "ai.onnx" : opset.domain,
+                                    .op = "opset",
+                                    .what = fmt::format("version: {} → {}", opset.version, other)});
+            }
+        }
+    }
+
     void compareEnds(const std::string& op, std::vector<ValueId> ofA, std::vector<ValueId> ofB) {
         const auto add = [&](Change::Kind kind, ValueId a, ValueId b, const std::string& what) {
             changes_.push_back({kind, {}, {}, a, b, b ? b_[b].name : a_[a].name, op, printable(what)});
         };
+        const std::array before{ofA, ofB};
         for (const auto& [a, b] : pairByNameOrPosition(a_, ofA, b_, ofB)) {
+            const auto from = std::ranges::find(before[0], a) - before[0].begin();
+            const auto to = std::ranges::find(before[1], b) - before[1].begin();
             ofA.erase(std::ranges::find(ofA, a));
             ofB.erase(std::ranges::find(ofB, b));
             const std::string wiring = compareOperands("the " + op, a, b);
@@ -241,6 +266,8 @@ private:
                     fmt::format("shape: {} → {}", typeText(a_[a].type), typeText(b_[b].type)));
             } else if (!wiring.empty()) {
                 add(Change::Kind::Changed, a, b, wiring);
+            } else if (from != to && before[0].size() == before[1].size()) {
+                add(Change::Kind::Changed, a, b, fmt::format("position: {} → {}", from, to));
             }
         }
         std::erase(ofA, ValueId());

@@ -1,5 +1,7 @@
 #include "core/analysis/schema.h"
 #include "core/analysis/shapes.h"
+#include "core/analysis/torch_names.h"
+#include "core/analysis/torch_schemas.h"
 #include "core/edit/constants.h"
 #include "core/edit/operations.h"
 #include "core/edit/wiring.h"
@@ -9,6 +11,7 @@
 #include "core/ir/text.h"
 #include "core/ir/traversal.h"
 
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 namespace graphloupe::edits {
@@ -25,12 +28,34 @@ Type schemaType(const AttributeSchema& schema) {
     return schema.isList ? Type::of(Type::Kind::List, {item}) : item;
 }
 
+/// Of an ONNX function's attribute: that of its default, or of an operator's attribute that takes its value.
+Type parameterType(const Model& model, GraphId function, const std::string& name) {
+    const auto& declared = model[function].attributes;
+    if (const auto found = std::ranges::find(declared, name, &Attribute::name);
+        found != declared.end() && !found->value.isNone()) {
+        return found->value.isTensor() ? Type::tensor(found->value.tensor().dtype) : found->value.type();
+    }
+    for (const GraphId graph : graphTree(model, function)) {
+        for (const NodeId node : model[graph].nodes) {
+            const auto user = std::ranges::find(model[node].attributes, name, &Attribute::reference);
+            const OperatorSchema* schema = user == model[node].attributes.end() ? nullptr : schemaOf(model, node);
+            if (schema && schema->attribute(user->name)) {
+                return schemaType(*schema->attribute(user->name));
+            }
+        }
+    }
+    return {};
+}
+
 Type wantedType(const Model& model, NodeId node, const std::string& name) {
     const OperatorSchema* schema = schemaOf(model, node);
     const AttributeSchema* known = schema ? schema->attribute(name) : nullptr;
     const Datum* present = model[node].attribute(name);
     if (present && !present->isNone() && (!known || present->isTensor())) {
         return present->type();
+    }
+    if (model[node].callee && model.family() == Family::Onnx) {
+        return parameterType(model, model[node].callee, name);
     }
     if (schema && !known && model.family() == Family::Onnx) {
         fail("{} has no attribute '{}' in this opset", printable(model[node].op), printable(name));
@@ -123,22 +148,29 @@ void setArgument(Entry& entry, NodeId node, std::size_t slot) {
 
 } // namespace
 
-void setAttributeFromJson(Model& model, NodeId node, const std::string& name, const nlohmann::json& value) {
-    setAttribute(model, node, name, datumFromJson(value, wantedType(model, node, name)));
-}
-
-void applySetAttribute(Entry& entry) {
-    const NodeId node = entry.node();
-    const std::string name = entry.text("name");
+void setAttributeOrArgument(Entry& entry, NodeId node, const std::string& name) {
+    const Model& model = entry.model;
     // What ONNX has as attributes, other families pass as named arguments, and the canvas shows the two alike.
-    const OperatorSchema* schema = entry.model.family() == Family::Onnx ? nullptr : schemaOf(entry.model, node);
-    if (schema && !entry.model[node].attribute(name) && !schema->attribute(name)) {
+    const OperatorSchema* schema = model.family() == Family::Onnx ? nullptr : schemaOf(model, node);
+    if (schema && !model[node].attribute(name) && !schema->attribute(name)) {
         const auto port = std::ranges::find(schema->inputs, name, &PortSchema::name);
         if (port != schema->inputs.end()) {
             return setArgument(entry, node, port - schema->inputs.begin());
         }
+        if (torchName(model[node].op).op.starts_with("aten::")) {
+            const std::optional<std::size_t> slot = torchArgumentSlot(model, node, name);
+            if (!slot) {
+                fail("{} has no argument '{}'; it takes {}", printable(model[node].op), printable(name),
+                     fmt::join(schema->inputs | std::views::transform(&PortSchema::name), ", "));
+            }
+            return setArgument(entry, node, *slot);
+        }
     }
-    setAttribute(entry.model, node, name, entry.datum("to", wantedType(entry.model, node, name)));
+    setAttribute(entry.model, node, name, entry.datum("to", wantedType(model, node, name)));
+}
+
+void applySetAttribute(Entry& entry) {
+    setAttributeOrArgument(entry, entry.node(), entry.text("name"));
 }
 
 void applyRemoveAttribute(Entry& entry) {

@@ -122,6 +122,21 @@ void trimInPlace(Model& model, const Region& region, const std::vector<ValueId>&
     model.edit(region.graph).inputs = region.inputs;
 }
 
+/// With its own references resolved, as far as the first calls of the functions around it tell. Empty if there is none.
+Node firstCall(const Model& model, GraphId function, int depth = 0) {
+    constexpr int deepest = 64;
+    for (const GraphId graph : depth < deepest ? model.graphs() : std::vector<GraphId>()) {
+        for (const NodeId id : model[graph].nodes) {
+            if (model[id].callee == function) {
+                Node call = model[id];
+                bindAttributes(call, firstCall(model, rootOf(model, graph), depth + 1), model[rootOf(model, graph)]);
+                return call;
+            }
+        }
+    }
+    return {};
+}
+
 void copyInto(Model& model, GraphId target, const Region& region, const std::vector<ValueId>& outputs) {
     const Model source = model;
     model.setOutputs(target, {});
@@ -146,7 +161,12 @@ void copyInto(Model& model, GraphId target, const Region& region, const std::vec
                          [&](NodeId node) { return source[node].graph != region.graph; });
     std::ranges::copy_if(source[region.graph].nodes, std::back_inserter(nodes),
                          [&](NodeId node) { return region.nodes.contains(node); });
+    const GraphId function = rootOf(source, region.graph);
+    const Node call = firstCall(source, function);
     copy.adjustNode = [&](Node& node) {
+        if (source.family() == Family::Onnx) {
+            bindAttributes(node, call, source[function]);
+        }
         // A result that was cut off as an input is still computed, if its node is needed for another.
         for (ValueId& output : node.outputs) {
             if (output && model[output].role == Value::Role::Input) {
@@ -161,7 +181,7 @@ void copyInto(Model& model, GraphId target, const Region& region, const std::vec
     for (const ValueId value : oldParameters) {
         model.removeValue(value);
     }
-    for (const Opset& opset : source[rootOf(source, region.graph)].opsets) {
+    for (const Opset& opset : source[function].opsets) {
         importDomain(model, target, opset.domain, opset.version);
     }
 }

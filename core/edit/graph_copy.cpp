@@ -107,6 +107,19 @@ std::vector<GraphId> referencedGraphs(const Model& model, GraphId graph) {
     return referenced;
 }
 
+void bindAttributes(Node& node, const Node& call, const Graph& function) {
+    for (Attribute& attribute : node.attributes) {
+        if (attribute.reference.empty()) {
+            continue;
+        }
+        const Attribute* bound = call.findAttribute(attribute.reference);
+        const auto fallback = std::ranges::find(function.attributes, attribute.reference, &Attribute::name);
+        bound = bound || fallback == function.attributes.end() ? bound : &*fallback;
+        attribute = bound ? Attribute{attribute.name, bound->value, bound->reference} : Attribute();
+    }
+    std::erase_if(node.attributes, [](const Attribute& a) { return a.value.isNone() && a.reference.empty(); });
+}
+
 void removeUnreachableGraphs(Model& model, std::vector<GraphId> roots) {
     std::unordered_set<GraphId> reached(roots.begin(), roots.end());
     for (std::size_t next = 0; next < roots.size(); ++next) {

@@ -34,6 +34,8 @@ private:
     Model& target_;
 };
 
+/// Gives a node of `function` the attributes that it refers to: those of `call`, or else the defaults.
+void bindAttributes(Node& node, const Node& call, const Graph& function);
 /// Removes the top-level graphs that cannot be reached from `roots`.
 void removeUnreachableGraphs(Model& model, std::vector<GraphId> roots);
 /// The top-level graphs that the nodes of the graph, or of those within it, call or name.

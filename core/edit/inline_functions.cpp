@@ -40,19 +40,6 @@ std::unordered_set<GraphId> inlinableFunctions(const Model& model) {
     return functions;
 }
 
-void bindAttributes(Node& node, const Node& call, const Graph& function) {
-    for (Attribute& attribute : node.attributes) {
-        if (attribute.reference.empty()) {
-            continue;
-        }
-        const Attribute* bound = call.findAttribute(attribute.reference);
-        const auto fallback = std::ranges::find(function.attributes, attribute.reference, &Attribute::name);
-        bound = bound || fallback == function.attributes.end() ? bound : &*fallback;
-        attribute = bound ? Attribute{attribute.name, bound->value, bound->reference} : Attribute();
-    }
-    std::erase_if(node.attributes, [](const Attribute& a) { return a.value.isNone() && a.reference.empty(); });
-}
-
 void requireSameOpsets(Model& model, GraphId graph, GraphId function) {
     for (const Opset& opset : std::vector(model[function].opsets)) {
         importDomain(model, graph, opset.domain, opset.version);

@@ -1,5 +1,6 @@
 #include "core/analysis/schema.h"
 #include "core/analysis/torch_names.h"
+#include "core/analysis/torch_schemas.h"
 #include "core/edit/constants.h"
 #include "core/edit/operations.h"
 #include "core/edit/wiring.h"
@@ -18,6 +19,23 @@ namespace {
 
 using nlohmann::json;
 
+bool isTorchFamily(const Model& model) {
+    return model.family() == Family::TorchScript || model.family() == Family::TorchMlir;
+}
+
+/// Other namespaces may be those of extensions.
+void requireTorchOperator(const Model& model, NodeId node) {
+    const std::string& op = model[node].op;
+    const bool isMlir = model.family() == Family::TorchMlir;
+    if (op.starts_with(isMlir ? "aten::" : "torch.aten.")) {
+        fail("this format spells operators like {}, not '{}'", isMlir ? "torch.aten.relu" : "aten::relu",
+             printable(op));
+    }
+    if (op.starts_with("aten::") && !torchSchemaOf(model, node)) {
+        fail("libtorch has no operator '{}'", printable(op));
+    }
+}
+
 void assignOperator(Model& model, NodeId id, const std::string& op, const std::string& domain) {
     if (op.empty()) {
         fail("a node needs an operator");
@@ -28,7 +46,7 @@ void assignOperator(Model& model, NodeId id, const std::string& op, const std::s
     node.callee = {};
     node.residue.clear();
     if (model.family() != Family::Onnx) {
-        return;
+        return isTorchFamily(model) ? requireTorchOperator(model, id) : void();
     }
     importDomain(model, node.graph, domain, std::max<std::int64_t>(latestOpset(domain), 1));
     for (const GraphId graph : model.topLevelGraphs()) {
@@ -41,14 +59,19 @@ void assignOperator(Model& model, NodeId id, const std::string& op, const std::s
     }
 }
 
-/// Adds the inputs that the operator cannot do without, and an empty graph for each of its bodies.
+/// Adds the inputs that the operator cannot do without, Torch's defaults, and an empty graph for each of its bodies.
 void completeNode(Model& model, NodeId node, FreshNames& names) {
     const OperatorSchema* schema = schemaOf(model, node);
     if (!schema) {
         return;
     }
     for (std::size_t slot = model[node].inputs.size(); slot < schema->inputs.size(); ++slot) {
-        if (schema->inputs[slot].arity != PortSchema::Arity::Optional) {
+        const PortSchema& port = schema->inputs[slot];
+        if (port.defaultValue && isTorchFamily(model)) {
+            const GraphId graph = model[node].graph;
+            connect(model, {node, graph, static_cast<std::uint32_t>(slot)},
+                    makeConstant(model, graph, port.name, *port.defaultValue, names));
+        } else if (port.arity != PortSchema::Arity::Optional) {
             model.setInput(node, slot, unconnected(model, node, slot, names));
         }
     }
@@ -83,12 +106,19 @@ NodeId startNode(Entry& entry, GraphId graph, FreshNames& names) {
     }
     const NodeId node = model.addNode(graph, {.name = name});
     assignOperator(model, node, op, entry.textOr("domain"));
-    if (entry.has("attributes")) {
-        for (const auto& attribute : entry.at("attributes").get_ref<const json::object_t&>()) {
-            setAttributeFromJson(model, node, attribute.first, attribute.second);
-        }
-    }
     return node;
+}
+
+/// Once it has its operands, since in Torch an attribute stands for one of those.
+void setGivenAttributes(Entry& entry, NodeId node) {
+    if (!entry.has("attributes")) {
+        return;
+    }
+    for (const auto& attribute : entry.at("attributes").get_ref<const json::object_t&>()) {
+        const json fields{{"to", attribute.second}};
+        Entry given(entry.model, fields, entry.context, entry.progress);
+        setAttributeOrArgument(given, node, attribute.first);
+    }
 }
 
 ValueId addResult(Model& model, NodeId node, const std::string& name) {
@@ -151,6 +181,24 @@ ValueId bypassedResult(const Model& model, NodeId node) {
     return used.empty() ? ValueId() : used[0];
 }
 
+/// Callers ask an ONNX model for its outputs by name, so the new value takes that over where both can be renamed.
+void rewireOutput(Entry& entry, Use use, ValueId value) {
+    Model& model = entry.model;
+    const ValueId old = valueIn(model, use);
+    const Value before = old ? model[old] : Value();
+    const bool mayRename = model.family() == Family::Onnx && use.graph == mainGraph(model) && model[value].producer &&
+                           !isGraphOutput(model, value) && old &&
+                           (before.producer || before.role == Value::Role::Undefined);
+    connect(model, use, value);
+    if (mayRename && !(model.contains(old) && isGraphOutput(model, old))) {
+        if (model.contains(old)) {
+            model.edit(old).name = FreshNames(model).forValue(before.name + "_before");
+        }
+        model.edit(value).name = before.name;
+    }
+    declareTypes(model, {&value, 1}, entry.progress);
+}
+
 } // namespace
 
 void applyAddNode(Entry& entry) {
@@ -173,6 +221,7 @@ void applyAddNode(Entry& entry) {
         }
     }
     completeNode(model, node, names);
+    setGivenAttributes(entry, node);
 }
 
 void applyInsertNode(Entry& entry) {
@@ -204,6 +253,7 @@ void applyInsertNode(Entry& entry) {
         std::swap(model.edit(result).name, model.edit(value).name);
         model.edit(value).name = names.forValue(model[result].name + "_before");
     }
+    setGivenAttributes(entry, node);
 }
 
 void applySetOperator(Entry& entry) {
@@ -228,6 +278,12 @@ void applySetOperator(Entry& entry) {
         }
         model.setInputs(node, std::move(inputs));
         dropSurplusResults(model, node, *schema);
+    } else if (isTorchFamily(model)) {
+        // One that is left over would be taken for `out=`, and overwritten.
+        const std::vector<ValueId> inputs = model[node].inputs;
+        const auto end = inputs.begin() + static_cast<std::ptrdiff_t>(torchOperandsTaken(model, node));
+        model.setInputs(node, {inputs.begin(), end});
+        std::for_each(end, inputs.end(), [&](ValueId input) { removeIfUnused(model, input); });
     }
     completeNode(model, node, names);
 }
@@ -266,8 +322,7 @@ void applyRewire(Entry& entry) {
     const Use use = slotOf(entry);
     if (!entry.at("to").is_null()) {
         const ValueId value = entry.value("to");
-        connect(model, use, value);
-        return use.node ? void() : declareTypes(model, {&value, 1}, entry.progress);
+        return use.node ? connect(model, use, value) : rewireOutput(entry, use, value);
     }
     if (!use.node) {
         fail("an output cannot be disconnected, only removed");

@@ -15,8 +15,8 @@ void applySetProperty(Entry& entry);
 void applySetAttribute(Entry& entry);
 void applyRemoveAttribute(Entry& entry);
 void applySetArgument(Entry& entry);
-/// The JSON as the kind of value that the operator's schema, or else the attribute's present value, has.
-void setAttributeFromJson(Model& model, NodeId node, const std::string& name, const nlohmann::json& value);
+/// To the entry's `"to"`, as the kind of value that the operator's schema, or else the present value, has.
+void setAttributeOrArgument(Entry& entry, NodeId node, const std::string& name);
 
 // nodes.cpp
 void applyAddNode(Entry& entry);

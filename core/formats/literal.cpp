@@ -143,7 +143,15 @@ Tensor tensorFromLists(const json& value, DType dtype) {
     if (isInteger(dtype) || dtype == DType::Bool) {
         return tensorFromInts(dtype, sizes, convertEach(elements, [&](const json& e) { return intWithin(e, dtype); }));
     }
-    return tensorFromDoubles(dtype, sizes, convertEach(elements, floatOf));
+    const std::vector<double> numbers = convertEach(elements, floatOf);
+    Tensor tensor = tensorFromDoubles(dtype, sizes, numbers);
+    const std::vector<double> held = isFloat(dtype) ? toDoubles(tensor) : numbers;
+    for (std::size_t index = 0; index < numbers.size(); ++index) {
+        if (std::isfinite(numbers[index]) && !std::isfinite(held[index])) {
+            fail("{} does not fit in {}", numbers[index], dtypeName(dtype));
+        }
+    }
+    return tensor;
 }
 
 Tensor tensorFromObject(const json& value) {

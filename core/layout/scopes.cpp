@@ -271,7 +271,8 @@ Scopes findScopes(const Model& model, const Flow& flow) {
     ScopeTable table(scopes);
     for (const NodeId node : flow.nodes) {
         const std::optional<std::string_view> path = scopePath(model[node]);
-        scopes.ofNode.push_back(path ? table.intern(*path) : none);
+        // Only in an archive does the lack of a scope say that the node is the root module's.
+        scopes.ofNode.push_back(path ? table.intern(*path) : model.format == Format::TorchScriptArchive ? 0 : none);
     }
     adoptScopeless(flow, scopes);
     hoistShared(flow, scopes);

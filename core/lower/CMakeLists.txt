@@ -5,6 +5,7 @@ target_sources(graphloupe_core PRIVATE
   graph_writer.cpp
   operand.cpp
   rules.cpp
+  weights.cpp
 )
 
 graphloupe_add_folders()

@@ -5,6 +5,7 @@
 #include "core/ir/text.h"
 #include "core/lower/mindspore/primitives.h"
 #include "core/lower/torch/frontend.h"
+#include "core/lower/weights.h"
 #include "core/run/blocking_run.h"
 
 #include <fmt/ranges.h>
@@ -22,37 +23,6 @@ lower::Frontend frontendFor(const Model& source) {
         fail("the model is ONNX already");
     }
     return source.family() == Family::MindSpore ? mindspore::frontend() : aten::frontend();
-}
-
-bool lacksData(const Datum& datum) {
-    return datum.isTensor() ? datum.tensor().isMissing()
-                            : datum.hasItems() && std::ranges::any_of(datum.items(), lacksData);
-}
-
-/// A copy in which every weight has its data. Adds the names of those that had to be made up to `madeUp`.
-Model withAllWeights(const Model& source, const RunSetup& setup, std::vector<std::string>& madeUp) {
-    Model model = source;
-    for (ValueId id{0}; id.index < source.valueLimit(); ++id.index) {
-        const Value& value = source[id];
-        const Datum* stored = !source.contains(id) ? nullptr
-                              : value.constant     ? &*value.constant
-                                                   : constantOf(source, id);
-        if (!stored || !lacksData(*stored) || value.uses.empty()) {
-            continue;
-        }
-        bool isMadeUp = false;
-        const std::string name = weightName(source, id, setup);
-        Datum complete = completeWeight(*stored, name, setup, isMadeUp);
-        if (isMadeUp) {
-            madeUp.push_back(name.empty() ? fmt::format("a constant on line {}", value.span.line) : printable(name));
-        }
-        if (value.producer) {
-            model.edit(value.producer).setAttribute("value", std::move(complete));
-        } else {
-            model.edit(id).constant = std::move(complete);
-        }
-    }
-    return model;
 }
 
 /// `declared` with the dtypes and ranks that it lacks. The sizes of `example` are those of one run, and stay open.
@@ -115,7 +85,8 @@ Operand addInput(lower::Builder& builder, const std::string& name, Type type, co
         return type.kind == Kind::List ? Operand::list(std::move(items)) : Operand::tuple(std::move(items));
     }
     if (!type.isTensor() || type.dtype == DType::Unknown || !type.shape) {
-        fail("ONNX needs the dtype and rank of the input '{}', which the source does not tell: give an example of it",
+        fail("ONNX needs the dtype and rank of the input '{}', which the source does not tell: give an example of it "
+             "with --input, or in the Inputs panel",
              printable(name));
     }
     return builder.addInput(name, Type::tensor(type.dtype, type.shape));
@@ -135,7 +106,11 @@ lower::Operands addInputs(lower::Builder& builder, const Model& source, const Ru
         } else if (input.uses.empty() && !given && !input.type.shape) {
             inputs.emplace_back();
         } else {
-            inputs.push_back(addInput(builder, input.name.empty() ? "input" : input.name, input.type, given));
+            const auto recipe = setup.generators.find(input.name);
+            const bool isShaped = !given && recipe != setup.generators.end() && recipe->second.sizes;
+            const Datum generated = isShaped ? generateInput(source, id, setup) : Datum();
+            inputs.push_back(addInput(builder, input.name.empty() ? "input" : input.name, input.type,
+                                      isShaped ? &generated : given));
         }
     }
     return inputs;

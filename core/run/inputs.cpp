@@ -1,8 +1,11 @@
 #include "core/run/inputs.h"
 
+#include "core/analysis/operator_kind.h"
+#include "core/analysis/torch_names.h"
 #include "core/formats/mindspore/conventions.h"
 #include "core/ir/elements.h"
 #include "core/ir/error.h"
+#include "core/ir/lookup.h"
 #include "core/ir/text.h"
 #include "core/platform/memory.h"
 #include "core/run/map_tensors.h"
@@ -146,12 +149,28 @@ private:
 
     Tensor tensor(const Type& type) {
         const DType dtype = type.dtype == DType::Unknown ? DType::Float32 : type.dtype;
-        // A square matrix suits the most operators where not even the rank is declared.
-        Sizes sizes = type.shape ? Sizes() : Sizes{4, 4};
+        Sizes sizes = type.shape ? Sizes() : guessedSizes();
         for (const Dim& dim : type.shape.value_or(Shape())) {
             sizes.push_back(dim.isFixed() ? dim.size : sizeOf(dim, sizes.size()));
         }
         return generateTensor(dtype, generator_.sizes.value_or(sizes), generator_, numbers_);
+    }
+
+    /// Where not even the rank is declared, the first layer's weight tells. Else a square suits the most operators.
+    Sizes guessedSizes() const {
+        for (const Use use : input_.uses) {
+            const Node* user = use.node && use.slot == 0 ? &model_[use.node] : nullptr;
+            const Datum* weight = user && user->inputs.size() > 1 ? constantOf(model_, user->inputs[1]) : nullptr;
+            const Sizes sizes = weight && weight->isTensor() ? weight->tensor().sizes : Sizes();
+            if (sizes.size() > 1 &&
+                isAmong(bareOperator(user->op), "linear conv1d conv2d conv3d convolution _convolution")) {
+                Sizes guessed(sizes.size(), sizes.size() == 4 ? 224 : 32);
+                guessed[0] = 1;
+                guessed[1] = sizes[1];
+                return guessed;
+            }
+        }
+        return {4, 4};
     }
 
     std::int64_t sizeOf(const Dim& dim, std::size_t axis) const {

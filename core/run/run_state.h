@@ -96,7 +96,7 @@ struct ValueRef {
     ValueId value;
     /// Of a frame of the value's graph; -1 for the one in view, or else the last before the current position.
     std::int64_t ordinal = -1;
-    /// As the graph returns it, after any in-place operators, and not as it was first computed.
+    /// As the graph returns it or the current node receives it, after any in-place operators, and not as it was made.
     bool asOutput = false;
 };
 

@@ -60,7 +60,13 @@ RecordPtr Session::find(ValueRef value) const {
 
 RecordPtr Session::findShown(ValueRef value) const {
     RecordPtr record = find(value);
-    if (record && value.asOutput && isAtEnd() && record->hasChanged()) {
+    // Live values are as the last step left them, which is how the node in view finds them, unless it wrote itself.
+    const auto isAsLeft = [&] {
+        const bool hasWritten = view_ && view_.hasBegun() && view_.step().kernel && view_.step().kernel->mutates;
+        const bool isOperand = view_ && std::ranges::count((*model_)[view_.node()].inputs, value.value) > 0;
+        return isOperand ? state_.position == trace().last() && !hasWritten : isAtEnd();
+    };
+    if (record && value.asOutput && record->hasChanged() && isAsLeft()) {
         if (std::optional<Datum> current = record->value.live->current()) {
             return engine_->store().add({std::move(*current), nullptr, record->value.madeUp});
         }

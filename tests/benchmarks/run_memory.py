@@ -13,8 +13,8 @@ from pathlib import Path
 PROGRAM = Path(__file__).resolve().parents[2] / "build/release/bin/graphloupe"
 CASES = [
     ("huge_8g", []),
-    ("densenet121", ["--dim", "batch=4"]),
-    ("densenet121", ["--dim", "batch=4", "--memory", "64M"]),
+    ("bert_base", ["--dim", "batch=4", "--dim", "sequence=128"]),
+    ("bert_base", ["--dim", "batch=4", "--dim", "sequence=128", "--memory", "64M"]),
 ]
 
 

@@ -9,11 +9,14 @@ namespace {
 
 class WorkerSource : public TensorSource {
 public:
-    WorkerSource(RunClient& client, ValueRef value) : client_(&client), value_(value) {}
+    WorkerSource(RunClient& client, ValueRef value) : client_(&client), value_(value) {
+        QObject::connect(client_, &RunClient::stateChanged, &listener_, [outdated = isOutdated_] { *outdated = true; });
+    }
 
     Ticket ask(TensorQuery query, Done done, Failed failed) override {
         auto context = std::make_shared<QObject>();
-        if (client_ && query.kind == TensorQuery::Kind::Whole) {
+        const bool isExport = query.kind == TensorQuery::Kind::Whole;
+        if (client_ && isExport) {
             // Views ask again by themselves when the run moves on, but an export would be lost without a word.
             QObject::connect(
                 client_, &RunClient::stateChanged, context.get(),
@@ -21,9 +24,13 @@ public:
                 Qt::QueuedConnection);
         }
         if (client_) {
-            client_->query(value_, std::move(query), context.get(), [done, failed](const Reply<TensorAnswer>& reply) {
-                reply.error.empty() ? done(reply.value) : failed(displayText(reply.error));
-            });
+            client_->query(value_, std::move(query), context.get(),
+                           [done, failed, outdated = isOutdated_, isExport](const Reply<TensorAnswer>& reply) {
+                               // That a value is gone once the run has moved on is no news.
+                               reply.error.empty()
+                                   ? done(reply.value)
+                                   : failed(*outdated && !isExport ? QString() : displayText(reply.error));
+                           });
         }
         return context;
     }
@@ -31,6 +38,8 @@ public:
 private:
     QPointer<RunClient> client_;
     ValueRef value_;
+    std::shared_ptr<bool> isOutdated_ = std::make_shared<bool>(false);
+    QObject listener_;
 };
 
 } // namespace
@@ -207,8 +216,7 @@ void DebugSession::selectFrame(std::size_t index) {
 ValueRef DebugSession::refer(ValueId value, bool asReturned) const {
     const std::vector<StackFrame>& stack = state().stack;
     const bool inOuterFrame = frame_ > 0 && frame_ < stack.size() && stack[frame_].graph == model()[value].graph;
-    return {value, inOuterFrame ? stack[frame_].ordinal : -1,
-            asReturned && std::ranges::count(model()[model().entry].outputs, value) > 0};
+    return {value, inOuterFrame ? stack[frame_].ordinal : -1, asReturned};
 }
 
 bool DebugSession::hasValue(ValueId value) const {

@@ -57,8 +57,8 @@ public:
     /// Which entry of the call stack the user looks at.
     std::size_t selectedFrame() const { return frame_; }
     void selectFrame(std::size_t index);
-    /// The value as that frame sees it. With `asReturned`, an output of a finished run is what the model returns, which
-    /// an in-place operator may have changed since it was computed.
+    /// The value as that frame sees it. With `asReturned`, as a finished run returns it or the current node receives
+    /// it: an in-place operator may have changed it since it was computed.
     ValueRef refer(ValueId value, bool asReturned = false) const;
     bool hasValue(ValueId value) const;
     bool isGenerated(ValueId value) const;

@@ -116,7 +116,8 @@ void RunBar::refresh() {
     madeUp_->setVisible(!state.madeUpWeights.empty());
     madeUp_->setText(state.madeUpWeights.size() == 1 ? tr("1 made-up weight")
                                                      : tr("%1 made-up weights").arg(count(state.madeUpWeights.size())));
-    generated_->setVisible(!state.generatedInputs.empty() && state.message.empty());
+    generated_->setVisible(!state.generatedInputs.empty() &&
+                           (state.message.empty() || state.status == RunStatus::Failed));
 }
 
 } // namespace graphloupe

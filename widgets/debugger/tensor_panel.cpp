@@ -129,8 +129,11 @@ void TensorPanel::refresh() {
     const Selection selection =
         pin_->isChecked() && model.contains(shown_) ? Selection::of(shown_) : session_.document().selection();
     std::vector<ListedValue> values = operandsOf(model, selection.nodes);
+    for (ListedValue& operand : values) {
+        operand.asReturned = operand.icon != "output" && selection.node() && selection.node() == session_.state().node;
+    }
     for (const ValueId value : selection.values) {
-        values.push_back({value, "value", true});
+        values.push_back({value, "value", std::ranges::count(model[model.entry].outputs, value) > 0});
     }
     showStopMessage(selection);
     fillValueList(operands_, session_, values, context(), [=, this](const std::vector<ValueSummary>& summaries) {

@@ -71,7 +71,8 @@ void chooseOperator(Document& document, const QString& title, QWidget* parent,
     picker->allowOther(Picker::tr("another operator"));
     picker->setDescriptions([operators](std::size_t row) {
         const OperatorSchema* schema = (*operators)[row].schema;
-        return schema ? QString::fromStdString(schema->doc).trimmed().section("\n\n", 0, 0).simplified() : QString();
+        return schema ? QString::fromStdString(schema->doc).trimmed().section("\n\n", 0, 0).simplified().remove('`')
+                      : QString();
     });
     const auto apply = [&document, make](const Operator& one) {
         document.edit([make, one](const Model& model) { return make(model, one); });

@@ -36,7 +36,9 @@ void QueryChannel::ask(const std::shared_ptr<TensorSource>& source, TensorQuery 
             },
             [this](const QString& message) {
                 askNext();
-                failed_(message);
+                if (!message.isEmpty()) {
+                    failed_(message);
+                }
             });
     };
     if (!isBusy()) {

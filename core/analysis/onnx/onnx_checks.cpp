@@ -250,6 +250,12 @@ private:
         } catch (const std::runtime_error& error) {
             problems_.push_back(nodeProblem(model_, id, error.what()));
         }
+        for (const Attribute& attribute : node.attributes) {
+            if (!inFunction_ && !attribute.reference.empty()) {
+                report(id, {}, "'{}' refers to the attribute '{}', but is in no function", nodeLabel(model_, id),
+                       attribute.reference);
+            }
+        }
         if (model_.contains(node.callee) && (node.inputs.size() > model_[node.callee].inputs.size() ||
                                              node.outputs.size() > model_[node.callee].outputs.size())) {
             problems_.push_back(nodeProblem(model_, id, "has more inputs or outputs than the function it calls"));

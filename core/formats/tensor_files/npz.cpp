@@ -57,6 +57,10 @@ std::vector<NamedDatum> readNpz(const std::filesystem::path& path) {
             fail("{}", zip_strerror(archive.get()));
         }
         const std::string name = entry.name;
+        if (name.ends_with("/data.pkl")) {
+            fail(
+                "it is a PyTorch pickle, which only Python can read: save the tensors with safetensors or numpy.savez");
+        }
         if (!name.ends_with(".npy")) {
             fail("it is a zip archive but no .npz: it holds '{}'", printable(name));
         }

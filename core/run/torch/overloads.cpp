@@ -156,7 +156,7 @@ std::optional<Candidate> match(const c10::FunctionSchema& schema, const jit::Sta
         if (next && given && isOmitted) {
             next->cost = Reinterpreted;
         }
-        if (!next) {
+        if (!next || (argument.is_out() && given && given->isScalar())) {
             return std::nullopt;
         }
         candidate.cost +=

@@ -98,6 +98,28 @@ def test_a_default_that_is_spelt_out_is_no_change(compare):
     assert changes(compare(BASE.replace("0.1", "0.01"), BASE.replace("<alpha = 0.1>", ""), status=0)) == []
 
 
+def test_a_changed_default_of_a_function_shows_at_its_call(compare):
+    text = """<ir_version: 9, opset_import: ["" : 18, "local" : 1]> g (float[2] x) => (float[2] y) { y = local.f(x) }
+        <domain: "local", opset_import: ["" : 18]>
+        f <slope: float = 0.5> (p) => (q) { q = LeakyRelu <alpha: float = @slope> (p) }"""
+    report = compare(*map(onnx.parser.parse_model, (text, text.replace("0.5", "0.25"))))
+    assert changes(report) == [("changed", "y")]
+    assert "0.5 → 0.25" in report["changed"][0]["what"]
+
+
+def test_another_opset_is_one_change(compare):
+    report = compare(BASE, onnx.parser.parse_model('<ir_version: 9, opset_import: ["" : 19]>' + BASE))
+    assert [change["what"] for change in report["changed"]] == ["version: 18 → 19"]
+
+
+def test_another_order_of_inputs_is_a_change(compare):
+    report = compare(BASE, BASE.replace("float[2, 3] x, float[2, 3] z", "float[2, 3] z, float[2, 3] x"))
+    assert {change["node"]: change["what"] for change in report["changed"]} == {
+        "x": "position: 0 → 1",
+        "z": "position: 1 → 0",
+    }
+
+
 def test_a_change_inside_a_branch_is_found(compare):
     model = """g (float[2] x) => (float[2] y) { c = Constant <value = bool {1}> ()
         y = If (c) <then_branch = yes () => (float[2] t) { s = Abs(x)  t = Neg(s) },

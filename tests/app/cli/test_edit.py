@@ -74,6 +74,7 @@ def operators(graph):
         ([{"op": "insert-node", "operator": "Neg", "value": "y"}], leaky(X + W) * -2),
         ([{"op": "insert-node", "operator": "Neg", "node": "add", "input": 1}], leaky(X - W) * 2),
         ([{"op": "freeze", "value": "b", "to": [[1, 2], [3, 4]]}], np.array([[2, 4], [6, 8]])),
+        ([{"op": "rewire", "output": 0, "to": "b"}], leaky(X + W)),
         ([{"op": "convert-opset", "to": 21}], leaky(X + W) * 2),
         (
             [
@@ -163,6 +164,16 @@ def test_extraction_keeps_the_functions_that_a_branch_calls(edit):
 def test_a_branch_is_extracted_as_a_model_of_its_own(edit):
     model = edit(BRANCHES, {"op": "extract", "graph": "yes", "inputs": [], "outputs": ["t"]})
     np.testing.assert_allclose(run(model, a=X)["t"], X * 30 * W)
+
+
+def test_a_function_is_extracted_with_the_attributes_of_its_first_call(edit):
+    model = edit(BRANCHES, {"op": "extract", "graph": "Scale", "inputs": ["p"], "outputs": ["q"]})
+    np.testing.assert_allclose(run(model, p=X)["q"], X * 3)
+
+
+def test_an_attribute_of_a_call_takes_the_type_that_the_function_uses(edit):
+    model = edit(BRANCHES, {"op": "set-attribute", "graph": "Twice", "node": "q", "name": "by", "to": 2})
+    np.testing.assert_allclose(run(model, x=X, c=YES)["y"], (X + W) * 6 * W)
 
 
 def test_any_value_becomes_an_output_with_its_symbolic_shape(edit):
@@ -301,6 +312,7 @@ def test_metadata_is_set_and_removed(edit):
         ({"op": "set-attribute", "node": "leaky", "name": "alpha", "to": "big"}, "expected a number"),
         ({"op": "set-attribute", "node": "leaky", "name": "beta", "to": 1}, "no attribute 'beta'"),
         ({"op": "set-weight", "value": "a", "to": 1}, "not a weight"),
+        ({"op": "set-weight", "value": "w", "to": [1, 1e40]}, "does not fit in float32"),
         ({"op": "explode"}, 'no edit called "explode"'),
     ],
 )

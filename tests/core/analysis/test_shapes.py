@@ -85,6 +85,15 @@ def test_shapes_pass_through_calls_branches_and_loops(tmp_path):
     assert (shapes["either"], shapes["stacked"]) == (["N", None], [None, 6, "N"])
 
 
+def test_a_carried_value_keeps_the_dimensions_that_the_loop_keeps(tmp_path):
+    graph = """g (float[N,6] x, int64 n) => (float[?,?] a) {
+        kept, grown = Loop(n, "", x, x) <body = l (i, go, float[?,?] p, float[?,?] q) => (go2, p2, q2) {
+            go2 = Identity(go)  p2 = Neg(x)  q2 = Concat<axis = 1>(x, x) }>
+        a = Neg(kept) }"""
+    values = probe("shapes", save(tmp_path, graph))["values"]
+    assert (values["kept"]["shape"], values["grown"]["shape"]) == (["N", 6], ["N", None])
+
+
 def test_models_that_pass_the_full_checker_have_no_errors(tmp_path):
     paths = sorted(TEST_DATA.glob("*/*/model.onnx"))
     faulted = {path: errors for path, errors in zip(paths, probe_each("check", paths, tmp_path), strict=True) if errors}
@@ -121,6 +130,11 @@ def test_a_fault_is_listed_with_its_node_and_hides_no_other(graphloupe, tmp_path
     problems = graphloupe.json("check", path, status=1)["diagnostics"]
     assert [problem["node"] for problem in problems if message in problem["message"]] == ["bad"]
     assert [problem for problem in problems if problem["node"] == "other"]
+
+
+def test_a_reference_to_an_attribute_outside_a_function_is_a_problem(graphloupe, tmp_path):
+    graph = "g (float[2] x) => (float[2] y) {y = LeakyRelu<alpha: float = @slope>(x)}"
+    assert "is in no function" in graphloupe("check", save(tmp_path, graph), status=1).stderr
 
 
 def test_a_function_that_calls_itself_is_a_problem(graphloupe, tmp_path):

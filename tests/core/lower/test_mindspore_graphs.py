@@ -137,6 +137,15 @@ def test_closures_branches_and_a_checkpoint(graphloupe, tmp_path):
     assert "checkpoint" in graphloupe("info", tmp_path / "net.ckpt", status=2).stderr
 
 
+def test_given_weights_are_stored_by_a_conversion_and_inputs_go_by_their_short_names(graphloupe, tmp_path):
+    x, w = np.array([1, 2], np.float32), np.array([10, 100], np.float32)
+    np.savez(tmp_path / "weights.npz", **{"layer.w": w})
+    np.savez(tmp_path / "inputs.npz", x=x, flag=True)
+    graphloupe("convert", write(tmp_path, BRANCH), "-o", tmp_path / "net.mindir", "--weights", tmp_path / "weights.npz")
+    outputs = run(graphloupe, tmp_path / "net.mindir", "--inputs", tmp_path / "inputs.npz")
+    np.testing.assert_array_equal(list(outputs.values()), [4 * x * x * w, w])
+
+
 def test_made_up_weights_are_exported_only_when_asked_for(graphloupe, tmp_path):
     model = write(tmp_path, BRANCH)
     assert "layer.w" in graphloupe("convert", model, "-o", tmp_path / "net.onnx", status=1).stderr

@@ -115,7 +115,7 @@ def test_passes_keep_what_is_written_in_place(graphloupe, tmp_path, change, gone
 def test_what_pytorch_could_not_load_is_not_written(graphloupe, tmp_path):
     model, x = networks.twins()
     torch.jit.trace(model, x).save(tmp_path / "a.pt")
-    change = {"op": "set-operator", "node": "head.linear", "to": "aten::relu"}
+    change = {"op": "set-operator", "node": "head.linear", "to": "aten::cat"}
     target, message = edit(graphloupe, tmp_path / "a.pt", change, status=2)
     assert "head.linear" in message
     assert not target.exists()

@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import onnxruntime
 import pytest
 import torch
 from core.run.torch.reference import assert_same, run
@@ -104,6 +105,40 @@ def test_the_weights_of_a_trace_are_given_by_their_state_dict_keys(graphloupe, t
     assert "lstm." in report["at"]["message"]
 
 
+def test_a_printed_trace_exports_with_its_state_dict(graphloupe, tmp_path):
+    torch.manual_seed(3)
+    model, x = nn.Sequential(nn.Conv2d(3, 4, 3), nn.ReLU(), nn.Conv2d(4, 2, 1, bias=False)), torch.randn(1, 3, 5, 5)
+    path, weights, exported = tmp_path / "graph.txt", tmp_path / "weights.npz", tmp_path / "m.onnx"
+    path.write_text(str(torch.jit.trace(model, x).inlined_graph))
+    np.savez(weights, **{name: tensor.numpy() for name, tensor in model.state_dict().items()})
+    graphloupe("convert", path, "-o", exported, "--weights", weights)
+    session = onnxruntime.InferenceSession(exported)
+    assert_same({"y": session.run(None, {session.get_inputs()[0].name: x.numpy()})[0]}, model(x))
+
+    torch.save(model.state_dict(), tmp_path / "weights.pth")
+    assert "PyTorch pickle" in graphloupe("run", path, "--weights", tmp_path / "weights.pth", status=2).stderr
+
+
+def test_an_input_without_a_shape_gets_the_channels_of_the_first_layer(graphloupe, tmp_path):
+    model = nn.Sequential(nn.Linear(7, 2))
+    torch.jit.script(model).save(tmp_path / "m.pt")
+    np.savez(tmp_path / "weights.npz", **{name: tensor.numpy() for name, tensor in model.state_dict().items()})
+    result = graphloupe("run", tmp_path / "m.pt", "--save", tmp_path / "y.npz", "--weights", tmp_path / "weights.npz")
+    assert [array.shape for array in np.load(tmp_path / "y.npz").values()] == [(1, 2)]
+    assert "keeps its own '0.bias', '0.weight'" in result.stderr
+
+
+def test_the_node_that_stops_a_run_shows_its_operands_as_it_received_them(graphloupe):
+    text = """graph(%x : Float(2)):
+  %y : Tensor = aten::abs(%x)
+  %same : Tensor = aten::neg_(%y)
+  %z : Tensor = aten::sqrt(%y)
+  return (%z)
+"""
+    report = graphloupe.json("run", "-", "--input", "x=[1, 4]", "--break-on", "nan", stdin=text, status=1)
+    assert [(operand["min"], operand["max"]) for operand in report["at"]["input_values"]] == [(-4, -1)]
+
+
 def test_a_write_leaves_earlier_values_as_they_were_shown(graphloupe, tmp_path):
     path = tmp_path / "graph.txt"
     path.write_text("""graph(%x : Float(2, 2)):
@@ -169,6 +204,10 @@ with prim::FusionGroup_0 = graph(%0 : Long(2)
     [
         ("%y : Tensor = mine::warp(%x)", "no operator mine::warp"),
         ("%y : Tensor = aten::relu(%x, %s)", "no overload of aten::relu takes (Tensor, str)"),
+        (
+            "%n : int = aten::dim(%x)\n  %y : Tensor = aten::relu(%x, %n)",
+            "no overload of aten::relu takes (Tensor, int)",
+        ),
         ("%y : Tensor = aten::mm(%x, %x)", "cannot be multiplied"),
         (" = prim::RaiseException(%s)", "raised an exception: bad input"),
         ("%y : Tensor = ^Custom()(%x)", "run Python"),
