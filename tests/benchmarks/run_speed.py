@@ -3,10 +3,12 @@
 Usage: run_speed.py MODELS_FOLDER [MODEL...]
 
 Times are medians in ms, over rounds in which the two take turns. Graphloupe's include the trip to its worker, and its
-first run includes reading the file and starting the worker.
+first run includes reading the file and starting the worker. Each first run has a new process, since memory that is
+touched for the first time can cost more than the kernels; "again" is ONNX Runtime's second load and run in its process.
 """
 
 import json
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -23,8 +25,8 @@ sys.path.insert(0, str(ROOT / "tests"))
 from support.whole_model import benchmark_inputs, whole_session, with_all_outputs  # noqa: E402
 
 THREADS = len(os.sched_getaffinity(0))
-ROUNDS = 2
-REPEATS = 8
+ROUNDS = 5
+REPEATS = 4
 
 
 def milliseconds(work, *arguments):
@@ -33,11 +35,17 @@ def milliseconds(work, *arguments):
     return (time.perf_counter() - start) * 1000
 
 
-def time_reference(path, exposed, inputs, times):
+def load_and_run(exposed, inputs):
     start = time.perf_counter()
     session = whole_session(exposed, THREADS)
     session.run(None, inputs)
-    times["reference first"].append((time.perf_counter() - start) * 1000)
+    return (time.perf_counter() - start) * 1000
+
+
+def time_reference(path, exposed, inputs, times):
+    with multiprocessing.get_context("spawn").Pool(1) as process:
+        times["reference first"].append(process.apply(load_and_run, (exposed, inputs)))
+        times["reference again"].append(process.apply(load_and_run, (exposed, inputs)))
     session = whole_session(path, THREADS)
     times["reference"] += [milliseconds(session.run, None, inputs) for _ in range(REPEATS + 2)][2:]
 
@@ -57,8 +65,8 @@ def measure(path, scratch):
 
 def main(folder, names):
     print(
-        "| Model | Repeated run | ONNX Runtime | Ratio | File to all values | ONNX Runtime | Ratio "
-        "| NaN checks add | A step, beyond its kernel (95th percentile) |\n" + "| --- " * 9 + "|"
+        "| Model | Repeated run | ONNX Runtime | Ratio | File to all values | ONNX Runtime | Ratio | Again "
+        "| NaN checks add | A step, beyond its kernel (95th percentile) |\n" + "| --- " * 10 + "|"
     )
     for name in names:
         with tempfile.TemporaryDirectory() as scratch:
@@ -66,7 +74,7 @@ def main(folder, names):
         print(
             f"| {name} | {t['repeated']:.1f} | {t['reference']:.1f} | {t['repeated'] / t['reference']:.2f} "
             f"| {t['first']:.0f} | {t['reference first']:.0f} | {t['first'] / t['reference first']:.2f} "
-            f"| {t['checked'] / t['repeated'] - 1:.0%} | {t['step']:.1f} |",
+            f"| {t['reference again']:.0f} | {t['checked'] / t['repeated'] - 1:.0%} | {t['step']:.1f} |",
             flush=True,
         )
 
