@@ -18,7 +18,7 @@ export ASAN_OPTIONS=allow_addr2line=1:allocator_may_return_null=1:handle_abort=1
 export UBSAN_OPTIONS=allow_addr2line=1:print_stacktrace=1:${UBSAN_OPTIONS:-}
 shift
 mkdir -p "$FUZZ_FOLDER/findings"
-fuzz=("$build/bin/fuzz" -timeout=10 -rss_limit_mb=2048)
+fuzz=("$build/bin/fuzz" -timeout=10 -rss_limit_mb=2048 -print_funcs=0)
 [[ ${1:-600} =~ ^[0-9]+$ ]] || exec "${fuzz[@]}" "$@"
 
 case $FUZZ_TARGET in
