@@ -40,9 +40,14 @@ std::size_t hangingIndent(std::string_view line, std::size_t columns) {
 }
 
 /// How many bytes of `rest` make a row: up to a blank or a separator if one is near, and never half a character.
+/// The digits of a hex literal, which would fill pages, make one row.
 std::size_t rowLength(std::string_view rest, std::size_t columns) {
     if (rest.size() <= columns) {
         return rest.size();
+    }
+    const auto digits = std::ranges::find_if_not(rest, [](unsigned char byte) { return std::isxdigit(byte) != 0; });
+    if (const auto count = static_cast<std::size_t>(digits - rest.begin()); count > 3 * columns) {
+        return count;
     }
     const std::string_view tail = rest.substr(columns / 2, columns - columns / 2);
     for (const std::string_view separators : {" ", ",(/<"}) {
@@ -125,10 +130,14 @@ SourcePane::VisualRow SourcePane::rowAt(std::size_t row) const {
     const SourceMap::Range line = map_.line(index);
     const bool startsLine = row == firstRows_[index];
     const std::size_t indent = startsLine ? 0 : hangingIndent(map_.text(line), columns_);
+    const std::size_t begin = rowBegins_[row];
+    const std::size_t end = row + 1 < firstRows_[index + 1] ? rowBegins_[row + 1] : line.end;
+    const std::size_t shownEnd = end - begin > columns_ ? begin + columns_ / 4 : end;
     return {index,
             startsLine,
             gutterWidth() + characterWidth() * static_cast<qreal>(indent),
-            {rowBegins_[row], row + 1 < firstRows_[index + 1] ? rowBegins_[row + 1] : line.end}};
+            {begin, shownEnd},
+            end - shownEnd};
 }
 
 std::size_t SourcePane::rowOf(SourceSpan span) const {
@@ -210,6 +219,11 @@ void SourcePane::paintRow(QPainter& painter, const VisualRow& row, int top) cons
     layout.endLayout();
     painter.setPen(theme::color(Color::Text));
     layout.draw(&painter, QPointF(row.left, top + 1));
+    if (row.hiddenBytes > 0) {
+        painter.setPen(theme::color(Color::MutedText));
+        painter.drawText(QRectF(xOf(row.bytes.end), top, viewport()->width(), lineHeight()), Qt::AlignVCenter,
+                         tr("… %L1 more digits").arg(row.hiddenBytes));
+    }
 }
 
 void SourcePane::paintEvent(QPaintEvent*) {

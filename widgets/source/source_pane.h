@@ -37,6 +37,8 @@ private:
         bool startsLine = false;
         qreal left = 0;
         SourceMap::Range bytes;
+        /// After `bytes`, in a long run of digits.
+        std::size_t hiddenBytes = 0;
     };
 
     void wrap();

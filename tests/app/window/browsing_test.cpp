@@ -71,6 +71,20 @@ TEST_CASE("The source pane and the graph follow each other, and Back returns", "
     CHECK(app.canvas().shownGraph() == app.model().entry);
 }
 
+TEST_CASE("A long hex literal takes a few rows of the source pane, and is copied whole", "[window]") {
+    const std::string digits(80'000, 'A');
+    test::Driver app;
+    app.paste(fmt::format(R"(func.func @f() -> !torch.vtensor<[10000],f32> {{
+  %0 = torch.vtensor.literal(dense<"0x{}"> : tensor<10000xf32>) : !torch.vtensor<[10000],f32>
+  return %0 : !torch.vtensor<[10000],f32>
+}})",
+                          digits));
+    SourcePane& source = app.find<SourcePane>();
+    CHECK(source.verticalScrollBar()->maximum() == 0);
+    source.showSpan(app.model()[app.model()[app.model().entry].nodes.at(0)].span);
+    CHECK(source.highlightedText().contains(QString::fromStdString(digits)));
+}
+
 TEST_CASE("A log offers its dumps by pass name", "[window]") {
     const auto dump = [](const char* pass, const char* op) {
         return fmt::format("// -----// IR Dump After {} //----- //\n"
