@@ -34,7 +34,7 @@ public:
         fillBody(entry_.graph(), entry_.list("weights"), entry_.list("nodes"));
         if (entry_.has("opsets")) {
             for (const auto& [domain, version] : entry_.at("opsets").items()) {
-                importDomain(model_, entry_.graph(), domain, version);
+                importDomain(model_, entry_.graph(), domain, countFromJson(version));
             }
         }
     }
@@ -57,7 +57,7 @@ private:
         }
         const ValueId value = model_.addUndefined(graph, names_.forValue(textFromJson(definition.at("name"))),
                                                   typeFromJson(definition.at("type")));
-        return values_[definition.at("number")] = value;
+        return values_[countFromJson(definition.at("number"))] = value;
     }
 
     ValueId operand(const json& written, GraphId graph) {
@@ -67,20 +67,20 @@ private:
         if (written.contains("unconnected")) {
             return model_.addUndefined(graph, names_.forValue("unconnected"));
         }
-        if (written.is_number() && !values_.contains(written)) {
+        if (written.is_number() && !values_.contains(countFromJson(written))) {
             fail("the pasted nodes have no value number {}", jsonText(written));
         }
-        return written.is_number() ? values_[written] : entry_.selectors().value(written.at("value"));
+        return written.is_number() ? values_[countFromJson(written)] : entry_.selectors().value(written.at("value"));
     }
 
     GraphId function(const json& written) const {
         if (!written.is_number()) {
             return Selectors::graph(model_, written.at("existing"));
         }
-        if (written.get<std::size_t>() >= functions_.size()) {
+        if (countFromJson(written) >= std::ssize(functions_)) {
             fail("the pasted nodes have no function number {}", jsonText(written));
         }
-        return functions_[written.get<std::size_t>()];
+        return functions_[countFromJson(written)];
     }
 
     Datum datum(const json& written, NodeId owner = {}) {
@@ -121,7 +121,7 @@ private:
 
     void fillBody(GraphId graph, const json& weights, const json& nodes) {
         for (const json& weight : weights) {
-            const auto input = values_.find(weight.at("number"));
+            const auto input = values_.find(countFromJson(weight.at("number")));
             if (input != values_.end() && model_[input->second].graph == graph) {
                 model_.defineAsConstant(input->second, graph, datum(weight.at("data")));
             } else {
@@ -152,7 +152,7 @@ private:
         graph.domain = textFromJson(written.at("domain"));
         graph.attributes = attributes(written.at("attributes"));
         for (const auto& [domain, version] : written.at("opsets").items()) {
-            graph.opsets.push_back({domain, version});
+            graph.opsets.push_back({domain, countFromJson(version)});
         }
         for (const json& input : written.at("inputs")) {
             model_.defineAsInput(declare(json(input.get<json::object_t>()), id), id);
@@ -164,7 +164,7 @@ private:
     Entry& entry_;
     Model& model_;
     FreshNames names_;
-    std::map<std::uint32_t, ValueId> values_;
+    std::map<std::int64_t, ValueId> values_;
     std::vector<GraphId> functions_;
 };
 

@@ -419,6 +419,13 @@ std::optional<Shape> shapeFromJson(const json& value) {
     return shape;
 }
 
+std::int64_t countFromJson(const json& value) {
+    if (!value.is_number_integer() || value.get<std::int64_t>() < 0) {
+        reject(value, "a whole number from 0");
+    }
+    return value.get<std::int64_t>();
+}
+
 json typeToJson(const Type& type) {
     json object{{"kind", kindNames.at(static_cast<std::size_t>(type.kind))}};
     if (type.dtype != DType::Unknown) {

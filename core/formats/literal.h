@@ -22,6 +22,8 @@ nlohmann::json datumToJson(const Datum& datum);
 /// The plainest text that parseLiteral reads back as the same datum, given the datum's own type.
 std::string literalText(const Datum& datum);
 
+/// A whole number from 0. The library's own conversion would cut a fraction off, and is undefined for a huge one.
+std::int64_t countFromJson(const nlohmann::json& json);
 /// A number, or for NaN and the infinities the strings `nan`, `inf` and `-inf`.
 nlohmann::json numberToJson(double number);
 /// Numbers, symbols, and null for an unknown size. An unknown rank is null.

@@ -48,8 +48,12 @@ std::vector<NamedDatum> readSafetensors(const std::shared_ptr<const SourceFile>&
         if (name == "__metadata__") {
             continue;
         }
-        const auto [begin, end] = entry.at("data_offsets").get<std::pair<std::uint64_t, std::uint64_t>>();
-        const Tensor tensor{dtypeOf(entry.at("dtype")), entry.at("shape").get<Sizes>(),
+        const std::uint64_t begin = countFromJson(entry.at("data_offsets").at(0));
+        const std::uint64_t end = countFromJson(entry.at("data_offsets").at(1));
+        Sizes sizes;
+        std::ranges::transform(entry.at("shape").get_ref<const nlohmann::json::array_t&>(), std::back_inserter(sizes),
+                               countFromJson);
+        const Tensor tensor{dtypeOf(entry.at("dtype")), std::move(sizes),
                             FileData{file, dataStart + begin, end - begin}};
         if (begin > end || end > file->size() - dataStart || end - begin != tensor.byteCount()) {
             fail("the data of '{}' is cut short or does not fit its shape", printable(name));

@@ -110,7 +110,7 @@ std::vector<std::string> torchArchiveLosses(const Model& model, Format /*format*
         if (isEditedMethod(model, method)) {
             losses.push_back(fmt::format(
                 "The method '{}' is saved as it is shown: train() and eval() no longer change its branches, and the "
-                "names of its results and the shapes of its inputs are not kept. A submodule that is called by itself "
+                "names of its results and edited shapes of inputs are not kept. A submodule that is called by itself "
                 "runs its code as it was.",
                 printable(model[method].name)));
         }

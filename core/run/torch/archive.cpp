@@ -18,13 +18,13 @@ Type typeOfExample(const IValue& example) {
     return typeOf(*example.type());
 }
 
-std::map<std::string, std::vector<Type>> readTracedInputs(caffe2::serialize::PyTorchStreamReader& zip) {
-    std::map<std::string, std::vector<Type>> types;
+std::map<std::string, jit::Stack> readTracedInputs(caffe2::serialize::PyTorchStreamReader& zip) {
+    std::map<std::string, jit::Stack> byMethod;
     const IValue examples = jit::readArchiveAndTensors("traced_inputs", "", "", {}, {}, c10::Device(at::kCPU), zip);
     for (const auto& method : examples.toGenericDict()) {
-        types[method.key().toStringRef()] = c10::fmap(method.value().toListRef(), typeOfExample);
+        byMethod[method.key().toStringRef()] = method.value().toListRef().vec();
     }
-    return types;
+    return byMethod;
 }
 
 } // namespace
@@ -103,7 +103,13 @@ void Archive::readIndex() {
 
 std::vector<Type> Archive::tracedInputs(const std::string& method) const {
     const auto found = tracedInputs_.find(method);
-    return found == tracedInputs_.end() ? std::vector<Type>() : found->second;
+    return found == tracedInputs_.end() ? std::vector<Type>() : c10::fmap(found->second, typeOfExample);
+}
+
+void Archive::keepTracedInputs(const std::string& method) {
+    if (const auto found = tracedInputs_.find(method); found != tracedInputs_.end()) {
+        module().store_traced_inputs(method, found->second);
+    }
 }
 
 Datum Archive::read(const IValue& value) const {

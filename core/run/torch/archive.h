@@ -17,6 +17,8 @@ public:
     const Metadata& properties() const { return properties_; }
     /// With the dtypes and shapes that a method was traced with. Empty where the archive does not record them.
     std::vector<Type> tracedInputs(const std::string& method) const;
+    /// Has the module write them again when it is saved, which libtorch does not by itself.
+    void keepTracedInputs(const std::string& method);
     bool hasBytecode() const { return hasBytecode_; }
     bool isFlatbuffer() const { return isFlatbuffer_; }
 
@@ -34,7 +36,8 @@ private:
     std::optional<jit::Module> module_;
     Metadata extraFiles_;
     Metadata properties_;
-    std::map<std::string, std::vector<Type>> tracedInputs_;
+    /// Their tensors have no data.
+    std::map<std::string, jit::Stack> tracedInputs_;
     bool hasBytecode_ = false;
     bool isFlatbuffer_ = false;
 };

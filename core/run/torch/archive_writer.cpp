@@ -87,6 +87,17 @@ void removeMethod(jit::Module& module, const std::string& name) {
     }
 }
 
+void keepUneditedExamples(Archive& archive, const Model& original, const Model& edited) {
+    for (const GraphId method : edited.topLevelGraphs()) {
+        if (original.contains(method) && original[method].name == edited[method].name &&
+            std::ranges::equal(original[method].inputs, edited[method].inputs, [&](ValueId before, ValueId after) {
+                return original[before].type == edited[after].type;
+            })) {
+            archive.keepTracedInputs(edited[method].name);
+        }
+    }
+}
+
 std::string serialize(Archive& archive, const Metadata& metadata) {
     const jit::ExtraFilesMap extraFiles(metadata.begin(), metadata.end());
     std::stringstream bytes;
@@ -122,6 +133,7 @@ std::string rebuild(Archive& archive, const Model& edited) {
             addMethod(rebuilding, method, isOnlyOne ? "forward" : edited[method].name);
         }
     }
+    keepUneditedExamples(archive, original.model, edited);
     return serialize(archive, edited.metadata);
 }
 

@@ -112,6 +112,18 @@ def test_passes_keep_what_is_written_in_place(graphloupe, tmp_path, change, gone
         torch.testing.assert_close(saved(x), Writing()(x))
 
 
+@pytest.mark.parametrize(
+    "change",
+    [{"op": "set-weight", "value": "0.bias", "to": 7}, {"op": "insert-node", "operator": "aten::neg", "output": 0}],
+)
+def test_an_edited_trace_keeps_the_shapes_of_its_example(graphloupe, tmp_path, change):
+    torch.jit.trace(nn.Sequential(nn.Linear(3, 2)), torch.ones(5, 4, 3)).save(tmp_path / "a.pt")
+    target, _ = edit(graphloupe, tmp_path / "a.pt", change)
+    _, x = torch.jit.load(target, _restore_shapes=True).graph.inputs()
+    assert x.type().sizes() == [5, 4, 3]
+    assert graphloupe.json("info", target)["inputs"][0]["shape"] == [5, 4, 3]
+
+
 def test_what_pytorch_could_not_load_is_not_written(graphloupe, tmp_path):
     model, x = networks.twins()
     torch.jit.trace(model, x).save(tmp_path / "a.pt")
