@@ -343,9 +343,10 @@ private:
         press({"F2"});
         REQUIRE(eventually([this] { return nextAnswer_.isEmpty(); }));
         waitForTabs();
-        REQUIRE(marksOf(renamed->document().model()).contains(mark));
+        // An earlier Ctrl+W may still have been waiting for this tab. The audit then checks that it asked first.
+        REQUIRE((!renamed || marksOf(renamed->document().model()).contains(mark)));
         // Without its file there may be nothing to recover the edit into.
-        REQUIRE(eventually([&] { return isRecoverable(mark) || renamed->document().hasChangedOnDisk(); }));
+        REQUIRE(eventually([&] { return !renamed || isRecoverable(mark) || renamed->document().hasChangedOnDisk(); }));
     }
 
     static bool isRecoverable(const std::string& mark) {
@@ -376,11 +377,16 @@ private:
     }
 
     void waitForTabs() {
-        REQUIRE(eventually([&] {
+        const auto isQuiet = [&] {
             return !question() && std::ranges::all_of(workspace().tabs(), [](const Tab* tab) {
                 return tab->view() ? tab->view()->isSettled() : !tab->error().isEmpty();
             });
-        }));
+        };
+        // A close that waits for a save or an edit follows it by a turn of the event loop.
+        do {
+            REQUIRE(eventually(isQuiet));
+            QTest::qWait(2);
+        } while (!isQuiet());
     }
 
     /// All that was started comes to an end, and every run can be paused.
