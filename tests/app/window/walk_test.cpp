@@ -343,10 +343,10 @@ private:
         press({"F2"});
         REQUIRE(eventually([this] { return nextAnswer_.isEmpty(); }));
         waitForTabs();
-        // An earlier Ctrl+W may still have been waiting for this tab. The audit then checks that it asked first.
-        REQUIRE((!renamed || marksOf(renamed->document().model()).contains(mark)));
+        REQUIRE(renamed);
+        REQUIRE(marksOf(renamed->document().model()).contains(mark));
         // Without its file there may be nothing to recover the edit into.
-        REQUIRE(eventually([&] { return !renamed || isRecoverable(mark) || renamed->document().hasChangedOnDisk(); }));
+        REQUIRE(eventually([&] { return isRecoverable(mark) || renamed->document().hasChangedOnDisk(); }));
     }
 
     static bool isRecoverable(const std::string& mark) {
