@@ -44,11 +44,7 @@ std::string floatText(double number) {
 }
 
 std::string tensorText(const Tensor& tensor) {
-    const bool isWhole = tensor.isLoaded() && tensor.sizes.size() <= 1 && tensor.elementCount() <= 8 &&
-                         (tensor.dtype == DType::String
-                              ? std::ssize(tensor.strings()) == tensor.elementCount()
-                              : bitsPerElement(tensor.dtype) > 0 && tensor.bytes().size() == tensor.byteCount());
-    if (!isWhole) {
+    if (tensor.sizes.size() > 1 || !tensor.isSmallAndWhole(8)) {
         return typeText(tensor.type());
     }
     std::string text;

@@ -144,6 +144,23 @@ bool Tensor::isLoaded() const {
     return std::holds_alternative<Bytes>(storage) || std::holds_alternative<StringData>(storage);
 }
 
+bool Tensor::isSmallAndWhole(std::int32_t most) const {
+    std::int64_t positions = 1;
+    for (const std::int64_t size : sizes) {
+        if (size < 0 || size > most / positions) {
+            return false;
+        }
+        positions *= std::max<std::int64_t>(size, 1);
+    }
+    if (!isLoaded() || sizes.size() > limits::rank) {
+        return false;
+    }
+    if (const auto* data = std::get_if<StringData>(&storage)) {
+        return std::ssize(**data) == elementCount();
+    }
+    return bitsPerElement(dtype) > 0 && bytes().size() == byteCount();
+}
+
 const Bytes& Tensor::bytes() const {
     if (const auto* data = std::get_if<Bytes>(&storage)) {
         return *data;

@@ -59,6 +59,9 @@ struct Tensor {
     Type type() const;
     bool isMissing() const { return std::holds_alternative<MissingData>(storage); }
     bool isLoaded() const;
+    /// Whether it is loaded, and has a readable element for each of at most `most` positions. Never throws, though a
+    /// damaged file may give any dtype, sizes and data.
+    bool isSmallAndWhole(std::int32_t most) const;
     /// Of a loaded tensor; they throw otherwise.
     const Bytes& bytes() const;
     const std::vector<std::string>& strings() const;

@@ -135,9 +135,7 @@ std::string tensorText(const Tensor& tensor) {
     if (missing != nullptr && !missing->sizesKnown) {
         return "?";
     }
-    const bool isShort = tensor.sizes.empty() || (tensor.sizes.size() == 1 && tensor.sizes[0] >= 0 &&
-                                                  tensor.sizes[0] <= (isFloat(tensor.dtype) ? 1 : int{mostItems}));
-    if (!isShort || !tensor.isLoaded() || (bitsPerElement(tensor.dtype) == 0 && tensor.dtype != DType::String)) {
+    if (tensor.sizes.size() > 1 || !tensor.isSmallAndWhole(isFloat(tensor.dtype) ? 1 : int{mostItems})) {
         return sizesText(tensor.sizes);
     }
     std::vector<std::string> items;

@@ -19,8 +19,7 @@ constexpr std::size_t operandLimit = 200;
 QString contentText(const DebugSession& session, ValueId value, const ValueSummary& summary) {
     if (!summary.exists) {
         const Datum* constant = constantOf(session.model(), value);
-        const bool isSmall = constant && (!constant->isTensor() ||
-                                          (constant->tensor().isLoaded() && constant->tensor().elementCount() <= 4));
+        const bool isSmall = constant && (!constant->isTensor() || constant->tensor().isSmallAndWhole(4));
         return isSmall                           ? displayText(datumText(*constant))
                : constant || !session.isActive() ? QString()
                : session.isRunning()             ? QObject::tr("running…")

@@ -32,8 +32,7 @@ bool fitsInField(const Datum& datum) {
     constexpr std::size_t mostElements = 32;
     switch (datum.kind()) {
     case Datum::Kind::Tensor:
-        return datum.tensor().isLoaded() && bitsPerElement(datum.tensor().dtype) > 0 &&
-               datum.tensor().elementCount() <= static_cast<std::int64_t>(mostElements);
+        return datum.tensor().dtype != DType::String && datum.tensor().isSmallAndWhole(mostElements);
     case Datum::Kind::List:
     case Datum::Kind::Tuple:
         return datum.items().size() <= mostElements && std::ranges::all_of(datum.items(), [](const Datum& item) {
