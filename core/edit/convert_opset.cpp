@@ -1,3 +1,4 @@
+#include "core/analysis/check.h"
 #include "core/analysis/operator_kind.h"
 #include "core/analysis/schema.h"
 #include "core/analysis/shapes.h"
@@ -13,6 +14,22 @@
 
 namespace graphloupe::edits {
 namespace {
+
+/// The converter crashes on what ONNX's checker refuses, but it needs no weight's data and no declared type.
+void requireWellFormed(const Model& model, Progress& progress) {
+    const auto isHarmless = [&](const Diagnostic& problem) {
+        if (!problem.value) {
+            return !problem.node;
+        }
+        const Value& value = model[problem.value];
+        return value.constant ? value.constant->tensor().isMissing() : value.role != Value::Role::Undefined;
+    };
+    for (const Diagnostic& problem : checkModel(model, {}, progress)) {
+        if (problem.severity == Severity::Error && !isHarmless(problem)) {
+            fail("the opset cannot be converted until this is mended: {}", problem.message);
+        }
+    }
+}
 
 /// The converter goes through a graph of its own, which has no place for these.
 void restoreAnnotations(const Model& before, Model& after) {
@@ -143,6 +160,7 @@ void applyConvertOpset(Entry& entry) {
     // The converter leaves function bodies as they are.
     model.entry = mainGraph(model);
     applyInlineFunctions(entry);
+    requireWellFormed(model, entry.progress);
     densifyWeights(model);
     const std::unordered_set<std::string> undeclared = declareInferredTypes(model, entry.progress);
     requireSameSoftmaxes(model, from, version);

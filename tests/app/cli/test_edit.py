@@ -269,6 +269,20 @@ def test_an_opset_conversion_that_would_change_results_is_refused(edit, body, so
     assert "would change" in edit(graph, {"op": "convert-opset", "to": target}, header=opset(source, 7), status=2)
 
 
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("r = Relu(x)", "'y' is an output of graph 'g', but nothing defines it"),
+        ("y = Relu(gone)", "'gone' is an input of"),
+        ("y = Softmax()", "Softmax"),
+        ("y = Add(x, r)  r = Relu(y)", "is on a cycle"),
+    ],
+)
+def test_the_opset_of_an_unfinished_graph_is_not_converted(edit, body, cause):
+    graph = f"g (float[2, 2] x) => (float[2, 2] y) {{ {body} }}"
+    assert cause in edit(graph, {"op": "convert-opset", "to": 18}, header=opset(11, 7), status=2)
+
+
 def test_opset_conversion_knows_the_inner_shapes(edit):
     graph = "g (float[2, 2] x) => (float[2, 2] y) { r = Relu(x)  y = Gemm <broadcast = 1> (r, x, x) }"
     model = edit(graph, {"op": "convert-opset", "to": 9}, header=opset(6, 3))
