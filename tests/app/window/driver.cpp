@@ -86,15 +86,20 @@ void Driver::settle() const {
     QCoreApplication::processEvents();
 }
 
-void Driver::press(const QString& keys) {
-    // Without a window manager nobody hands the keyboard back after a dialog.
-    QWidget* top = QApplication::activeModalWidget() ? QApplication::activeModalWidget() : &window;
+QWidget& Driver::activate() {
+    QWidget* top = nullptr;
     // A dialog counts as active as soon as its parent is, so qWaitForWindowActive would not wait.
-    REQUIRE(eventually([top] {
+    REQUIRE(eventually([&] {
+        top = QApplication::activeModalWidget() ? QApplication::activeModalWidget() : &window;
         top->activateWindow();
         return QApplication::activeWindow() == top;
     }));
-    QTest::keySequence(top->focusWidget() ? top->focusWidget() : top, QKeySequence(keys));
+    return *top;
+}
+
+void Driver::press(const QString& keys) {
+    QWidget& top = activate();
+    QTest::keySequence(top.focusWidget() ? top.focusWidget() : &top, QKeySequence(keys));
 }
 
 void Driver::type(const QString& text) {

@@ -37,6 +37,8 @@ public:
     /// Waits until the current tab is open and has caught up.
     void settle() const;
 
+    /// The open dialog, or else the window. Without a window manager nobody hands the keyboard back after a dialog.
+    QWidget& activate();
     /// To whichever widget has the keyboard.
     void press(const QString& keys);
     void type(const QString& text);

@@ -252,7 +252,9 @@ private:
                 action->menu() ? pending.append(action->menu()->actions()) : commands.append(action);
             }
         }
-        dice_.among(commands)->trigger();
+        QAction* command = dice_.among(commands);
+        INFO(command->text().toStdString());
+        command->trigger();
     }
 
     void anyWidget() {
@@ -332,6 +334,7 @@ private:
 
     void rename() {
         waitForTabs();
+        app_.activate();
         const NodeId node = view() ? anyNode() : NodeId();
         if (!node || app_.model()[node].outputs.empty() || !app_.model()[node].outputs[0]) {
             return;
@@ -340,10 +343,14 @@ private:
         const QPointer<DocumentView> renamed = view();
         app_.document().goTo(app_.model()[node].outputs[0]);
         nextAnswer_ = QString::fromStdString(mark);
-        press({"F2"});
+        // With no event in between, since a run that stops selects its node.
+        app_.canvas().setFocus();
+        QTest::keyClick(&app_.canvas(), Qt::Key_F2);
         REQUIRE(eventually([this] { return nextAnswer_.isEmpty(); }));
         waitForTabs();
         REQUIRE(renamed);
+        INFO(renamed->document().title().toStdString()
+             << ": " << app_.window.statusBar()->currentMessage().toStdString());
         REQUIRE(marksOf(renamed->document().model()).contains(mark));
         // Without its file there may be nothing to recover the edit into.
         REQUIRE(eventually([&] { return isRecoverable(mark) || renamed->document().hasChangedOnDisk(); }));
