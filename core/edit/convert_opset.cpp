@@ -26,7 +26,10 @@ void requireWellFormed(const Model& model, Progress& progress) {
     };
     for (const Diagnostic& problem : checkModel(model, {}, progress)) {
         if (problem.severity == Severity::Error && !isHarmless(problem)) {
-            fail("the opset cannot be converted until this is mended: {}", problem.message);
+            const NodeId node = problem.node;
+            const std::string place =
+                node ? fmt::format("node '{}' ({}): ", nodeLabel(model, node), model[node].op) : "";
+            fail("the opset cannot be converted until this is mended: {}{}", printable(place), problem.message);
         }
     }
 }
