@@ -3,6 +3,8 @@
 #include <QCoreApplication>
 #include <QThreadPool>
 
+#include <mutex>
+
 namespace graphloupe {
 namespace {
 
@@ -15,12 +17,22 @@ QThreadPool& pool() {
     return threads;
 }
 
+// Held while a closure passes through Qt to another thread. Qt orders that too, but where ThreadSanitizer cannot see.
+std::mutex handOver;
+
+void awaitHandOver() {
+    const std::scoped_lock lock(handOver);
+}
+
 } // namespace
 
 void Job::launch(std::function<Delivery(Progress&)> work, Failed failed) {
     cancel();
     progress_ = std::make_shared<Progress>();
-    pool().start([this, progress = progress_, work = std::move(work), failed = std::move(failed)] {
+    const std::scoped_lock starting(handOver);
+    // A captured `this` would be read ahead of the first statement.
+    pool().start([job = this, progress = progress_, work = std::move(work), failed = std::move(failed)] {
+        awaitHandOver();
         Delivery delivery;
         try {
             progress->throwIfCancelled();
@@ -30,10 +42,12 @@ void Job::launch(std::function<Delivery(Progress&)> work, Failed failed) {
         } catch (const std::exception& error) {
             delivery = [failed, message = QString::fromUtf8(error.what())] { failed(message); };
         }
-        QMetaObject::invokeMethod(QCoreApplication::instance(), [this, progress, delivery = std::move(delivery)] {
+        const std::scoped_lock delivering(handOver);
+        QMetaObject::invokeMethod(QCoreApplication::instance(), [job, progress, delivery = std::move(delivery)] {
+            awaitHandOver();
             // A job that is gone has cancelled its work, so past this check it is still there.
             if (!progress->cancelled()) {
-                progress_.reset();
+                job->progress_.reset();
                 delivery();
             }
         });
