@@ -241,6 +241,13 @@ bool parseMessage(std::string_view bytes, google::protobuf::MessageLite& message
     return message.ParseFromCodedStream(&stream) && stream.ConsumedEntireMessage();
 }
 
+std::string serializeMessage(const google::protobuf::MessageLite& message) {
+    if (message.ByteSizeLong() > INT_MAX) {
+        fail("the model has over 2 GiB apart from its weights, which is more than protobuf can write");
+    }
+    return message.SerializeAsString();
+}
+
 void writeWithBlobs(std::string_view message, std::span<const BlobRoute> routes, const BlobTable& blobs,
                     const ByteSink& sink, Progress& progress) {
     const Expander expander{routes, blobs};

@@ -46,6 +46,8 @@ std::string cutOutBlobs(const ByteSource& source, std::span<const BlobRoute> rou
 
 /// False where the bytes are no such message, or are nested beyond the limit.
 bool parseMessage(std::string_view bytes, google::protobuf::MessageLite& message);
+/// Throws past 2 GiB, where protobuf itself would give an empty string.
+std::string serializeMessage(const google::protobuf::MessageLite& message);
 
 using ByteSink = std::function<void(std::string_view)>;
 

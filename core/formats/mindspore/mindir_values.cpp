@@ -171,11 +171,11 @@ bool isPythonObject(std::string_view op) {
 }
 
 std::string toResidue(const google::protobuf::MessageLite& message) {
-    return residueMark + message.SerializeAsString();
+    return residueMark + serializeMessage(message);
 }
 
 bool fromResidue(std::string_view residue, google::protobuf::MessageLite& message) {
-    return residue.starts_with(residueMark) && message.ParseFromString(std::string(residue.substr(1)));
+    return residue.starts_with(residueMark) && parseMessage(residue.substr(1), message);
 }
 
 void ValueDecoder::restoreData(TensorProto& proto) const {

@@ -251,7 +251,7 @@ void saveMindIr(const Model& model, const std::filesystem::path& path, Format /*
         MindIrWriter(model, needsDataFile(model) ? writeExternal : writeToken, writeToken).write();
     AtomicFile file(path);
     writeWithBlobs(
-        proto.SerializeAsString(), routesToMindIrWeights(), blobs, [&](std::string_view bytes) { file.write(bytes); },
+        serializeMessage(proto), routesToMindIrWeights(), blobs, [&](std::string_view bytes) { file.write(bytes); },
         progress);
     data ? data->commitWith(file) : file.commit();
     removeUnusedDataFiles(path);

@@ -1,6 +1,6 @@
 #include "core/formats/onnx/residue.h"
 
-#include <google/protobuf/message_lite.h>
+#include "core/formats/protobuf_blobs.h"
 
 #include <cstring>
 
@@ -44,11 +44,11 @@ Tag tagOf(std::string_view residue) {
 }
 
 std::string makeResidue(Tag tag, const google::protobuf::MessageLite& rest) {
-    return header(tag) + rest.SerializeAsString();
+    return header(tag) + serializeMessage(rest);
 }
 
 bool restore(std::string_view residue, Tag tag, google::protobuf::MessageLite& message) {
-    return tagOf(residue) == tag && message.ParseFromString(residue.substr(headerSize(tag)));
+    return tagOf(residue) == tag && parseMessage(residue.substr(headerSize(tag)), message);
 }
 
 std::string valueResidue(const Value& value) {

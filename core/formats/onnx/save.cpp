@@ -73,10 +73,7 @@ void writeBinary(const onnx::ModelProto& proto, std::span<const Weight> weights,
     for (const Weight& weight : weights) {
         storeAsBlob(weight.tensor, *weight.proto, blobs);
     }
-    if (proto.ByteSizeLong() > INT_MAX) {
-        fail("the model has over 2 GiB apart from its weights, which is more than ONNX can hold");
-    }
-    writeWithBlobs(proto.SerializeAsString(), routesToWeights(), blobs, sink, progress);
+    writeWithBlobs(serializeMessage(proto), routesToWeights(), blobs, sink, progress);
 }
 
 void writeText(const onnx::ModelProto& proto, std::span<const Weight> weights, Format format, const ByteSink& sink,

@@ -266,3 +266,21 @@ def test_models_near_the_limits_open(capped):
     capped("check", dense([1] * 128), statuses=[0])
     capped("check", torchscript(" = prim::If(%x)\nblock0():\n" * 198 + "-> ()\n" * 198), statuses=[0])
     capped("check", splat([128256, 16384]), statuses=[0])
+
+
+# Past the 100 levels that protobuf parses by default, and within our limit.
+DEEP_PARTS = {
+    "training graph.onnx": (nested([1, 5, 6], 60), lambda part: binary_onnx(field(2, "g")) + field(20, field(1, part))),
+    "type attribute.onnx": (
+        nested([4, 1], 75),
+        lambda part: binary_onnx(field(1, field(4, "Optional") + field(5, field(14, part) + field(20, 13)))),
+    ),
+    "attribute.mindir": (nested([17], 150), lambda part: mindir(field(8, field(1, "deep") + part))),
+}
+
+
+@pytest.mark.parametrize("name", DEEP_PARTS)
+def test_deep_parts_within_the_limit_are_saved_whole(capped, tmp_path, name):
+    part, model_with = DEEP_PARTS[name]
+    capped("convert", model_with(part), "-o", name, statuses=[0])
+    assert part in (tmp_path / name).read_bytes()
