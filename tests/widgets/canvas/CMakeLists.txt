@@ -1,3 +1,5 @@
 target_sources(window_tests PRIVATE
   canvas_test.cpp
+  minimap_test.cpp
+  navigation_test.cpp
 )
