@@ -1,11 +1,13 @@
 target_sources(window_tests PRIVATE
   browsing_test.cpp
   compare_export_test.cpp
+  compare_isolation_test.cpp
   damaged_tensors_test.cpp
   driver.cpp
   editing_test.cpp
   files_test.cpp
   main_job_test.cpp
+  model_commands_test.cpp
   names_test.cpp
   walk_test.cpp
 )
