@@ -5,6 +5,31 @@ import onnx
 import onnxruntime
 import pytest
 
+RUNNABLE = [
+    "contrib_beamsearch_t5.onnx",
+    "conv_qdq_external_ini.onnx",
+    "if_three_levels_outer_scope.onnx",
+    "local_functions_nested_if.onnx",
+    "loop_optional_sequence.onnx",
+    "ml_voting_classifier_unsorted.onnx",
+    "opset_listed_twice.onnx",
+    "optional_sequence.onnx",
+    "qdq_conv_int4.onnx",
+    "scan_opset8.onnx",
+    "sparse_initializer.onnx",
+    "sparse_tensor_input.onnx",
+    "subgraph_shadows_outer_name.onnx",
+    "unsorted_gpt2_layer.onnx",
+]
+# The rest of the corpus has no reference, and this is what ONNX Runtime says of each.
+REFUSED_BY_ONNX_RUNTIME = {
+    "external_data_missing.onnx": "Pads_not_on_disk.bin",
+    "ir1_no_opset_super_resolution.onnx": "Missing opset",
+    "map_input_no_ir_version.onnx": "Missing model IR version",
+    "training_gradient_graph.onnx": "SoftmaxCrossEntropyLossGrad.* is not a registered function",
+    "training_gradient_op.onnx": "Gradient.* is not a registered function",
+}
+
 
 def whole_model(path):
     options = onnxruntime.SessionOptions()
@@ -34,19 +59,28 @@ def flattened(name, value):
     return {} if value is None else {name: np.asarray(value)}
 
 
-def test_every_corpus_file_that_onnx_runtime_loads_gives_its_results(graphloupe, shared, tmp_path):
-    ran = []
-    for path in sorted((shared / "corpus/onnx").glob("*.onnx")):
-        try:
-            session = whole_model(path)
-        except Exception:
-            continue
-        graph, random = onnx.load(path, load_external_data=False).graph, np.random.default_rng(0)
-        wanted = {value.name for value in session.get_inputs()}
-        feeds = {value.name: draw(value.type, random) for value in graph.input if value.name in wanted}
-        ran.append(path.name)
-        compare_with_session(graphloupe, path, session, feeds, tmp_path)
-    assert len(ran) >= 12
+def test_every_corpus_file_is_listed(shared):
+    found = [path.name for path in (shared / "corpus/onnx").glob("*.onnx")]
+    assert sorted(found) == sorted([*RUNNABLE, *REFUSED_BY_ONNX_RUNTIME])
+
+
+@pytest.mark.parametrize(("name", "reason"), REFUSED_BY_ONNX_RUNTIME.items())
+def test_a_corpus_file_is_left_out_only_while_onnx_runtime_refuses_it(shared, name, reason):
+    with pytest.raises(Exception, match=reason):
+        whole_model(shared / "corpus/onnx" / name)
+
+
+@pytest.mark.parametrize("name", RUNNABLE)
+def test_a_corpus_file_gives_the_results_of_onnx_runtime(graphloupe, shared, tmp_path, name):
+    path = shared / "corpus/onnx" / name
+    session = whole_model(path)
+    graph, random = onnx.load(path, load_external_data=False).graph, np.random.default_rng(0)
+    wanted = {value.name for value in session.get_inputs()}
+    feeds = {value.name: draw(value.type, random) for value in graph.input if value.name in wanted}
+    if name == "optional_sequence.onnx":
+        # The other branch gives an empty optional, which has no numbers to compare.
+        feeds["cond"] = np.array(False)
+    compare_with_session(graphloupe, path, session, feeds, tmp_path)
 
 
 def compare_with_session(graphloupe, path, session, feeds, tmp_path):
@@ -61,12 +95,15 @@ def compare_with_session(graphloupe, path, session, feeds, tmp_path):
     ours = np.load(tmp_path / "out.npz")
     # The binding takes no plain array for a sparse input, and that model is one matrix product.
     results = [feeds["sparse_A"] @ feeds["dense_B"]] if "sparse_A" in feeds else session.run(None, feeds)
+    references = {}
     for output, value in zip(session.get_outputs(), results, strict=True):
-        for name, expected in flattened(output.name, value).items():
-            if expected.dtype.kind == "f":
-                np.testing.assert_allclose(ours[name], expected, rtol=1e-3, atol=1e-6, err_msg=path.name)
-            else:
-                assert ours[name].tolist() == expected.tolist(), path.name
+        references |= flattened(output.name, value)
+    assert references and set(ours) == set(references)
+    for name, expected in references.items():
+        if expected.dtype.kind == "f":
+            np.testing.assert_allclose(ours[name], expected, rtol=1e-3, atol=1e-6, err_msg=name)
+        else:
+            assert ours[name].tolist() == expected.tolist(), name
 
 
 @pytest.mark.parametrize(
