@@ -4,13 +4,22 @@ target_sources(graphloupe_widgets PRIVATE
   canvas.cpp
   canvas_actions.cpp
   canvas_chrome.cpp
+  canvas_exporter.cpp
   canvas_keys.cpp
+  canvas_marks.cpp
+  canvas_navigator.cpp
   canvas_pointer.cpp
+  canvas_selection.cpp
   canvas_state.cpp
   descriptions.cpp
   mark_table.cpp
   minimap.cpp
+  picking.cpp
   picture_export.cpp
   picture_style.cpp
+  reveal_target.cpp
+  scene_layout.cpp
   scene_painter.cpp
+  view_anchor.cpp
+  wanted_folds.cpp
 )

@@ -1,40 +1,67 @@
 #pragma once
 
+#include "core/layout/scene.h"
 #include "widgets/canvas/canvas.h"
 
+#include <QObject>
 #include <QTransform>
 
 namespace graphloupe {
 
-/// Which part of a scene a widget shows.
-struct Camera {
+/// Which part of a scene a widget shows. A "point" is in the scene's coordinates, and a "position" in the widget's.
+class Camera : public QObject {
+    Q_OBJECT
+
+public:
     static constexpr double largestZoom = 4;
 
-    Viewport view;
-    QSizeF size;
-    /// Of the scene.
-    QRectF bounds;
+    const Viewport& view() const { return view_; }
+    double zoom() const { return view_.zoom; }
+    QSizeF widgetSize() const { return widgetSize_; }
+    const QRectF& sceneBounds() const { return sceneBounds_; }
 
-    QPointF toScene(QPointF position) const { return view.center + (position - middle()) / view.zoom; }
-    QPointF toWidget(QPointF point) const { return middle() + (point - view.center) * view.zoom; }
-    QRectF toWidget(const QRectF& rect) const { return {toWidget(rect.topLeft()), rect.size() * view.zoom}; }
-    QRectF visible() const { return {toScene({}), size / view.zoom}; }
+    QPointF toScene(QPointF position) const { return view_.center + (position - widgetCenter()) / zoom(); }
+    QPointF toWidget(QPointF point) const { return widgetCenter() + (point - view_.center) * zoom(); }
+    QRectF toWidget(const QRectF& rect) const { return {toWidget(rect.topLeft()), rect.size() * zoom()}; }
+    QRectF visible() const { return {toScene({}), widgetSize_ / zoom()}; }
     QTransform transform() const;
+    /// A view in which the rectangle is in plain sight: the present one, if it already is.
+    Viewport viewShowing(const QRectF& rect) const;
 
+    // The user's moves. Each ends automatic framing and emits `moved`.
+    void moveTo(const Viewport& view);
     /// Moves the picture by so many pixels, but not out of sight.
     void pan(QPointF by);
     void zoomAt(QPointF position, double factor);
+    void fit(const QRectF& rect, double mostZoom = 1);
+    void centerOn(QPointF point);
+
+    // The canvas's own adjustments, which emit nothing.
+    void setView(const Viewport& view) { view_ = view; }
+    void setSceneBounds(const QRectF& bounds) { sceneBounds_ = bounds; }
+    void setWidgetSize(QSizeF size) { widgetSize_ = size; }
+    /// A panel that opens below the canvas must not push the picture up, unless it would cover `selected`.
+    void resizeKeepingTop(QSizeF size, const QRectF& selected);
     /// Puts a point of the scene at a position in the widget.
     void pin(QPointF point, QPointF position);
-    void fit(const QRectF& rect, double mostZoom = 1);
-    /// All of it where that can be read, and otherwise its beginning, at `start`.
-    void home(QPointF start, bool horizontal);
-    /// Moves only if the rectangle is not in plain sight.
-    void bringIntoSight(const QRectF& rect);
+    /// Shows the whole scene if it is readable at that size, and otherwise its beginning.
+    void frame(const Scene& scene);
+
+    /// True until the user moves the camera. Until then, the scene is framed anew whenever it or the widget changes.
+    bool framesAutomatically() const { return framesAutomatically_; }
+    void setFramesAutomatically(bool automatic) { framesAutomatically_ = automatic; }
+
+Q_SIGNALS:
+    void moved();
 
 private:
-    QPointF middle() const { return {size.width() / 2, size.height() / 2}; }
+    QPointF widgetCenter() const { return {widgetSize_.width() / 2, widgetSize_.height() / 2}; }
     double zoomToFit(const QRectF& rect) const;
+
+    Viewport view_;
+    QSizeF widgetSize_;
+    QRectF sceneBounds_;
+    bool framesAutomatically_ = true;
 };
 
 } // namespace graphloupe

@@ -1,12 +1,7 @@
 #include "widgets/canvas/canvas.h"
 
-#include "core/ir/error.h"
-#include "core/layout/folds.h"
-#include "widgets/canvas/canvas_actions.h"
-#include "widgets/canvas/canvas_chrome.h"
-#include "widgets/canvas/canvas_keys.h"
-#include "widgets/canvas/canvas_pointer.h"
-#include "widgets/canvas/picture_export.h"
+#include "widgets/canvas/canvas_state.h"
+#include "widgets/canvas/picking.h"
 #include "widgets/canvas/scene_painter.h"
 
 #include <QAction>
@@ -23,191 +18,171 @@ Canvas::Canvas(QWidget* parent) : QWidget(parent) {
     setMouseTracking(true);
     setMinimumSize(160, 120);
     grabGesture(Qt::PinchGesture);
-    state_->camera.size = size();
-    state_->chrome->update();
+    state_->camera.setWidgetSize(size());
+    state_->updateControls();
 }
 
 Canvas::~Canvas() = default;
 
 void Canvas::setModel(Snapshot model, GraphId graph) {
-    state_->reset(std::move(model), graph);
+    state_->selection.reset();
+    state_->marks.reset();
+    state_->navigator.setModel(std::move(model), graph);
 }
 
 void Canvas::updateModel(Snapshot model) {
-    state_->model = std::move(model);
-    state_->isAtHome = !state_->scene;
-    if (state_->model->contains(state_->graph)) {
-        state_->relayout();
-    } else {
-        state_->enter(state_->model->entry);
-    }
+    state_->navigator.updateModel(std::move(model));
 }
 
 void Canvas::setShapes(std::shared_ptr<const InferredShapes> shapes) {
-    if (std::exchange(state_->shapes, shapes) != shapes) {
-        state_->relayout();
-    }
+    state_->navigator.setShapes(std::move(shapes));
 }
 
 void Canvas::showGraph(GraphId graph) {
-    state_->showGraph(graph);
+    state_->navigator.showGraph(graph);
 }
 
 const Snapshot& Canvas::model() const {
-    return state_->model;
+    return state_->layout.model();
 }
 
 GraphId Canvas::shownGraph() const {
-    return state_->graph;
+    return state_->layout.graph();
 }
 
 std::shared_ptr<const GroupTree> Canvas::groups() const {
-    return state_->scene ? state_->scene->tree : nullptr;
+    return state_->layout.scene() ? state_->layout.scene()->tree : nullptr;
 }
 
 bool Canvas::isOpen(GroupId group) const {
-    return group.index < state_->open.size() && state_->open[group.index];
+    return state_->layout.folds().isOpen(group);
 }
 
 void Canvas::setOpen(GroupId group, bool open, bool allWithin) {
-    state_->setOpen(group, open, allWithin);
+    state_->navigator.setOpen(group, open, allWithin);
 }
 
 GroupId Canvas::foldedGroupOf(NodeId node) const {
-    const Scene* scene = state_->scene.get();
-    return scene != nullptr ? outermostFolded(*scene->tree, state_->open, scene->tree->groupOf(node)) : GroupId{};
+    return state_->layout.folds().foldedGroupOf(node);
 }
 
 const Selection& Canvas::selection() const {
-    return state_->decorations.selection;
+    return state_->selection.current();
 }
 
 GroupId Canvas::selectedGroup() const {
-    return state_->selectedGroup();
+    return state_->selection.group();
 }
 
 void Canvas::setSelection(const Selection& selection) {
-    state_->decorations.selection = selection;
-    state_->decorationsChanged();
-    state_->actions->update();
-    if (state_->scene) {
-        setAccessibleDescription(describe(*state_->scene, {selection.node(), selection.value(), selectedGroup()}, {}));
-    }
+    state_->selection.set(selection);
 }
 
 void Canvas::selectGroup(GroupId group) {
-    if (group.index < state_->open.size()) {
-        state_->select(state_->selectionOf({.group = group}));
+    if (state_->layout.folds().hasGroup(group)) {
+        state_->selection.setByUser(state_->selection.contentsOf({.group = group}));
     }
 }
 
 void Canvas::reveal(NodeId node, bool unfold) {
-    state_->reveal({.node = node, .unfold = unfold});
+    state_->navigator.reveal({.node = node, .unfold = unfold});
 }
 
 void Canvas::reveal(ValueId value) {
-    state_->reveal({.value = value});
+    state_->navigator.reveal({.value = value});
 }
 
 void Canvas::reveal(GroupId group) {
-    state_->reveal(group);
+    state_->navigator.revealGroup(group);
 }
 
 Viewport Canvas::viewport() const {
-    return state_->camera.view;
+    return state_->camera.view();
 }
 
 void Canvas::setViewport(const Viewport& viewport) {
-    state_->camera.view = {viewport.center, std::clamp(viewport.zoom, 1e-7, Camera::largestZoom)};
-    state_->isAtHome = false;
-    state_->chrome->update();
+    state_->camera.setView({viewport.center, std::clamp(viewport.zoom, 1e-7, Camera::largestZoom)});
+    state_->camera.setFramesAutomatically(false);
+    state_->updateControls();
     update();
 }
 
 void Canvas::setRunMarks(RunMarks marks) {
-    state_->decorations.run = std::move(marks);
-    state_->decorationsChanged();
+    state_->marks.setRun(std::move(marks));
 }
 
 void Canvas::setBreakpoints(const std::vector<NodeId>& nodes) {
-    state_->decorations.breakpoints = nodes;
-    state_->decorationsChanged();
+    state_->marks.setBreakpoints(nodes);
 }
 
 void Canvas::setProblems(const std::vector<Diagnostic>& problems) {
-    state_->decorations.problems = problems;
-    state_->decorationsChanged();
+    state_->marks.setProblems(problems);
 }
 
 void Canvas::setRealTypes(std::function<Type(ValueId)> typeOf) {
-    state_->realTypeOf = std::move(typeOf);
-    update();
+    state_->marks.setRealTypes(std::move(typeOf));
 }
 
 void Canvas::setMadeUp(const std::vector<ValueId>& values) {
-    state_->decorations.madeUp = values;
-    state_->decorationsChanged();
+    state_->marks.setMadeUp(values);
 }
 
 void Canvas::setOverlay(Overlay overlay) {
-    if (!overlay.values.empty() && overlay.title != state_->outsideOverlay.title) {
-        state_->actions->clearCostMeasure();
+    // A new overlay replaces the cost overlay that the user chose. New numbers for the same one do not.
+    if (!overlay.values.empty() && overlay.title != state_->marks.overlayTitle()) {
+        state_->actions.clearCostMeasure();
     }
-    state_->outsideOverlay = std::move(overlay);
-    if (!state_->actions->costMeasure()) {
-        state_->updateOverlay();
-    }
+    state_->marks.setOverlay(std::move(overlay));
 }
 
 void Canvas::setMarks(std::vector<NodeMarks> marks) {
-    state_->decorations.marks = std::move(marks);
-    state_->decorationsChanged();
+    state_->marks.setNodeMarks(std::move(marks));
 }
 
 void Canvas::setEditable(bool editable) {
-    state_->isEditable = editable;
+    state_->pointer.setEditable(editable);
 }
 
 QAction* Canvas::action(Action which) const {
-    return (*state_->actions)[which];
+    return state_->actions[which];
 }
 
 QList<QAction*> Canvas::viewActions() const {
-    return state_->actions->forViewMenu();
+    return state_->actions.forViewMenu();
 }
 
 QList<QAction*> Canvas::contextActions(const CanvasTarget& target, QObject* owner) {
-    return state_->actions->forContextMenu(target, owner);
+    return state_->actions.forContextMenu(target, owner);
 }
 
 void Canvas::rememberOptions() {
-    state_->actions->rememberOptions();
+    state_->actions.rememberOptions();
 }
 
 bool Canvas::isBusy() const {
-    return state_->layoutJob.isRunning();
+    return state_->layout.isRunning();
 }
 
 void Canvas::cancelLayout() {
-    state_->cancelLayout();
+    state_->navigator.cancelLayout();
 }
 
 CanvasTarget Canvas::targetAt(QPointF position) const {
-    return state_->targetOf(state_->hitAt(position));
+    return targetOf(state_->layout, hitAtPosition(state_->layout, state_->camera, position));
 }
 
 QRectF Canvas::rectOf(NodeId node) const {
-    const Placed placed = state_->scene ? findBox(*state_->scene, node) : Placed{};
+    const Placed placed = state_->layout.boxOf(node);
     return placed ? state_->camera.toWidget(placed.rect()) : QRectF();
 }
 
 QRectF Canvas::rectOf(GroupId group) const {
-    const Placed placed = group.index < state_->open.size() ? findBox(*state_->scene, group) : Placed{};
+    const Placed placed = state_->layout.folds().hasGroup(group) ? state_->layout.boxOf(group) : Placed{};
     return placed ? state_->camera.toWidget(placed.rect()) : QRectF();
 }
 
 QRectF Canvas::rectOf(ValueId value) const {
-    const Placed placed = state_->scene ? findBox(*state_->scene, value) : Placed{};
+    const Placed placed = state_->layout.boxOf(value);
     if (!placed) {
         return {};
     }
@@ -222,7 +197,7 @@ QRectF Canvas::rectOf(ValueId value) const {
 }
 
 QPointF Canvas::portOf(Use use) const {
-    const Placed placed = state_->scene ? findBox(*state_->scene, use) : Placed{};
+    const Placed placed = state_->layout.boxOf(use);
     if (!placed) {
         return {};
     }
@@ -237,16 +212,13 @@ QPointF Canvas::portOf(Use use) const {
 }
 
 QPointF Canvas::portOf(ValueId value) const {
-    const Placed placed = state_->scene ? findBox(*state_->scene, value) : Placed{};
+    const Placed placed = state_->layout.boxOf(value);
     const Outlet* outlet = findOutlet(placed, value);
     return outlet != nullptr ? state_->camera.toWidget(outlet->port + placed.origin) : QPointF();
 }
 
 void Canvas::exportPicture(const std::filesystem::path& path, bool wholeGraph) const {
-    if (!state_->scene) {
-        fail("there is no picture to export yet");
-    }
-    writePicture(state_->actions->pictureToExport(wholeGraph), path, parsePictureFormat(path.extension().string()));
+    state_->exporter.write(path, wholeGraph);
 }
 
 bool Canvas::event(QEvent* event) {
@@ -256,19 +228,19 @@ bool Canvas::event(QEvent* event) {
     // The canvas that has the focus takes its own shortcuts, which another in the same window has too.
     if (event->type() == QEvent::ShortcutOverride || event->type() == QEvent::KeyPress) {
         const auto& key = *static_cast<QKeyEvent*>(event);
-        QAction* action = state_->actions->actionFor(key);
+        QAction* action = state_->actions.actionFor(key);
         if (action != nullptr && event->type() == QEvent::KeyPress) {
             action->trigger();
         }
-        if (action != nullptr || (event->type() == QEvent::KeyPress && state_->keys->handle(key))) {
+        if (action != nullptr || (event->type() == QEvent::KeyPress && state_->keys.handle(key))) {
             event->accept();
             return true;
         }
     }
-    if (event->type() == QEvent::MouseButtonPress && !state_->scene && !isBusy()) {
-        state_->relayout();
+    if (event->type() == QEvent::MouseButtonPress && !state_->layout.scene() && !isBusy()) {
+        state_->navigator.startLayout();
     }
-    return state_->pointer->handle(event) || QWidget::event(event);
+    return state_->pointer.handle(event) || QWidget::event(event);
 }
 
 void Canvas::paintEvent(QPaintEvent* event) {
@@ -276,45 +248,38 @@ void Canvas::paintEvent(QPaintEvent* event) {
     const Camera& camera = state_->camera;
     QPainter painter(this);
     painter.fillRect(event->rect(), style.background);
-    if (state_->scene) {
+    if (state_->layout.scene()) {
         painter.setTransform(camera.transform());
         const QRectF area = camera.transform().inverted().mapRect(QRectF(event->rect()));
-        paintPicture(painter, {.scene = *state_->scene,
+        paintPicture(painter, {.scene = *state_->layout.scene(),
                                .style = style,
-                               .marks = *state_->marks(),
+                               .marks = *state_->marks.table(),
                                .area = area,
-                               .zoom = camera.view.zoom,
+                               .zoom = camera.zoom(),
                                .isLive = true,
-                               .hoveredBox = state_->pointer->hoveredBox(),
-                               .hoveredValue = state_->pointer->hoveredValue(),
-                               .isEditable = state_->isEditable,
-                               .offersBreakpoints = state_->offersBreakpoints(),
-                               .realTypeOf = state_->realTypeOf});
+                               .hoveredBox = state_->pointer.hoveredBox(),
+                               .hoveredValue = state_->pointer.hoveredValue(),
+                               .isEditable = state_->pointer.isEditable(),
+                               .offersBreakpoints = state_->pointer.offersBreakpoints(),
+                               .realTypeOf = state_->marks.realTypeOf()});
         painter.resetTransform();
     }
     painter.setRenderHint(QPainter::Antialiasing);
-    state_->pointer->paint(painter, style);
-    state_->chrome->paint(painter, style);
+    state_->pointer.paint(painter, style);
+    state_->chrome.paint(painter, style);
 }
 
 void Canvas::resizeEvent(QResizeEvent*) {
     Camera& camera = state_->camera;
-    // A panel that opens below the canvas must not push the picture up.
-    const double top = camera.visible().top();
-    const QRectF selected = state_->selectedBox().rect();
-    const bool wasInSight = !selected.isEmpty() && camera.visible().contains(selected);
-    const double heightBefore = camera.visible().height();
-    camera.size = size();
-    if (state_->isAtHome) {
-        state_->goHome();
-    } else if (isVisible()) {
-        // Unless it would cover the selection.
-        const double lowest =
-            wasInSight ? std::min(selected.bottom() + 40 - camera.visible().height(), selected.top()) : top;
-        camera.view.center.setY((camera.visible().height() < heightBefore ? std::max(top, lowest) : top) +
-                                camera.visible().height() / 2);
+    if (isVisible() && !camera.framesAutomatically()) {
+        camera.resizeKeepingTop(size(), state_->selection.box().rect());
+    } else {
+        camera.setWidgetSize(size());
     }
-    state_->chrome->update();
+    if (camera.framesAutomatically() && state_->layout.scene()) {
+        camera.frame(*state_->layout.scene());
+    }
+    state_->updateControls();
 }
 
 } // namespace graphloupe

@@ -1,14 +1,11 @@
 #include "widgets/canvas/canvas_actions.h"
 
 #include "core/ir/lookup.h"
-#include "widgets/canvas/canvas_chrome.h"
-#include "widgets/canvas/picture_export.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/theme/theme.h"
 
 #include <QAction>
 #include <QActionGroup>
-#include <QFileDialog>
 #include <QKeyEvent>
 #include <QMenu>
 #include <QSettings>
@@ -41,11 +38,16 @@ QAction* command(const QString& text, QObject* owner, Canvas& canvas, Run run) {
 
 } // namespace
 
-CanvasActions::CanvasActions(CanvasState& state) : state_(state) {
+CanvasActions::CanvasActions(Canvas& canvas, const SceneLayout& layout, Camera& camera, CanvasSelection& selection,
+                             CanvasMarks& marks, CanvasNavigator& navigator, CanvasExporter& exporter)
+    : canvas_(canvas), layout_(layout), camera_(camera), selection_(selection), marks_(marks), navigator_(navigator),
+      exporter_(exporter) {
     addMovement();
     addSwitches();
-    add(Action::ExportView, Canvas::tr("Export View as Picture…"), {{"Ctrl+Alt+E"}}, [this] { askToExport(false); });
-    add(Action::ExportGraph, Canvas::tr("Export Graph as Picture…"), {{"Ctrl+Shift+E"}}, [this] { askToExport(true); });
+    add(Action::ExportView, Canvas::tr("Export View as Picture…"), {{"Ctrl+Alt+E"}},
+        [this] { exporter_.askAndWrite(false); });
+    add(Action::ExportGraph, Canvas::tr("Export Graph as Picture…"), {{"Ctrl+Shift+E"}},
+        [this] { exporter_.askAndWrite(true); });
     for (const auto& [which, icon] : {std::pair{Action::ZoomIn, "zoom-in"},
                                       {Action::ZoomOut, "zoom-out"},
                                       {Action::Fit, "fit"},
@@ -57,14 +59,14 @@ CanvasActions::CanvasActions(CanvasState& state) : state_(state) {
 
 QAction* CanvasActions::add(Action which, const QString& text, const QList<QKeySequence>& keys,
                             const std::function<void()>& run) {
-    QAction* action = command(text, &state_.canvas, state_.canvas, run);
+    QAction* action = command(text, &canvas_, canvas_, run);
     action->setShortcuts(keys);
     // A key without Ctrl would be missed by the lists and fields beside the canvas.
     const bool isGlobal = !keys.isEmpty() && (keys.front()[0].keyboardModifiers() & Qt::ControlModifier);
     action->setShortcutContext(isGlobal ? Qt::WindowShortcut : Qt::WidgetShortcut);
     // The canvas answers the others itself. As its shortcuts they would also take the letters of an open menu.
     if (isGlobal) {
-        state_.canvas.addAction(action);
+        canvas_.addAction(action);
     }
     return actions_[which] = action;
 }
@@ -72,21 +74,16 @@ QAction* CanvasActions::add(Action which, const QString& text, const QList<QKeyS
 void CanvasActions::addMovement() {
     add(Action::ZoomIn, Canvas::tr("Zoom In"), {{"Ctrl++"}, {"Ctrl+="}}, [this] { zoomBy(1.25); });
     add(Action::ZoomOut, Canvas::tr("Zoom Out"), {{"Ctrl+-"}}, [this] { zoomBy(0.8); });
-    add(Action::ActualSize, Canvas::tr("Actual Size"), {{"Ctrl+0"}}, [this] { zoomBy(1 / state_.camera.view.zoom); });
-    add(Action::Fit, Canvas::tr("Fit"), {{"Space"}}, [this] {
-        state_.camera.fit(state_.camera.bounds);
-        state_.cameraMoved();
-    });
+    add(Action::ActualSize, Canvas::tr("Actual Size"), {{"Ctrl+0"}}, [this] { zoomBy(1 / camera_.zoom()); });
+    add(Action::Fit, Canvas::tr("Fit"), {{"Space"}}, [this] { camera_.fit(camera_.sceneBounds()); });
     add(Action::ZoomToSelection, Canvas::tr("Zoom to Selection"), {{"Z"}}, [this] { zoomToSelection(); });
     add(Action::ToggleFold, Canvas::tr("Fold or Unfold"), {{"F"}}, [this] { toggleFold(); });
     add(Action::UnfoldAll, Canvas::tr("Unfold All"), {{"Ctrl+]"}},
-        [this] { state_.setOpen(GroupTree::root, true, true); });
+        [this] { navigator_.setOpen(GroupTree::root, true, true); });
     add(Action::FoldAll, Canvas::tr("Fold All"), {{"Ctrl+["}},
-        [this] { state_.setOpen(GroupTree::root, false, true); });
+        [this] { navigator_.setOpen(GroupTree::root, false, true); });
     add(Action::Neighbourhood, Canvas::tr("Only the Neighbourhood"), {{"N"}}, [this] {
-        const bool isWanted = state_.options.grouping.only.empty() && state_.scene;
-        state_.showOnly(isWanted ? neighbourhoodOf(*state_.scene, state_.decorations.selection, 2)
-                                 : std::vector<NodeId>());
+        toggleNeighbourhood();
     })->setCheckable(true);
 }
 
@@ -96,7 +93,7 @@ void CanvasActions::addSwitch(Action which, const QString& text, const QList<QKe
     action->setCheckable(true);
     action->setChecked(checked);
     action->setObjectName(setting);
-    QObject::connect(action, &QAction::toggled, &state_.canvas, [this] { applySwitches(); });
+    QObject::connect(action, &QAction::toggled, &canvas_, [this] { applySwitches(); });
 }
 
 void CanvasActions::addSwitches() {
@@ -113,16 +110,18 @@ void CanvasActions::addSwitches() {
     addSwitch(Action::WheelZooms, Canvas::tr("Mouse Wheel Zooms"), {{"Ctrl+M"}}, false, "wheelZooms");
     addSwitch(Action::Minimap, Canvas::tr("Minimap"), {{"M"}}, true, "minimap");
 
-    auto* overlays = new QActionGroup(&state_.canvas);
+    auto* overlays = new QActionGroup(&canvas_);
     overlays->setExclusionPolicy(QActionGroup::ExclusionPolicy::ExclusiveOptional);
     const std::array titles{Canvas::tr("Parameters"), Canvas::tr("Weight Bytes"), Canvas::tr("Multiply-Adds")};
     for (std::size_t i = 0; i < costActions.size(); ++i) {
-        overlays->addAction(add(costActions[i], titles[i], {}, [this] { state_.updateOverlay(); }))->setCheckable(true);
+        QAction* action = overlays->addAction(add(costActions[i], titles[i], {}, [] {}));
+        action->setCheckable(true);
+        QObject::connect(action, &QAction::toggled, &canvas_, [this] { marks_.setCostMeasure(checkedCostMeasure()); });
     }
 }
 
 void CanvasActions::applySwitches() {
-    ViewOptions options = state_.options;
+    ViewOptions options = layout_.options();
     options.attributes = isChecked(Action::Attributes);
     options.weights = isChecked(Action::Weights);
     options.names = isChecked(Action::Names);
@@ -131,11 +130,8 @@ void CanvasActions::applySwitches() {
     options.grouping.absorbConstants = isChecked(Action::FoldConstants);
     options.grouping.absorbShapeArithmetic = isChecked(Action::FoldShapeArithmetic);
     options.grouping.byScope = isChecked(Action::GroupByScope);
-    state_.setOptions(options);
-    state_.decorations.upstream = isChecked(Action::Upstream);
-    state_.decorations.downstream = isChecked(Action::Downstream);
-    state_.decorationsChanged();
-    state_.chrome->update();
+    navigator_.setOptions(options);
+    marks_.setTracing(isChecked(Action::Upstream), isChecked(Action::Downstream));
 }
 
 void CanvasActions::rememberOptions() {
@@ -169,20 +165,20 @@ QAction* CanvasActions::actionFor(const QKeyEvent& event) const {
 }
 
 void CanvasActions::update() {
-    const bool hasSelection = state_.scene && !state_.decorations.selection.isEmpty();
-    const bool hasGroups = !state_.scene || state_.scene->tree->size() > 1;
-    const bool isPartial = !state_.options.grouping.only.empty();
+    const bool hasSelection = layout_.scene() && !selection_.current().isEmpty();
+    const bool hasGroups = !layout_.scene() || layout_.scene()->tree->size() > 1;
+    const bool isPartial = layout_.isNeighbourhoodOnly();
     actions_[Action::ZoomToSelection]->setEnabled(hasSelection);
     actions_[Action::ToggleFold]->setEnabled(hasSelection && hasGroups);
     actions_[Action::UnfoldAll]->setEnabled(hasGroups);
     actions_[Action::FoldAll]->setEnabled(hasGroups);
     actions_[Action::Neighbourhood]->setEnabled(hasSelection || isPartial);
     actions_[Action::Neighbourhood]->setChecked(isPartial);
-    actions_[Action::ExportView]->setEnabled(state_.scene != nullptr);
-    actions_[Action::ExportGraph]->setEnabled(state_.scene != nullptr);
+    actions_[Action::ExportView]->setEnabled(layout_.scene() != nullptr);
+    actions_[Action::ExportGraph]->setEnabled(layout_.scene() != nullptr);
 }
 
-std::optional<CostMeasure> CanvasActions::costMeasure() const {
+std::optional<CostMeasure> CanvasActions::checkedCostMeasure() const {
     const auto checked = std::ranges::find_if(costActions, [&](Action which) { return isChecked(which); });
     return checked == costActions.end() ? std::nullopt : std::optional(CostMeasure(checked - costActions.begin()));
 }
@@ -194,29 +190,36 @@ void CanvasActions::clearCostMeasure() {
 }
 
 void CanvasActions::zoomBy(double factor) {
-    state_.camera.zoomAt(QRectF(state_.canvas.rect()).center(), factor);
-    state_.cameraMoved();
+    camera_.zoomAt(QRectF(canvas_.rect()).center(), factor);
 }
 
 void CanvasActions::zoomToSelection() {
-    QRectF all = state_.selectedBox().rect();
-    if (!state_.selectedGroup()) {
-        for (const NodeId node : state_.decorations.selection.nodes) {
-            all |= findBox(*state_.scene, node).rect();
+    QRectF all = selection_.box().rect();
+    if (!selection_.group()) {
+        for (const NodeId node : selection_.current().nodes) {
+            all |= findBox(*layout_.scene(), node).rect();
         }
     }
     if (!all.isNull()) {
-        state_.camera.fit(all, std::max(1.0, state_.camera.view.zoom));
-        state_.cameraMoved();
+        camera_.fit(all, std::max(1.0, camera_.zoom()));
+    }
+}
+
+void CanvasActions::toggleNeighbourhood() {
+    constexpr int steps = 2;
+    if (layout_.isNeighbourhoodOnly() || !layout_.scene()) {
+        navigator_.showWholeGraph();
+    } else {
+        navigator_.showNeighbourhood(neighbourhoodOf(*layout_.scene(), selection_.current(), steps));
     }
 }
 
 /// The selected group, or the one around the selected node.
 void CanvasActions::toggleFold() {
-    if (const Placed placed = state_.selectedBox(); placed && placed.box->group) {
-        state_.activate(*placed.box, false);
+    if (const Placed placed = selection_.box(); placed && placed.box->group) {
+        navigator_.activate(*placed.box, false);
     } else if (placed && placed.panel->group != GroupTree::root) {
-        state_.setOpen(placed.panel->group, false, false);
+        navigator_.setOpen(placed.panel->group, false, false);
     }
 }
 
@@ -230,14 +233,14 @@ QList<QAction*> CanvasActions::forViewMenu() {
         return list;
     };
     const auto submenu = [&](const QString& title, std::initializer_list<Action> some) {
-        auto* menu = new QMenu(title, &state_.canvas);
+        auto* menu = new QMenu(title, &canvas_);
         menu->addActions(listOf(some));
         return menu->menuAction();
     };
     using enum Canvas::Action;
-    viewMenu_ << listOf({ZoomIn, ZoomOut, ActualSize, Fit, ZoomToSelection}) << separator(&state_.canvas)
-              << listOf({ToggleFold, UnfoldAll, FoldAll}) << separator(&state_.canvas)
-              << listOf({Upstream, Downstream, Neighbourhood}) << separator(&state_.canvas)
+    viewMenu_ << listOf({ZoomIn, ZoomOut, ActualSize, Fit, ZoomToSelection}) << separator(&canvas_)
+              << listOf({ToggleFold, UnfoldAll, FoldAll}) << separator(&canvas_)
+              << listOf({Upstream, Downstream, Neighbourhood}) << separator(&canvas_)
               << submenu(Canvas::tr("Show"), {Attributes, Weights, Names, Shapes, Minimap})
               << submenu(Canvas::tr("Layout"), {Horizontal, GroupByScope, FoldConstants, FoldShapeArithmetic})
               << submenu(Canvas::tr("Cost Overlay"), {ParameterOverlay, ByteOverlay, MultiplyAddOverlay})
@@ -247,11 +250,11 @@ QList<QAction*> CanvasActions::forViewMenu() {
 
 void CanvasActions::addEdgeActions(QList<QAction*>& list, ValueId value, Use use, QObject* owner) const {
     constexpr std::size_t mostUsers = 6;
-    const Model& model = *state_.model;
+    const Model& model = *layout_.model();
     const auto goTo = [&](const QString& text, NodeId node) {
-        list << command(text.arg(menuText(nodeLabel(model, node))), owner, state_.canvas, [this, node] {
-            state_.reveal({.node = node});
-            state_.select(Selection::of(node));
+        list << command(text.arg(menuText(nodeLabel(model, node))), owner, canvas_, [this, node] {
+            navigator_.reveal({.node = node});
+            selection_.setByUser(Selection::of(node));
         });
     };
     if (model[value].producer) {
@@ -267,58 +270,32 @@ void CanvasActions::addEdgeActions(QList<QAction*>& list, ValueId value, Use use
 
 QList<QAction*> CanvasActions::forContextMenu(const CanvasTarget& target, QObject* owner) const {
     QList<QAction*> list;
-    if (!state_.scene || target == CanvasTarget{}) {
+    if (!layout_.scene() || target == CanvasTarget{}) {
         return {actions_.at(Action::Fit), actions_.at(Action::UnfoldAll), actions_.at(Action::FoldAll)};
     }
     const auto fold = [&](const QString& text, GroupId group, bool open, bool allWithin) {
-        list << command(text, owner, state_.canvas, [=, this] { state_.setOpen(group, open, allWithin); });
+        list << command(text, owner, canvas_, [=, this] { navigator_.setOpen(group, open, allWithin); });
     };
-    const Placed placed = findBox(*state_.scene, target.node);
+    const Placed placed = findBox(*layout_.scene(), target.node);
     if (target.group) {
-        const bool isOpen = state_.canvas.isOpen(target.group);
+        const bool isOpen = canvas_.isOpen(target.group);
         fold(isOpen ? Canvas::tr("Fold") : Canvas::tr("Unfold"), target.group, !isOpen, false);
         fold(Canvas::tr("Unfold All Within"), target.group, true, true);
     } else if (placed) {
         for (const Box::Row& row : placed.box->rows) {
             if (row.graph) {
-                list << command(Canvas::tr("Enter %1").arg(menuText(row.name.toStdString())), owner, state_.canvas,
-                                [this, graph = row.graph] { state_.enter(graph); });
+                list << command(Canvas::tr("Enter %1").arg(menuText(row.name.toStdString())), owner, canvas_,
+                                [this, graph = row.graph] { navigator_.enterGraph(graph); });
             }
         }
         if (const GroupId around = placed.panel->group; around != GroupTree::root) {
-            fold(Canvas::tr("Fold %1").arg(menuText((*state_.scene->tree)[around].label)), around, false, false);
+            fold(Canvas::tr("Fold %1").arg(menuText((*layout_.scene()->tree)[around].label)), around, false, false);
         }
-    } else if (state_.model->contains(target.value)) {
+    } else if (layout_.model()->contains(target.value)) {
         addEdgeActions(list, target.value, target.use, owner);
     }
     return list << actions_.at(Action::Upstream) << actions_.at(Action::Downstream)
                 << actions_.at(Action::Neighbourhood);
-}
-
-PictureExport CanvasActions::pictureToExport(bool wholeGraph) const {
-    return {state_.scene, PictureStyle::of(state_.canvas.palette()), state_.marks(),
-            wholeGraph ? QRectF() : state_.camera.visible(), wholeGraph ? 2 : 2 * state_.camera.view.zoom};
-}
-
-void CanvasActions::askToExport(bool wholeGraph) {
-    const std::filesystem::path& source = state_.model->path;
-    QFileDialog dialog(&state_.canvas, wholeGraph ? Canvas::tr("Export Graph") : Canvas::tr("Export View"),
-                       toQString(source.parent_path()), "SVG (*.svg);;PNG (*.png);;PDF (*.pdf);;Graphviz DOT (*.dot)");
-    dialog.setAcceptMode(QFileDialog::AcceptSave);
-    dialog.setDefaultSuffix("svg");
-    dialog.selectFile(source.empty() ? QStringLiteral("graph") : toQString(source.stem()));
-    QObject::connect(&dialog, &QFileDialog::filterSelected, &dialog,
-                     [&](const QString& filter) { dialog.setDefaultSuffix(filter.chopped(1).right(3)); });
-    if (dialog.exec() != QDialog::Accepted || !state_.scene) {
-        return;
-    }
-    state_.chrome->exportJob.start(
-        [picture = pictureToExport(wholeGraph), path = toPath(dialog.selectedFiles().front())](Progress& progress) {
-            return writePicture(picture, path, parsePictureFormat(path.extension().string()), progress);
-        },
-        [this](double) { state_.chrome->update(); },
-        [this](const QString& message) { Q_EMIT state_.canvas.failed(message); });
-    state_.chrome->update();
 }
 
 } // namespace graphloupe

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "widgets/canvas/canvas_state.h"
-#include "widgets/canvas/descriptions.h"
+#include "widgets/canvas/canvas_exporter.h"
+#include "widgets/canvas/canvas_navigator.h"
 
 #include <QKeySequence>
 
@@ -9,13 +9,13 @@ class QKeyEvent;
 
 namespace graphloupe {
 
-struct PictureExport;
-
+/// The commands and switches of a canvas, for menus, buttons and shortcuts.
 class CanvasActions {
 public:
     using Action = Canvas::Action;
 
-    explicit CanvasActions(CanvasState& state);
+    CanvasActions(Canvas& canvas, const SceneLayout& layout, Camera& camera, CanvasSelection& selection,
+                  CanvasMarks& marks, CanvasNavigator& navigator, CanvasExporter& exporter);
 
     QAction* operator[](Action which) const { return actions_.at(which); }
     bool isChecked(Action which) const;
@@ -24,12 +24,10 @@ public:
     QList<QAction*> forViewMenu();
     QList<QAction*> forContextMenu(const CanvasTarget& target, QObject* owner) const;
 
-    std::optional<CostMeasure> costMeasure() const;
     void clearCostMeasure();
-    /// Enables and checks them to suit the state.
+    /// Enables and checks them to suit the scene and the selection.
     void update();
     void rememberOptions();
-    PictureExport pictureToExport(bool wholeGraph) const;
 
 private:
     QAction* add(Action which, const QString& text, const QList<QKeySequence>& keys, const std::function<void()>& run);
@@ -38,13 +36,20 @@ private:
     void addMovement();
     void addSwitches();
     void applySwitches();
+    std::optional<CostMeasure> checkedCostMeasure() const;
     void zoomBy(double factor);
     void zoomToSelection();
     void toggleFold();
-    void askToExport(bool wholeGraph);
+    void toggleNeighbourhood();
     void addEdgeActions(QList<QAction*>& list, ValueId value, Use use, QObject* owner) const;
 
-    CanvasState& state_;
+    Canvas& canvas_;
+    const SceneLayout& layout_;
+    Camera& camera_;
+    CanvasSelection& selection_;
+    CanvasMarks& marks_;
+    CanvasNavigator& navigator_;
+    CanvasExporter& exporter_;
     std::map<Action, QAction*> actions_;
     QList<QAction*> viewMenu_;
 };

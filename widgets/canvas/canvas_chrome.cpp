@@ -1,11 +1,11 @@
 #include "widgets/canvas/canvas_chrome.h"
 
-#include "widgets/canvas/canvas_actions.h"
 #include "widgets/canvas/minimap.h"
 #include "widgets/canvas/scene_painter.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/theme/theme.h"
 
+#include <QAction>
 #include <QHBoxLayout>
 #include <QLabel>
 #include <QPainter>
@@ -42,17 +42,22 @@ void paintPlate(QPainter& painter, const QRectF& rect, const PictureStyle& style
 
 } // namespace
 
-CanvasChrome::CanvasChrome(CanvasState& state) : state_(state), minimap_(new Minimap(state)) {
+CanvasChrome::CanvasChrome(Canvas& canvas, const SceneLayout& layout, Camera& camera, const CanvasSelection& selection,
+                           const CanvasMarks& marks, CanvasNavigator& navigator, CanvasExporter& exporter,
+                           const CanvasActions& actions)
+    : canvas_(canvas), layout_(layout), camera_(camera), marks_(marks), navigator_(navigator), exporter_(exporter),
+      actions_(actions), minimap_(new Minimap(canvas, layout, camera, selection, marks)) {
     minimap_->hide();
     makeButtons();
     makeProgress();
+    QObject::connect(actions_[Canvas::Action::Minimap], &QAction::toggled, &canvas_, [this] { update(); });
 }
 
 void CanvasChrome::makeButtons() {
     using enum Canvas::Action;
-    buttons_ = makeCard(&state_.canvas, 2);
+    buttons_ = makeCard(&canvas_, 2);
     for (const Canvas::Action which : {FoldAll, UnfoldAll, ZoomOut, ZoomIn, Fit}) {
-        QAction* action = (*state_.actions)[which];
+        QAction* action = actions_[which];
         action->setToolTip(
             QStringLiteral("%1 (%2)").arg(action->text(), action->shortcut().toString(QKeySequence::NativeText)));
         auto* button = new QToolButton(buttons_);
@@ -65,7 +70,7 @@ void CanvasChrome::makeButtons() {
 }
 
 void CanvasChrome::makeProgress() {
-    progress_ = makeCard(&state_.canvas, 8);
+    progress_ = makeCard(&canvas_, 8);
     progressText_ = plainLabel({}, progress_);
     progressBar_ = new QProgressBar(progress_);
     progressBar_->setTextVisible(false);
@@ -75,18 +80,18 @@ void CanvasChrome::makeProgress() {
     for (QWidget* widget : std::initializer_list<QWidget*>{progressText_, progressBar_, cancel}) {
         progress_->layout()->addWidget(widget);
     }
-    QObject::connect(cancel, &QPushButton::clicked, &state_.canvas, [this] {
-        exportJob.cancel();
-        state_.cancelLayout();
+    QObject::connect(cancel, &QPushButton::clicked, &canvas_, [this] {
+        exporter_.cancel();
+        navigator_.cancelLayout();
     });
     // Work that is over within this time shows no bar at all.
     progressTimer_.setInterval(250);
-    QObject::connect(&progressTimer_, &QTimer::timeout, &state_.canvas, [this] { showProgress(); });
+    QObject::connect(&progressTimer_, &QTimer::timeout, &canvas_, [this] { showProgress(); });
 }
 
 void CanvasChrome::showProgress() {
-    const double fraction = exportJob.isRunning() ? exportJob.fraction() : state_.layoutJob.fraction();
-    progressText_->setText(exportJob.isRunning() ? Canvas::tr("Exporting") : Canvas::tr("Laying out"));
+    const double fraction = exporter_.isRunning() ? exporter_.fractionDone() : layout_.fractionDone();
+    progressText_->setText(exporter_.isRunning() ? Canvas::tr("Exporting") : Canvas::tr("Laying out"));
     progressBar_->setRange(0, fraction < 0 ? 0 : 1000);
     progressBar_->setValue(static_cast<int>(fraction * 1000));
     progress_->adjustSize();
@@ -95,8 +100,8 @@ void CanvasChrome::showProgress() {
 }
 
 void CanvasChrome::update() {
-    const QRect area = state_.canvas.rect().adjusted(margin, margin, -margin, -margin);
-    if (!state_.layoutJob.isRunning() && !exportJob.isRunning()) {
+    const QRect area = canvas_.rect().adjusted(margin, margin, -margin, -margin);
+    if (!layout_.isRunning() && !exporter_.isRunning()) {
         progressTimer_.stop();
         progress_->hide();
     } else if (!progressTimer_.isActive()) {
@@ -104,27 +109,26 @@ void CanvasChrome::update() {
     }
     progress_->move(area.center().x() - progress_->width() / 2, area.top());
 
-    const bool hasPicture = state_.scene && !state_.scene->root().boxes.empty();
+    const bool hasPicture = layout_.hasBoxes();
     buttons_->setVisible(hasPicture);
     buttons_->adjustSize();
     buttons_->move(area.bottomRight() - buttons_->rect().bottomRight());
 
-    minimap_->setVisible(hasPicture && state_.actions->isChecked(Canvas::Action::Minimap) && area.width() > 360 &&
-                         !state_.camera.visible().contains(state_.camera.bounds));
+    minimap_->setVisible(hasPicture && actions_.isChecked(Canvas::Action::Minimap) && area.width() > 360 &&
+                         !camera_.visible().contains(camera_.sceneBounds()));
     minimap_->resize(minimap_->sizeHint());
     minimap_->move(area.right() + 1 - minimap_->width(), area.top());
-    state_.actions->update();
 }
 
 /// The groups around the middle of the view whose headers are out of sight.
-QString CanvasChrome::whereabouts() const {
-    if (!state_.scene->options.grouping.only.empty()) {
+QString CanvasChrome::locationText() const {
+    if (!layout_.scene()->options.grouping.only.empty()) {
         return Canvas::tr("Neighbourhood only  ·  Esc shows all");
     }
-    const QRectF visible = state_.camera.visible();
+    const QRectF visible = camera_.visible();
     QStringList names;
-    forEachPanel(*state_.scene, {visible.center(), QSizeF(1, 1)}, [&](const Panel& panel, QPointF origin) {
-        if (const Group& group = (*state_.scene->tree)[panel.group]; group.parent && !visible.contains(origin)) {
+    forEachPanel(*layout_.scene(), {visible.center(), QSizeF(1, 1)}, [&](const Panel& panel, QPointF origin) {
+        if (const Group& group = (*layout_.scene()->tree)[panel.group]; group.parent && !visible.contains(origin)) {
             names += displayText(group.label).left(48);
         }
     });
@@ -132,16 +136,16 @@ QString CanvasChrome::whereabouts() const {
 }
 
 void CanvasChrome::paint(QPainter& painter, const PictureStyle& style) const {
-    if (!state_.scene || state_.scene->root().boxes.empty()) {
-        const bool isIdle = state_.model && !state_.layoutJob.isRunning();
-        const QString text = !isIdle        ? QString()
-                             : state_.scene ? Canvas::tr("This graph is empty.")
-                                            : Canvas::tr("Not laid out. Click to start again.");
+    if (!layout_.hasBoxes()) {
+        const bool isIdle = layout_.model() && !layout_.isRunning();
+        const QString text = !isIdle           ? QString()
+                             : layout_.scene() ? Canvas::tr("This graph is empty.")
+                                               : Canvas::tr("Not laid out. Click to start again.");
         painter.setPen(style.mutedText);
-        painter.drawText(state_.canvas.rect(), Qt::AlignCenter, text);
+        painter.drawText(canvas_.rect(), Qt::AlignCenter, text);
         return;
     }
-    if (const QString place = whereabouts(); !place.isEmpty()) {
+    if (const QString place = locationText(); !place.isEmpty()) {
         const QRectF plate(margin, margin, widthOf(place) + 20, 24);
         paintPlate(painter, plate, style);
         paintText(painter, {plate.left() + 10, plate.center().y()}, place, TextStyle::Row, style.mutedText);
@@ -150,8 +154,8 @@ void CanvasChrome::paint(QPainter& painter, const PictureStyle& style) const {
 }
 
 void CanvasChrome::paintLegend(QPainter& painter, const PictureStyle& style) const {
-    const MarkTable& marks = *state_.marks();
-    QRectF plate(margin, state_.canvas.height() - margin - 28, 0, 28);
+    const MarkTable& marks = *marks_.table();
+    QRectF plate(margin, canvas_.height() - margin - 28, 0, 28);
     const auto entry = [&](const QString& title, const QBrush& swatch, double swatchWidth, const QString& after) {
         plate.setWidth(widthOf(title) + swatchWidth + widthOf(after) + (after.isEmpty() ? 28 : 36));
         paintPlate(painter, plate, style);
@@ -178,10 +182,10 @@ void CanvasChrome::paintLegend(QPainter& painter, const PictureStyle& style) con
             entry(mark.symbol + u' ' + mark.title, mark.color, 16, QString::number(count));
         }
     }
-    if (!state_.decorations.madeUp.empty()) {
-        const Model& model = *state_.model;
+    if (!marks_.madeUp().empty()) {
+        const Model& model = *layout_.model();
         const bool anyWeight = std::ranges::any_of(
-            state_.decorations.madeUp, [&](ValueId value) { return model.contains(value) && model[value].constant; });
+            marks_.madeUp(), [&](ValueId value) { return model.contains(value) && model[value].constant; });
         entry(anyWeight ? Canvas::tr("~ made-up numbers") : Canvas::tr("~ generated input"), style.warning, 16, {});
     }
 }

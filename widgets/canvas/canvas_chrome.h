@@ -1,6 +1,6 @@
 #pragma once
 
-#include "widgets/canvas/canvas_state.h"
+#include "widgets/canvas/canvas_actions.h"
 
 #include <QTimer>
 
@@ -14,26 +14,33 @@ namespace graphloupe {
 class Minimap;
 struct PictureStyle;
 
-/// What floats over the picture: the minimap, the buttons, the progress bar, the legend, and where one is.
+/// What floats over the picture: the minimap, the buttons, the progress bar, the legend, and the names of the groups
+/// around the view.
 class CanvasChrome {
 public:
-    explicit CanvasChrome(CanvasState& state);
+    CanvasChrome(Canvas& canvas, const SceneLayout& layout, Camera& camera, const CanvasSelection& selection,
+                 const CanvasMarks& marks, CanvasNavigator& navigator, CanvasExporter& exporter,
+                 const CanvasActions& actions);
 
-    /// Shows, hides and places it all to suit the state.
+    /// Shows, hides and places the widgets.
     void update();
     /// In widget coordinates.
     void paint(QPainter& painter, const PictureStyle& style) const;
-
-    Job exportJob;
 
 private:
     void makeButtons();
     void makeProgress();
     void showProgress();
-    QString whereabouts() const;
+    QString locationText() const;
     void paintLegend(QPainter& painter, const PictureStyle& style) const;
 
-    CanvasState& state_;
+    Canvas& canvas_;
+    const SceneLayout& layout_;
+    const Camera& camera_;
+    const CanvasMarks& marks_;
+    CanvasNavigator& navigator_;
+    CanvasExporter& exporter_;
+    const CanvasActions& actions_;
     Minimap* minimap_;
     QFrame* buttons_ = nullptr;
     QFrame* progress_ = nullptr;

@@ -1,7 +1,5 @@
 #include "widgets/canvas/canvas_keys.h"
 
-#include "widgets/canvas/canvas_pointer.h"
-
 #include <QKeyEvent>
 
 namespace graphloupe {
@@ -39,27 +37,26 @@ std::vector<ValueId> valuesAt(const Scene& scene, const Box& box, bool outputs) 
 
 bool CanvasKeys::handle(const QKeyEvent& event) {
     const Qt::KeyboardModifiers modifiers = event.modifiers() & ~Qt::KeypadModifier;
-    if (!state_.scene || event.key() == Qt::Key_Escape) {
-        return event.key() == Qt::Key_Escape && escape();
+    if (!layout_.scene() || event.key() == Qt::Key_Escape) {
+        return event.key() == Qt::Key_Escape && handleEscape();
     }
     switch (event.key()) {
-    case Qt::Key_Up: return arrow({0, -1}, modifiers);
-    case Qt::Key_Down: return arrow({0, 1}, modifiers);
-    case Qt::Key_Left: return arrow({-1, 0}, modifiers);
-    case Qt::Key_Right: return arrow({1, 0}, modifiers);
+    case Qt::Key_Up: return handleArrow({0, -1}, modifiers);
+    case Qt::Key_Down: return handleArrow({0, 1}, modifiers);
+    case Qt::Key_Left: return handleArrow({-1, 0}, modifiers);
+    case Qt::Key_Right: return handleArrow({1, 0}, modifiers);
     case Qt::Key_Home:
     case Qt::Key_End: goToEnd(event.key() == Qt::Key_End); return true;
     case Qt::Key_PageUp:
     case Qt::Key_PageDown: {
-        const QSizeF page = state_.camera.size * (event.key() == Qt::Key_PageUp ? 0.85 : -0.85);
-        state_.camera.pan(state_.scene->options.horizontal ? QPointF(page.width(), 0) : QPointF(0, page.height()));
-        state_.cameraMoved();
+        const QSizeF page = camera_.widgetSize() * (event.key() == Qt::Key_PageUp ? 0.85 : -0.85);
+        camera_.pan(layout_.scene()->options.horizontal ? QPointF(page.width(), 0) : QPointF(0, page.height()));
         return true;
     }
     case Qt::Key_Return:
     case Qt::Key_Enter:
-        if (const Placed placed = state_.selectedBox()) {
-            state_.activate(*placed.box, modifiers & Qt::AltModifier);
+        if (const Placed placed = selection_.box()) {
+            navigator_.activate(*placed.box, modifiers & Qt::AltModifier);
         }
         return true;
     default: break;
@@ -70,17 +67,20 @@ bool CanvasKeys::handle(const QKeyEvent& event) {
         (!saves && modifiers.testAnyFlags(Qt::ControlModifier | Qt::AltModifier))) {
         return false;
     }
-    saves ? state_.saveView(event.key()) : state_.returnToView(event.key());
+    if (saves) {
+        navigator_.saveBookmark(event.key());
+    } else {
+        navigator_.goToBookmark(event.key());
+    }
     return true;
 }
 
-bool CanvasKeys::arrow(QPointF direction, Qt::KeyboardModifiers modifiers) {
-    const Scene& scene = *state_.scene;
-    const Placed from = state_.selectedBox();
+bool CanvasKeys::handleArrow(QPointF direction, Qt::KeyboardModifiers modifiers) {
+    const Scene& scene = *layout_.scene();
+    const Placed from = selection_.box();
     const double along = scene.options.horizontal ? direction.x() : direction.y();
     if (modifiers == Qt::ControlModifier) {
-        state_.camera.pan(direction * -80);
-        state_.cameraMoved();
+        camera_.pan(direction * -80);
     } else if (modifiers == Qt::AltModifier && direction.y() != 0 && from) {
         const Box& box = *from.box;
         const Member inner = box.group ? (*scene.tree)[box.group].members.front() : Member{};
@@ -90,7 +90,7 @@ bool CanvasKeys::arrow(QPointF direction, Qt::KeyboardModifiers modifiers) {
     } else if (modifiers != Qt::NoModifier) {
         return false;
     } else if (!from) {
-        const QRectF visible = state_.camera.visible();
+        const QRectF visible = camera_.visible();
         goTo(nearestBox(scene, visible,
                         [&](const QRectF& rect) { return (rect.center() - visible.center()).manhattanLength(); }));
     } else if (along != 0) {
@@ -103,8 +103,8 @@ bool CanvasKeys::arrow(QPointF direction, Qt::KeyboardModifiers modifiers) {
 
 /// Goes to the nearest box that an edge leads to. From a selected edge, that is one of its ends.
 void CanvasKeys::followEdges(const Placed& from, bool downstream) {
-    const Scene& scene = *state_.scene;
-    const ValueId edge = state_.decorations.selection.value();
+    const Scene& scene = *layout_.scene();
+    const ValueId edge = selection_.current().value();
     if (edge && !downstream) {
         goTo(from);
         return;
@@ -132,7 +132,7 @@ void CanvasKeys::followEdges(const Placed& from, bool downstream) {
 
 void CanvasKeys::goSideways(const Placed& from, QPointF direction) {
     const QRectF start = from.rect();
-    goTo(nearestBox(*state_.scene, start.adjusted(-4000, -4000, 4000, 4000), [&](const QRectF& rect) {
+    goTo(nearestBox(*layout_.scene(), start.adjusted(-4000, -4000, 4000, 4000), [&](const QRectF& rect) {
         const QPointF offset = rect.center() - start.center();
         const double ahead = QPointF::dotProduct(offset, direction);
         const double aside = std::abs(QPointF::dotProduct(offset, direction.transposed()));
@@ -142,30 +142,29 @@ void CanvasKeys::goSideways(const Placed& from, QPointF direction) {
 
 void CanvasKeys::goTo(const Placed& placed) {
     if (placed) {
-        const Selection selection = state_.selectionOf(*placed.box);
-        state_.camera.bringIntoSight(placed.rect());
-        state_.cameraMoved();
-        state_.select(selection);
+        const Selection selection = selection_.contentsOf(*placed.box);
+        camera_.moveTo(camera_.viewShowing(placed.rect()));
+        selection_.setByUser(selection);
     }
 }
 
 void CanvasKeys::goToEnd(bool last) {
-    const Scene& scene = *state_.scene;
+    const Scene& scene = *layout_.scene();
     goTo(nearestBox(scene, scene.bounds(), [&](const QRectF& rect) {
         return (scene.options.horizontal ? rect.center().x() : rect.center().y()) * (last ? -1 : 1);
     }));
 }
 
-bool CanvasKeys::escape() {
-    if (state_.pointer->cancelDrag()) {
+bool CanvasKeys::handleEscape() {
+    if (pointer_.cancelDrag()) {
         return true;
     }
-    if (state_.scene && state_.layoutJob.isRunning() && state_.open != state_.scene->open) {
-        state_.cancelLayout();
-    } else if (!state_.options.grouping.only.empty()) {
-        state_.showOnly({});
-    } else if (!state_.decorations.selection.isEmpty()) {
-        state_.select({});
+    if (layout_.scene() && layout_.isRunning() && layout_.folds().differFrom(*layout_.scene())) {
+        navigator_.cancelLayout();
+    } else if (layout_.isNeighbourhoodOnly()) {
+        navigator_.showWholeGraph();
+    } else if (!selection_.current().isEmpty()) {
+        selection_.setByUser({});
     } else {
         return false;
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "widgets/canvas/canvas_state.h"
+#include "widgets/canvas/canvas_pointer.h"
 
 class QKeyEvent;
 
@@ -9,20 +9,26 @@ namespace graphloupe {
 /// Moving about by keyboard. Keys that have an action are CanvasActions'.
 class CanvasKeys {
 public:
-    explicit CanvasKeys(CanvasState& state) : state_(state) {}
+    CanvasKeys(const SceneLayout& layout, Camera& camera, CanvasSelection& selection, CanvasNavigator& navigator,
+               CanvasPointer& pointer)
+        : layout_(layout), camera_(camera), selection_(selection), navigator_(navigator), pointer_(pointer) {}
 
     /// False for a key that it has no use for.
     bool handle(const QKeyEvent& event);
 
 private:
-    bool arrow(QPointF direction, Qt::KeyboardModifiers modifiers);
+    bool handleArrow(QPointF direction, Qt::KeyboardModifiers modifiers);
     void followEdges(const Placed& from, bool downstream);
     void goSideways(const Placed& from, QPointF direction);
     void goTo(const Placed& placed);
     void goToEnd(bool last);
-    bool escape();
+    bool handleEscape();
 
-    CanvasState& state_;
+    const SceneLayout& layout_;
+    Camera& camera_;
+    CanvasSelection& selection_;
+    CanvasNavigator& navigator_;
+    CanvasPointer& pointer_;
 };
 
 } // namespace graphloupe

@@ -1,11 +1,12 @@
 #include "widgets/canvas/canvas_pointer.h"
 
 #include "core/analysis/schema.h"
-#include "widgets/canvas/canvas_actions.h"
 #include "widgets/canvas/descriptions.h"
+#include "widgets/canvas/picking.h"
 #include "widgets/canvas/picture_style.h"
 #include "widgets/common/plain_text.h"
 
+#include <QAction>
 #include <QApplication>
 #include <QGestureEvent>
 #include <QMouseEvent>
@@ -46,6 +47,12 @@ bool takesAnotherInput(const Model& model, NodeId node) {
 
 } // namespace
 
+CanvasPointer::CanvasPointer(Canvas& canvas, const SceneLayout& layout, Camera& camera, CanvasSelection& selection,
+                             const CanvasMarks& marks, CanvasNavigator& navigator,
+                             std::function<bool()> offersBreakpoints)
+    : canvas_(canvas), layout_(layout), camera_(camera), selection_(selection), marks_(marks), navigator_(navigator),
+      offersBreakpoints_(std::move(offersBreakpoints)) {}
+
 bool CanvasPointer::handle(QEvent* event) {
     switch (event->type()) {
     case QEvent::MouseButtonPress: press(*static_cast<QMouseEvent*>(event)); break;
@@ -63,15 +70,16 @@ bool CanvasPointer::handle(QEvent* event) {
     case QEvent::ToolTip: {
         const auto* help = static_cast<QHelpEvent*>(event);
         const QString text =
-            state_.scene ? describe(*state_.scene, state_.targetOf(hitAt(help->pos())), state_.realTypeOf) : QString();
-        QToolTip::showText(help->globalPos(), text.isEmpty() ? text : plainToolTip(text), &state_.canvas,
+            layout_.scene() ? describe(*layout_.scene(), targetOf(layout_, hitAt(help->pos())), marks_.realTypeOf())
+                            : QString();
+        QToolTip::showText(help->globalPos(), text.isEmpty() ? text : plainToolTip(text), &canvas_,
                            QRect(help->pos() - QPoint(6, 6), QSize(12, 12)));
         break;
     }
     case QEvent::Leave:
         hoveredBox_ = nullptr;
         hoveredValue_ = {};
-        state_.canvas.update();
+        canvas_.update();
         return false;
     default: return false;
     }
@@ -83,10 +91,10 @@ bool CanvasPointer::handle(QEvent* event) {
 
 /// Only its header counts as an open group: the rest is background.
 Hit CanvasPointer::hitAt(QPointF position) const {
-    Hit hit = state_.hitAt(position);
-    const double zoom = state_.camera.view.zoom;
+    Hit hit = hitAtPosition(layout_, camera_, position);
+    const double zoom = camera_.zoom();
     if (hit.placed && hit.placed.box->panel &&
-        state_.camera.toScene(position).y() > hit.placed.rect().top() + std::max(Box::headerHeight, 18 / zoom)) {
+        camera_.toScene(position).y() > hit.placed.rect().top() + std::max(Box::headerHeight, 18 / zoom)) {
         hit.placed = {};
     }
     if (zoom < detailZoom) {
@@ -97,20 +105,20 @@ Hit CanvasPointer::hitAt(QPointF position) const {
 }
 
 NodeId CanvasPointer::breakpointAt(QPointF position) const {
-    const double reach = 7 * state_.camera.view.zoom;
-    const Placed placed = state_.hitAt(position + QPointF(reach, 0)).placed;
-    if (!placed || !state_.offersBreakpoints() || state_.camera.view.zoom < detailZoom) {
+    const double reach = 7 * camera_.zoom();
+    const Placed placed = hitAtPosition(layout_, camera_, position + QPointF(reach, 0)).placed;
+    if (!placed || !offersBreakpoints() || camera_.zoom() < detailZoom) {
         return {};
     }
-    const QRectF header = state_.camera.toWidget(placed.box->header().translated(placed.origin));
+    const QRectF header = camera_.toWidget(placed.box->header().translated(placed.origin));
     const bool isOnDot = QLineF(position, {header.left(), header.center().y()}).length() <= reach;
-    return isOnDot && state_.model->contains(placed.box->node) ? placed.box->node : NodeId{};
+    return isOnDot && layout_.model()->contains(placed.box->node) ? placed.box->node : NodeId{};
 }
 
 bool CanvasPointer::isOnChevron(const Hit& hit, QPointF position) const {
     const QRectF corner(hit.placed.rect().topLeft(), QSizeF(Box::padding + Box::chevronWidth, Box::headerHeight));
-    return hit.placed && hit.placed.box->group && state_.camera.view.zoom >= detailZoom &&
-           corner.contains(state_.camera.toScene(position));
+    return hit.placed && hit.placed.box->group && camera_.zoom() >= detailZoom &&
+           corner.contains(camera_.toScene(position));
 }
 
 void CanvasPointer::press(const QMouseEvent& event) {
@@ -120,12 +128,12 @@ void CanvasPointer::press(const QMouseEvent& event) {
     pressedAt_ = position_ = event.position();
     hasMoved_ = false;
     const Hit hit = hitAt(position_);
-    dragged_ = state_.targetOf(hit);
+    dragged_ = targetOf(layout_, hit);
     if (event.button() == Qt::MiddleButton) {
         drag_ = Drag::Pan;
     } else if (event.modifiers() & (Qt::ShiftModifier | Qt::ControlModifier)) {
         drag_ = event.modifiers() & Qt::ShiftModifier ? Drag::Select : Drag::Zoom;
-    } else if (state_.isEditable && hit.onPort && dragged_.value) {
+    } else if (isEditable_ && hit.onPort && dragged_.value) {
         drag_ = hit.outlet != nullptr ? Drag::FromOutput : Drag::FromInput;
     } else {
         drag_ = Drag::Pan;
@@ -139,46 +147,44 @@ void CanvasPointer::move(const QMouseEvent& event) {
     }
     const QPointF step = event.position() - std::exchange(position_, event.position());
     if (drag_ == Drag::Pan) {
-        state_.canvas.setCursor(Qt::ClosedHandCursor);
-        state_.camera.pan(step);
-        state_.cameraMoved();
+        canvas_.setCursor(Qt::ClosedHandCursor);
+        camera_.pan(step);
         return;
     }
     hover(position_);
     if (drag_ != Drag::None) {
-        state_.canvas.update();
+        canvas_.update();
     }
 }
 
 void CanvasPointer::hover(QPointF position) {
     const Hit hit = hitAt(position);
-    const ValueId value = state_.targetOf(hit).value;
+    const ValueId value = targetOf(layout_, hit).value;
     const NodeId breakpoint = breakpointAt(position);
     const Box* box = hit.wire != nullptr || hit.outlet != nullptr ? nullptr : hit.placed.box;
     if (hit.onPort || breakpoint) {
         // These lie on the border of a box, which must keep showing them.
-        box = (breakpoint            ? findBox(*state_.scene, breakpoint)
-               : hit.wire != nullptr ? findBox(*state_.scene, hit.wire->use)
-                                     : findBox(*state_.scene, hit.outlet->value))
+        box = (breakpoint            ? findBox(*layout_.scene(), breakpoint)
+               : hit.wire != nullptr ? findBox(*layout_.scene(), hit.wire->use)
+                                     : findBox(*layout_.scene(), hit.outlet->value))
                   .box;
     }
     const bool isButton = breakpoint || isOnChevron(hit, position) || (hit.row != nullptr && hit.row->graph);
-    state_.canvas.setCursor(state_.isEditable && hit.onPort ? Qt::CrossCursor
-                            : isButton                      ? Qt::PointingHandCursor
-                                                            : Qt::ArrowCursor);
+    canvas_.setCursor(isEditable_ && hit.onPort ? Qt::CrossCursor
+                      : isButton                ? Qt::PointingHandCursor
+                                                : Qt::ArrowCursor);
     if (box != hoveredBox_ || value != hoveredValue_) {
         hoveredBox_ = box;
         hoveredValue_ = value;
-        state_.canvas.update();
+        canvas_.update();
     }
 }
 
 void CanvasPointer::release(const QMouseEvent& event) {
     const Drag drag = std::exchange(drag_, Drag::None);
-    const Camera& camera = state_.camera;
-    const QRectF band = QRectF(camera.toScene(pressedAt_), camera.toScene(event.position())).normalized();
+    const QRectF band = QRectF(camera_.toScene(pressedAt_), camera_.toScene(event.position())).normalized();
     hasMoved_ |= (event.position() - pressedAt_).manhattanLength() >= QApplication::startDragDistance();
-    if (drag == Drag::None || !state_.scene) {
+    if (drag == Drag::None || !layout_.scene()) {
         return;
     }
     if (!hasMoved_) {
@@ -188,99 +194,97 @@ void CanvasPointer::release(const QMouseEvent& event) {
     } else if (drag == Drag::Select) {
         selectWithin(band);
     } else if (drag == Drag::Zoom) {
-        state_.camera.fit(band, Camera::largestZoom);
-        state_.cameraMoved();
+        camera_.fit(band, Camera::largestZoom);
     } else if (drag != Drag::Pan) {
         drop(drag == Drag::FromOutput, event.position());
     }
     hover(event.position());
-    state_.canvas.update();
+    canvas_.update();
 }
 
 bool CanvasPointer::cancelDrag() {
-    state_.canvas.update();
+    canvas_.update();
     return std::exchange(drag_, Drag::None) != Drag::None;
 }
 
 void CanvasPointer::click(QPointF position, Qt::KeyboardModifiers modifiers) {
     const Hit hit = hitAt(position);
-    const CanvasTarget target = state_.targetOf(hit);
+    const CanvasTarget target = targetOf(layout_, hit);
     if (const NodeId node = breakpointAt(position)) {
-        Q_EMIT state_.canvas.breakpointToggled(node);
+        Q_EMIT canvas_.breakpointToggled(node);
     } else if (isOnChevron(hit, position)) {
-        state_.activate(*hit.placed.box, modifiers & Qt::AltModifier, position);
+        navigator_.activate(*hit.placed.box, modifiers & Qt::AltModifier, position);
     } else if (hit.row != nullptr && hit.row->graph) {
-        state_.enter(hit.row->graph);
+        navigator_.enterGraph(hit.row->graph);
     } else {
         const bool adds = modifiers & (Qt::ShiftModifier | Qt::ControlModifier);
         // A weight's row is most of its node, so a first click on it takes the node, and a second the weight.
-        const bool takesValue = target.value &&
-                                (!target.node || state_.decorations.selection.node() == target.node ||
-                                 state_.decorations.selection.value()) &&
-                                !(adds && target.node);
+        const bool takesValue =
+            target.value &&
+            (!target.node || selection_.current().node() == target.node || selection_.current().value()) &&
+            !(adds && target.node);
         const Selection clicked = takesValue   ? Selection::of(target.value)
-                                  : hit.placed ? state_.selectionOf(*hit.placed.box)
+                                  : hit.placed ? selection_.contentsOf(*hit.placed.box)
                                                : Selection{};
-        state_.select(adds ? toggled(state_.decorations.selection, clicked, true) : clicked);
+        selection_.setByUser(adds ? toggled(selection_.current(), clicked, true) : clicked);
     }
 }
 
 void CanvasPointer::doubleClick(const QMouseEvent& event) {
     const QPointF position = event.position();
     const Hit hit = hitAt(position);
-    if (event.button() != Qt::LeftButton || !state_.scene || isOnChevron(hit, position) || breakpointAt(position)) {
+    if (event.button() != Qt::LeftButton || !layout_.scene() || isOnChevron(hit, position) || breakpointAt(position)) {
         return;
     }
-    const CanvasTarget target = state_.targetOf(hit);
+    const CanvasTarget target = targetOf(layout_, hit);
     if (target.value && !target.node) {
         followEdge(target, hit.wire, position);
     } else if (hit.placed) {
-        state_.activate(*hit.placed.box, event.modifiers() & Qt::AltModifier, position);
+        navigator_.activate(*hit.placed.box, event.modifiers() & Qt::AltModifier, position);
     } else {
-        state_.camera.zoomAt(position, 2);
-        state_.cameraMoved();
+        camera_.zoomAt(position, 2);
     }
 }
 
 /// Goes to the end of the edge that is farther away.
 void CanvasPointer::followEdge(const CanvasTarget& target, const Wire* wire, QPointF position) {
-    const Scene& scene = *state_.scene;
+    const Scene& scene = *layout_.scene();
     const auto distanceTo = [&](const Placed& placed) {
-        return placed ? (placed.rect().center() - state_.camera.toScene(position)).manhattanLength() : 0;
+        return placed ? (placed.rect().center() - camera_.toScene(position)).manhattanLength() : 0;
     };
-    CanvasState::Destination farthest{.value = target.value, .unfold = false};
+    RevealTarget farthest{.value = target.value, .unfold = false};
     double most = distanceTo(findBox(scene, target.value));
     const bool knowsItsEnd = wire != nullptr && wire->use.graph;
     for (const Use& use : knowsItsEnd ? std::span(&wire->use, 1) : std::span((*scene.model)[target.value].uses)) {
-        if (const double distance = distanceTo(findBox(scene, use)); distance > most && use.graph == state_.graph) {
+        if (const double distance = distanceTo(findBox(scene, use)); distance > most && use.graph == layout_.graph()) {
             most = distance;
             farthest = {.use = use, .unfold = false};
         }
     }
-    state_.reveal(farthest);
+    navigator_.reveal(farthest);
 }
 
 void CanvasPointer::selectWithin(const QRectF& area) {
     Selection found;
-    forEachPanel(*state_.scene, area, [&](const Panel& panel, QPointF origin) {
+    forEachPanel(*layout_.scene(), area, [&](const Panel& panel, QPointF origin) {
         for (const Box& box : panel.boxes) {
             if (!box.panel && !box.value && box.rect.translated(origin).intersects(area)) {
-                std::ranges::copy(state_.selectionOf(box).nodes, std::back_inserter(found.nodes));
+                std::ranges::copy(selection_.contentsOf(box).nodes, std::back_inserter(found.nodes));
             }
         }
     });
-    state_.select(toggled(state_.decorations.selection, found, false));
+    selection_.setByUser(toggled(selection_.current(), found, false));
 }
 
 Use CanvasPointer::slotAt(QPointF position) const {
-    const CanvasTarget target = state_.targetOf(hitAt(position));
+    const CanvasTarget target = targetOf(layout_, hitAt(position));
     if (target.use.graph || !target.node) {
         return target.use;
     }
-    const Model& model = *state_.model;
+    const Model& model = *layout_.model();
     const std::vector<ValueId>& inputs = model[target.node].inputs;
     const auto useOf = [&](std::size_t slot) {
-        return Use{target.node, state_.graph, static_cast<std::uint32_t>(slot)};
+        return Use{target.node, layout_.graph(), static_cast<std::uint32_t>(slot)};
     };
     const auto vacant = std::ranges::find_if(
         inputs, [&](ValueId input) { return !input || model[input].role == Value::Role::Undefined; });
@@ -289,7 +293,7 @@ Use CanvasPointer::slotAt(QPointF position) const {
     }
     return useOf(std::ranges::min(std::views::iota(std::size_t{0}, inputs.size()), {}, [&](std::size_t slot) {
         return std::pair(model[inputs[slot]].constant.has_value(),
-                         (state_.canvas.portOf(useOf(slot)) - position).manhattanLength());
+                         (canvas_.portOf(useOf(slot)) - position).manhattanLength());
     }));
 }
 
@@ -298,30 +302,29 @@ void CanvasPointer::drop(bool fromOutput, QPointF position) {
     ValueId value = dragged_.value;
     if (fromOutput) {
         use = slotAt(position);
-    } else if (const CanvasTarget target = state_.targetOf(hitAt(position)); target.value || !target.node) {
+    } else if (const CanvasTarget target = targetOf(layout_, hitAt(position)); target.value || !target.node) {
         value = target.value;
     } else {
-        const std::vector<ValueId>& outputs = (*state_.model)[target.node].outputs;
+        const std::vector<ValueId>& outputs = (*layout_.model())[target.node].outputs;
         value = outputs.empty() ? ValueId{} : outputs.front();
     }
     // An undo during the drag may have taken the node away.
-    const bool hasSlot = use.graph && (!use.node || state_.model->contains(use.node));
-    if (hasSlot && state_.model->contains(value) && (fromOutput || value != dragged_.value)) {
-        Q_EMIT state_.canvas.rewireRequested(use, value);
+    const bool hasSlot = use.graph && (!use.node || layout_.model()->contains(use.node));
+    if (hasSlot && layout_.model()->contains(value) && (fromOutput || value != dragged_.value)) {
+        Q_EMIT canvas_.rewireRequested(use, value);
     }
 }
 
 void CanvasPointer::wheel(const QWheelEvent& event) {
     const QPointF step = event.pixelDelta().isNull() ? QPointF(event.angleDelta()) * 0.8 : QPointF(event.pixelDelta());
     const bool isModified = event.modifiers() & (Qt::ControlModifier | Qt::ShiftModifier);
-    if (isModified != state_.actions->isChecked(Canvas::Action::WheelZooms)) {
-        state_.camera.zoomAt(event.position(), std::pow(1.002, step.y() != 0 ? step.y() : step.x()));
+    if (isModified != canvas_.action(Canvas::Action::WheelZooms)->isChecked()) {
+        camera_.zoomAt(event.position(), std::pow(1.002, step.y() != 0 ? step.y() : step.x()));
     } else {
         // A wheel that only turns one way moves along the flow.
-        const bool turns = state_.options.horizontal && event.pixelDelta().isNull();
-        state_.camera.pan(turns ? step.transposed() : step);
+        const bool turns = layout_.options().horizontal && event.pixelDelta().isNull();
+        camera_.pan(turns ? step.transposed() : step);
     }
-    state_.cameraMoved();
 }
 
 bool CanvasPointer::gesture(QEvent* event) {
@@ -330,35 +333,34 @@ bool CanvasPointer::gesture(QEvent* event) {
         if (pinch == nullptr) {
             return false;
         }
-        state_.camera.zoomAt(state_.canvas.mapFromGlobal(pinch->centerPoint()), pinch->scaleFactor());
+        camera_.zoomAt(canvas_.mapFromGlobal(pinch->centerPoint()), pinch->scaleFactor());
     } else if (const auto* native = static_cast<QNativeGestureEvent*>(event);
                native->gestureType() == Qt::SmartZoomNativeGesture) {
-        state_.camera.fit(state_.camera.bounds);
+        camera_.fit(camera_.sceneBounds());
     } else if (native->gestureType() == Qt::ZoomNativeGesture) {
-        state_.camera.zoomAt(native->position(), 1 + native->value());
+        camera_.zoomAt(native->position(), 1 + native->value());
     } else {
-        state_.camera.pan(native->delta());
+        camera_.pan(native->delta());
     }
-    state_.cameraMoved();
     return true;
 }
 
 void CanvasPointer::contextMenu(QPoint position, bool byKeyboard) {
-    const Selection& selection = state_.decorations.selection;
+    const Selection& selection = selection_.current();
     const Hit hit = hitAt(position);
-    CanvasTarget target = state_.targetOf(hit);
+    CanvasTarget target = targetOf(layout_, hit);
     if (byKeyboard) {
-        target = {selection.node(), selection.value(), state_.selectedGroup()};
-        const QRectF rect = state_.camera.toWidget(state_.selectedBox().rect()) & state_.canvas.rect();
+        target = {selection.node(), selection.value(), selection_.group()};
+        const QRectF rect = camera_.toWidget(selection_.box().rect()) & canvas_.rect();
         position = rect.isEmpty() ? position : rect.center().toPoint();
     } else if (target != CanvasTarget{}) {
         const Selection aimed =
-            target.value && !target.node ? Selection::of(target.value) : state_.selectionOf(*hit.placed.box);
+            target.value && !target.node ? Selection::of(target.value) : selection_.contentsOf(*hit.placed.box);
         if (toggled(selection, aimed, false) != selection) {
-            state_.select(aimed);
+            selection_.setByUser(aimed);
         }
     }
-    Q_EMIT state_.canvas.contextMenuRequested(target, state_.canvas.mapToGlobal(position));
+    Q_EMIT canvas_.contextMenuRequested(target, canvas_.mapToGlobal(position));
 }
 
 void CanvasPointer::paint(QPainter& painter, const PictureStyle& style) const {
@@ -373,10 +375,9 @@ void CanvasPointer::paint(QPainter& painter, const PictureStyle& style) const {
         painter.drawRect(QRectF(pressedAt_, position_).normalized());
         return;
     }
-    const QPointF start =
-        drag_ == Drag::FromOutput ? state_.canvas.portOf(dragged_.value) : state_.canvas.portOf(dragged_.use);
+    const QPointF start = drag_ == Drag::FromOutput ? canvas_.portOf(dragged_.value) : canvas_.portOf(dragged_.use);
     const QPointF pull =
-        (state_.options.horizontal ? QPointF(50, 0) : QPointF(0, 50)) * (drag_ == Drag::FromOutput ? 1 : -1);
+        (layout_.options().horizontal ? QPointF(50, 0) : QPointF(0, 50)) * (drag_ == Drag::FromOutput ? 1 : -1);
     QPainterPath path(start);
     path.cubicTo(start + pull, position_ - pull, position_);
     painter.strokePath(path, QPen(style.accent, 2, Qt::SolidLine, Qt::RoundCap));

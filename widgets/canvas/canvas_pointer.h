@@ -1,6 +1,7 @@
 #pragma once
 
-#include "widgets/canvas/canvas_state.h"
+#include "widgets/canvas/canvas_marks.h"
+#include "widgets/canvas/canvas_navigator.h"
 
 class QMouseEvent;
 class QPainter;
@@ -13,15 +14,23 @@ struct PictureStyle;
 /// Mouse, wheel, touchpad and touch screen.
 class CanvasPointer {
 public:
-    explicit CanvasPointer(CanvasState& state) : state_(state) {}
+    CanvasPointer(Canvas& canvas, const SceneLayout& layout, Camera& camera, CanvasSelection& selection,
+                  const CanvasMarks& marks, CanvasNavigator& navigator, std::function<bool()> offersBreakpoints);
 
-    /// False for an event that is none of its business.
+    /// False for an event that it has no use for.
     bool handle(QEvent* event);
     /// The rubber band, or the edge that is being dragged, in widget coordinates.
     void paint(QPainter& painter, const PictureStyle& style) const;
     /// False if no drag was going on.
     bool cancelDrag();
-    void forgetScene() { hoveredBox_ = nullptr; }
+    /// For when the scene that holds the box is replaced.
+    void forgetHoveredBox() { hoveredBox_ = nullptr; }
+
+    /// Whether ports can be dragged.
+    bool isEditable() const { return isEditable_; }
+    void setEditable(bool editable) { isEditable_ = editable; }
+    /// Whether a click in the margin of a node toggles a breakpoint.
+    bool offersBreakpoints() const { return offersBreakpoints_(); }
 
     const Box* hoveredBox() const { return hoveredBox_; }
     ValueId hoveredValue() const { return hoveredValue_; }
@@ -47,7 +56,14 @@ private:
     Use slotAt(QPointF position) const;
     void followEdge(const CanvasTarget& target, const Wire* wire, QPointF position);
 
-    CanvasState& state_;
+    Canvas& canvas_;
+    const SceneLayout& layout_;
+    Camera& camera_;
+    CanvasSelection& selection_;
+    const CanvasMarks& marks_;
+    CanvasNavigator& navigator_;
+    std::function<bool()> offersBreakpoints_;
+    bool isEditable_ = false;
     Drag drag_ = Drag::None;
     bool hasMoved_ = false;
     QPointF pressedAt_;

@@ -18,7 +18,9 @@ QRectF atLeast(const QRectF& rect, double size) {
 
 } // namespace
 
-Minimap::Minimap(CanvasState& state) : QWidget(&state.canvas), state_(state) {
+Minimap::Minimap(Canvas& canvas, const SceneLayout& layout, Camera& camera, const CanvasSelection& selection,
+                 const CanvasMarks& marks)
+    : QWidget(&canvas), layout_(layout), camera_(camera), selection_(selection), marks_(marks) {
     setAccessibleName(Canvas::tr("Minimap"));
     setCursor(Qt::PointingHandCursor);
     setAttribute(Qt::WA_NoMousePropagation);
@@ -26,12 +28,12 @@ Minimap::Minimap(CanvasState& state) : QWidget(&state.canvas), state_(state) {
 
 QSize Minimap::sizeHint() const {
     const QSizeF most =
-        QSizeF(170, 210).boundedTo({state_.camera.size.width() * 0.22, state_.camera.size.height() * 0.4});
-    return state_.camera.bounds.size().scaled(most, Qt::KeepAspectRatio).expandedTo({76, 64}).toSize();
+        QSizeF(170, 210).boundedTo({camera_.widgetSize().width() * 0.22, camera_.widgetSize().height() * 0.4});
+    return camera_.sceneBounds().size().scaled(most, Qt::KeepAspectRatio).expandedTo({76, 64}).toSize();
 }
 
 QTransform Minimap::sceneToWidget() const {
-    const QRectF& bounds = state_.camera.bounds;
+    const QRectF& bounds = camera_.sceneBounds();
     return {(width() - 2 * inset) / std::max(bounds.width(), 1.0),   0,     0,
             (height() - 2 * inset) / std::max(bounds.height(), 1.0), inset, inset};
 }
@@ -47,9 +49,9 @@ void Minimap::redraw() {
     painter.setBrush(blended(style.background, style.card, 0.7));
     painter.drawRoundedRect(QRectF(rect()).adjusted(0.5, 0.5, -0.5, -0.5), 7, 7);
 
-    const Picture picture{*state_.scene, style, *state_.marks(), {}, 0};
+    const Picture picture{*layout_.scene(), style, *marks_.table(), {}, 0};
     const QTransform transform = sceneToWidget();
-    std::vector<std::tuple<const Panel*, QPointF, int>> panels{{&state_.scene->root(), {}, 0}};
+    std::vector<std::tuple<const Panel*, QPointF, int>> panels{{&layout_.scene()->root(), {}, 0}};
     for (std::size_t i = 0; i < panels.size(); ++i) {
         const auto [panel, origin, depth] = panels[i];
         for (const Box& box : panel->boxes) {
@@ -65,14 +67,14 @@ void Minimap::redraw() {
 }
 
 void Minimap::paintEvent(QPaintEvent*) {
-    if (!state_.scene) {
+    if (!layout_.scene()) {
         return;
     }
-    const MarkTable& marks = *state_.marks();
+    const MarkTable& marks = *marks_.table();
     const auto look =
         std::tuple(palette().cacheKey(), size(), devicePixelRatio(), marks.overlayTitle(), marks.overlayMost());
-    if (drawnScene_.lock() != state_.scene || drawnLook_ != look) {
-        drawnScene_ = state_.scene;
+    if (drawnScene_.lock() != layout_.scene() || drawnLook_ != look) {
+        drawnScene_ = layout_.scene();
         drawnLook_ = look;
         redraw();
     }
@@ -85,13 +87,14 @@ void Minimap::paintEvent(QPaintEvent*) {
     wash.setAlpha(28);
     painter.setPen(QPen(style.accent, 1.2));
     painter.setBrush(wash);
-    painter.drawRoundedRect(
-        atLeast(transform.mapRect(state_.camera.visible()), 4) & QRectF(rect()).adjusted(3, 3, -3, -3), 2, 2);
+    painter.drawRoundedRect(atLeast(transform.mapRect(camera_.visible()), 4) & QRectF(rect()).adjusted(3, 3, -3, -3), 2,
+                            2);
 
-    const RunMarks& run = state_.decorations.run;
+    const RunMarks& run = marks_.run();
     const NodeId current = run.failed || run.current.empty() ? run.failed : run.current.front();
-    for (const auto& [placed, color] : {std::pair(state_.selectedBox(), style.accent),
-                                        {findBox(*state_.scene, current), run.failed ? style.error : style.current}}) {
+    for (const auto& [placed, color] :
+         {std::pair(selection_.box(), style.accent),
+          {findBox(*layout_.scene(), current), run.failed ? style.error : style.current}}) {
         if (placed) {
             painter.setPen(style.background);
             painter.setBrush(color);
@@ -105,15 +108,7 @@ void Minimap::mousePressEvent(QMouseEvent* event) {
 }
 
 void Minimap::mouseMoveEvent(QMouseEvent* event) {
-    Camera& camera = state_.camera;
-    const QPointF wanted = sceneToWidget().inverted().map(event->position());
-    // Along a side that is all in sight there is nowhere to go.
-    const auto along = [](double to, double length, double inSight) {
-        return length <= inSight ? length / 2 : std::clamp(to, 0.0, length);
-    };
-    camera.view.center = {along(wanted.x(), camera.bounds.width(), camera.visible().width()),
-                          along(wanted.y(), camera.bounds.height(), camera.visible().height())};
-    state_.cameraMoved();
+    camera_.centerOn(sceneToWidget().inverted().map(event->position()));
 }
 
 } // namespace graphloupe

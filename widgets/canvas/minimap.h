@@ -1,6 +1,8 @@
 #pragma once
 
-#include "widgets/canvas/canvas_state.h"
+#include "widgets/canvas/camera.h"
+#include "widgets/canvas/canvas_marks.h"
+#include "widgets/canvas/canvas_selection.h"
 
 #include <QPixmap>
 
@@ -9,7 +11,8 @@ namespace graphloupe {
 /// The whole picture in small, stretched across where it would be a thin line. A click or a drag moves the view.
 class Minimap : public QWidget {
 public:
-    explicit Minimap(CanvasState& state);
+    Minimap(Canvas& canvas, const SceneLayout& layout, Camera& camera, const CanvasSelection& selection,
+            const CanvasMarks& marks);
 
     QSize sizeHint() const override;
 
@@ -22,7 +25,10 @@ private:
     QTransform sceneToWidget() const;
     void redraw();
 
-    CanvasState& state_;
+    const SceneLayout& layout_;
+    Camera& camera_;
+    const CanvasSelection& selection_;
+    const CanvasMarks& marks_;
     QPixmap picture_;
     /// What `picture_` shows.
     std::weak_ptr<const Scene> drawnScene_;
