@@ -1,14 +1,15 @@
 target_sources(graphloupe_app PRIVATE
   arguments.cpp
-  model_source.cpp
   compare.cpp
   convert.cpp
   edit.cpp
   info.cpp
+  model_source.cpp
   model_target.cpp
   program.cpp
   render_command.cpp
   run.cpp
   run_options.cpp
   run_report.cpp
+  value_output.cpp
 )

@@ -1,12 +1,15 @@
 #include "app/cli/commands.h"
 #include "app/cli/model_source.h"
 #include "app/cli/run_options.h"
+#include "app/cli/value_output.h"
 #include "core/compare/report.h"
 #include "core/compare/shared_inputs.h"
-#include "core/formats/atomic_file.h"
 #include "core/ir/error.h"
 #include "core/ir/lookup.h"
 #include "core/ir/text.h"
+#include "core/platform/atomic_file.h"
+
+#include <fmt/ranges.h>
 
 #include <future>
 
@@ -39,46 +42,35 @@ InputMapping namePairs(const Arguments& arguments, const QString& option) {
     return pairs;
 }
 
-/// INPUTS go by A's names, or else by B's.
-std::pair<RunSetup, RunSetup> readSetups(const Arguments& arguments, const Model& a, const Model& b) {
-    std::pair<RunSetup, RunSetup> setups;
+SharedRun runOrAdvise(const Arguments& arguments, const ComparedModel& a, const ComparedModel& b,
+                      const Matching& matching, const NumericOptions& options) {
     try {
-        setups.first = setups.second = readRunSetup(arguments, a);
-        setups.second.inputs.clear();
-    } catch (const Error&) {
-        const std::exception_ptr inTermsOfA = std::current_exception();
-        try {
-            setups.first = setups.second = readRunSetup(arguments, b);
-            setups.first.inputs.clear();
-        } catch (const Error&) {
-            std::rethrow_exception(inTermsOfA);
-        }
+        return compareOnSharedInputs(a, b, namePairs(arguments, "map-input"), matching, options);
+    } catch (const InputMismatch& error) {
+        fail("{}\nPair inputs with --map-input A=B, and give values with --input.", error.what());
     }
-    return setups;
 }
 
 NumericComparison runBoth(const Arguments& arguments, const Snapshot& a, const Snapshot& b, const Matching& matching) {
-    const auto [setupOfA, setupOfB] = readSetups(arguments, *a, *b);
-    ComparedModel sideA{a, setupOfA};
-    ComparedModel sideB{b, setupOfB};
-    RunState invented;
-    try {
-        for (const std::string& name : shareInputs(sideA, sideB, namePairs(arguments, "map-input"))) {
-            invented.generatedInputs.push_back(findValue(*a, name, a->entry));
-        }
-    } catch (const Error& error) {
-        fail("{}\nPair inputs with --map-input A=B, and give values with --input.", error.what());
-    }
+    const std::vector<RunSetup> setups = readRunSetups(arguments, std::array{a.get(), b.get()});
     NumericOptions options{.isolated = arguments.has("isolate")};
     options.tolerance.relative = arguments.number("rtol").value_or(options.tolerance.relative);
     options.tolerance.absolute = arguments.number("atol").value_or(options.tolerance.absolute);
     for (const auto& [inA, inB] : namePairs(arguments, "pair")) {
         options.corrections.emplace_back(inA.empty() ? ValueId() : findValue(*a, inA), findValue(*b, inB));
     }
-    NumericComparison numbers = compareRuns(sideA, sideB, matching, options);
-    invented.madeUpWeights = numbers.a.madeUpWeights.empty() ? numbers.b.madeUpWeights : numbers.a.madeUpWeights;
-    printInventedData(*a, sideA.setup, invented);
-    return numbers;
+    const SharedRun run = runOrAdvise(arguments, {a, setups[0]}, {b, setups[1]}, matching, options);
+    RunState invented;
+    for (const std::string& name : run.generatedInputs) {
+        invented.generatedInputs.push_back(findValue(*a, name, a->entry));
+    }
+    invented.madeUpWeights =
+        run.numbers.a.madeUpWeights.empty() ? run.numbers.b.madeUpWeights : run.numbers.a.madeUpWeights;
+    printInventedData(*a, run.a.setup, invented);
+    if (!run.trial.empty()) {
+        fmt::print(stderr, "note: the usual inputs gave only NaNs or empty outputs, so these are {}\n", run.trial);
+    }
+    return run.numbers;
 }
 
 void printChanges(const std::vector<Change>& changes, std::size_t limit) {
@@ -108,6 +100,9 @@ void printNumbers(const ComparisonReport& report) {
             printPair("output", report, pair);
         }
     }
+    for (const std::string& note : report.outputNotes()) {
+        fmt::print("{}\n", note);
+    }
     for (const std::string& failure : report.failures()) {
         fmt::print(stderr, "{}\n", failure);
     }
@@ -115,8 +110,12 @@ void printNumbers(const ComparisonReport& report) {
         const NodeId node = report.b[first->b].producer;
         const std::string place = node ? fmt::format(", at {} ({})", nodeLabel(report.b, node), report.b[node].op) : "";
         printPair(printable("first divergence" + place), report, *first);
-    } else {
-        fmt::print("no divergence{}\n", report.failures().empty() ? "" : " as far as both ran");
+    } else if (!report.failures().empty()) {
+        fmt::print("no divergence as far as both ran\n");
+    } else if (numbers.showsDifference()) {
+        fmt::print("the outputs differ\n");
+    } else if (!report.differs()) {
+        fmt::print("no divergence\n");
     }
 }
 
@@ -136,7 +135,7 @@ ExitStatus compareCommand(Arguments& arguments) {
     const auto numbers = runs ? std::optional(runBoth(arguments, a, b, matching)) : std::nullopt;
     const std::vector<Change> changes = findingChanges.get();
     const ComparisonReport report{*a, *b, changes, numbers ? &*numbers : nullptr};
-    if (arguments.has("csv")) {
+    if (arguments.has("csv") && (report.failures().empty() || mayWriteAfterFailure(arguments.required("csv")))) {
         writeFileAtomically(arguments.required("csv"), report.csv());
     }
     if (arguments.has("json")) {
@@ -147,6 +146,10 @@ ExitStatus compareCommand(Arguments& arguments) {
         printNumbers(report);
     } else {
         printChanges(changes, changes.size());
+    }
+    if (report.verdict() == ComparisonReport::Verdict::NothingShown) {
+        fmt::print(arguments.has("json") ? stderr : stdout, "nothing was shown: {}\n",
+                   fmt::join(report.doubts(), "; "));
     }
     return report.differs() ? ExitStatus::ModelAtFault : ExitStatus::Fine;
 }

@@ -4,6 +4,7 @@
 #include "app/cli/run_options.h"
 #include "core/compare/verification.h"
 #include "core/formats/read.h"
+#include "core/formats/save.h"
 #include "core/ir/error.h"
 #include "core/lower/export.h"
 #include "core/lower/weights.h"
@@ -66,6 +67,8 @@ ExitStatus convertCommand(Arguments& arguments) {
     if (!result) {
         return ExitStatus::ModelAtFault;
     }
+    requireSavable(*result, format);
+    printLosses(lossesOnSave(*result, format));
     saveToTarget(arguments, *result, format);
     if (!arguments.has("verify")) {
         return ExitStatus::Fine;

@@ -3,46 +3,23 @@
 #include "app/cli/commands.h"
 #include "app/cli/model_source.h"
 #include "app/cli/model_target.h"
-#include "core/analysis/check.h"
 #include "core/formats/text_file.h"
 #include "core/ir/error.h"
 #include "core/run/blocking_run.h"
-
-#include <set>
+#include "core/workflows/save_review.h"
 
 namespace graphloupe {
 namespace {
 
-Model applyScript(const Model& model, const std::filesystem::path& script) {
+EditResult applyScript(const Model& model, const std::filesystem::path& script) {
     const std::string text = script == "-" ? decodeText(readStandardInput()) : readTextFile(script);
     try {
-        return applyEdits(model, parseEditScript(text),
-                          {script.parent_path(), [](const Snapshot& constants, Progress& progress) {
-                               return runModel(constants, {}, progress);
-                           }});
+        return applyEditsWithEffects(model, parseEditScript(text),
+                                     {script.parent_path(), [](const Snapshot& constants, Progress& progress) {
+                                          return runModel(constants, {}, progress);
+                                      }});
     } catch (const Error& error) {
         fail("{}: {}; nothing was written", script.string(), error.what());
-    }
-}
-
-/// An unfinished graph is saved all the same, but not in silence.
-void warnOfNewProblems(const Model& before, const Model& after) {
-    const InferredShapes shapes = inferShapes(after);
-    std::vector<Diagnostic> problems = checkModel(after, shapes);
-    if (problems.empty()) {
-        return;
-    }
-    std::set<std::string> known;
-    for (const Diagnostic& problem : checkModel(before, inferShapes(before))) {
-        known.insert(problem.message);
-    }
-    std::erase_if(problems, [&](const Diagnostic& problem) { return known.contains(problem.message); });
-    for (Diagnostic& problem : problems) {
-        problem.severity = std::min(problem.severity, Severity::Warning);
-    }
-    printDiagnostics(after, problems);
-    if (std::ranges::any_of(shapes.conflicts, [](const Diagnostic& conflict) { return bool(conflict.value); })) {
-        fmt::print(stderr, "note: end the script with {{\"op\": \"update-shapes\"}} to mend the declared shapes\n");
     }
 }
 
@@ -52,13 +29,28 @@ ExitStatus editCommand(Arguments& arguments) {
     declareModelSource(arguments);
     arguments.addOption({"script"}, "EDITS.json", "The edits, applied whole or not at all; - for standard input.");
     declareModelTarget(arguments);
+    arguments.addFlag("force", "Write OUT even if the edits have made a valid model invalid.");
     arguments.parse();
     const std::string script = arguments.required("script");
     const Model model = openModelSource(arguments);
     const Format format = targetFormat(arguments, model);
-    const Model edited = applyScript(model, script);
+    requireSavable(model, format);
+    const EditResult result = applyScript(model, script);
+    const Model& edited = result.model;
+    SaveReview review = reviewSave(model, edited, !result.effects.renumbers, format);
+    if (review.breaksModel && !arguments.has("force")) {
+        printDiagnostics(edited, review.newProblems);
+        fmt::print(stderr, "graphloupe: the edits make the model invalid, so nothing was written; --force writes it\n");
+        return ExitStatus::ModelAtFault;
+    }
     printDiagnostics(edited, edited.diagnostics);
-    warnOfNewProblems(model, edited);
+    for (Diagnostic& problem : review.newProblems) {
+        problem.severity = std::min(problem.severity, Severity::Warning);
+    }
+    std::erase_if(review.newProblems,
+                  [&](const Diagnostic& problem) { return std::ranges::count(edited.diagnostics, problem) > 0; });
+    printDiagnostics(edited, review.newProblems);
+    printLosses(review.losses);
     saveToTarget(arguments, edited, format);
     return ExitStatus::Fine;
 }

@@ -2,6 +2,7 @@
 
 #include "core/formats/save.h"
 #include "core/ir/error.h"
+#include "core/ir/text.h"
 
 #include <fmt/ranges.h>
 
@@ -24,6 +25,7 @@ std::string allNames() {
 void declareModelTarget(Arguments& arguments) {
     arguments.addOption({"o", "output"}, "OUT", "The file to write. It may be FILE itself.");
     arguments.addOption({"format"}, "NAME", "Overrides OUT's extension: " + QString::fromStdString(allNames()) + ".");
+    arguments.addFlag("prune", "Move to the trash the data files that OUT used before, and no longer does.");
 }
 
 Format targetFormat(const Arguments& arguments, const Model& model) {
@@ -44,16 +46,40 @@ Format targetFormat(const Arguments& arguments, const Model& model) {
     return other != allFormats().end() && extension != ".txt" ? other->format : saveFormats(model).at(0);
 }
 
-void saveToTarget(const Arguments& arguments, const Model& model, Format format) {
+void requireSavable(const Model& model, Format format) {
     const std::vector<Format> formats = saveFormats(model);
     if (std::ranges::find(formats, format) == formats.end()) {
         fail("{} cannot be saved as {}, only as {}", formatInfo(model.format).title, formatInfo(format).name,
              namesOf(formats));
     }
-    for (const std::string& loss : lossesOnSave(model, format)) {
+}
+
+void printLosses(const std::vector<std::string>& losses) {
+    for (const std::string& loss : losses) {
         fmt::print(stderr, "warning: {}\n", loss);
     }
-    saveModel(model, arguments.required("output"), format);
+}
+
+void saveToTarget(const Arguments& arguments, const Model& model, Format format) {
+    const std::string output = arguments.required("output");
+    for (const UnusedDataFile& file : saveModel(model, output, format)) {
+        const std::string unused =
+            fmt::format("{} no longer uses {} ({})", output, file.path.string(), byteCountText(file.size));
+        if (file.isUsedBySource) {
+            fmt::print(stderr, "note: {}, which stays, since {} does\n", unused, model.path.string());
+        } else if (!arguments.has("prune")) {
+            fmt::print(stderr,
+                       "note: {}, which stays, since another model may; --prune moves such a file to the trash\n",
+                       unused);
+        } else {
+            try {
+                moveToTrash(file, output);
+            } catch (const Error& error) {
+                fail("{} was saved, but: {}", output, error.what());
+            }
+            fmt::print(stderr, "note: {}, which is now in the trash\n", unused);
+        }
+    }
 }
 
 } // namespace graphloupe

@@ -3,13 +3,16 @@
 #include "app/cli/arguments.h"
 #include "core/ir/model.h"
 
-/// `-o OUT` and `--format`, for the subcommands that write a model.
+/// `-o OUT`, `--format` and `--prune`, for the subcommands that write a model.
 namespace graphloupe {
 
 void declareModelTarget(Arguments& arguments);
 /// By `--format`, or else by OUT's extension, or else the model's own. It may be of another family.
 Format targetFormat(const Arguments& arguments, const Model& model);
-/// Tells what the format loses, and writes. Refuses a format of another family.
+/// Refuses a format of another family.
+void requireSavable(const Model& model, Format format);
+void printLosses(const std::vector<std::string>& losses);
+/// Writes, and tells of the data files that OUT no longer uses, or with `--prune` moves them to the trash.
 void saveToTarget(const Arguments& arguments, const Model& model, Format format);
 
 } // namespace graphloupe

@@ -4,6 +4,7 @@
 #include "app/window/launch.h"
 #include "core/ir/error.h"
 #include "core/platform/installation.h"
+#include "core/platform/interruptions.h"
 #include "core/platform/text_locale.h"
 
 #include <QGuiApplication>
@@ -11,7 +12,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <clocale>
+#include <cstdio>
 #include <ranges>
 #include <vector>
 
@@ -88,21 +91,44 @@ ExitStatus dispatch(int argc, char** argv, const char* version) {
     return runWindow(argc, argv);
 }
 
-} // namespace
-
-int runProgram(int argc, char** argv, const char* version) {
+ExitStatus dispatchOrTell(int argc, char** argv, const char* version) {
     try {
         switchToUtf8Locale();
         offerPackagedFonts();
-        return static_cast<int>(dispatch(argc, argv, version));
+        return dispatch(argc, argv, version);
     } catch (const HelpShown&) {
-        return static_cast<int>(ExitStatus::Fine);
+        return ExitStatus::Fine;
     } catch (const std::bad_alloc&) {
-        fmt::print(stderr, "graphloupe: there is not enough memory\n");
+        std::fputs("graphloupe: there is not enough memory\n", stderr);
     } catch (const std::exception& error) {
-        fmt::print(stderr, "graphloupe: {}\n", error.what());
+        // An error in writing standard output is told at the end.
+        if (!std::ferror(stdout)) {
+            std::fprintf(stderr, "graphloupe: %s\n", error.what());
+        }
     }
-    return static_cast<int>(ExitStatus::Unusable);
+    return ExitStatus::Unusable;
+}
+
+bool finishStandardOutput() {
+    const bool hasFailed = std::ferror(stdout) != 0;
+    // The cause of an earlier failure is gone, and one more write brings it back.
+    errno = EIO;
+    if (hasFailed) {
+        std::fputc('\n', stdout);
+    }
+    if (std::fflush(stdout) == 0 && !hasFailed) {
+        return true;
+    }
+    std::perror("graphloupe: cannot write standard output");
+    return false;
+}
+
+} // namespace
+
+int runProgram(int argc, char** argv, const char* version) {
+    handleInterruptions();
+    const ExitStatus status = dispatchOrTell(argc, argv, version);
+    return static_cast<int>(finishStandardOutput() ? status : ExitStatus::Unusable);
 }
 
 } // namespace graphloupe

@@ -2,7 +2,7 @@
 #include "app/cli/model_source.h"
 #include "app/cli/run_options.h"
 #include "app/cli/run_report.h"
-#include "core/formats/tensor_files/tensor_files.h"
+#include "app/cli/value_output.h"
 #include "core/ir/error.h"
 #include "core/ir/lookup.h"
 #include "core/ir/text.h"
@@ -49,51 +49,6 @@ Target findTarget(const Model& model, const std::string& name, const std::option
         return {node, model[node].outputs};
     }
 }
-
-/// Where values go. It is made before the run, so that a path that cannot be written costs no wait.
-class Destination {
-public:
-    explicit Destination(const std::string& path) : path_(path) {
-        if (path.ends_with('/') || std::filesystem::is_directory(path_)) {
-            if (std::error_code error; !std::filesystem::create_directories(path_, error) && error) {
-                fail("cannot create {}: {}", path, error.message());
-            }
-        } else if (path_.extension() == ".npz") {
-            archive_.emplace(path_);
-        } else {
-            fail("--save takes a file that ends in .npz, or a folder that ends in /, not '{}'", path);
-        }
-    }
-
-    void write(BlockingRun& run, const Model& model, const RunReport& report) {
-        std::set<ValueId> written;
-        const auto add = [&](const ReportedValue& entry, const std::string& file, bool asOutput) {
-            const Value& value = model[entry.value];
-            if (!archive_) {
-                writeValueProto(path_ / file, value.name, run.fetch(entry.value, asOutput), value.type);
-            } else if (written.insert(entry.value).second) {
-                archive_->add(value.name.empty() ? file.substr(0, file.rfind('.')) : value.name,
-                              run.fetch(entry.value, asOutput));
-            }
-        };
-        for (const ReportedValue& output : report.outputs) {
-            add(output, fmt::format("output_{}.pb", output.index), true);
-        }
-        for (const ReportedValue& entry : report.values) {
-            // ONNX has no message for a tuple, an object or a closure.
-            if (archive_ || entry.summary.type.isTensor()) {
-                add(entry, fmt::format("value_{}.pb", entry.index), false);
-            }
-        }
-        if (archive_) {
-            archive_->finish();
-        }
-    }
-
-private:
-    std::filesystem::path path_;
-    std::optional<NpzWriter> archive_;
-};
 
 /// Those of `values` that the run has got to.
 std::vector<ReportedValue> existing(BlockingRun& run, const std::vector<ValueId>& values, bool asOutputs = false) {
@@ -155,7 +110,7 @@ ExitStatus runCommand(Arguments& arguments) {
     const std::vector<Breakpoint> breakpoints = readBreakpoints(arguments);
     const std::optional<std::string> until = arguments.text("until");
     const Target target = until ? findTarget(*model, *until, arguments.text("graph")) : Target();
-    std::optional<Destination> destination;
+    std::optional<ValueOutput> destination;
     if (const auto path = arguments.text("save")) {
         destination.emplace(*path);
     }
@@ -175,8 +130,17 @@ ExitStatus runCommand(Arguments& arguments) {
     if (destination) {
         destination->write(run, *model, report);
     }
+    for (const Diagnostic& diagnostic : model->diagnostics) {
+        if (diagnostic.kind == Diagnostic::Kind::CutOff) {
+            printDiagnostics(*model, {&diagnostic, 1});
+        }
+    }
     printInventedData(*model, setup, report.state);
-    arguments.has("json") ? printRunJson(*model, report) : printRunText(*model, report);
+    if (arguments.has("json")) {
+        printRunJson(*model, report);
+    } else {
+        printRunText(*model, report);
+    }
 
     const RunState& state = report.state;
     if (state.status == RunStatus::Failed || (state.status == RunStatus::Paused && state.breakpoint >= 0)) {

@@ -11,6 +11,8 @@ namespace graphloupe {
 void declareRunInputs(Arguments& arguments);
 /// Reads the files that they name. What does not fit the model is an Error.
 RunSetup readRunSetup(const Arguments& arguments, const Model& model);
+/// For models that share their inputs, which may go by the names of any of them.
+std::vector<RunSetup> readRunSetups(const Arguments& arguments, std::span<const Model* const> models);
 
 /// The value of `--memory`.
 std::uint64_t parseByteCount(const std::string& text);

@@ -8,20 +8,22 @@ namespace graphloupe {
 namespace {
 
 void showDocument(Document& document, Canvas& canvas) {
-    const auto start = [&] { canvas.setModel(document.snapshot(), document.shownGraph()); };
+    const auto start = [&] { canvas.setModel(document.snapshot(), document.navigation().shownGraph()); };
     start();
     QObject::connect(&document, &Document::modelReplaced, &canvas, start);
     QObject::connect(&document, &Document::modelChanged, &canvas, [&] { canvas.updateModel(document.snapshot()); });
-    QObject::connect(&document, &Document::shapesChanged, &canvas, [&] { canvas.setShapes(document.shapes()); });
-    QObject::connect(&document, &Document::analysisFinished, &canvas, [&] { canvas.setProblems(document.problems()); });
+    QObject::connect(&document, &Document::shapesChanged, &canvas,
+                     [&] { canvas.setShapes(document.analysis().shapes()); });
+    QObject::connect(&document, &Document::analysisFinished, &canvas,
+                     [&] { canvas.setProblems(document.analysis().problems()); });
     QObject::connect(&document, &Document::shownGraphChanged, &canvas, [&](GraphId graph) {
         if (canvas.shownGraph() != graph) {
             canvas.showGraph(graph);
         }
     });
     QObject::connect(&document, &Document::selectionChanged, &canvas, [&] {
-        if (canvas.selection() != document.selection()) {
-            canvas.setSelection(document.selection());
+        if (canvas.selection() != document.navigation().selection()) {
+            canvas.setSelection(document.navigation().selection());
         }
     });
     QObject::connect(&document, &Document::nodeRevealed, &canvas, [&](NodeId node) { canvas.reveal(node); });
@@ -29,8 +31,10 @@ void showDocument(Document& document, Canvas& canvas) {
 }
 
 void followCanvas(Document& document, Canvas& canvas) {
-    QObject::connect(&canvas, &Canvas::selectionChanged, &document, [&] { document.select(canvas.selection()); });
-    QObject::connect(&canvas, &Canvas::graphEntered, &document, qOverload<GraphId>(&Document::goTo));
+    QObject::connect(&canvas, &Canvas::selectionChanged, &document,
+                     [&] { document.navigation().select(canvas.selection()); });
+    QObject::connect(&canvas, &Canvas::graphEntered, &document,
+                     [&document](GraphId graph) { document.navigation().goTo(graph); });
     QObject::connect(&canvas, &Canvas::rewireRequested, &document, [&](Use use, ValueId value) {
         document.edit([=](const Model& model) { return edits::rewire(model, use, value); });
     });

@@ -37,7 +37,7 @@ CompareWindow* compareWith(DocumentView& view, const Origin& other) {
 }
 
 void compareWithFile(DocumentView& view) {
-    const QString folder = toQString(view.document().path().parent_path());
+    const QString folder = toQString(view.document().storage().path().parent_path());
     if (const QString file = QFileDialog::getOpenFileName(&view, QObject::tr("Compare With"), folder);
         !file.isEmpty()) {
         compareWith(view, {.path = toPath(file)});
@@ -49,7 +49,7 @@ void compareWithDump(DocumentView& view) {
     auto* picker = new Picker(QObject::tr("Compare With Dump"), rows, &view);
     picker->setCurrent(std::min(view.document().model().dumpIndex + 1, rows.size() - 1));
     QObject::connect(picker, &Picker::chosen, &view, [&view, rows](std::size_t row) {
-        Origin other = view.document().origin();
+        Origin other = view.document().storage().origin();
         other.options = {.dumpIndex = row};
         open(view, other, rows[row].text, false);
     });
@@ -57,7 +57,8 @@ void compareWithDump(DocumentView& view) {
 }
 
 CompareWindow* compareWithSaved(DocumentView& view) {
-    return open(view, view.document().origin(), QObject::tr("%1, as saved").arg(view.document().title()), true);
+    return open(view, view.document().storage().origin(), QObject::tr("%1, as saved").arg(view.document().title()),
+                true);
 }
 
 } // namespace graphloupe

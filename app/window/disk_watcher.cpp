@@ -12,9 +12,9 @@ DiskWatcher::DiskWatcher(Document& document) : QObject(&document) {
     auto* timer = new QTimer(this);
     connect(timer, &QTimer::timeout, this, [this, &document] {
         // A save of our own replaces the file a moment before the document knows.
-        if (document.activity().name.isEmpty()) {
-            const QFileInfo file(document.path());
-            const auto now = document.hasChangedOnDisk()
+        if (document.tasks().activity().name.isEmpty()) {
+            const QFileInfo file(document.storage().path());
+            const auto now = document.storage().hasChangedOnDisk()
                                  ? std::optional(std::pair(file.size(), file.lastModified(QTimeZone::UTC)))
                                  : std::nullopt;
             if (std::exchange(told_, now) != now && now) {

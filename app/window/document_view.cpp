@@ -5,7 +5,9 @@
 #include "app/window/panel_layout.h"
 #include "app/window/questions.h"
 #include "app/window/recovery.h"
+#include "app/window/saving.h"
 #include "core/ir/lookup.h"
+#include "core/ir/text.h"
 #include "widgets/canvas/canvas.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/controls/banner.h"
@@ -65,6 +67,7 @@ DocumentView::DocumentView(Model model, Origin origin, QWidget* parent)
         }
     });
     connect(&document_, &Document::modelChanged, banner_, &Banner::hide);
+    connect(&document_, &Document::saveFinished, this, &DocumentView::showSaveOutcome);
     connect(&document_, &Document::modelReplaced, this, &DocumentView::greet);
     connect(&document_, &Document::analysisFinished, this, &DocumentView::showProblems);
     connect(&document_, &Document::modelReplaced, this, &DocumentView::withdrawQuestions);
@@ -138,7 +141,7 @@ void DocumentView::addDebuggerPanels() {
 
 void DocumentView::showTensorIfAny() {
     const Model& model = document_.model();
-    const Selection& selection = document_.selection();
+    const Selection& selection = document_.navigation().selection();
     const std::vector<ValueId>& values = selection.node() ? model[selection.node()].outputs : selection.values;
     const bool any = std::ranges::any_of(values, [&](ValueId value) {
         const Datum* constant = value ? constantOf(model, value) : nullptr;
@@ -156,8 +159,8 @@ void DocumentView::greet() {
     problemsTold_ = false;
     banner_->hide();
     if (model.contains(model.focus)) {
-        document_.reveal(model.focus);
-        document_.select(Selection::of(model.focus));
+        document_.navigation().reveal(model.focus);
+        document_.navigation().select(Selection::of(model.focus));
         const auto cause = std::ranges::find(model.diagnostics, model.focus, &Diagnostic::node);
         if (cause != model.diagnostics.end()) {
             banner_->showMessage(QString::fromStdString(cause->message), cause->severity);
@@ -171,14 +174,63 @@ void DocumentView::greet() {
 
 void DocumentView::offerReload() {
     banner_->showMessage(tr("%1 has changed on disk.").arg(document_.title()), Severity::Warning);
-    if (document_.isModified() && document_.editsSinceSave()) {
-        banner_->addButton(tr("Reload and Keep My Edits"), [this] {
-            const auto edits = document_.editsSinceSave();
-            edits && !document_.isChanging() ? document_.reload(document_.origin(), *edits)
-                                             : reload(document_.origin());
-        });
+    addReloadButtons();
+}
+
+void DocumentView::addReloadButtons() {
+    if (canReloadKeepingEdits()) {
+        banner_->addButton(tr("Reload and Keep My Edits"), [this] { reloadKeepingEdits(); });
     }
-    banner_->addButton(tr("Reload"), [this] { reload(document_.origin()); });
+    banner_->addButton(tr("Reload"), [this] { reload(document_.storage().origin()); });
+}
+
+bool DocumentView::canReloadKeepingEdits() const {
+    const Storage& storage = document_.storage();
+    return !storage.path().empty() && storage.isModified() && storage.editsSinceSave();
+}
+
+void DocumentView::reloadKeepingEdits() {
+    const Storage& storage = document_.storage();
+    if (const auto edits = storage.editsSinceSave(); edits && !document_.tasks().isChanging()) {
+        document_.reload(storage.origin(), *edits);
+    } else {
+        reload(storage.origin());
+    }
+}
+
+void DocumentView::showSaveOutcome(const QString& error, const std::vector<UnusedDataFile>& unused) {
+    if (error.isEmpty()) {
+        banner_->hide();
+        offerToPrune(unused);
+        return;
+    }
+    banner_->showMessage(tr("The model was not saved: %1").arg(error), Severity::Error);
+    if (document_.storage().hasChangedOnDisk()) {
+        addReloadButtons();
+    }
+    banner_->addButton(tr("Save As…"), [this] { saveAs(document_, this); });
+}
+
+void DocumentView::offerToPrune(std::vector<UnusedDataFile> unused) {
+    std::erase_if(unused, [](const UnusedDataFile& file) { return file.isUsedBySource; });
+    if (unused.empty()) {
+        return;
+    }
+    QStringList names;
+    for (const UnusedDataFile& file : unused) {
+        names << QStringLiteral("%1 (%2)").arg(toQString(file.path.filename()), displayText(byteCountText(file.size)));
+    }
+    banner_->showMessage(tr("Saved. %1 no longer uses %2, though a copy or a backup of it may.")
+                             .arg(document_.title(), names.join(", ")),
+                         Severity::Note);
+    banner_->addButton(tr("Move to Trash"), [this, unused, path = document_.storage().path()] {
+        document_.tasks().run(tr("Moving to the trash"), [unused, path](const Snapshot&, Progress&) {
+            for (const UnusedDataFile& file : unused) {
+                moveToTrash(file, path);
+            }
+            return TaskQueue::Outcome{tr("The unused data is in the trash.")};
+        });
+    });
 }
 
 // Their answers would be about elements of the model that has gone.
@@ -191,7 +243,7 @@ void DocumentView::withdrawQuestions() {
 }
 
 void DocumentView::showProblems() {
-    const std::vector<Diagnostic>& problems = document_.problems();
+    const std::vector<Diagnostic>& problems = document_.analysis().problems();
     panels_->stack(Side::Bottom).setCount(panels::problems, problems.size());
     if (!std::exchange(problemsTold_, true) &&
         std::ranges::count(problems, Severity::Error, &Diagnostic::severity) > 0) {
@@ -210,7 +262,7 @@ void DocumentView::chooseDump() {
     auto* picker = new Picker(tr("Choose a dump"), dumpRows(model), this);
     picker->setCurrent(model.dumpIndex);
     connect(picker, &Picker::chosen, this, [this](std::size_t row) {
-        Origin origin = document_.origin();
+        Origin origin = document_.storage().origin();
         origin.options = {.dumpIndex = row};
         reload(std::move(origin));
     });
@@ -218,7 +270,7 @@ void DocumentView::chooseDump() {
 }
 
 void DocumentView::reload(Origin origin) {
-    if ((!document_.isModified() && !document_.isChanging()) ||
+    if ((!document_.storage().isModified() && !document_.tasks().isChanging()) ||
         confirm(this, tr("Discard the edits to %1?").arg(document_.title()),
                 tr("They have not been saved, and opening it again drops them."), tr("Discard"))) {
         document_.reload(std::move(origin));
@@ -226,7 +278,7 @@ void DocumentView::reload(Origin origin) {
 }
 
 bool DocumentView::isSettled() const {
-    return document_.activity().name.isEmpty() && document_.isAnalysed() && !canvas_->isBusy();
+    return document_.tasks().activity().name.isEmpty() && document_.analysis().isFinished() && !canvas_->isBusy();
 }
 
 void DocumentView::showContextMenu(const CanvasTarget& target, const QPoint& position) {

@@ -45,6 +45,9 @@ public:
     void chooseDump();
     /// Asks first where that would lose edits.
     void reload(Origin origin);
+    /// Whether there are edits that can be made again to what the file holds now.
+    bool canReloadKeepingEdits() const;
+    void reloadKeepingEdits();
     /// Whether the analysis and the layout have caught up with the model.
     bool isSettled() const;
 
@@ -61,6 +64,9 @@ private:
     void addDebuggerPanels();
     void greet();
     void offerReload();
+    void addReloadButtons();
+    void showSaveOutcome(const QString& error, const std::vector<UnusedDataFile>& unused);
+    void offerToPrune(std::vector<UnusedDataFile> unused);
     void withdrawQuestions();
     void showProblems();
     void showTensorIfAny();

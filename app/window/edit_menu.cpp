@@ -15,11 +15,11 @@ namespace {
 using Run = std::function<void(DocumentView&)>;
 
 NodeId selectedNode(DocumentView& view) {
-    return view.document().selection().node();
+    return view.document().navigation().selection().node();
 }
 
 bool hasNodes(DocumentView& view) {
-    return !view.document().selection().nodes.empty();
+    return !view.document().navigation().selection().nodes.empty();
 }
 
 bool hasOneNode(DocumentView& view) {
@@ -31,7 +31,7 @@ ValueId selectedValue(DocumentView& view) {
     const Document& document = view.document();
     const NodeId node = selectedNode(view);
     return node && !document.model()[node].outputs.empty() ? document.model()[node].outputs.front()
-                                                           : document.selection().value();
+                                                           : document.navigation().selection().value();
 }
 
 /// Whether a value is selected of which `holds` is true.
@@ -57,8 +57,9 @@ Run onValue(Edit (*make)(const Model&, ValueId)) {
 
 Run onNodes(Edit (*make)(const Model&, std::span<const NodeId>)) {
     return [make](DocumentView& view) {
-        view.document().edit(
-            [make, nodes = view.document().selection().nodes](const Model& model) { return make(model, nodes); });
+        view.document().edit([make, nodes = view.document().navigation().selection().nodes](const Model& model) {
+            return make(model, nodes);
+        });
     };
 }
 
@@ -155,7 +156,8 @@ void EditMenu::addClipboard() {
     });
     graphKeys_ << add({tr("Select &All"), "Ctrl+A", [](DocumentView& view) {
                            Document& document = view.document();
-                           document.select({document.model()[document.shownGraph()].nodes, {}});
+                           document.navigation().select(
+                               {document.model()[document.navigation().shownGraph()].nodes, {}});
                        }});
 }
 
@@ -169,7 +171,8 @@ void EditMenu::addNodeCommands() {
          [](DocumentView& view) { prompts::changeOperator(view.document(), selectedNode(view), &view); },
          hasOneNode});
     add({tr("Rena&me…"), "F2", asking(prompts::rename),
-         [](DocumentView& view) { return selectedNode(view) || view.document().selection().value(); }, "edit"});
+         [](DocumentView& view) { return selectedNode(view) || view.document().navigation().selection().value(); },
+         "edit"});
     add({tr("&Bypass"), "Ctrl+Shift+B",
          [](DocumentView& view) {
              view.document().edit(

@@ -4,6 +4,7 @@
 #include "core/compare/verification.h"
 #include "core/formats/save.h"
 #include "core/ir/error.h"
+#include "core/ir/text.h"
 #include "core/lower/export.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/controls/banner.h"
@@ -29,10 +30,14 @@ struct ExportRequest {
     bool makesUpWeights = false;
 };
 
-Document::Outcome carryOut(const ExportRequest& request, const Model& model, Progress& progress) {
+TaskQueue::Outcome carryOut(const ExportRequest& request, const Model& model, Progress& progress) {
     const RunSetup setup = requireSetup(model, request.choices);
-    saveModel(exportToOnnx(model, {setup, request.makesUpWeights}, progress), request.path, Format::Onnx, progress);
-    const QString done = QObject::tr("Exported %1.").arg(toQString(request.path.filename()));
+    const Model exported = exportToOnnx(model, {setup, request.makesUpWeights}, progress);
+    QString done = QObject::tr("Exported %1.").arg(toQString(request.path.filename()));
+    for (const UnusedDataFile& file : saveModel(exported, request.path, Format::Onnx, progress)) {
+        done += QObject::tr(" It no longer uses %1 (%2).")
+                    .arg(toQString(file.path.filename()), displayText(byteCountText(file.size)));
+    }
     if (!request.verifies) {
         return {done};
     }
@@ -46,7 +51,8 @@ Document::Outcome carryOut(const ExportRequest& request, const Model& model, Pro
 }
 
 QLineEdit* addFileField(FormDialog& dialog, const Document& document) {
-    const QDir folder(document.path().empty() ? QDir::homePath() : toQString(document.path().parent_path()));
+    const QDir folder(document.storage().path().empty() ? QDir::homePath()
+                                                        : toQString(document.storage().path().parent_path()));
     QLineEdit* field =
         dialog.addField(QObject::tr("File"), folder.filePath(QFileInfo(document.title()).completeBaseName() + ".onnx"));
     QAction* browse = field->addAction(theme::icon("open"), QLineEdit::TrailingPosition);
@@ -86,7 +92,7 @@ void exportAsOnnx(DocumentView& view) {
         }
         const ExportRequest request{toPath(file->text()), view.debugger().session().choices(), verify->isChecked(),
                                     makeUp && makeUp->isChecked()};
-        view.document().runTask(QObject::tr("Exporting"), [request](const Snapshot& model, Progress& progress) {
+        view.document().tasks().run(QObject::tr("Exporting"), [request](const Snapshot& model, Progress& progress) {
             return carryOut(request, *model, progress);
         });
     });

@@ -15,8 +15,9 @@ FileMenu::FileMenu(Workspace& workspace, QWidget* window) : Menu(tr("&File"), wo
     addRecentFiles();
     addGeneral(tr("Open the Clip&board"), {}, [this] { workspace_.openClipboard(); });
     addGeneral(tr("Open the E&xample"), {}, [this] { workspace_.openExample(); });
-    add({tr("Re&load"), "Ctrl+R", [](DocumentView& view) { view.reload(view.document().origin()); },
-         [](DocumentView& view) { return !view.document().path().empty(); }});
+    add({tr("Re&load"), "Ctrl+R", [](DocumentView& view) { view.reload(view.document().storage().origin()); },
+         [](DocumentView& view) { return !view.document().storage().path().empty(); }});
+    add({tr("Reload and &Keep My Edits"), {}, &DocumentView::reloadKeepingEdits, &DocumentView::canReloadKeepingEdits});
     addSeparator();
     saveAction = add({tr("&Save"), "Ctrl+S", [](DocumentView& view) { save(view.document(), &view); }, {}, "save"});
     add({tr("Save &As…"), "Ctrl+Shift+S", [](DocumentView& view) { saveAs(view.document(), &view); }});

@@ -5,20 +5,20 @@ namespace graphloupe {
 namespace {
 
 bool isInside(DocumentView& view) {
-    return view.document().shownGraph() != view.document().model().entry;
+    return view.document().navigation().shownGraph() != view.document().model().entry;
 }
 
 void goBackOrUp(DocumentView& view) {
-    if (view.document().canGoBack()) {
-        view.document().goBack();
+    if (view.document().navigation().canGoBack()) {
+        view.document().navigation().goBack();
     } else {
         goUp(view.document());
     }
 }
 
 void runFromShownGraph(DocumentView& view) {
-    Origin origin = view.document().origin();
-    origin.options.entry = view.document().model()[view.document().shownGraph()].name;
+    Origin origin = view.document().storage().origin();
+    origin.options.entry = view.document().model()[view.document().navigation().shownGraph()].name;
     view.reload(std::move(origin));
 }
 
@@ -28,15 +28,17 @@ GoMenu::GoMenu(Workspace& workspace, QWidget* window) : Menu(tr("&Go"), workspac
     findAction =
         add({tr("&Find…"), "Ctrl+F", [](DocumentView& view) { view.focusPanel(panels::search); }, {}, "search"});
     addSeparator();
-    backAction = add({tr("&Back"), "Alt+Left; Backspace; Back", goBackOrUp,
-                      [](DocumentView& view) { return view.document().canGoBack() || isInside(view); }, "back"});
-    forwardAction = add({tr("For&ward"), "Alt+Right; Forward", [](DocumentView& view) { view.document().goForward(); },
-                         [](DocumentView& view) { return view.document().canGoForward(); }, "forward"});
+    backAction =
+        add({tr("&Back"), "Alt+Left; Backspace; Back", goBackOrUp,
+             [](DocumentView& view) { return view.document().navigation().canGoBack() || isInside(view); }, "back"});
+    forwardAction =
+        add({tr("For&ward"), "Alt+Right; Forward", [](DocumentView& view) { view.document().navigation().goForward(); },
+             [](DocumentView& view) { return view.document().navigation().canGoForward(); }, "forward"});
     add({tr("&Up to the Outer Graph"), "Alt+Up", [](DocumentView& view) { goUp(view.document()); }, isInside, "up"});
     addSeparator();
     add({tr("Function or &Method…"), "Ctrl+G", [](DocumentView& view) { chooseGraph(view.document(), &view); }});
     add({tr("Make This Graph the &Entry"), {}, runFromShownGraph, [](DocumentView& view) {
-             const Graph& graph = view.document().model()[view.document().shownGraph()];
+             const Graph& graph = view.document().model()[view.document().navigation().shownGraph()];
              return isInside(view) && !graph.owner && !graph.name.empty();
          }});
     add({tr("&Dump…"), "Ctrl+Shift+G", &DocumentView::chooseDump,

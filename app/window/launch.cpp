@@ -8,12 +8,14 @@
 #include "app/window/tab.h"
 #include "app/window/workspace.h"
 #include "core/ir/error.h"
+#include "core/platform/atomic_file.h"
 #include "core/platform/display.h"
 #include "widgets/canvas/canvas.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/debugger/run_choices.h"
 
 #include <QApplication>
+#include <QBuffer>
 #include <QScopeGuard>
 #include <QSettings>
 #include <QTemporaryDir>
@@ -89,9 +91,11 @@ void saveScreenshot(MainWindow& window, const std::string& path) {
         }
     }
     constexpr int quicklyCompressed = 85;
-    if (!window.grab().save(QString::fromStdString(path), "PNG", quicklyCompressed)) {
-        fail("cannot write {}", path);
+    QBuffer picture;
+    if (!window.grab().save(&picture, "PNG", quicklyCompressed)) {
+        fail("cannot write {}: the window cannot be encoded as PNG", path);
     }
+    writeFileAtomically(path, picture.data().toStdString());
 }
 
 } // namespace

@@ -86,7 +86,7 @@ QWidget* MainWindow::buildMenusAndToolBar() {
 void MainWindow::updateTitle() {
     const Tab* tab = workspace_->currentTab();
     setWindowTitle(tab ? tab->origin().title() + "[*] – Graphloupe" : QStringLiteral("Graphloupe"));
-    setWindowModified(tab && tab->view() && tab->view()->document().isModified());
+    setWindowModified(tab && tab->view() && tab->view()->document().storage().isModified());
 }
 
 void MainWindow::offerLostWork() {

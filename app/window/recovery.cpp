@@ -1,9 +1,9 @@
 #include "app/window/recovery.h"
 
-#include "core/formats/atomic_file.h"
 #include "core/formats/save.h"
 #include "core/formats/text_file.h"
 #include "core/ir/error.h"
+#include "core/platform/atomic_file.h"
 #include "widgets/common/plain_text.h"
 
 #include <QDir>
@@ -39,7 +39,12 @@ void write(const std::filesystem::path& folder, const Origin& origin, const Mode
             writeFileAtomically(folder / "pasted", *origin.bytes);
         }
     } else {
-        saveModel(model, folder / "model", saveFormats(model).at(0), progress);
+        // The folder is this document's alone, so no other model can use its data.
+        for (const UnusedDataFile& file : saveModel(model, folder / "model", saveFormats(model).at(0), progress)) {
+            if (file.path.parent_path() == writeTarget(folder)) {
+                QFile::remove(file.path);
+            }
+        }
     }
     writeFileAtomically(folder / "recovery.json", QJsonDocument(record).toJson().toStdString());
 }
@@ -79,23 +84,23 @@ Recovery::~Recovery() {
 }
 
 void Recovery::update() {
-    if (!document_.isModified()) {
+    if (!document_.storage().isModified()) {
         discard();
         return;
     }
-    if (kept_ == document_.snapshot() && keptBase_ == document_.saved()) {
+    if (kept_ == document_.snapshot() && keptBase_ == document_.storage().saved()) {
         return;
     }
     kept_ = document_.snapshot();
-    keptBase_ = document_.saved();
+    keptBase_ = document_.storage().saved();
     if (folder_.isEmpty()) {
         folder_ = LostWork::root() + '/' + QUuid::createUuid().toString(QUuid::Id128);
         QDir().mkpath(folder_);
         lock_ = tryToLock(folder_);
     }
     job_.start(
-        [folder = toPath(folder_), origin = document_.origin(), model = kept_, edits = document_.editsSinceSave(),
-         writing = writing_](Progress& progress) {
+        [folder = toPath(folder_), origin = document_.storage().origin(), model = kept_,
+         edits = document_.storage().editsSinceSave(), writing = writing_](Progress& progress) {
             const std::scoped_lock lock(*writing);
             progress.throwIfCancelled();
             write(folder, origin, *model, edits, progress);

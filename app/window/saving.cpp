@@ -2,6 +2,7 @@
 
 #include "app/window/questions.h"
 #include "core/formats/save.h"
+#include "core/ir/lookup.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/controls/parts.h"
 #include "widgets/document/document.h"
@@ -15,23 +16,37 @@ QString extensionOf(Format format) {
     return displayText(formatInfo(format).extension).remove('.');
 }
 
-bool acceptsLosses(const std::vector<std::string>& found, Format format, QWidget* parent) {
-    constexpr qsizetype mostLosses = 12;
-    QStringList losses;
-    for (const std::string& loss : found) {
-        losses.append("•  " + displayText(loss));
+QString bulleted(const std::vector<std::string>& sentences) {
+    constexpr qsizetype mostShown = 12;
+    QStringList lines;
+    for (const std::string& sentence : sentences) {
+        lines.append("•  " + displayText(sentence));
     }
-    if (losses.size() > mostLosses) {
-        losses = losses.first(mostLosses) << QObject::tr("and %1 more").arg(losses.size() - mostLosses);
+    if (lines.size() > mostShown) {
+        lines = lines.first(mostShown) << QObject::tr("and %1 more").arg(lines.size() - mostShown);
     }
-    return confirm(parent,
-                   QObject::tr("%1 cannot hold all of this model exactly.").arg(displayText(formatInfo(format).title)),
-                   losses.join('\n'), QObject::tr("Save Anyway"));
+    return lines.join('\n');
 }
 
-void saveTellingLosses(Document& document, const std::filesystem::path& path, Format format, QWidget* parent) {
-    document.save(path, format,
-                  [=](const std::vector<std::string>& losses) { return acceptsLosses(losses, format, parent); });
+bool acceptsReview(const SaveReview& review, const Model& model, Format format, QWidget* parent) {
+    std::vector<std::string> problems;
+    for (const Diagnostic& problem : review.newProblems) {
+        problems.push_back((problem.node ? nodeLabel(model, problem.node) + ": " : "") + problem.message);
+    }
+    const QString saveAnyway = QObject::tr("Save Anyway");
+    if (review.breaksModel &&
+        !confirm(parent, QObject::tr("Your edits have made the model invalid."), bulleted(problems), saveAnyway)) {
+        return false;
+    }
+    const QString heading =
+        QObject::tr("%1 cannot hold all of this model exactly.").arg(displayText(formatInfo(format).title));
+    return review.losses.empty() || confirm(parent, heading, bulleted(review.losses), saveAnyway);
+}
+
+void saveAfterReview(Document& document, const std::filesystem::path& path, Format format, QWidget* parent) {
+    document.storage().save(path, format, [=](const SaveReview& review, const Model& model) {
+        return acceptsReview(review, model, format, parent);
+    });
 }
 
 } // namespace
@@ -40,16 +55,17 @@ bool save(Document& document, QWidget* parent) {
     finishTyping();
     const std::vector<Format> formats = saveFormats(document.model());
     // Writing one dump over the log that it came from would lose all the others.
-    const bool isLog = document.model().dumps.size() > 1 && document.path() == document.model().path;
-    if (document.path().empty() || isLog || std::ranges::find(formats, document.saveFormat()) == formats.end()) {
+    const bool isLog = document.model().dumps.size() > 1 && document.storage().path() == document.model().path;
+    if (document.storage().path().empty() || isLog ||
+        std::ranges::find(formats, document.storage().format()) == formats.end()) {
         return saveAs(document, parent);
     }
-    if (document.hasChangedOnDisk() && QFileInfo::exists(toQString(document.path())) &&
+    if (document.storage().hasChangedOnDisk() && QFileInfo::exists(toQString(document.storage().path())) &&
         !confirm(parent, QObject::tr("%1 has changed on disk.").arg(document.title()),
                  QObject::tr("Saving replaces what is there now."), QObject::tr("Replace"))) {
         return false;
     }
-    saveTellingLosses(document, document.path(), document.saveFormat(), parent);
+    saveAfterReview(document, document.storage().path(), document.storage().format(), parent);
     return true;
 }
 
@@ -63,7 +79,7 @@ bool saveAs(Document& document, QWidget* parent) {
     for (const Format format : formats) {
         filters.append(QStringLiteral("%1 (*.%2)").arg(displayText(formatInfo(format).title), extensionOf(format)));
     }
-    QFileDialog dialog(parent, QObject::tr("Save As"), toQString(document.path().parent_path()));
+    QFileDialog dialog(parent, QObject::tr("Save As"), toQString(document.storage().path().parent_path()));
     const auto filtered = [&] {
         return formats[static_cast<std::size_t>(std::max<qsizetype>(0, filters.indexOf(dialog.selectedNameFilter())))];
     };
@@ -76,7 +92,7 @@ bool saveAs(Document& document, QWidget* parent) {
         return false;
     }
     const std::filesystem::path path = toPath(dialog.selectedFiles().front());
-    saveTellingLosses(document, path, saveFormatFor(document.model(), path).value_or(filtered()), parent);
+    saveAfterReview(document, path, saveFormatFor(document.model(), path).value_or(filtered()), parent);
     return true;
 }
 

@@ -18,8 +18,9 @@ StatusBar::StatusBar(Workspace& workspace, QWidget* parent)
       format_(plainLabel()), problems_(new QToolButton), delay_(new QTimer(this)) {
     setSizeGripEnabled(false);
     setFixedHeight(28);
-    QProgressBar* bar = progressBar(
-        [this] { return workspace_.currentView() ? workspace_.currentView()->document().activity().fraction : -1; });
+    QProgressBar* bar = progressBar([this] {
+        return workspace_.currentView() ? workspace_.currentView()->document().tasks().activity().fraction : -1;
+    });
     bar->setFixedWidth(140);
     QToolButton* cancel = iconButton("close", tr("Cancel"));
     auto* row = new QHBoxLayout(activity_);
@@ -39,7 +40,7 @@ StatusBar::StatusBar(Workspace& workspace, QWidget* parent)
     delay_->setSingleShot(true);
     delay_->setInterval(std::chrono::milliseconds(200));
     connect(delay_, &QTimer::timeout, activity_, &QWidget::show);
-    connect(cancel, &QToolButton::clicked, this, [this] { workspace_.currentView()->document().cancelActivity(); });
+    connect(cancel, &QToolButton::clicked, this, [this] { workspace_.currentView()->document().tasks().cancelAll(); });
     connect(problems_, &QToolButton::clicked, this, [this] { workspace_.currentView()->focusPanel(panels::problems); });
     connect(&workspace, &Workspace::stateChanged, this, &StatusBar::refresh);
     connect(&workspace, &Workspace::statusMessage, this,
@@ -49,7 +50,7 @@ StatusBar::StatusBar(Workspace& workspace, QWidget* parent)
 
 void StatusBar::refresh() {
     const Document* document = workspace_.currentView() ? &workspace_.currentView()->document() : nullptr;
-    const QString activity = document ? document->activity().name : QString();
+    const QString activity = document ? document->tasks().activity().name : QString();
     activityName_->setText(activity + "…");
     if (activity.isEmpty()) {
         delay_->stop();
@@ -57,11 +58,11 @@ void StatusBar::refresh() {
     } else if (!delay_->isActive()) {
         delay_->start();
     }
-    format_->setText(document ? displayText(formatInfo(document->saveFormat()).title) : QString());
+    format_->setText(document ? displayText(formatInfo(document->storage().format()).title) : QString());
     if (!document) {
         problems_->hide();
-    } else if (document->isAnalysed()) {
-        const std::vector<Diagnostic>& problems = document->problems();
+    } else if (document->analysis().isFinished()) {
+        const std::vector<Diagnostic>& problems = document->analysis().problems();
         problems_->setText(problems.empty() ? tr("No problems") : counted(problems.size(), "problem"));
         problems_->setIcon(problems.empty()
                                ? theme::icon("success", theme::Color::Success)

@@ -18,7 +18,7 @@ Tab::Tab(Origin origin, QWidget* parent) : QFrame(parent), origin_(std::move(ori
 }
 
 const Origin& Tab::origin() const {
-    return view_ ? view_->document().origin() : origin_;
+    return view_ ? view_->document().storage().origin() : origin_;
 }
 
 void Tab::load() {

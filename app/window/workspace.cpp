@@ -44,7 +44,7 @@ QStringList localFiles(const QMimeData& data) {
 void whenIdle(Document& document, const std::function<void()>& then) {
     auto* waiter = new QObject(&document);
     QObject::connect(&document, &Document::stateChanged, waiter, [&document, waiter, then] {
-        if (document.activity().name.isEmpty()) {
+        if (document.tasks().activity().name.isEmpty()) {
             document.disconnect(waiter);
             waiter->deleteLater();
             QTimer::singleShot(0, &document, [then] {
@@ -119,8 +119,8 @@ Tab* Workspace::open(Origin origin) {
 void Workspace::adopt(DocumentView& view) {
     Document& document = view.document();
     const auto remember = [&document] {
-        if (!document.path().empty()) {
-            settings::addRecentFile(document.path());
+        if (!document.storage().path().empty()) {
+            settings::addRecentFile(document.storage().path());
         }
     };
     remember();
@@ -135,15 +135,12 @@ void Workspace::adopt(DocumentView& view) {
             Q_EMIT statusMessage(message);
         }
     });
-    connect(&document, &Document::saveFinished, &view, [&view, remember](const QString& error) {
+    connect(&document, &Document::saveFinished, &view, [remember](const QString& error) {
         if (error.isEmpty()) {
-            view.banner().hide();
             remember();
-        } else {
-            view.banner().showMessage(tr("The model was not saved: %1").arg(error), Severity::Error);
-            view.banner().addButton(tr("Save As…"), [&view] { saveAs(view.document(), &view); });
         }
     });
+    connect(&document, &Document::partExtracted, this, [this](const Origin& part) { open(part); });
     Q_EMIT viewOpened(&view);
     if (&view == currentView()) {
         showCurrent();
@@ -206,6 +203,7 @@ void Workspace::recover(const LostWork& work) {
         // Should the edits be refused, they stay on disk to be offered again.
         auto* waiter = new QObject(&document);
         connect(&document, &Document::modelChanged, waiter, [work] { work.discard(); });
+        connect(&document, &Document::partExtracted, waiter, [work] { work.discard(); });
         connect(&document, &Document::notice, waiter, &QObject::deleteLater);
         document.edit("Recovered edits", [edits = work.edits](const Model&) { return edits; });
     };
@@ -222,11 +220,11 @@ bool Workspace::mayClose(Tab* tab, const std::function<void()>& retry) {
     }
     finishTyping();
     Document& document = tab->view()->document();
-    if (!document.isModified() && document.activity().name.isEmpty()) {
+    if (!document.storage().isModified() && document.tasks().activity().name.isEmpty()) {
         return true;
     }
     bar_->setCurrentIndex(barIndexOf(tab));
-    if (!document.activity().name.isEmpty()) {
+    if (!document.tasks().activity().name.isEmpty()) {
         Q_EMIT statusMessage(tr("It closes once this has finished, or been cancelled."));
         whenIdle(document, retry);
         return false;
@@ -234,7 +232,7 @@ bool Workspace::mayClose(Tab* tab, const std::function<void()>& retry) {
     const UnsavedChoice choice = askAboutUnsaved(this, document.title());
     if (choice == UnsavedChoice::Save && save(document, this)) {
         whenIdle(document, [&document, retry] {
-            if (!document.isModified()) {
+            if (!document.storage().isModified()) {
                 retry();
             }
         });
@@ -255,7 +253,7 @@ bool Workspace::closeAll(const std::function<void()>& retry) {
         if (!mayClose(tab, retry)) {
             return false;
         }
-        if (tab->view() && tab->view()->document().isModified()) {
+        if (tab->view() && tab->view()->document().storage().isModified()) {
             remove(tab);
         }
     }
@@ -289,7 +287,7 @@ void Workspace::showCurrent() {
 void Workspace::updateTitles() {
     int index = 0;
     for (const Tab* tab : tabs()) {
-        const bool modified = tab->view() && tab->view()->document().isModified();
+        const bool modified = tab->view() && tab->view()->document().storage().isModified();
         const QString text = tab->origin().title().replace('&', "&&") + (modified ? " •" : "");
         if (bar_->tabText(index) != text) {
             bar_->setTabText(index, text);

@@ -58,8 +58,7 @@ void checkCycles(const Model& model, GraphId graph, Problems& problems) {
 
 void checkData(const Tensor& tensor, const Model& model) {
     if (const auto* missing = std::get_if<MissingData>(&tensor.storage)) {
-        // Dumps leave weights out as a matter of course.
-        if (model.family() == Family::Onnx || model.format == Format::MindIr) {
+        if (formatInfo(model.format).holdsWeights) {
             fail("{}", missing->reason.empty() ? "its data is missing" : missing->reason);
         }
     } else if (const auto* strings = std::get_if<StringData>(&tensor.storage)) {
@@ -85,7 +84,8 @@ void checkTensors(const Model& model, Problems& problems) {
         } catch (const Error& error) {
             const std::string place = value  ? fmt::format("weight '{}'", model[value].name)
                                       : node ? fmt::format("a tensor of '{}'", nodeLabel(model, node))
-                                             : "a function's default";
+                                      : model.annex.name.empty() ? "a function's default"
+                                                                 : "a tensor of " + model.annex.name;
             problems.push_back(
                 {.message = fmt::format("{}: {}", printable(place), error.what()), .node = node, .value = value});
         }

@@ -24,24 +24,29 @@ using Bindings = const std::vector<Attribute>*;
 class Inferrer {
 public:
     Inferrer(const Model& model, Progress& progress)
-        : model_(model), progress_(progress), facts_(model.valueLimit()), visits_(model.graphLimit()),
-          orders_(model.graphLimit()) {}
+        : model_(model), main_(mainGraph(model)), progress_(progress), facts_(model.valueLimit()),
+          visits_(model.graphLimit()), orders_(model.graphLimit()) {}
 
     InferredShapes infer() {
         result_.types.resize(model_.valueLimit());
-        inferGraph(mainGraph(model_), {}, nullptr);
+        inferGraph(main_, {}, nullptr);
         for (const GraphId graph : model_.topLevelGraphs()) {
             if (visits_[graph.index] == 0) {
                 inferGraph(graph, {}, nullptr);
             }
         }
-        for (ValueId id{0}; id.index < model_.valueLimit(); ++id.index) {
-            Type& type = result_.types[id.index];
-            dropPlaceholders(type);
-            complete(type, model_[id].type);
-        }
         std::set<std::pair<NodeId, ValueId>> places;
         std::erase_if(result_.conflicts, [&](const Diagnostic& d) { return !places.emplace(d.node, d.value).second; });
+        for (ValueId id{0}; id.index < model_.valueLimit(); ++id.index) {
+            const Value& value = model_[id];
+            Type& type = result_.types[id.index];
+            dropPlaceholders(type);
+            if (places.contains({value.producer, id})) {
+                complete(type, withoutSizes(value.type));
+            } else {
+                complete(type, value.type);
+            }
+        }
         return std::move(result_);
     }
 
@@ -57,8 +62,11 @@ private:
             }
         }
         for (std::size_t slot = 0; slot < graph.inputs.size(); ++slot) {
-            settle(graph.inputs[slot],
-                   slot < arguments.size() ? std::move(arguments[slot]) : defaultOf(graph.inputs[slot]));
+            applyDeclaration(graph.inputs[slot],
+                             slot < arguments.size() ? std::move(arguments[slot]) : defaultOf(graph.inputs[slot]));
+        }
+        if (id == main_) {
+            noteOpenSizes(graph.inputs);
         }
         for (const NodeId node : orders_[id.index]) {
             progress_.throwIfCancelled();
@@ -79,10 +87,38 @@ private:
         return isOneOfMany ? Facts() : facts;
     }
 
+    void noteOpenSizes(const std::vector<ValueId>& inputs) {
+        for (const ValueId input : inputs) {
+            for (const Dim& dim : facts_[input.index].type.shape.value_or(Shape())) {
+                if (!dim.isFixed()) {
+                    openSizes_.insert(dim.symbol);
+                }
+            }
+        }
+    }
+
+    /// Whether the size is an open one, or an expression with one.
+    bool variesWithInputs(const Dim& dim) const {
+        const std::string_view text = dim.symbol;
+        for (std::size_t begin = 0, end = 0; begin < text.size(); begin = end + 1) {
+            end = std::min(text.find_first_of("+-*/(),", begin), text.size());
+            if (openSizes_.contains(text.substr(begin, end - begin))) {
+                return true;
+            }
+        }
+        return !text.empty() && openSizes_.contains(text);
+    }
+
+    /// A runtime takes a declared number at its word, and so gives wrong results for all other sizes.
+    bool fixesOpenSize(const Type& declared, const Type& inferred) const {
+        const auto holds = [&](const Dim& claim, const Dim& dim) { return !claim.isFixed() || !variesWithInputs(dim); };
+        return declared.shape && inferred.shape && !std::ranges::equal(*declared.shape, *inferred.shape, holds);
+    }
+
     /// Brings in what the value declares, unless the graph says otherwise.
-    void settle(ValueId id, Facts facts) {
+    void applyDeclaration(ValueId id, Facts facts) {
         const Value& value = model_[id];
-        if (contradict(facts.type, value.type)) {
+        if (contradict(facts.type, value.type) || fixesOpenSize(value.type, facts.type)) {
             Type shown = facts.type;
             dropPlaceholders(shown);
             result_.conflicts.push_back(
@@ -136,7 +172,7 @@ private:
         results.resize(node.outputs.size());
         for (std::size_t slot = 0; slot < results.size(); ++slot) {
             if (node.outputs[slot]) {
-                settle(node.outputs[slot], std::move(results[slot]));
+                applyDeclaration(node.outputs[slot], std::move(results[slot]));
             }
         }
     }
@@ -240,9 +276,12 @@ private:
     }
 
     const Model& model_;
+    GraphId main_;
     Progress& progress_;
     InferredShapes result_;
     DimSymbols symbols_;
+    /// The symbols of the sizes that the model's caller chooses.
+    std::set<std::string, std::less<>> openSizes_;
     /// By value index, for the latest visit of the value's graph.
     std::vector<Facts> facts_;
     // By graph index.

@@ -11,4 +11,11 @@ inline std::vector<ValueId> requiredInputs(const Model& model) {
     return inputs;
 }
 
+/// Without those that a format fills by itself, such as a method's `self`.
+inline std::vector<ValueId> dataInputs(const Model& model) {
+    std::vector<ValueId> inputs = requiredInputs(model);
+    std::erase_if(inputs, [&](ValueId input) { return model[input].type.kind == Type::Kind::Other; });
+    return inputs;
+}
+
 } // namespace graphloupe

@@ -8,6 +8,8 @@ target_sources(graphloupe_core PRIVATE
   node_matcher.cpp
   numeric.cpp
   numeric_service.cpp
+  other_inputs.cpp
+  outputs.cpp
   report.cpp
   shared_inputs.cpp
   value_pairs.cpp

@@ -40,6 +40,11 @@ const ValuePair* NumericComparison::firstDivergence() const {
     return found == pairs.end() ? nullptr : &*found;
 }
 
+bool NumericComparison::showsDifference() const {
+    return firstDivergence() || !a.finished || !b.finished ||
+           std::ranges::any_of(outputs, &OutputFinding::isDifference);
+}
+
 NumericComparison compareRuns(const ComparedModel& a, const ComparedModel& b, const Matching& matching,
                               const NumericOptions& options, Progress& progress) {
     NumericRequest request{

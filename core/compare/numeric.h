@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/compare/outputs.h"
 #include "core/compare/value_pairs.h"
 #include "core/run/inputs.h"
 #include "core/run/kernel.h"
@@ -44,11 +45,15 @@ struct NumericComparison {
     std::vector<ValuePair> pairs;
     RunOutcome a;
     RunOutcome b;
+    /// Empty unless both runs finished.
+    std::vector<OutputFinding> outputs;
 
     /// The first pair that is beyond the tolerance and not doubtful, or null.
     const ValuePair* firstDivergence() const;
+    /// Whether a pair diverges, a run failed, or an output is missing or of another shape.
+    bool showsDifference() const;
 
-    static auto fields(auto& self) { return std::tie(self.pairs, self.a, self.b); }
+    static auto fields(auto& self) { return std::tie(self.pairs, self.a, self.b, self.outputs); }
 };
 
 /// Both runs share one worker, so that no tensor has to travel, and A's memory budget. Blocks, on any thread.

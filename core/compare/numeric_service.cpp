@@ -104,6 +104,15 @@ public:
 
     const RunValuesOf& values() const { return values_; }
 
+    /// Of a run that has finished.
+    std::vector<OutputPart> outputs() const {
+        std::vector<Datum> data;
+        for (const ValueId output : values_.model[values_.model.entry].outputs) {
+            data.push_back(values_.fetch(output).value_or(Datum()));
+        }
+        return outputParts(values_.model, data);
+    }
+
     RunOutcome outcome(const std::vector<ValuePair>& pairs, ValueId ValuePair::* side) const {
         std::unordered_set<ValueId> unpaired(values_.computed.begin(), values_.computed.end());
         for (const ValuePair& pair : pairs) {
@@ -196,6 +205,15 @@ std::string serveComparison(std::string_view message, const ProviderFactory& fac
         comparison.pairs = settlePairs(a.values(), b.values(), request.candidates, request.options.tolerance);
         comparison.a = a.outcome(comparison.pairs, &ValuePair::a);
         comparison.b = b.outcome(comparison.pairs, &ValuePair::b);
+        if (comparison.a.finished && comparison.b.finished) {
+            comparison.outputs =
+                compareOutputs(a.outputs(), b.outputs(), request.options.tolerance, request.options.corrections);
+        }
+    }
+    // Other numbers in an output are news only where no pair shows them, and isolation asks about single nodes.
+    if (comparison.firstDivergence() || request.options.isolated) {
+        std::erase_if(comparison.outputs,
+                      [](const OutputFinding& finding) { return finding.kind == OutputFinding::Kind::OtherValues; });
     }
     if (request.options.isolated) {
         isolate(modelOfB, request, factory, a, comparison.pairs);

@@ -2,6 +2,8 @@
 
 #include "core/formats/csv.h"
 #include "core/formats/literal.h"
+#include "core/formats/stored_tensors.h"
+#include "core/ir/gaps.h"
 #include "core/ir/lookup.h"
 #include "core/ir/text.h"
 
@@ -33,6 +35,13 @@ Json pairJson(const Model& a, const Model& b, const ValuePair& pair) {
             {"max_rel_error", numberToJson(pair.error.maxRelative)},
             {"cosine", numberToJson(pair.error.cosine)},
             {"snr_db", numberToJson(pair.error.snr)}};
+}
+
+Json findingJson(const OutputFinding& finding) {
+    constexpr std::array kindNames{"missing", "shape", "values", "nothing-shown", "extra", "dtype"};
+    return {{"output", finding.output},
+            {"kind", kindNames.at(static_cast<std::size_t>(finding.kind))},
+            {"message", finding.text}};
 }
 
 Json outcomeJson(const Model& model, const RunOutcome& outcome) {
@@ -78,13 +87,51 @@ std::vector<std::string> ComparisonReport::failures() const {
     return sentences;
 }
 
-bool ComparisonReport::differs() const {
-    return numbers ? numbers->firstDivergence() || !numbers->a.finished || !numbers->b.finished : !changes.empty();
+std::vector<std::string> ComparisonReport::doubts() const {
+    std::vector<std::string> sentences;
+    const auto add = [&](std::string_view side, const Model& model, const RunOutcome* outcome) {
+        const auto gap = std::ranges::find_if(model.diagnostics, &Diagnostic::marksGap);
+        if (gap != model.diagnostics.end()) {
+            sentences.push_back(fmt::format("{} was not read whole ({})", side, gapText(*gap)));
+        }
+        if (formatInfo(model.format).holdsWeights &&
+            (outcome ? !outcome->madeUpWeights.empty() : hasMissingTensor(model))) {
+            sentences.push_back(fmt::format("the data of some of {}'s weights is missing", side));
+        }
+    };
+    add("A", a, numbers ? &numbers->a : nullptr);
+    add("B", b, numbers ? &numbers->b : nullptr);
+    for (const OutputFinding& finding : numbers ? numbers->outputs : std::vector<OutputFinding>()) {
+        if (finding.kind == OutputFinding::Kind::NothingShown) {
+            sentences.push_back(finding.text);
+        }
+    }
+    return sentences;
+}
+
+std::vector<std::string> ComparisonReport::outputNotes() const {
+    std::vector<std::string> sentences;
+    for (const OutputFinding& finding : numbers ? numbers->outputs : std::vector<OutputFinding>()) {
+        if (finding.kind != OutputFinding::Kind::NothingShown) {
+            sentences.push_back(finding.text);
+        }
+    }
+    return sentences;
+}
+
+ComparisonReport::Verdict ComparisonReport::verdict() const {
+    if (numbers ? numbers->showsDifference() : !changes.empty()) {
+        return Verdict::Different;
+    }
+    return doubts().empty() ? Verdict::Same : Verdict::NothingShown;
 }
 
 std::string ComparisonReport::json() const {
     Json report{
         {"differs", differs()}, {"added", Json::array()}, {"removed", Json::array()}, {"changed", Json::array()}};
+    constexpr std::array verdictNames{"same", "different", "nothing-shown"};
+    report["verdict"] = verdictNames.at(static_cast<std::size_t>(verdict()));
+    report["doubts"] = doubts();
     for (const Change& change : changes) {
         Json item{{"node", change.label}, {"op", change.op}, {"what", change.what}};
         if (change.nodeOfA && change.nodeOfB) {
@@ -96,6 +143,10 @@ std::string ComparisonReport::json() const {
         const ValuePair* first = numbers->firstDivergence();
         report["first_divergence"] = first ? pairJson(a, b, *first) : Json();
         report["runs"] = {{"a", outcomeJson(a, numbers->a)}, {"b", outcomeJson(b, numbers->b)}};
+        Json& outputs = report["outputs"] = Json::array();
+        for (const OutputFinding& finding : numbers->outputs) {
+            outputs.push_back(findingJson(finding));
+        }
         Json& pairs = report["pairs"] = Json::array();
         for (const ValuePair& pair : numbers->pairs) {
             pairs.push_back(pairJson(a, b, pair));

@@ -13,8 +13,16 @@ struct ComparisonReport {
     /// Null where they were not run.
     const NumericComparison* numbers = nullptr;
 
+    enum class Verdict : std::uint8_t { Same, Different, NothingShown };
+
     /// With a run only the numbers decide.
-    bool differs() const;
+    Verdict verdict() const;
+    /// Also where nothing was shown, since that is no pass.
+    bool differs() const { return verdict() != Verdict::Same; }
+    /// A sentence for each reason why finding no difference proves nothing.
+    std::vector<std::string> doubts() const;
+    /// A sentence for each output that is missing, extra, or of another type.
+    std::vector<std::string> outputNotes() const;
     /// A sentence for each run that did not finish.
     std::vector<std::string> failures() const;
     std::string json() const;

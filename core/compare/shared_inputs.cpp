@@ -1,6 +1,7 @@
 #include "core/compare/shared_inputs.h"
 
 #include "core/analysis/signature.h"
+#include "core/compare/other_inputs.h"
 #include "core/ir/elements.h"
 #include "core/ir/error.h"
 #include "core/ir/text.h"
@@ -11,13 +12,6 @@
 
 namespace graphloupe {
 namespace {
-
-/// Without those that a format fills by itself, such as a method's `self`.
-std::vector<ValueId> dataInputs(const Model& model) {
-    std::vector<ValueId> inputs = requiredInputs(model);
-    std::erase_if(inputs, [&](ValueId input) { return model[input].type.kind == Type::Kind::Other; });
-    return inputs;
-}
 
 ValueId inputNamed(const Model& model, const std::string& name, std::string_view side) {
     const std::vector<ValueId>& inputs = model[model.entry].inputs;
@@ -46,8 +40,60 @@ int detailOf(const Type& type) {
 }
 
 [[noreturn]] void failToFit(const Model& a, const Model& b, std::string_view reason) {
-    fail("the inputs of the two models do not fit: {}\n  A takes {}\n  B takes {}", reason, signatureText(a),
-         signatureText(b));
+    throw InputMismatch(fmt::format("the inputs of the two models do not fit: {}\n  A takes {}\n  B takes {}", reason,
+                                    signatureText(a), signatureText(b)));
+}
+
+/// An input with a default needs no partner, but a value that is given for it goes to its namesake too.
+void shareOptionalInputs(const ComparedModel& from, ComparedModel& to) {
+    const Model& model = *to.model;
+    for (const ValueId input : model[model.entry].inputs) {
+        const auto given = from.setup.inputs.find(model[input].name);
+        if (model[input].constant && given != from.setup.inputs.end()) {
+            to.setup.inputs.try_emplace(given->first, fitted(given->second, model[input].type));
+        }
+    }
+}
+
+/// Returns the names of the generated ones, as A calls them.
+std::vector<std::string> shareInputs(ComparedModel& a, ComparedModel& b, const InputMapping& mapping) {
+    std::vector<std::string> generated;
+    for (const auto& [nameInA, nameInB] : completeMapping(*a.model, *b.model, mapping)) {
+        const ValueId ofA = inputNamed(*a.model, nameInA, "A");
+        const ValueId ofB = inputNamed(*b.model, nameInB, "B");
+        const Type& typeInA = (*a.model)[ofA].type;
+        const Type& typeInB = (*b.model)[ofB].type;
+        Datum datum;
+        if (a.setup.inputs.contains(nameInA) || b.setup.inputs.contains(nameInB)) {
+            datum = a.setup.inputs.contains(nameInA) ? a.setup.inputs[nameInA] : b.setup.inputs[nameInB];
+        } else {
+            datum = detailOf(typeInA) >= detailOf(typeInB) ? generateInput(*a.model, ofA, a.setup)
+                                                           : generateInput(*b.model, ofB, b.setup);
+            generated.push_back(nameInA);
+        }
+        try {
+            checkInput(*a.model, ofA, a.setup.inputs.try_emplace(nameInA, fitted(datum, typeInA)).first->second);
+            checkInput(*b.model, ofB, b.setup.inputs.try_emplace(nameInB, fitted(datum, typeInB)).first->second);
+        } catch (const Error& error) {
+            failToFit(*a.model, *b.model, error.what());
+        }
+    }
+    shareOptionalInputs(a, b);
+    shareOptionalInputs(b, a);
+    for (const ComparedModel* side : {&a, &b}) {
+        for (const ValueId input : dataInputs(*side->model)) {
+            const std::string& name = (*side->model)[input].name;
+            if (!side->setup.inputs.contains(name) && !side->setup.weights.contains(name)) {
+                failToFit(*a.model, *b.model,
+                          fmt::format("{}'s input '{}' has no partner", side == &a ? "A" : "B", printable(name)));
+            }
+        }
+    }
+    return generated;
+}
+
+bool hasOpenSizes(const Model& model) {
+    return !symbolicDimensions(model).empty();
 }
 
 } // namespace
@@ -74,38 +120,34 @@ InputMapping completeMapping(const Model& a, const Model& b, const InputMapping&
     return complete;
 }
 
-std::vector<std::string> shareInputs(ComparedModel& a, ComparedModel& b, const InputMapping& mapping) {
-    std::vector<std::string> generated;
-    for (const auto& [nameInA, nameInB] : completeMapping(*a.model, *b.model, mapping)) {
-        const ValueId ofA = inputNamed(*a.model, nameInA, "A");
-        const ValueId ofB = inputNamed(*b.model, nameInB, "B");
-        const Type& typeInA = (*a.model)[ofA].type;
-        const Type& typeInB = (*b.model)[ofB].type;
-        Datum datum;
-        if (a.setup.inputs.contains(nameInA) || b.setup.inputs.contains(nameInB)) {
-            datum = a.setup.inputs.contains(nameInA) ? a.setup.inputs[nameInA] : b.setup.inputs[nameInB];
-        } else {
-            datum = detailOf(typeInA) >= detailOf(typeInB) ? generateInput(*a.model, ofA, a.setup)
-                                                           : generateInput(*b.model, ofB, b.setup);
-            generated.push_back(nameInA);
+SharedRun compareOnSharedInputs(const ComparedModel& a, const ComparedModel& b, const InputMapping& mapping,
+                                const Matching& matching, const NumericOptions& options, Progress& progress) {
+    const auto compare = [&](SharedRun run) {
+        run.generatedInputs = shareInputs(run.a, run.b, mapping);
+        run.numbers = compareRuns(run.a, run.b, matching, options, progress);
+        return run;
+    };
+    SharedRun best = compare({a, b});
+    const bool mayEnlarge = a.setup.inputs.empty() && b.setup.inputs.empty();
+    for (const InputTrial& trial : inputTrials()) {
+        if (best.generatedInputs.empty() || best.numbers.showsDifference() ||
+            !lacksOnlyEvidence(best.numbers.outputs)) {
+            break;
         }
-        try {
-            checkInput(*a.model, ofA, a.setup.inputs.try_emplace(nameInA, fitted(datum, typeInA)).first->second);
-            checkInput(*b.model, ofB, b.setup.inputs.try_emplace(nameInB, fitted(datum, typeInB)).first->second);
-        } catch (const Error& error) {
-            failToFit(*a.model, *b.model, error.what());
+        SharedRun next{a, b, {}, trial.text()};
+        const bool changesA = trial.applyTo(next.a.setup, *a.model, mayEnlarge && hasOpenSizes(*b.model));
+        const bool changesB = trial.applyTo(next.b.setup, *b.model, mayEnlarge && hasOpenSizes(*a.model));
+        if (!changesA && !changesB) {
+            continue;
         }
-    }
-    for (const ComparedModel* side : {&a, &b}) {
-        for (const ValueId input : dataInputs(*side->model)) {
-            const std::string& name = (*side->model)[input].name;
-            if (!side->setup.inputs.contains(name) && !side->setup.weights.contains(name)) {
-                failToFit(*a.model, *b.model,
-                          fmt::format("{}'s input '{}' has no partner", side == &a ? "A" : "B", printable(name)));
-            }
+        next = compare(std::move(next));
+        // Inputs that neither model takes say nothing about them.
+        const bool ran = next.numbers.a.finished || next.numbers.b.finished;
+        if (ran && (addEvidence(best.numbers.outputs, next.numbers.outputs) || next.numbers.showsDifference())) {
+            best = std::move(next);
         }
     }
-    return generated;
+    return best;
 }
 
 } // namespace graphloupe

@@ -1,38 +1,20 @@
 #include "core/compare/verification.h"
 
 #include "core/compare/error_measures.h"
+#include "core/compare/other_inputs.h"
 #include "core/formats/tensor_files/tensor_files.h"
 #include "core/ir/error.h"
 #include "core/ir/text.h"
 #include "core/lower/builder.h"
 #include "core/run/blocking_run.h"
 
+#include <fmt/ranges.h>
+
 namespace graphloupe {
 namespace {
 
-/// The tensors and numbers in a value, in the order in which the export makes outputs of them.
-void appendLeaves(const Datum& datum, const std::string& name, std::vector<NamedDatum>& leaves) {
-    if (datum.isTensor() || datum.isNumber()) {
-        leaves.push_back({name, datum});
-    }
-    for (const auto& [itemName, item] : lower::namedItems(datum, name)) {
-        appendLeaves(item.constant(), itemName, leaves);
-    }
-}
-
-std::vector<NamedDatum> leavesOfRun(const Model& model, const RunSetup& setup, std::string_view which,
-                                    Progress& progress) {
-    try {
-        const std::vector<Datum> outputs = runModel(std::make_shared<const Model>(model), setup, progress);
-        std::vector<NamedDatum> leaves;
-        for (std::size_t index = 0; index < outputs.size(); ++index) {
-            const ValueId output = model[model.entry].outputs[index];
-            appendLeaves(outputs[index], output ? model[output].name : "", leaves);
-        }
-        return leaves;
-    } catch (const Error& error) {
-        fail("cannot verify, since the {} does not run: {}", which, error.what());
-    }
+std::vector<OutputPart> partsOfRun(const Model& model, const RunSetup& setup, Progress& progress) {
+    return outputParts(model, runModel(std::make_shared<const Model>(model), setup, progress));
 }
 
 bool takesInput(const Model& exported, const std::string& name) {
@@ -64,9 +46,14 @@ ErrorMeasures measureStrictly(const Datum& expected, const Datum& actual, Progre
     return measureError(expected, actual, {}, progress);
 }
 
-} // namespace
+struct Attempt {
+    Verification verification;
+    std::vector<OutputFinding> findings;
+};
 
-Verification verifyExport(const Model& source, const Model& exported, const RunSetup& setup, Progress& progress) {
+/// `expected` is what the source gives with that setup.
+Attempt holdAgainst(const Model& source, std::vector<OutputPart> expected, const Model& exported, const RunSetup& setup,
+                    Progress& progress) {
     Verification result;
     RunSetup exportSetup{.seed = setup.seed, .widen = setup.widen, .memory = setup.memory, .threads = setup.threads};
     // A format of the same family leaves out the weights that the source does.
@@ -80,27 +67,77 @@ Verification verifyExport(const Model& source, const Model& exported, const RunS
             passOn(generateInput(source, id, setup), source[id].name, exported, exportSetup);
         }
     }
-    const std::vector<NamedDatum> expected = leavesOfRun(source, setup, "source", progress);
-    const std::vector<NamedDatum> actual = leavesOfRun(exported, exportSetup, "export", progress);
+    std::vector<OutputPart> actual;
+    try {
+        actual = partsOfRun(exported, exportSetup, progress);
+    } catch (const Error& error) {
+        fail("cannot verify, since the export does not run: {}", error.what());
+    }
     if (expected.size() != actual.size()) {
         fail("the source gives {} tensors and numbers, but the export {}", expected.size(), actual.size());
     }
     for (std::size_t index = 0; index < expected.size(); ++index) {
         const ErrorMeasures error = measureStrictly(expected[index].value, actual[index].value, progress);
-        result.matches = result.matches && error.withinTolerance;
         if (error.maxAbsolute > result.largestDifference) {
             result.largestDifference = error.maxAbsolute;
             result.output = actual[index].name;
         }
+        // An export keeps the order of the outputs, whatever their names.
+        expected[index].name = actual[index].name;
     }
-    return result;
+    return {std::move(result), compareOutputs(expected, actual, {})};
+}
+
+} // namespace
+
+Verification verifyExport(const Model& source, const Model& exported, const RunSetup& setup, Progress& progress) {
+    std::vector<OutputPart> expected;
+    try {
+        expected = partsOfRun(source, setup, progress);
+    } catch (const Error& error) {
+        fail("cannot verify, since the source does not run: {}", error.what());
+    }
+    Attempt best = holdAgainst(source, expected, exported, setup, progress);
+    for (const InputTrial& trial : inputTrials()) {
+        RunSetup other = setup;
+        if (!lacksOnlyEvidence(best.findings) || !trial.applyTo(other, source, setup.inputs.empty())) {
+            continue;
+        }
+        try {
+            expected = partsOfRun(source, other, progress);
+        } catch (const Error&) {
+            // Inputs that the source does not take say nothing about the export.
+            continue;
+        }
+        Attempt next = holdAgainst(source, expected, exported, other, progress);
+        if (addEvidence(best.findings, next.findings) || !lacksOnlyEvidence(next.findings)) {
+            best = std::move(next);
+            best.verification.trial = trial.text();
+        }
+    }
+    best.verification.matches = std::ranges::none_of(best.findings, &OutputFinding::isFailure);
+    for (const OutputFinding& finding : best.findings) {
+        if (finding.isFailure() && lacksOnlyEvidence(best.findings)) {
+            best.verification.doubts.push_back(finding.text);
+        }
+    }
+    return best.verification;
 }
 
 std::string verificationText(const Verification& verification) {
+    if (!verification.doubts.empty()) {
+        return fmt::format("Nothing was shown: {}. Give inputs for which the source computes numbers.",
+                           fmt::join(verification.doubts, "; "));
+    }
+    const std::string inputs =
+        verification.trial.empty()
+            ? ""
+            : fmt::format(" The usual inputs gave only NaNs or empty outputs, so it ran on {}.", verification.trial);
     const std::string place =
         verification.output.empty() ? "" : fmt::format(", in '{}'", printable(verification.output));
-    return fmt::format("The export {} its source: the largest difference is {:.3g}{}.",
-                       verification.matches ? "matches" : "does not match", verification.largestDifference, place);
+    return fmt::format("The export {} its source: the largest difference is {:.3g}{}.{}",
+                       verification.matches ? "matches" : "does not match", verification.largestDifference, place,
+                       inputs);
 }
 
 } // namespace graphloupe

@@ -12,10 +12,14 @@ struct Verification {
     /// only one side is NaN.
     double largestDifference = 0;
     std::string output;
-    /// Whether every element is within the default Tolerance.
+    /// Whether every element is within the default Tolerance, and every output has shown something.
     bool matches = true;
+    /// The outputs that were NaN, infinite or empty on all inputs that were tried, a sentence each.
+    std::vector<std::string> doubts;
     /// The inputs that were not given.
     std::vector<std::string> generatedInputs;
+    /// How they were made, where the usual ones showed nothing.
+    std::string trial;
 };
 
 /// Runs both on the same inputs. Throws where either run fails.

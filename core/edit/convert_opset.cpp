@@ -4,6 +4,7 @@
 #include "core/analysis/shapes.h"
 #include "core/edit/operations.h"
 #include "core/formats/onnx/proto.h"
+#include "core/formats/onnx/training_info.h"
 #include "core/ir/error.h"
 #include "core/ir/lookup.h"
 #include "core/ir/text.h"
@@ -145,6 +146,19 @@ void keepOldResizing(Model& model) {
     }
 }
 
+/// The converter knows nothing of training graphs, which take their opset from the model.
+void requireSameTrainingOperators(const Model& model, std::int64_t from, std::int64_t to) {
+    if (!model.annex.functions.empty()) {
+        fail("opset {} cannot be converted to {}: the model's training_info calls functions", from, to);
+    }
+    for (const std::string& op : onnx_format::trainingOperators(model.annex)) {
+        if (findSchema(op, "", from) != findSchema(op, "", to)) {
+            fail("opset {} cannot be converted to {}: the model's training_info uses {}, which differs between them",
+                 from, to, printable(op));
+        }
+    }
+}
+
 } // namespace
 
 void applyConvertOpset(Entry& entry) {
@@ -160,6 +174,8 @@ void applyConvertOpset(Entry& entry) {
     if (version == from) {
         return;
     }
+    requireSameTrainingOperators(model, from, version);
+    entry.script.updateTypes(model);
     // The converter leaves function bodies as they are.
     model.entry = mainGraph(model);
     applyInlineFunctions(entry);
@@ -169,8 +185,10 @@ void applyConvertOpset(Entry& entry) {
     requireSameSoftmaxes(model, from, version);
     std::vector<Tensor> heldBack;
     onnx::ModelProto proto = modelToProto(model, {.heldBack = &heldBack});
+    const auto training = proto.training_info();
     try {
         proto = onnx::version_conversion::ConvertVersion(proto, version);
+        *proto.mutable_training_info() = training;
     } catch (const std::exception& error) {
         const std::string_view message = error.what();
         const std::size_t reason = message.find("failed: ");
@@ -192,7 +210,14 @@ void applyConvertOpset(Entry& entry) {
     if (from < 11 && version >= 11) {
         keepOldResizing(converted);
     }
+    if (converted.annex.values.size() != model.annex.values.size()) {
+        fail("opset {} cannot be converted to {}: that removes a value which the model's training_info needs", from,
+             version);
+    }
     model = std::move(converted);
+    entry.script.typed = model;
+    entry.script.declared.clear();
+    entry.script.effects.renumbers = true;
 }
 
 } // namespace graphloupe::edits

@@ -23,7 +23,9 @@ void removeDeadNodes(Model& model, GraphId graph) {
         return !ancestorIn(model, use.node ? use.node : model[use.graph].owner, graph);
     };
     for (const NodeId node : model[graph].nodes) {
-        const auto isWanted = [&](ValueId value) { return value && std::ranges::any_of(model[value].uses, escapes); };
+        const auto isWanted = [&](ValueId value) {
+            return value && (model.annex.needs(value) || std::ranges::any_of(model[value].uses, escapes));
+        };
         if (hasEffects(model, node) || std::ranges::any_of(model[node].outputs, isWanted)) {
             keep(node);
         }

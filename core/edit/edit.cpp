@@ -83,10 +83,26 @@ void forgetRemovedElements(Model& model) {
     }
 }
 
+/// A weight must stay one, since training may write to it.
+void requireAnnexIntact(const Model& before, const Model& after) {
+    for (const ValueId id : after.annex.values) {
+        if (!after.contains(id) || after[id].role == Value::Role::Undefined ||
+            (before[id].constant && !after[id].constant)) {
+            fail("the model's {} needs '{}'", after.annex.name, printable(before[id].name));
+        }
+    }
+}
+
 } // namespace
 
 Model applyEdits(const Model& model, std::span<const Edit> edits, const EditContext& context, Progress& progress) {
+    return applyEditsWithEffects(model, edits, context, progress).model;
+}
+
+EditResult applyEditsWithEffects(const Model& model, std::span<const Edit> edits, const EditContext& context,
+                                 Progress& progress) {
     Model edited = model;
+    ScriptState script{context, progress, model};
     for (std::size_t index = 0; index < edits.size(); ++index) {
         progress.throwIfCancelled();
         const auto refuse = [&](std::string_view reason) {
@@ -98,8 +114,10 @@ Model applyEdits(const Model& model, std::span<const Edit> edits, const EditCont
         try {
             const json fields = parseJson(*edits[index].json);
             const Operation& operation = operationOf(fields);
-            Entry entry(edited, fields, context, progress);
+            Entry entry(edited, fields, script);
             operation.apply(entry);
+            script.effects.usesIds |= entry.usesIds();
+            requireAnnexIntact(script.typed, edited);
             forgetRemovedElements(edited);
         } catch (const Error& error) {
             refuse(error.what());
@@ -107,7 +125,10 @@ Model applyEdits(const Model& model, std::span<const Edit> edits, const EditCont
             refuse(fmt::format("the entry is malformed: {}", printable(error.what())));
         }
     }
-    return edited;
+    if (!edits.empty()) {
+        script.updateTypes(edited);
+    }
+    return {std::move(edited), script.effects};
 }
 
 std::string editScriptText(std::span<const Edit> edits) {

@@ -25,11 +25,31 @@ struct EditContext {
     std::function<std::vector<Datum>(const Snapshot&, Progress&)> evaluate;
 };
 
-/// The model after all the edits. One that is refused throws an Error with the reason, and nothing has changed.
-/// Elements keep their ids, and new ones get the ids from the old model's limits on; only converting the opset numbers
-/// all anew. Some edits take long (passes, weights from files), so the window calls this in the background.
+/// What applying edits did beyond changing the model.
+struct EditEffects {
+    /// The elements were numbered anew, so ids mean other things.
+    bool renumbers = false;
+    /// The result is a part of the model, and not a new version of it.
+    bool extracts = false;
+    /// Some element was named by its id, which holds for the one file alone.
+    bool usesIds = false;
+};
+
+struct EditResult {
+    Model model;
+    EditEffects effects;
+};
+
+/// The model after all the edits, with declared types that fit it. One that is refused throws an Error with the reason,
+/// and nothing has changed. Elements keep their ids, and new ones get the ids from the old model's limits on; only
+/// converting the opset numbers all anew. Some edits take long (passes, weights from files), so the window calls this
+/// in the background.
 Model applyEdits(const Model& model, std::span<const Edit> edits, const EditContext& context = {},
                  Progress& progress = Progress::unwatched());
+
+/// The same, with the effects.
+EditResult applyEditsWithEffects(const Model& model, std::span<const Edit> edits, const EditContext& context = {},
+                                 Progress& progress = Progress::unwatched());
 
 /// `{"version": 1, "edits": [...]}`
 std::string editScriptText(std::span<const Edit> edits);

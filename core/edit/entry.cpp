@@ -1,5 +1,6 @@
 #include "core/edit/entry.h"
 
+#include "core/analysis/onnx/declarations.h"
 #include "core/analysis/schema.h"
 #include "core/formats/literal.h"
 #include "core/formats/tensor_files/tensor_files.h"
@@ -19,10 +20,21 @@ constexpr std::size_t maxCount = 1'000'000;
 
 } // namespace
 
-Entry::Entry(Model& target, const json& fields, const EditContext& editContext, Progress& editProgress)
-    : model(target), context(editContext), progress(editProgress), fields_(fields),
+void ScriptState::updateTypes(Model& model) {
+    if (model.family() == Family::Onnx) {
+        inference::followEdits(typed, model, declared, progress);
+    }
+    typed = model;
+}
+
+Entry::Entry(Model& target, const json& fields, ScriptState& state)
+    : model(target), script(state), context(state.context), progress(state.progress), fields_(fields),
       scope_(fields.contains("graph") ? Selectors::graph(target, fields["graph"]) : GraphId()),
       selectors_(target, scope_) {}
+
+bool Entry::usesIds() const {
+    return selectors_.hasSeenId() || (has("graph") && !at("graph").is_string());
+}
 
 bool Entry::has(const char* key) const {
     return fields_.contains(key);

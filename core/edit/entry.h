@@ -3,21 +3,41 @@
 #include "core/edit/edit.h"
 #include "core/edit/selectors.h"
 
+#include <unordered_set>
+
 namespace graphloupe::edits {
+
+/// What lasts from one entry of a script to the next.
+struct ScriptState {
+    const EditContext& context;
+    Progress& progress;
+    /// The model when its declared types were last up to date.
+    Model typed;
+    /// The values that the script has given a type on purpose.
+    std::unordered_set<ValueId> declared;
+    EditEffects effects;
+
+    /// Brings the declared types up to date with the edits so far.
+    void updateTypes(Model& model);
+};
 
 /// One entry of a script, with the model that it is being applied to. A key that is missing or of the wrong kind is
 /// an Error.
 class Entry {
 public:
-    Entry(Model& target, const nlohmann::json& fields, const EditContext& editContext, Progress& editProgress);
+    Entry(Model& target, const nlohmann::json& fields, ScriptState& state);
 
     Model& model;
+    ScriptState& script;
     const EditContext& context;
     Progress& progress;
 
     /// The one that `"graph"` names, or else the entry graph.
     GraphId graph() const { return scope_ ? scope_ : model.entry; }
     Selectors& selectors() { return selectors_; }
+
+    /// Whether an element that has been looked up was named by its id.
+    bool usesIds() const;
 
     bool has(const char* key) const;
     /// Absent or null.

@@ -102,6 +102,25 @@ void removeParametersOutside(Model& model, GraphId graph, const std::set<ValueId
     }
 }
 
+/// The annex stays, with its weights, where the region computes all else that it needs.
+void keepOrDropAnnex(Model& model, Region& region) {
+    const auto isKept = [&](ValueId id) {
+        const bool isCut = std::ranges::count(region.inputs, id) > 0 && model[id].role == Value::Role::Constant;
+        return !isCut && (region.needed.contains(id) || model[id].role == Value::Role::Constant);
+    };
+    if (model.annex.name.empty()) {
+        return;
+    }
+    if (region.graph == mainGraph(model) && std::ranges::all_of(model.annex.values, isKept)) {
+        region.needed.insert(model.annex.values.begin(), model.annex.values.end());
+        return;
+    }
+    model.diagnostics.push_back(
+        {Severity::Warning,
+         fmt::format("the extracted part has no {}, which needs values outside it", model.annex.name)});
+    model.annex = {};
+}
+
 /// Keeps ids and residues, so that what remains is saved as it was read.
 void trimInPlace(Model& model, const Region& region, const std::vector<ValueId>& outputs) {
     FreshNames names(model);
@@ -189,7 +208,8 @@ void copyInto(Model& model, GraphId target, const Region& region, const std::vec
 } // namespace
 
 void keepOnlyBetween(Model& model, std::vector<ValueId> inputs, const std::vector<ValueId>& outputs) {
-    const Region region = findRegion(model, inputs, outputs);
+    Region region = findRegion(model, inputs, outputs);
+    keepOrDropAnnex(model, region);
     inputs = region.inputs;
     inputs.insert(inputs.end(), outputs.begin(), outputs.end());
     declareTypes(model, inputs, Progress::unwatched());
@@ -211,7 +231,9 @@ void applyExtract(Entry& entry) {
     if (kept.empty()) {
         fail("an extracted model needs an output");
     }
+    entry.script.updateTypes(entry.model);
     keepOnlyBetween(entry.model, entry.has("inputs") ? entry.values("inputs") : std::vector<ValueId>(), kept);
+    entry.script.effects.extracts = true;
 }
 
 } // namespace graphloupe::edits

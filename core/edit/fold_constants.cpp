@@ -13,9 +13,9 @@
 namespace graphloupe::edits {
 namespace {
 
-/// Values that an in-place operator or an assignment changes, and those that they may be views of.
+/// Values that an in-place operator, an assignment or training changes, and those that they may be views of.
 ValueSet changingValues(const Model& model) {
-    ValueSet changing;
+    ValueSet changing(model.annex.values.begin(), model.annex.values.end());
     for (const GraphId graph : model.graphs()) {
         for (const NodeId node : model[graph].nodes) {
             addBases(model, writtenValues(model, node), changing);

@@ -13,6 +13,9 @@ FreshNames::FreshNames(const Model& model) : values_(model.valueLimit()), nodes_
             values_.try_emplace(model[value].name);
         }
     }
+    for (const std::string& name : model.annex.names) {
+        values_.try_emplace(name);
+    }
     for (NodeId node{0}; node.index < model.nodeLimit(); ++node.index) {
         if (model.contains(node)) {
             nodes_.try_emplace(model[node].name);
@@ -31,6 +34,9 @@ std::string FreshNames::take(Taken& taken, const std::string& wanted) {
 void requireFreeName(const Model& model, GraphId graph, const std::string& name, ValueId except) {
     if (name.empty()) {
         fail("a value needs a name");
+    }
+    if (std::ranges::count(model.annex.names, name) > 0) {
+        fail("the name '{}' is taken by a value in the model's {}", printable(name), model.annex.name);
     }
     for (ValueId id{0}; id.index < model.valueLimit(); ++id.index) {
         const Value& other = model[id];

@@ -120,7 +120,7 @@ void bindAttributes(Node& node, const Node& call, const Graph& function) {
     std::erase_if(node.attributes, [](const Attribute& a) { return a.value.isNone() && a.reference.empty(); });
 }
 
-void removeUnreachableGraphs(Model& model, std::vector<GraphId> roots) {
+std::vector<GraphId> reachableGraphs(const Model& model, std::vector<GraphId> roots) {
     std::unordered_set<GraphId> reached(roots.begin(), roots.end());
     for (std::size_t next = 0; next < roots.size(); ++next) {
         for (const GraphId graph : referencedGraphs(model, roots[next])) {
@@ -129,6 +129,13 @@ void removeUnreachableGraphs(Model& model, std::vector<GraphId> roots) {
             }
         }
     }
+    return roots;
+}
+
+void removeUnreachableGraphs(Model& model, std::vector<GraphId> roots) {
+    roots.insert(roots.end(), model.annex.functions.begin(), model.annex.functions.end());
+    roots = reachableGraphs(model, std::move(roots));
+    const std::unordered_set<GraphId> reached(roots.begin(), roots.end());
     for (const GraphId graph : model.topLevelGraphs()) {
         if (!reached.contains(graph)) {
             model.removeGraph(graph);

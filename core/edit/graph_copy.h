@@ -36,7 +36,9 @@ private:
 
 /// Gives a node of `function` the attributes that it refers to: those of `call`, or else the defaults.
 void bindAttributes(Node& node, const Node& call, const Graph& function);
-/// Removes the top-level graphs that cannot be reached from `roots`.
+/// `roots`, and the top-level graphs that they lead to.
+std::vector<GraphId> reachableGraphs(const Model& model, std::vector<GraphId> roots);
+/// Removes the top-level graphs that neither `roots` nor the annex lead to.
 void removeUnreachableGraphs(Model& model, std::vector<GraphId> roots);
 /// The top-level graphs that the nodes of the graph, or of those within it, call or name.
 std::vector<GraphId> referencedGraphs(const Model& model, GraphId graph);

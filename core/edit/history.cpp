@@ -4,6 +4,21 @@
 
 namespace graphloupe {
 
+std::optional<std::size_t> History::positionOf(const Snapshot& state) const {
+    for (std::size_t position = 0; position <= steps_.size(); ++position) {
+        if (stateAt(position) == state) {
+            return position;
+        }
+    }
+    return std::nullopt;
+}
+
+bool History::sharesIds(std::size_t one, std::size_t other) const {
+    const auto [first, last] = std::minmax(one, other);
+    return std::ranges::none_of(std::span(steps_).subspan(first, last - first),
+                                [](const Step& step) { return step.effects.renumbers; });
+}
+
 void History::push(Step step) {
     steps_.resize(position_++);
     steps_.push_back(std::move(step));

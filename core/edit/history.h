@@ -11,12 +11,19 @@ public:
         std::string description;
         std::vector<Edit> edits;
         Snapshot result;
+        EditEffects effects;
     };
 
     explicit History(Snapshot original) : original_(std::move(original)) {}
 
     const Snapshot& original() const { return original_; }
-    const Snapshot& current() const { return position_ == 0 ? original_ : steps_[position_ - 1].result; }
+    const Snapshot& current() const { return stateAt(position_); }
+    const Snapshot& stateAt(std::size_t position) const {
+        return position == 0 ? original_ : steps_[position - 1].result;
+    }
+    std::optional<std::size_t> positionOf(const Snapshot& state) const;
+    /// Whether ids mean the same at both positions.
+    bool sharesIds(std::size_t one, std::size_t other) const;
     /// Those from position() on have been undone.
     const std::vector<Step>& steps() const { return steps_; }
     std::size_t position() const { return position_; }

@@ -116,7 +116,7 @@ void setGivenAttributes(Entry& entry, NodeId node) {
     }
     for (const auto& attribute : entry.at("attributes").get_ref<const json::object_t&>()) {
         const json fields{{"to", attribute.second}};
-        Entry given(entry.model, fields, entry.context, entry.progress);
+        Entry given(entry.model, fields, entry.script);
         setAttributeOrArgument(given, node, attribute.first);
     }
 }

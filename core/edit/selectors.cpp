@@ -64,6 +64,7 @@ Id<Element> Selectors::find(const std::string& name, std::unordered_map<std::str
 
 ValueId Selectors::value(const json& selector) {
     if (!selector.is_string()) {
+        hasSeenId_ = true;
         return byId<Value>(model_, selector, "value");
     }
     const ValueId found = find(selector, &Names::values);
@@ -72,6 +73,7 @@ ValueId Selectors::value(const json& selector) {
 
 NodeId Selectors::node(const json& selector) {
     if (!selector.is_string()) {
+        hasSeenId_ = true;
         return byId<Node>(model_, selector, "node");
     }
     const NodeId found = find(selector, &Names::nodes);

@@ -19,6 +19,8 @@ public:
     NodeId node(const nlohmann::json& selector);
     static GraphId graph(const Model& model, const nlohmann::json& selector);
 
+    bool hasSeenId() const { return hasSeenId_; }
+
     nlohmann::json of(ValueId value);
     nlohmann::json of(NodeId node);
     static nlohmann::json of(const Model& model, GraphId graph);
@@ -35,6 +37,7 @@ private:
 
     const Model& model_;
     GraphId scope_;
+    bool hasSeenId_ = false;
     std::unordered_map<GraphId, Names> names_;
 };
 

@@ -130,6 +130,9 @@ void applyMakeInput(Entry& entry) {
     if (model[value].role == Value::Role::Input && !model[value].constant) {
         fail("'{}' is an input already", printable(model[value].name));
     }
+    if (model[value].producer) {
+        entry.script.updateTypes(model);
+    }
     declareTypes(model, {&value, 1}, entry.progress);
     if (model[value].role == Value::Role::Input) {
         const std::vector<ValueId> order = model[model[value].graph].inputs;

@@ -95,6 +95,7 @@ void applySetShape(Entry& entry) {
     }
     declareTypes(model, {&value, 1}, entry.progress);
     tensorTypeOf(model, value).shape = shape;
+    entry.script.declared.insert(value);
 }
 
 void applySetDType(Entry& entry) {
@@ -111,9 +112,11 @@ void applySetDType(Entry& entry) {
         }
     }
     tensorTypeOf(model, value).dtype = dtype;
+    entry.script.declared.insert(value);
 }
 
 void applyUpdateShapes(Entry& entry) {
+    entry.script.updateTypes(entry.model);
     const InferredShapes shapes = inferShapes(entry.model, entry.progress);
     for (const Diagnostic& conflict : shapes.conflicts) {
         if (conflict.value) {
@@ -139,6 +142,9 @@ void applyAddWeight(Entry& entry) {
 void applyFreeze(Entry& entry) {
     Model& model = entry.model;
     const ValueId value = entry.value();
+    if (model[value].producer) {
+        entry.script.updateTypes(model);
+    }
     declareTypes(model, {&value, 1}, entry.progress);
     const Datum data = fittedData(entry, model[value].type);
     FreshNames names(model);

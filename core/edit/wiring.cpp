@@ -95,14 +95,17 @@ void detach(Model& model, ValueId value, FreshNames& names) {
     }
     const std::string name = names.forValue(model[value].name + "_unused");
     replaceResult(model, value, model.addUndefined(model[value].graph, name, model[value].type));
-    const auto isUsed = [&](ValueId output) { return output && !model[output].uses.empty(); };
+    const auto isUsed = [&](ValueId output) {
+        return output && (!model[output].uses.empty() || model.annex.needs(output));
+    };
     if (std::ranges::none_of(model[producer].outputs, isUsed) && !hasEffects(model, producer)) {
         model.removeNodes({&producer, 1});
     }
 }
 
 void removeIfUnused(Model& model, ValueId value) {
-    if (!model.contains(value) || !model[value].uses.empty() || model[value].role == Value::Role::Input) {
+    if (!model.contains(value) || !model[value].uses.empty() || model[value].role == Value::Role::Input ||
+        model.annex.needs(value)) {
         return;
     }
     const NodeId producer = model[value].producer;

@@ -1,11 +1,10 @@
 target_sources(graphloupe_core PRIVATE
   csv.cpp
-  literal.cpp
-  atomic_file.cpp
   data_file.cpp
   external_data.cpp
   foreign_files.cpp
   limit_checks.cpp
+  literal.cpp
   losses.cpp
   protobuf_blobs.cpp
   read.cpp

@@ -1,131 +1,128 @@
 #include "core/formats/data_file.h"
 
 #include "core/formats/protobuf_blobs.h"
-#include "core/formats/read.h"
-#include "core/formats/stored_tensors.h"
 #include "core/ir/error.h"
+#include "core/platform/source_file.h"
+
+#include <zlib.h>
 
 namespace graphloupe {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view dataSuffix = ".data";
-constexpr std::size_t tagLength = std::string_view(".01234567").size();
-
-/// A save goes through a link, so its data belongs where the link leads.
-fs::path resolved(const fs::path& path) {
+/// ONNX refuses a data file that is a link, of either kind.
+bool canStandFor(const fs::path& existing, AtomicFile& draft, Progress& progress) {
+    constexpr std::uint64_t piece = 8 << 20;
     std::error_code error;
-    const fs::path target = fs::weakly_canonical(fs::absolute(path), error);
-    return error ? path : target;
-}
-
-fs::path freshPath(const fs::path& modelPath) {
-    const std::string stem = resolved(modelPath).string();
-    const auto isTaken = [&](const fs::path& path) {
-        std::error_code error;
-        return fs::exists(fs::symlink_status(path, error)) ||
-               fs::exists(modelPath.parent_path() / path.filename(), error);
-    };
-    fs::path path = stem + std::string(dataSuffix);
-    while (isTaken(path)) {
-        path = fmt::format("{}.{:08x}{}", stem, std::random_device()(), dataSuffix);
-    }
-    return path;
-}
-
-bool isDataFileOf(std::string_view name, std::string_view modelName) {
-    if (name.size() < modelName.size() + dataSuffix.size() || !name.starts_with(modelName) ||
-        !name.ends_with(dataSuffix)) {
+    if (fs::is_symlink(existing, error) || fs::hard_link_count(existing, error) != 1 ||
+        fs::file_size(existing, error) != draft.size()) {
         return false;
     }
-    const std::string_view tag = name.substr(modelName.size(), name.size() - modelName.size() - dataSuffix.size());
-    return tag.empty() ||
-           (tag.size() == tagLength && tag[0] == '.' && tag.find_first_not_of("0123456789abcdef", 1) == tag.npos);
-}
-
-/// Such as `other.onnx` or `model.onnx.bak` beside `model.onnx`.
-bool mayBeModel(const std::string& name, const fs::path& modelPath) {
-    const auto has = [&](const std::string& part) { return name.find(part) != std::string::npos; };
-    return !name.ends_with(dataSuffix) && (has(".onnx") || has(modelPath.extension().string()));
-}
-
-/// Takes the model's data files out of `files`. False where it may have others: it, or a weight of it, cannot be read.
-bool strikeDataFilesOf(const fs::path& modelPath, std::set<fs::path>& files) {
-    std::set<fs::path> used;
-    bool isWhole = true;
     try {
-        forEachTensor(readModel(modelPath), [&](const Tensor& tensor, NodeId, ValueId) {
-            isWhole = isWhole && !tensor.isMissing();
-            if (const auto* stored = std::get_if<FileData>(&tensor.storage)) {
-                used.insert(stored->file->path());
+        const auto theirs = SourceFile::open(existing);
+        const auto ours = SourceFile::open(draft.draftPath());
+        for (std::uint64_t offset = 0; offset < draft.size(); offset += piece) {
+            progress.throwIfCancelled();
+            const std::uint64_t length = std::min(piece, draft.size() - offset);
+            if (theirs->read(offset, length).view() != ours->read(offset, length).view()) {
+                return false;
             }
-        });
+        }
+        return true;
     } catch (const Error&) {
         return false;
     }
-    for (const fs::path& file : used) {
-        files.erase(resolved(file));
-        files.erase(file);
-    }
-    return isWhole;
 }
 
 } // namespace
 
-DataFile::DataFile(const fs::path& modelPath) : path_(freshPath(modelPath)), file_(path_) {}
+DataFile::Copy::Copy(const fs::path& place, const fs::path& model)
+    : folder(place), file(place / model.filename(), model) {}
+
+DataFile::DataFile(SaveTarget target) : target_(std::move(target)) {
+    copies_.emplace_back(writeTarget(target_.path).parent_path(), target_.path);
+    const fs::path folderOfLink = writeTarget(fs::absolute(target_.path).parent_path());
+    if (std::error_code error; !fs::equivalent(folderOfLink, copies_.front().folder, error)) {
+        copies_.emplace_back(folderOfLink, target_.path);
+    }
+}
+
+void DataFile::write(std::string_view bytes) {
+    checksum_ = ::crc32_z(checksum_, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+    for (Copy& copy : copies_) {
+        copy.file.write(bytes);
+    }
+}
 
 std::uint64_t DataFile::append(const Tensor& tensor, Progress& progress) {
     // Runtimes map large tensors instead of copying them, if they begin on a page.
     const std::uint64_t alignment = storedByteCount(tensor) >= (1 << 20) ? 4096 : 16;
-    const std::uint64_t offset = (file_.size() + alignment - 1) / alignment * alignment;
+    const std::uint64_t size = copies_.front().file.size();
+    const std::uint64_t offset = (size + alignment - 1) / alignment * alignment;
     if (const auto* stored = std::get_if<FileData>(&tensor.storage)) {
         const auto [entry, isNew] = offsets_.try_emplace({stored->file.get(), stored->offset, stored->length}, offset);
         if (!isNew) {
             return entry->second;
         }
     }
-    file_.write(std::string(offset - file_.size(), '\0'));
+    write(std::string(offset - size, '\0'));
     streamTensor(tensor, [&](std::string_view bytes) {
         progress.throwIfCancelled();
-        file_.write(bytes);
+        if (!bytes.empty()) {
+            write(bytes);
+        }
     });
     return offset;
 }
 
-void DataFile::commitWith(AtomicFile& model) {
-    file_.commit();
-    try {
-        model.commit();
-    } catch (const Error&) {
-        std::error_code ignored;
-        fs::remove(path_, ignored);
-        throw;
-    }
+std::string DataFile::candidateName(std::uint32_t attempt) const {
+    const std::string stem = writeTarget(target_.path).filename().string();
+    return attempt == 0 ? stem + ".data" : fmt::format("{}.{:08x}.data", stem, checksum_ + attempt - 1);
 }
 
-void removeUnusedDataFiles(const fs::path& modelPath) {
-    const fs::path path = resolved(modelPath);
-    std::error_code error;
-    std::set<fs::path> unused;
-    std::deque<fs::path> models;
-    for (const fs::directory_entry& entry : fs::directory_iterator(path.parent_path(), error)) {
-        const std::string name = entry.path().filename().string();
-        if (isDataFileOf(name, path.filename().string())) {
-            unused.insert(entry.path());
-        } else if (entry.path() != path && mayBeModel(name, path)) {
-            models.push_back(entry.path());
+bool DataFile::tryName(const std::string& name, bool mayBeNew, const ModelWriter& writeModel, Progress& progress) {
+    std::vector<Copy*> toAdd;
+    for (Copy& copy : copies_) {
+        std::error_code error;
+        const bool isTaken = fs::exists(fs::symlink_status(copy.folder / name, error));
+        if (isTaken ? !canStandFor(copy.folder / name, copy.file, progress) : !mayBeNew) {
+            return false;
+        }
+        if (!isTaken) {
+            toAdd.push_back(&copy);
         }
     }
-    if (unused.empty() || !strikeDataFilesOf(path, unused)) {
-        return;
+    // All that is likely to fail comes before any file has its name.
+    AtomicFile model(target_.path);
+    writeModel(name, model);
+    model.flush();
+    for (Copy* copy : toAdd) {
+        copy->file.flush();
     }
-    for (; !unused.empty() && !models.empty(); models.pop_front()) {
-        strikeDataFilesOf(models.front(), unused);
+    for (Copy* copy : toAdd) {
+        // Another save may have taken the name meanwhile.
+        if (!copy->file.commitAsNew(name) && !canStandFor(copy->folder / name, copy->file, progress)) {
+            if (copy != toAdd.front()) {
+                fail("cannot write {}: another program has just made that file", (copy->folder / name).string());
+            }
+            return false;
+        }
     }
-    for (const fs::path& file : unused) {
-        fs::remove(file, error);
+    model.commit();
+    return true;
+}
+
+std::vector<fs::path> DataFile::commitWith(const ModelWriter& writeModel, Progress& progress) {
+    std::uint32_t attempt = 0;
+    while (!tryName(candidateName(attempt), attempt > 0 || target_.mayUsePlainName, writeModel, progress)) {
+        ++attempt;
     }
+    std::vector<fs::path> paths;
+    for (const Copy& copy : copies_) {
+        paths.push_back(copy.folder / candidateName(attempt));
+    }
+    return paths;
 }
 
 } // namespace graphloupe

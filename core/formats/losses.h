@@ -2,6 +2,7 @@
 
 #include "core/ir/model.h"
 
+#include <array>
 #include <map>
 
 namespace graphloupe {
@@ -20,5 +21,18 @@ public:
 private:
     std::map<std::string, std::vector<std::string>, std::less<>> subjects_;
 };
+
+/// What a format has no place for, though its reader supplies it. Only an edit to it is therefore a loss.
+struct DroppedEdits {
+    bool types = false;
+    bool dimensionNames = false;
+    bool resultNames = false;
+    bool nodeNames = false;
+    bool properties = false;
+    std::array<std::string_view, 2> exceptProperties;
+};
+
+/// A sentence for each kind. Ids mean the same in both models.
+std::vector<std::string> describeDroppedEdits(const Model& original, const Model& edited, DroppedEdits dropped);
 
 } // namespace graphloupe

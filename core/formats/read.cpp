@@ -8,6 +8,7 @@
 #include "core/formats/paste/text_format.h"
 #include "core/formats/torch_archive/torch_archive.h"
 #include "core/ir/error.h"
+#include "core/ir/gaps.h"
 #include "core/ir/lookup.h"
 
 namespace graphloupe {
@@ -47,10 +48,19 @@ Model readAnyFormat(const ByteSource& source, const ReadOptions& options, Progre
     throw Error(whyNoModel(source));
 }
 
+/// An empty picture would pass for a graph that computes nothing.
+void requireSomeNode(const Model& model) {
+    const auto gap = std::ranges::find_if(model.diagnostics, &Diagnostic::marksGap);
+    if (gap != model.diagnostics.end() && model.nodeLimit() == 0) {
+        fail("it begins like {}, but no node of it can be read: {}", formatInfo(model.format).title, gapText(*gap));
+    }
+}
+
 Model read(const ByteSource& source, std::string_view name, ReadOptions options, Progress& progress) {
     try {
         options.path = source.path();
         Model model = readAnyFormat(source, options, progress);
+        requireSomeNode(model);
         requireWithinLimits(model);
         model.path = source.path();
         model.file = source.file ? source.file : model.file;

@@ -1,47 +1,78 @@
 #include "core/formats/save.h"
 
-#include "core/formats/atomic_file.h"
 #include "core/formats/losses.h"
 #include "core/formats/mindspore/mindir.h"
 #include "core/formats/mindspore/text_writer.h"
 #include "core/formats/onnx/save.h"
+#include "core/formats/read.h"
+#include "core/formats/stored_tensors.h"
 #include "core/formats/torch_archive/torch_archive.h"
 #include "core/formats/torch_mlir/torch_mlir.h"
 #include "core/formats/torchscript_text/torchscript_text.h"
 #include "core/ir/error.h"
+#include "core/platform/atomic_file.h"
+#include "core/platform/source_file.h"
 
+#include <QFile>
 #include <QString>
+
+#include <set>
 
 namespace graphloupe {
 namespace {
 
+namespace fs = std::filesystem;
+using DataPaths = std::vector<fs::path>;
+
 struct Writer {
     Format format;
-    void (*save)(const Model&, const std::filesystem::path&, Format, Progress&);
+    DataPaths (*save)(const Model&, const SaveTarget&, Format, Progress&);
     std::vector<std::string> (*losses)(const Model&, Format);
+    DroppedEdits drops;
+    bool hasDataFiles = false;
     /// Null where it takes every model of its family.
     bool (*takes)(const Model&) = nullptr;
 };
 
+template <void (*save)(const Model&, const fs::path&, Format, Progress&)>
+DataPaths saveOneFile(const Model& model, const SaveTarget& target, Format format, Progress& progress) {
+    save(model, target.path, format, progress);
+    return {};
+}
+
 template <PrintedModel (*print)(const Model&)>
 constexpr Writer printedWriter(Format format) {
     return {format,
-            [](const Model& model, const std::filesystem::path& path, Format, Progress&) {
-                writeFileAtomically(path, print(model).text);
+            [](const Model& model, const SaveTarget& target, Format, Progress&) {
+                writeFileAtomically(target.path, print(model).text);
+                return DataPaths();
             },
-            [](const Model& model, Format) { return print(model).losses; }};
+            [](const Model& model, Format) { return print(model).losses; },
+            {.properties = true}};
 }
 
 constexpr Writer writers[] = {
-    {Format::TorchScriptArchive, saveTorchArchive, torchArchiveLosses, isFromTorchArchive},
-    {Format::Onnx, onnx_format::save, onnx_format::lossesOnSave},
-    {Format::OnnxProtobufText, onnx_format::save, onnx_format::lossesOnSave},
-    {Format::OnnxJson, onnx_format::save, onnx_format::lossesOnSave},
-    {Format::OnnxSyntax, onnx_format::save, onnx_format::lossesOnSave},
+    {Format::TorchScriptArchive,
+     saveOneFile<saveTorchArchive>,
+     torchArchiveLosses,
+     {.types = true, .resultNames = true, .nodeNames = true, .properties = true},
+     false,
+     isFromTorchArchive},
+    {Format::Onnx, onnx_format::save, onnx_format::lossesOnSave, {}, true},
+    {Format::OnnxProtobufText, onnx_format::save, onnx_format::lossesOnSave, {}, true},
+    {Format::OnnxJson, onnx_format::save, onnx_format::lossesOnSave, {}, true},
+    {Format::OnnxSyntax, onnx_format::save, onnx_format::lossesOnSave, {}, true},
     printedWriter<printTorchScript>(Format::TorchScriptText),
     printedWriter<printTorchMlir>(Format::TorchMlir),
-    {Format::MindSporeIr, mindspore::saveIrText, mindspore::lossesInIrText},
-    {Format::MindIr, mindspore::saveMindIr, mindspore::lossesInMindIr},
+    {Format::MindSporeIr,
+     saveOneFile<mindspore::saveIrText>,
+     mindspore::lossesInIrText,
+     {.resultNames = true, .properties = true}},
+    {Format::MindIr,
+     mindspore::saveMindIr,
+     mindspore::lossesInMindIr,
+     {.dimensionNames = true, .properties = true, .exceptProperties = {"producer_version", "model_version"}},
+     true},
 };
 
 /// Those beyond each format's usual one.
@@ -73,7 +104,7 @@ const Writer& writerFor(const Model& model, Format format) {
 std::vector<std::string> lossesOfReading(const Model& model) {
     Losses losses;
     for (const Diagnostic& diagnostic : model.diagnostics) {
-        if (diagnostic.message.starts_with("cannot read") && diagnostic.span.line > 0) {
+        if (diagnostic.kind == Diagnostic::Kind::Unread) {
             losses.add("Statements that could not be read are left out", fmt::format("line {}", diagnostic.span.line));
         }
     }
@@ -83,6 +114,36 @@ std::vector<std::string> lossesOfReading(const Model& model) {
         }
     }
     return losses.sentences();
+}
+
+std::set<fs::path> dataPathsOf(const Model& model) {
+    std::set<fs::path> paths;
+    for (const auto& file : dataFilesOf(model)) {
+        paths.insert(writeTarget(file->path()));
+    }
+    return paths;
+}
+
+/// The data files that a model on disk names.
+struct DataUse {
+    std::set<fs::path> dataFiles;
+    bool lacksData = false;
+};
+
+DataUse dataUseOf(const fs::path& path, Progress& progress) {
+    DataUse use;
+    // By a link and by its own name, a model finds its data in different folders.
+    for (const fs::path& name : std::set{fs::absolute(path), writeTarget(path)}) {
+        try {
+            const Model model = readModel(name, {}, progress);
+            use.lacksData = use.lacksData || hasMissingTensor(model);
+            use.dataFiles.merge(dataPathsOf(model));
+        } catch (const Error&) {
+            // What is absent, or no model, names no data file.
+            continue;
+        }
+    }
+    return use;
 }
 
 } // namespace
@@ -114,8 +175,43 @@ std::vector<std::string> lossesOnSave(const Model& model, Format format) {
     return losses;
 }
 
-void saveModel(const Model& model, const std::filesystem::path& path, Format format, Progress& progress) {
-    writerFor(model, format).save(model, path, format, progress);
+std::vector<std::string> editsLostOnSave(const Model& original, const Model& edited, Format format) {
+    return describeDroppedEdits(original, edited, writerFor(edited, format).drops);
+}
+
+std::vector<UnusedDataFile> saveModel(const Model& model, const fs::path& path, Format format, Progress& progress) {
+    const Writer& writer = writerFor(model, format);
+    const std::set<fs::path> ofSource = dataPathsOf(model);
+    if (ofSource.contains(writeTarget(path))) {
+        fail("cannot write {}: it holds the weights of the model", path.string());
+    }
+    DataUse replaced = writer.hasDataFiles ? dataUseOf(path, progress) : DataUse();
+    const bool mayUsePlainName = replaced.dataFiles.empty() && !replaced.lacksData && !hasMissingTensor(model);
+    for (const fs::path& used : writer.save(model, {path, mayUsePlainName}, format, progress)) {
+        replaced.dataFiles.erase(writeTarget(used));
+    }
+    std::error_code error;
+    const bool keepsSource = !model.path.empty() && !fs::equivalent(model.path, path, error);
+    const std::set<fs::path> ofKeptSource = keepsSource && !replaced.dataFiles.empty()
+                                                ? dataUseOf(model.path, Progress::unwatched()).dataFiles
+                                                : std::set<fs::path>();
+    std::vector<UnusedDataFile> unused;
+    for (const fs::path& file : replaced.dataFiles) {
+        if (const std::uint64_t size = fs::file_size(file, error); !error && file != writeTarget(path)) {
+            unused.push_back({file, size, ofKeptSource.contains(file)});
+        }
+    }
+    return unused;
+}
+
+void moveToTrash(const UnusedDataFile& unused, const fs::path& savedPath) {
+    const fs::path& path = unused.path;
+    if (dataUseOf(savedPath, Progress::unwatched()).dataFiles.contains(path)) {
+        fail("{} stays, since {} uses it again", path.string(), savedPath.string());
+    }
+    if (QFile file(path); !file.moveToTrash()) {
+        fail("cannot move {} to the trash: {}", path.string(), file.errorString().toStdString());
+    }
 }
 
 } // namespace graphloupe

@@ -1,5 +1,7 @@
 #include "core/formats/stored_tensors.h"
 
+#include <set>
+
 namespace graphloupe {
 namespace {
 
@@ -20,6 +22,9 @@ void visitDatum(const Datum& datum, NodeId node, ValueId value, const TensorVisi
 } // namespace
 
 void forEachTensor(const Model& model, const TensorVisitor& visit) {
+    for (const Tensor& tensor : model.annex.tensors) {
+        visit(tensor, {}, {});
+    }
     for (const GraphId graph : model.graphs()) {
         for (const Attribute& attribute : model[graph].attributes) {
             visitDatum(attribute.value, {}, {}, visit);
@@ -33,6 +38,22 @@ void forEachTensor(const Model& model, const TensorVisitor& visit) {
             }
         }
     }
+}
+
+std::vector<std::shared_ptr<const SourceFile>> dataFilesOf(const Model& model) {
+    std::set<std::shared_ptr<const SourceFile>> files;
+    forEachTensor(model, [&](const Tensor& tensor, NodeId, ValueId) {
+        if (const auto* stored = std::get_if<FileData>(&tensor.storage); stored && stored->file != model.file) {
+            files.insert(stored->file);
+        }
+    });
+    return {files.begin(), files.end()};
+}
+
+bool hasMissingTensor(const Model& model) {
+    bool any = false;
+    forEachTensor(model, [&](const Tensor& tensor, NodeId, ValueId) { any = any || tensor.isMissing(); });
+    return any;
 }
 
 } // namespace graphloupe

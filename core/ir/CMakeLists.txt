@@ -3,6 +3,7 @@ target_sources(graphloupe_ir PRIVATE
   dtype.cpp
   elements.cpp
   format.cpp
+  gaps.cpp
   lookup.cpp
   model.cpp
   narrow_float.cpp

@@ -24,12 +24,22 @@ constexpr std::string_view severityName(Severity severity) {
 
 /// Something wrong with a model, and as much of the place as is known.
 struct Diagnostic {
+    enum class Kind : std::uint8_t {
+        General,
+        Unread, ///< The text at `span` could not be read, and the model lacks what it says.
+        CutOff, ///< The text ends at `span`, in the middle of a graph.
+
+    };
+
     Severity severity = Severity::Error;
     std::string message;
     NodeId node;
     ValueId value;
     SourceSpan span;
+    Kind kind = Kind::General;
 
+    /// Whether the model is less than what its source describes.
+    bool marksGap() const { return kind == Kind::Unread || kind == Kind::CutOff; }
     bool operator==(const Diagnostic&) const = default;
 };
 

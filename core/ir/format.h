@@ -31,6 +31,8 @@ struct FormatInfo {
     std::string_view title;
     /// The usual one, for saving. Reading goes by content.
     std::string_view extension;
+    /// False for dumps, which leave weights out as a matter of course.
+    bool holdsWeights = false;
 };
 
 std::span<const FormatInfo> allFormats();

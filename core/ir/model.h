@@ -4,13 +4,35 @@
 #include "core/ir/graph.h"
 #include "core/ir/shared_table.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <memory>
 #include <span>
+#include <tuple>
 
 namespace graphloupe {
 
 class WireReader;
+
+/// A part of the file that is neither shown nor run, yet builds on the model: ONNX's `training_info`. Edits leave it
+/// what it needs, or are refused.
+struct Annex {
+    /// As the format calls it. Empty where there is none.
+    std::string name;
+    /// The part itself, without its tensors.
+    std::string residue;
+    std::vector<Tensor> tensors;
+    /// The values that it reads or writes, in ascending order.
+    std::vector<ValueId> values;
+    std::vector<GraphId> functions;
+    /// Those of its own values, which none of the model's may take.
+    std::vector<std::string> names;
+
+    bool needs(ValueId value) const { return std::ranges::binary_search(values, value); }
+    static auto fields(auto& self) {
+        return std::tie(self.name, self.residue, self.tensors, self.values, self.functions, self.names);
+    }
+};
 
 /// A network of any format.
 ///
@@ -42,6 +64,7 @@ public:
     Metadata metadata;
     /// What the reader found wrong.
     std::vector<Diagnostic> diagnostics;
+    Annex annex;
     std::string residue;
 
     Family family() const { return formatInfo(format).family; }

@@ -25,7 +25,7 @@ void attributeFields(auto& wire, auto& attribute) {
 }
 
 void diagnosticFields(auto& wire, auto& diagnostic) {
-    wire(diagnostic.severity, diagnostic.message, diagnostic.node, diagnostic.value, diagnostic.span);
+    wire(diagnostic.severity, diagnostic.message, diagnostic.node, diagnostic.value, diagnostic.span, diagnostic.kind);
 }
 
 void valueFields(auto& wire, auto& value) {
@@ -46,7 +46,7 @@ void graphFields(auto& wire, auto& graph) {
 // The source text and the source file stay behind: they serve the window alone.
 void modelFields(auto& wire, auto& model) {
     wire(model.format, model.path, model.dumps, model.dumpIndex, model.entry, model.focus, model.opsets,
-         model.properties, model.metadata, model.diagnostics, model.residue);
+         model.properties, model.metadata, model.diagnostics, model.annex, model.residue);
 }
 
 enum class Storage : std::uint8_t { Missing, Memory, Strings, File, Splat, Sparse };

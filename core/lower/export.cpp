@@ -1,6 +1,8 @@
 #include "core/lower/export.h"
 
+#include "core/edit/graph_copy.h"
 #include "core/ir/error.h"
+#include "core/ir/gaps.h"
 #include "core/ir/lookup.h"
 #include "core/ir/text.h"
 #include "core/lower/mindspore/primitives.h"
@@ -23,6 +25,15 @@ lower::Frontend frontendFor(const Model& source) {
         fail("the model is ONNX already");
     }
     return source.family() == Family::MindSpore ? mindspore::frontend() : aten::frontend();
+}
+
+void requireNoGap(const Model& source) {
+    const std::vector<const Diagnostic*> gaps = firstGaps(source);
+    for (const GraphId graph : edits::reachableGraphs(source, {source.entry})) {
+        if (const Diagnostic* gap = gaps[graph.index]) {
+            fail("cannot export a graph that was not read whole: {}", gapText(*gap));
+        }
+    }
 }
 
 /// `declared` with the dtypes and ranks that it lacks. The sizes of `example` are those of one run, and stay open.
@@ -170,6 +181,7 @@ Model exportToOnnx(const Model& source, const ExportOptions& options, Progress& 
     if (const std::vector<std::string> operators = operatorsWithoutRule(source); !operators.empty()) {
         fail("cannot export, since there is no rule for: {}", printable(fmt::to_string(fmt::join(operators, ", "))));
     }
+    requireNoGap(source);
     std::vector<std::string> madeUp;
     const Model complete = withAllWeights(source, options.setup, madeUp);
     if (!madeUp.empty() && !options.makeUpWeights) {

@@ -1,10 +1,12 @@
 target_sources(graphloupe_ir PRIVATE
+  atomic_file.cpp
   confinement.cpp
   display.cpp
   installation.cpp
+  interruptions.cpp
   memory.cpp
-  parent_pipes.cpp
   open_files.cpp
+  parent_pipes.cpp
   shared_library.cpp
   source_file.cpp
   text_locale.cpp

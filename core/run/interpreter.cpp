@@ -1,6 +1,7 @@
 #include "core/run/interpreter.h"
 
 #include "core/ir/error.h"
+#include "core/ir/gaps.h"
 #include "core/ir/limits.h"
 #include "core/ir/lookup.h"
 #include "core/ir/text.h"
@@ -31,6 +32,10 @@ void requireResults(const Node& node, std::size_t count) {
             fail("it has {} outputs, but gave {} results", node.outputs.size(), count);
         }
     }
+}
+
+[[noreturn]] void failAtGap(const Diagnostic& gap) {
+    fail("the run cannot go past {}", gapText(gap));
 }
 
 /// The frame whose values a new frame of a graph with that parent may read.
@@ -107,6 +112,9 @@ void Interpreter::execute() {
     signal(next_, trace_->last());
     program_->store().trim();
     const Node& node = model_[next_.node()];
+    if (const Diagnostic* gap = program_->gapIn(node.graph); gap && follows(node, *gap)) {
+        failAtGap(*gap);
+    }
     if (!takeSupplied(node) && !takeEarlier(node)) {
         runKernel(node);
     }
@@ -221,6 +229,11 @@ void Interpreter::settle() {
                 next_.frame = top_;
             }
             return;
+        } else if (const Diagnostic* gap = program_->gapIn(top_->graph());
+                   gap && (gap->kind == Diagnostic::Kind::Unread || !calls_.empty())) {
+            // Where the entry graph is merely cut off, nothing has been passed over.
+            next_ = calls_.empty() ? Location() : calls_.back().location;
+            failAtGap(*gap);
         } else if (!calls_.empty()) {
             results = leave();
         } else {

@@ -59,6 +59,7 @@ void saveNodeCase(const Model& model, NodeId node, std::span<const Datum> operan
     if (outputs.empty()) {
         fail("a node without outputs cannot be a model of its own");
     }
+    single.annex = {};
     edits::keepOnlyBetween(single, inputs, outputs);
 
     const std::filesystem::path dataFolder = folder / "test_data_set_0";

@@ -1,6 +1,7 @@
 #include "core/run/program.h"
 
 #include "core/ir/error.h"
+#include "core/ir/gaps.h"
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
 #include "core/run/same_stored.h"
@@ -45,8 +46,8 @@ std::set<std::string> missingWeights(const Model& model, const RunSetup& setup) 
 
 Program::Program(Snapshot model, Engine& engine, ValueStore& store)
     : model_(std::move(model)), engine_(engine), store_(store), provider_(engine.provider(model_->family())),
-      places_(model_->valueLimit()), plans_(model_->graphLimit()), steps_(model_->nodeLimit()),
-      weights_(model_->valueLimit()) {
+      places_(model_->valueLimit()), plans_(model_->graphLimit()), gaps_(firstGaps(*model_)),
+      steps_(model_->nodeLimit()), weights_(model_->valueLimit()) {
     for (ValueId id{0}; id.index < model_->valueLimit(); ++id.index) {
         const Value& value = (*model_)[id];
         if (value.removed || value.role == Value::Role::Undefined) {

@@ -42,6 +42,8 @@ public:
 
     const Place& place(ValueId value) const { return places_[value.index]; }
     const Plan& plan(GraphId graph);
+    /// The first place in the graph's text that could not be read, or null.
+    const Diagnostic* gapIn(GraphId graph) const { return gaps_[graph.index]; }
     /// In the plan of its graph.
     std::uint32_t stepOf(NodeId node);
     KernelTable& kernels(GraphId graph, const Bindings& bindings);
@@ -71,6 +73,7 @@ private:
     Provider& provider_;
     std::vector<Place> places_;
     std::vector<Plan> plans_;
+    std::vector<const Diagnostic*> gaps_;
     std::vector<std::uint32_t> steps_;
     std::map<std::pair<GraphId, const void*>, KernelTable> tables_;
     std::vector<RecordPtr> weights_;

@@ -1,9 +1,9 @@
 #include "widgets/compare/compare_window.h"
 
-#include "core/formats/atomic_file.h"
 #include "core/ir/error.h"
 #include "core/ir/lookup.h"
 #include "core/ir/text.h"
+#include "core/platform/atomic_file.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/compare/compare_prompts.h"
 #include "widgets/compare/findings_panel.h"
@@ -21,8 +21,20 @@
 #include <QRegularExpressionValidator>
 #include <QToolBar>
 
+#include <fmt/ranges.h>
+
+#include <ranges>
+
 namespace graphloupe {
 namespace {
+
+constexpr std::size_t mostSentences = 3;
+
+QString nothingShown(const ComparisonReport& report) {
+    const std::vector<std::string> doubts = report.doubts();
+    return QObject::tr("Nothing was shown: %1.")
+        .arg(displayText(fmt::to_string(fmt::join(doubts | std::views::take(mostSentences), "; "))));
+}
 
 void addToleranceField(QToolBar& bar, const QString& name, double& tolerance, const std::function<void()>& changed) {
     auto* field = new QLineEdit(QString::number(tolerance));
@@ -70,6 +82,11 @@ CompareWindow::CompareWindow(std::function<Comparison::Models(Progress&)> load, 
     column->addWidget(rows, 1);
     canvases_->canvas(true).setFocus();
 
+    connect(&comparison_, &Comparison::structureReady, this, [this] {
+        if (comparison_.report().verdict() == ComparisonReport::Verdict::NothingShown) {
+            banner_->showMessage(nothingShown(comparison_.report()), Severity::Warning);
+        }
+    });
     connect(&comparison_, &Comparison::numbersReady, this, &CompareWindow::showOutcome);
     connect(&comparison_, &Comparison::failed, this, [this](const QString& message) {
         banner_->showMessage(message, Severity::Error);
@@ -166,6 +183,7 @@ void CompareWindow::goToFirstDivergence() {
 void CompareWindow::showOutcome() {
     isRunCurrent_ = true;
     const NumericComparison& numbers = *comparison_.numbers();
+    const ComparisonReport report = comparison_.report();
     QStringList sentences;
     if (const ValuePair* first = numbers.firstDivergence()) {
         const Model& b = comparison_.b();
@@ -175,19 +193,29 @@ void CompareWindow::showOutcome() {
         findings_->setCurrentIndex(1);
         findings_->markPair(first - numbers.pairs.data());
         showPair(*first);
+    } else if (report.verdict() == ComparisonReport::Verdict::NothingShown) {
+        sentences << nothingShown(report);
+    } else if (report.differs() && report.failures().empty()) {
+        sentences << tr("The outputs differ.");
     } else {
         sentences << tr("No divergence in %1.").arg(counted(numbers.pairs.size(), tr("pair")));
     }
-    for (const std::string& failure : comparison_.report().failures()) {
-        sentences << displayText(failure) + '.';
+    for (const std::vector<std::string>& notes : {report.failures(), report.outputNotes()}) {
+        for (const std::string& note : notes | std::views::take(mostSentences)) {
+            const QString sentence = displayText(note);
+            sentences << sentence.first(1).toUpper() + sentence.sliced(1) + '.';
+        }
     }
-    if (!comparison_.generatedInputs().empty()) {
+    if (!comparison_.inputTrial().empty()) {
+        sentences << tr("The usual inputs gave only NaNs or empty outputs, so these are %1.")
+                         .arg(displayText(comparison_.inputTrial()));
+    } else if (!comparison_.generatedInputs().empty()) {
         sentences << tr("The inputs were generated.");
     }
     if (!numbers.a.madeUpWeights.empty() || !numbers.b.madeUpWeights.empty()) {
         sentences << tr("Weights that a file leaves out were made up.");
     }
-    banner_->showMessage(sentences.join(' '), comparison_.report().differs() ? Severity::Warning : Severity::Note);
+    banner_->showMessage(sentences.join(' '), report.differs() ? Severity::Warning : Severity::Note);
 }
 
 void CompareWindow::showPair(const ValuePair& pair) {

@@ -27,10 +27,10 @@ Comparison::Comparison(std::function<Models(Progress&)> load, QObject* parent) :
 void Comparison::run() {
     job_.start(
         [structure = structure_, options = options, mapping = inputMapping](Progress& progress) {
-            Run run{structure->models, options};
-            run.generatedInputs = shareInputs(run.models.a, run.models.b, mapping);
-            run.numbers = compareRuns(run.models.a, run.models.b, structure->matching, options, progress);
-            return run;
+            const Models& models = structure->models;
+            const SharedRun run =
+                compareOnSharedInputs(models.a, models.b, mapping, structure->matching, options, progress);
+            return Run{{run.a, run.b}, options, run.generatedInputs, run.trial, run.numbers};
         },
         [this](Run run) {
             run_ = std::move(run);

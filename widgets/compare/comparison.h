@@ -39,6 +39,8 @@ public:
     /// Those of the last run, or before one the present ones.
     const NumericOptions& ranOptions() const { return run_ ? run_->options : options; }
     const std::vector<std::string>& generatedInputs() const { return run_->generatedInputs; }
+    /// How they were made, where the usual ones showed nothing.
+    const std::string& inputTrial() const { return run_->trial; }
     /// The pair of one of B's values, or else of one of A's. Null where there is none.
     const ValuePair* pairOf(ValueId value, bool ofB) const;
 
@@ -69,6 +71,7 @@ private:
         Models models;
         NumericOptions options;
         std::vector<std::string> generatedInputs;
+        std::string trial;
         NumericComparison numbers;
     };
 

@@ -89,7 +89,7 @@ BreakpointsPanel::BreakpointsPanel(DebugSession& session)
     connect(list_, &QTreeWidget::itemActivated, this, [this](QTreeWidgetItem* row) {
         const NodeId node = session_.breakpoints()[list_->indexOfTopLevelItem(row)].breakpoint.node;
         if (session_.model().contains(node)) {
-            session_.document().goTo(node);
+            session_.document().navigation().goTo(node);
         }
     });
 }
@@ -106,7 +106,7 @@ Breakpoint BreakpointsPanel::entered() const {
     Breakpoint breakpoint{static_cast<Kind>(kind_->currentIndex())};
     const std::string text = text_->text().trimmed().toStdString();
     if (breakpoint.kind == Kind::Node ? text.empty() : !selectedOnly_->isHidden() && selectedOnly_->isChecked()) {
-        breakpoint.node = session_.document().selection().node();
+        breakpoint.node = session_.document().navigation().selection().node();
         if (!breakpoint.node) {
             fail("Select one node for the breakpoint.");
         }

@@ -24,8 +24,9 @@ CallStackPanel::CallStackPanel(DebugSession& session)
     followRun();
     connect(frames_, &QTreeWidget::currentItemChanged, this,
             [this](QTreeWidgetItem* row) { chooseFrame(frames_->indexOfTopLevelItem(row)); });
-    connect(values_, &QTreeWidget::itemClicked, this,
-            [this](const QTreeWidgetItem* row) { session_.document().select(Selection::of(valueOf(row))); });
+    connect(values_, &QTreeWidget::itemClicked, this, [this](const QTreeWidgetItem* row) {
+        session_.document().navigation().select(Selection::of(valueOf(row)));
+    });
 }
 
 void CallStackPanel::chooseFrame(int index) {
@@ -34,7 +35,7 @@ void CallStackPanel::chooseFrame(int index) {
     }
     session_.selectFrame(index);
     if (const NodeId node = session_.state().stack[index].node) {
-        session_.document().goTo(node);
+        session_.document().navigation().goTo(node);
     }
 }
 

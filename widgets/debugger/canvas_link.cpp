@@ -112,7 +112,7 @@ void CanvasLink::seekStartOfGroup() {
 void CanvasLink::revealCurrent() {
     const RunState& state = session_.state();
     if (state.node) {
-        session_.document().showGraph(session_.model()[state.node].graph);
+        session_.document().navigation().showGraph(session_.model()[state.node].graph);
         canvas_.reveal(state.node, !state.message.empty() || state.reason == RunState::Reason::Breakpoint);
     }
 }

@@ -33,7 +33,7 @@ struct Debugger::Parts {
     void askKernel();
     QWidget* wrap(QWidget* panel);
 
-    const Selection& selection() const { return session.document().selection(); }
+    const Selection& selection() const { return session.document().navigation().selection(); }
     /// The selected node, or the one that makes the selected value.
     NodeId targetNode() const;
     /// The selected value, or else the selected node's operand that was clicked, or its output.
@@ -261,9 +261,9 @@ void Debugger::Parts::showArrival() {
         const ValueId value = state.status == RunStatus::Finished && !outputs.empty() ? outputs[0] : state.value;
         ownSelection = state.node ? Selection::of(state.node) : value ? Selection::of(value) : Selection();
         if (state.status == RunStatus::Finished) {
-            document.showGraph(model.entry);
+            document.navigation().showGraph(model.entry);
         }
-        document.select(ownSelection);
+        document.navigation().select(ownSelection);
     }
     link.revealCurrent();
     if (std::exchange(seekingNan, false) && state.status == RunStatus::Finished) {

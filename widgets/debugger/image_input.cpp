@@ -87,17 +87,6 @@ std::span<const ImagePreset> imagePresets() {
     return presets;
 }
 
-Type withDims(Type type, const std::map<std::string, std::int64_t>& dims) {
-    if (type.shape) {
-        for (Dim& dim : *type.shape) {
-            if (!dim.isFixed() && dims.contains(dim.symbol)) {
-                dim = {dims.at(dim.symbol)};
-            }
-        }
-    }
-    return type;
-}
-
 bool isImageFile(const std::filesystem::path& path) {
     return !QImageReader::imageFormat(toQString(path)).isEmpty();
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/ir/tensor.h"
+#include "core/workflows/value_choice.h"
 
 #include <array>
 #include <filesystem>
@@ -22,20 +22,6 @@ struct ImagePreset {
 };
 
 std::span<const ImagePreset> imagePresets();
-
-struct ImageOptions {
-    enum class Resize : std::uint8_t { Stretch, Crop, Pad };
-    enum class Layout : std::uint8_t { Automatic, ChannelsFirst, ChannelsLast };
-
-    Resize resize = Resize::Stretch;
-    Layout layout = Layout::Automatic;
-    std::string preset = "unit";
-
-    bool operator==(const ImageOptions&) const = default;
-};
-
-/// Fixes the symbolic dimensions that have been given a size.
-Type withDims(Type type, const std::map<std::string, std::int64_t>& dims);
 
 bool isImageFile(const std::filesystem::path& path);
 

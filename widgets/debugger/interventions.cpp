@@ -23,7 +23,8 @@ void Interventions::replaceValue(ValueId value) {
     session_.client().summarize({reference}, this, [this, reference](const Reply<std::vector<ValueSummary>>& reply) {
         const bool exists = reply.error.empty() && reply.value[0].exists;
         const ValueDialog::Wanted wanted{session_.model()[reference.value].name,
-                                         exists ? reply.value[0].type : session_.document().typeOf(reference.value)};
+                                         exists ? reply.value[0].type
+                                                : session_.document().analysis().typeOf(reference.value)};
         open(new ValueDialog(
             &parent_, tr("Replace Value"),
             tr("The run goes on with this instead, until you stop it. The model stays as it is."), {wanted},
@@ -38,7 +39,7 @@ void Interventions::supplyResult() {
     std::vector<ValueDialog::Wanted> wanted;
     for (const ValueId output : slots) {
         if (output) {
-            wanted.push_back({model[output].name, session_.document().typeOf(output)});
+            wanted.push_back({model[output].name, session_.document().analysis().typeOf(output)});
         }
     }
     const QString explanation = wanted.empty() ? tr("%1 has no outputs. The run goes on as if it had succeeded.")

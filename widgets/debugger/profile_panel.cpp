@@ -129,7 +129,7 @@ ProfilePanel::ProfilePanel(DebugSession& session, const QList<QAction*>& overlay
     connect(list_, &QTreeWidget::itemSelectionChanged, this, [this] {
         const auto* row = static_cast<ProfileRow*>(list_->selectedItems().value(0));
         if (row && session_.model().contains(row->node())) {
-            session_.document().goTo(row->node());
+            session_.document().navigation().goTo(row->node());
         }
     });
 }

@@ -1,8 +1,7 @@
 #include "widgets/debugger/run_choices.h"
 
-#include "core/formats/literal.h"
-#include "core/formats/tensor_files/tensor_files.h"
 #include "core/ir/error.h"
+#include "core/workflows/input_binding.h"
 #include "widgets/common/plain_text.h"
 
 #include <QCryptographicHash>
@@ -66,28 +65,6 @@ ValueChoice fromStored(const QVariantMap& stored) {
 }
 
 } // namespace
-
-Datum makeValue(const ValueChoice& choice, const std::string& name, const Type& type) {
-    using Source = ValueChoice::Source;
-    if ((choice.source == Source::File || choice.source == Source::Image) && choice.file.empty()) {
-        fail("choose a file");
-    }
-    // A list of numbers is a tensor unless the type says otherwise.
-    const Type wanted = type.isKnown() ? type : Type::tensor(DType::Unknown);
-    switch (choice.source) {
-    case Source::Literal:
-        if (choice.literal.empty()) {
-            fail("type a value, such as [[1, 2], [3, 4]]");
-        }
-        return parseLiteral(choice.literal, wanted);
-    case Source::File: return narrowedTo(type, readTensorValue(choice.file, name, type));
-    case Source::Image: return Datum::ofTensor(readImageInput(choice.file, type, choice.image));
-    default: break;
-    }
-    Model holder;
-    const ValueId input = holder.addInput(holder.addGraph({}), name, wanted);
-    return generateInput(holder, input, {.generators = {{name, choice.generator}}});
-}
 
 void RunChoices::overrideMemory(std::uint64_t bytes) {
     overridingMiB = static_cast<int>(std::clamp<std::uint64_t>(bytes >> 20, 1, INT_MAX));
@@ -153,25 +130,12 @@ PreparedSetup prepareSetup(const Model& model, const RunChoices& choices) {
     for (const ValueId input : model[model.entry].inputs) {
         const std::string& name = model[input].name;
         const auto found = choices.inputs.find(name);
-        if (found == choices.inputs.end() || found->second.source == ValueChoice::Source::Automatic) {
-            continue;
+        if (found != choices.inputs.end()) {
+            attempt(input, [&] { bindInput(setup, model, input, found->second, readImageInput); });
         }
-        if (found->second.source == ValueChoice::Source::Generator) {
-            setup.generators[name] = found->second.generator;
-            continue;
-        }
-        attempt(input, [&] {
-            const Datum value = makeValue(found->second, name, withDims(model[input].type, setup.dims));
-            checkInput(model, input, value);
-            setup.inputs[name] = value;
-        });
     }
     if (!choices.weights.empty()) {
-        attempt({}, [&] {
-            for (const NamedDatum& weight : readTensorFile(choices.weights)) {
-                setup.weights[weight.name] = weight.value;
-            }
-        });
+        attempt({}, [&] { bindWeights(setup, choices.weights); });
     }
     return prepared;
 }

@@ -5,22 +5,6 @@
 
 namespace graphloupe {
 
-/// Where the user wants a value to come from.
-struct ValueChoice {
-    enum class Source : std::uint8_t { Automatic, Literal, File, Image, Generator };
-
-    Source source = Source::Automatic;
-    std::string literal;
-    std::filesystem::path file;
-    ImageOptions image;
-    Generator generator;
-
-    bool operator==(const ValueChoice&) const = default;
-};
-
-/// Reads or makes the value. `name` picks it from a file of several.
-Datum makeValue(const ValueChoice& choice, const std::string& name, const Type& type);
-
 /// What the Inputs panel holds.
 struct RunChoices {
     std::map<std::string, ValueChoice> inputs;

@@ -72,7 +72,8 @@ TensorPanel::TensorPanel(DebugSession& session, QAction* loadWeights, QList<QAct
     });
     connect(operands_, &QTreeWidget::itemActivated, this, [this](const QTreeWidgetItem* row) {
         const NodeId producer = session_.model()[valueOf(row)].producer;
-        producer ? session_.document().goTo(producer) : session_.document().goTo(valueOf(row));
+        producer ? session_.document().navigation().goTo(producer)
+                 : session_.document().navigation().goTo(valueOf(row));
     });
     connect(view_, &TensorView::notice, this, [this](const QString& message, bool isError) {
         session_.tell(message, isError ? Severity::Error : Severity::Note);
@@ -126,8 +127,9 @@ ValueId TensorPanel::pickedValue() const {
 
 void TensorPanel::refresh() {
     const Model& model = session_.model();
-    const Selection selection =
-        pin_->isChecked() && model.contains(shown_) ? Selection::of(shown_) : session_.document().selection();
+    const Selection selection = pin_->isChecked() && model.contains(shown_)
+                                    ? Selection::of(shown_)
+                                    : session_.document().navigation().selection();
     std::vector<ListedValue> values = operandsOf(model, selection.nodes);
     for (ListedValue& operand : values) {
         operand.asReturned = operand.icon != "output" && selection.node() && selection.node() == session_.state().node;

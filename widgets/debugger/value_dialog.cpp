@@ -11,7 +11,7 @@ namespace graphloupe {
 namespace {
 
 Datum makeChecked(const ValueChoice& choice, const ValueDialog::Wanted& wanted) {
-    Datum value = makeValue(choice, wanted.name, wanted.type);
+    Datum value = makeValue(choice, wanted.name, wanted.type, readImageInput);
     // Another shape may be just what the user wants to try, but another dtype would only fail the next node.
     if (value.isTensor() && wanted.type.isTensor() && wanted.type.dtype != DType::Unknown &&
         value.tensor().dtype != wanted.type.dtype) {

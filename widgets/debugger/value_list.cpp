@@ -47,7 +47,7 @@ void showRows(QTreeWidget* list, const DebugSession& session, const std::vector<
         const auto& [value, icon, asReturned] = values[i];
         const ValueSummary& summary = summaries[i];
         QTreeWidgetItem* row = i < list->topLevelItemCount() ? list->topLevelItem(i) : new QTreeWidgetItem(list);
-        const Type& type = summary.exists ? summary.type : session.document().typeOf(value);
+        const Type& type = summary.exists ? summary.type : session.document().analysis().typeOf(value);
         const QStringList texts{valueName(session.model(), value),
                                 type.isKnown() ? displayText(typeText(type)) : QString(),
                                 contentText(session, value, summary)};

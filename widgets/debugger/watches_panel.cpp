@@ -28,10 +28,11 @@ WatchesPanel::WatchesPanel(DebugSession& session)
     removeOnDelete(list_, removeCurrent);
     connect(remove, &QPushButton::clicked, this, removeCurrent);
     connect(name_, &QLineEdit::returnPressed, this, &WatchesPanel::addByName);
-    connect(list_, &QTreeWidget::itemClicked, this,
-            [this](const QTreeWidgetItem* row) { session_.document().select(Selection::of(valueOf(row))); });
+    connect(list_, &QTreeWidget::itemClicked, this, [this](const QTreeWidgetItem* row) {
+        session_.document().navigation().select(Selection::of(valueOf(row)));
+    });
     connect(list_, &QTreeWidget::itemActivated, this,
-            [this](const QTreeWidgetItem* row) { session_.document().goTo(valueOf(row)); });
+            [this](const QTreeWidgetItem* row) { session_.document().navigation().goTo(valueOf(row)); });
     connect(&session, &DebugSession::watchesChanged, this, &WatchesPanel::invalidate);
     followRun();
 }

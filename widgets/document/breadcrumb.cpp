@@ -37,10 +37,10 @@ GraphId graphAbove(const Model& model, GraphId graph) {
 }
 
 void goUp(Document& document) {
-    if (const NodeId node = nodeAbove(document.model(), document.shownGraph())) {
-        document.goTo(node);
-    } else if (const GraphId above = graphAbove(document.model(), document.shownGraph())) {
-        document.goTo(above);
+    if (const NodeId node = nodeAbove(document.model(), document.navigation().shownGraph())) {
+        document.navigation().goTo(node);
+    } else if (const GraphId above = graphAbove(document.model(), document.navigation().shownGraph())) {
+        document.navigation().goTo(above);
     }
 }
 
@@ -52,7 +52,7 @@ void chooseGraph(Document& document, QWidget* parent) {
     }
     auto* picker = new Picker(Breadcrumb::tr("Show a function or method"), std::move(rows), parent);
     QObject::connect(picker, &Picker::chosen, &document,
-                     [&document, graphs](std::size_t row) { document.goTo(graphs[row]); });
+                     [&document, graphs](std::size_t row) { document.navigation().goTo(graphs[row]); });
     picker->open();
 }
 
@@ -89,7 +89,7 @@ void Breadcrumb::rebuild() {
         addArrow();
     }
     std::vector<GraphId> way;
-    for (GraphId graph = document_.shownGraph();
+    for (GraphId graph = document_.navigation().shownGraph();
          graph && way.size() < mostCrumbs && std::ranges::find(way, graph) == way.end();
          graph = graphAbove(model, graph)) {
         way.insert(way.begin(), graph);
@@ -99,7 +99,9 @@ void Breadcrumb::rebuild() {
         if (graph != way.back()) {
             row.detail.clear();
         }
-        addCrumb(std::move(row), [this, graph] { document_.goTo(graph); })->setEnabled(graph != way.back());
+        addCrumb(std::move(row), [this, graph] {
+            document_.navigation().goTo(graph);
+        })->setEnabled(graph != way.back());
         if (graph != way.back()) {
             addArrow();
         }

@@ -1,16 +1,18 @@
 #pragma once
 
 #include "core/edit/history.h"
-#include "widgets/document/origin.h"
-#include "widgets/document/selection.h"
+#include "core/formats/save.h"
+#include "widgets/document/analysis.h"
+#include "widgets/document/navigation.h"
+#include "widgets/document/storage.h"
+#include "widgets/document/task_queue.h"
 
 #include <QObject>
 
 namespace graphloupe {
 
-struct InferredShapes;
-
-/// One open model, and what all of its views share. It lives on the GUI thread.
+/// One open model with its history, and the parts that all of its views share. Views hear of every part through the
+/// signals here. It lives on the GUI thread.
 class Document : public QObject {
     Q_OBJECT
 
@@ -19,94 +21,38 @@ public:
     using MakeEdit = std::function<Edit(const Model&)>;
     using MakeEdits = std::function<std::vector<Edit>(const Model&)>;
 
-    /// Long work on the document as a whole. `name` is empty when there is none.
-    struct Activity {
-        QString name;
-        /// Negative where unknown.
-        double fraction = -1;
-    };
-
-    struct Outcome {
-        QString message;
-        Severity severity = Severity::Note;
-    };
-
     explicit Document(Model model, Origin origin = {}, QObject* parent = nullptr);
-    ~Document() override;
 
     /// Good until the next change. Background work holds a snapshot instead.
-    const Model& model() const;
-    Snapshot snapshot() const;
-    /// After a save, the file that was saved.
-    const Origin& origin() const;
-    QString title() const;
-    /// Where Save writes. Empty for a paste or the example.
-    const std::filesystem::path& path() const;
-    /// Reads `origin` in the background, and then drops this model and its history for that one.
-    /// `replay` becomes its first step; should that be refused, this model stays.
-    void reload(Origin origin, std::vector<Edit> replay = {});
+    const Model& model() const { return *history_.current(); }
+    Snapshot snapshot() const { return history_.current(); }
+    QString title() const { return storage_.origin().title(); }
 
-    /// As inferred, or as declared until the analysis has got that far.
-    const Type& typeOf(ValueId value) const;
-    /// Null until first inferred. Just after an edit they are those of the model before it.
-    std::shared_ptr<const InferredShapes> shapes() const;
-    /// The reader's diagnostics and, once the analysis has finished, its findings.
-    const std::vector<Diagnostic>& problems() const;
-    bool isAnalysed() const;
+    const Analysis& analysis() const { return analysis_; }
+    Navigation& navigation() { return navigation_; }
+    const Navigation& navigation() const { return navigation_; }
+    Storage& storage() { return storage_; }
+    const Storage& storage() const { return storage_; }
+    TaskQueue& tasks() { return tasks_; }
+    const TaskQueue& tasks() const { return tasks_; }
 
     /// Queues one undoable step, and selects the nodes that it adds. A refusal comes as a notice.
     void edit(MakeEdit make);
     void edit(std::string description, MakeEdits make);
-    const History& history() const;
+    const History& history() const { return history_; }
     /// Undo and redo.
     void goToStep(std::size_t position);
-
-    /// The state that origin() holds. Null for a model that was recovered whole.
-    const Snapshot& saved() const;
-    bool isModified() const;
-    /// Nothing where no edits lead from the file to the model: undoing has gone back past the save, or an edit names
-    /// an element by an id that the file does not keep.
-    std::optional<std::vector<Edit>> editsSinceSave() const;
-    /// Whether an edit or a reload is under way.
-    bool isChanging() const;
-    Format saveFormat() const;
-    /// Gets what the format cannot hold, and says whether to save all the same.
-    using MayLose = std::function<bool(const std::vector<std::string>& losses)>;
-    /// In the background, after the edits that are queued.
-    void save(std::filesystem::path path, Format format, MayLose mayLose);
-    /// Whether path() now holds something that was neither read nor written here.
-    bool hasChangedOnDisk() const;
-
-    /// Queues background work that only reads the model, such as an export.
-    void runTask(QString name, std::function<Outcome(const Snapshot&, Progress&)> work);
-    Activity activity() const;
-    void cancelActivity();
-
-    GraphId shownGraph() const;
-    void showGraph(GraphId graph);
-
-    /// Names only elements that exist.
-    const Selection& selection() const;
-    void select(Selection selection);
-
-    /// Shows the element's graph and asks the views to bring it into sight. The selection stays as it is.
-    void reveal(NodeId node);
-    void reveal(ValueId value);
-    /// Selects and reveals, as a step that Back returns from.
-    void goTo(NodeId node);
-    void goTo(ValueId value);
-    /// Shows the graph, likewise.
-    void goTo(GraphId graph);
-    bool canGoBack() const;
-    bool canGoForward() const;
-    void goBack();
-    void goForward();
+    /// Reads `origin` in the background, and then drops this model and its history for that one.
+    /// `replay` becomes its first step; should that be refused, this model stays.
+    void reload(Origin origin, std::vector<Edit> replay = {});
 
 Q_SIGNALS:
     /// An edit, undo or redo. Ids mean the same in `before` and in the new model.
     void modelChanged(const graphloupe::Snapshot& before);
     /// Another model has taken its place (a reload, another dump or entry), and all ids are void.
     void modelReplaced();
+    /// An edit has cut out a part, which is to become a document of its own. This one is as it was.
+    void partExtracted(const graphloupe::Origin& part);
     /// `typeOf` is up to date.
     void shapesChanged();
     /// So is `problems`.
@@ -114,7 +60,7 @@ Q_SIGNALS:
     /// The title, the path, `isModified` or the activity.
     void stateChanged();
     /// `error` is empty on success.
-    void saveFinished(const QString& error);
+    void saveFinished(const QString& error, const std::vector<graphloupe::UnusedDataFile>& unused);
     void taskFinished(const QString& message, graphloupe::Severity severity);
     void shownGraphChanged(graphloupe::GraphId graph);
     void selectionChanged();
@@ -124,8 +70,16 @@ Q_SIGNALS:
     void notice(const QString& message, graphloupe::Severity severity);
 
 private:
-    struct State;
-    std::unique_ptr<State> state_;
+    void adopt(Model model, Origin origin, std::optional<History::Step> replayed = {});
+    void takeStep(History::Step step);
+    void handOverPart(History::Step step);
+    void announceChange(const Snapshot& before, bool idsHold);
+
+    History history_{nullptr};
+    Analysis analysis_{*this};
+    Navigation navigation_{*this};
+    Storage storage_{*this};
+    TaskQueue tasks_{*this};
 };
 
 } // namespace graphloupe

@@ -1,5 +1,6 @@
 #include "widgets/document/origin.h"
 
+#include "core/ir/error.h"
 #include "widgets/common/plain_text.h"
 
 namespace graphloupe {
@@ -13,6 +14,12 @@ QString Origin::title() const {
 }
 
 Model Origin::read(Progress& progress) const {
+    if (history) {
+        return *history->current();
+    }
+    if (!bytes && copy.empty() && path.empty()) {
+        fail("{} has not been saved yet", name.toStdString());
+    }
     return bytes ? readModelFromMemory(*bytes, options, progress)
                  : readModel(copy.empty() ? path : copy, options, progress);
 }

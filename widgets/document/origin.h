@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/edit/history.h"
 #include "core/formats/read.h"
 
 #include <QString>
@@ -16,6 +17,9 @@ struct Origin {
     ReadOptions options;
     /// A recovered state of the model, which is read in place of `path` that one time.
     std::filesystem::path copy;
+
+    /// In place of a file: a part that was extracted from another tab, with the steps that led to it.
+    std::shared_ptr<const History> history;
 
     static Origin ofBytes(std::string bytes, QString name);
 

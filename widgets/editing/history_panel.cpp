@@ -33,7 +33,7 @@ void HistoryPanel::refresh() {
     const History& history = document_.history();
     std::vector<Row> rows;
     const auto addRow = [&](const char* icon, const QString& text, const Snapshot& state) {
-        const bool saved = state == document_.saved() && !document_.path().empty();
+        const bool saved = state == document_.storage().saved() && !document_.storage().path().empty();
         rows.push_back({theme::icon(icon, theme::Color::MutedText), text, saved ? tr("on disk") : QString(),
                         rows.size() > history.position()});
     };

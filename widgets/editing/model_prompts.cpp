@@ -1,10 +1,10 @@
 #include "core/edit/edits.h"
-#include "core/formats/atomic_file.h"
 #include "core/formats/literal.h"
 #include "core/formats/tensor_files/tensor_files.h"
 #include "core/formats/text_file.h"
 #include "core/ir/error.h"
 #include "core/ir/lookup.h"
+#include "core/platform/atomic_file.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/document/rows.h"
 #include "widgets/editing/form_dialog.h"
@@ -28,7 +28,7 @@ QString tr(const char* text) {
 }
 
 QString beside(const Document& document, const QString& name = {}) {
-    return toQString(document.path().parent_path() / toPath(name));
+    return toQString(document.storage().path().parent_path() / toPath(name));
 }
 
 QString namesOf(const Model& model, const std::vector<ValueId>& values) {
@@ -42,7 +42,7 @@ QString namesOf(const Model& model, const std::vector<ValueId>& values) {
 std::vector<ValueId> valuesNamed(const Document& document, const QString& names) {
     std::vector<ValueId> values;
     for (const QString& name : names.split(',', Qt::SkipEmptyParts)) {
-        values.push_back(findValue(document.model(), name.trimmed().toStdString(), document.shownGraph()));
+        values.push_back(findValue(document.model(), name.trimmed().toStdString(), document.navigation().shownGraph()));
     }
     return values;
 }
@@ -69,7 +69,7 @@ void addInput(Document& document, QWidget* parent) {
     dialog->addRow(tr("Dtype"), dtype);
     QLineEdit* shape = dialog->addField(tr("Shape"), {}, "batch, 3, 224, 224");
     dialog->ask([&document, name, dtype, shape] {
-        document.edit([graph = document.shownGraph(), name = name->text().toStdString(),
+        document.edit([graph = document.navigation().shownGraph(), name = name->text().toStdString(),
                        type = Type::tensor(chosenDType(*dtype), parseShapeField(shape->text()))](const Model& model) {
             return edits::addInput(model, graph, name, type);
         });
@@ -89,7 +89,7 @@ void addMetadata(Document& document, QWidget* parent) {
 
 void setConstant(Document& document, ValueId value, QWidget* parent) {
     const Datum* current = constantOf(document.model(), value);
-    const Type wanted = current ? current->type() : document.typeOf(value);
+    const Type wanted = current ? current->type() : document.analysis().typeOf(value);
     auto* dialog =
         new FormDialog((current ? tr("Replace %1") : tr("Make %1 a constant")).arg(valueLabel(document.model(), value)),
                        current ? tr("Replace") : tr("Make Constant"), parent);
@@ -122,25 +122,23 @@ void exportWeight(Document& document, ValueId value, QWidget* parent) {
         beside(document, valueLabel(document.model(), value).replace(unsafe, "_") + ".npy"),
         tr("Tensor files (*.npy *.npz *.pb *.csv)"));
     if (!path.isEmpty()) {
-        document.runTask(tr("Exporting"), [value, path](const Snapshot& model, Progress& progress) {
+        document.tasks().run(tr("Exporting"), [value, path](const Snapshot& model, Progress& progress) {
             const Datum* data = constantOf(*model, value);
             writeTensorFile(toPath(path), (*model)[value].name, data ? *data : (*model)[value].constant.value(),
                             progress);
-            return Document::Outcome{tr("Exported %1").arg(path)};
+            return TaskQueue::Outcome{tr("Exported %1").arg(path)};
         });
     }
 }
 
 void extractBetween(Document& document, QWidget* parent) {
     const Model& model = document.model();
-    const Graph& graph = model[document.shownGraph()];
-    const std::vector<ValueId>& picked = document.selection().values;
+    const Graph& graph = model[document.navigation().shownGraph()];
+    const std::vector<ValueId>& picked = document.navigation().selection().values;
     auto* dialog = new FormDialog(tr("Extract between values"), tr("Extract"), parent);
     QLineEdit* inputs = dialog->addField(tr("Inputs"), namesOf(model, graph.inputs));
     QLineEdit* outputs = dialog->addField(tr("Outputs"), namesOf(model, picked.empty() ? graph.outputs : picked));
-    dialog->addNote(
-        tr("Names, with commas between them. What lies between becomes the whole model; use Save As to keep "
-           "it apart, and Undo to return."));
+    dialog->addNote(tr("Names, with commas between them. What lies between opens in a new tab."));
     dialog->ask([&document, inputs, outputs] {
         document.edit([from = valuesNamed(document, inputs->text()), to = valuesNamed(document, outputs->text())](
                           const Model& current) { return edits::extract(current, from, to); });
@@ -164,10 +162,11 @@ void saveEditScript(Document& document, QWidget* parent) {
     const QString path = QFileDialog::getSaveFileName(parent, tr("Save the history as an edit script"),
                                                       beside(document, "edits.json"), tr("Edit scripts (*.json)"));
     if (!path.isEmpty()) {
-        document.runTask(tr("Saving"), [path, edits = document.history().appliedEdits()](const Snapshot&, Progress&) {
-            writeFileAtomically(toPath(path), editScriptText(edits));
-            return Document::Outcome{tr("Saved %1").arg(path)};
-        });
+        document.tasks().run(tr("Saving"),
+                             [path, edits = document.history().appliedEdits()](const Snapshot&, Progress&) {
+                                 writeFileAtomically(toPath(path), editScriptText(edits));
+                                 return TaskQueue::Outcome{tr("Saved %1").arg(path)};
+                             });
     }
 }
 

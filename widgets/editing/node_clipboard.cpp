@@ -24,7 +24,7 @@ struct CopiedNodes : QMimeData {
 void copyNodes(const Document& document) {
     auto* copied = new CopiedNodes;
     copied->source = document.snapshot();
-    copied->nodes = document.selection().nodes;
+    copied->nodes = document.navigation().selection().nodes;
     QStringList names;
     for (const NodeId node : copied->nodes) {
         names.append(displayText(nodeLabel(document.model(), node)));
@@ -37,7 +37,7 @@ bool pasteNodes(Document& document) {
     const auto* copied = dynamic_cast<const CopiedNodes*>(QGuiApplication::clipboard()->mimeData());
     if (copied) {
         document.edit("Paste " + counted(copied->nodes.size(), "node").toStdString(),
-                      [graph = document.shownGraph(), source = copied->source, nodes = copied->nodes](
+                      [graph = document.navigation().shownGraph(), source = copied->source, nodes = copied->nodes](
                           const Model& model) { return edits::paste(model, graph, *source, nodes); });
     }
     return copied != nullptr;

@@ -58,8 +58,8 @@ QString signatureOf(const OperatorSchema& schema) {
 
 void chooseOperator(Document& document, const QString& title, QWidget* parent,
                     const std::function<Edit(const Model&, const Operator&)>& make) {
-    const auto operators =
-        std::make_shared<const std::vector<Operator>>(operatorsFor(document.model(), document.shownGraph()));
+    const auto operators = std::make_shared<const std::vector<Operator>>(
+        operatorsFor(document.model(), document.navigation().shownGraph()));
     std::vector<Row> rows;
     for (const Operator& one : *operators) {
         rows.push_back({.text = displayText(one.op),
@@ -86,7 +86,7 @@ void chooseValue(Document& document, const QString& title, std::vector<ValueId> 
                  const std::function<Edit(const Model&, ValueId)>& make) {
     std::vector<Row> rows;
     for (const ValueId value : values) {
-        rows.push_back(valueRow(document.model(), value, document.typeOf(value)));
+        rows.push_back(valueRow(document.model(), value, document.analysis().typeOf(value)));
     }
     auto* picker = new Picker(title, std::move(rows), parent);
     QObject::connect(picker, &Picker::chosen, &document,
@@ -99,8 +99,8 @@ void chooseValue(Document& document, const QString& title, std::vector<ValueId> 
 } // namespace
 
 void rename(Document& document, QWidget* parent) {
-    const NodeId node = document.selection().node();
-    const ValueId value = document.selection().value();
+    const NodeId node = document.navigation().selection().node();
+    const ValueId value = document.navigation().selection().value();
     auto* dialog = new FormDialog(node ? FormDialog::tr("Rename node") : FormDialog::tr("Rename value"),
                                   FormDialog::tr("Rename"), parent);
     const Model& model = document.model();
@@ -114,14 +114,14 @@ void rename(Document& document, QWidget* parent) {
 }
 
 void addNode(Document& document, QWidget* parent) {
-    std::vector<ValueId> sources = document.selection().values;
-    for (const NodeId node : document.selection().nodes) {
+    std::vector<ValueId> sources = document.navigation().selection().values;
+    for (const NodeId node : document.navigation().selection().nodes) {
         if (const std::vector<ValueId>& outputs = document.model()[node].outputs; !outputs.empty()) {
             sources.push_back(outputs.front());
         }
     }
     chooseOperator(document, Picker::tr("Add a node"), parent,
-                   [sources, graph = document.shownGraph()](const Model& model, const Operator& one) {
+                   [sources, graph = document.navigation().shownGraph()](const Model& model, const Operator& one) {
                        edits::NewNode node{one.op, one.domain, sources, one.outputCount};
                        const bool takesAll = !one.schema || (!sources.empty() && one.schema->input(sources.size() - 1));
                        node.inputs.resize(takesAll ? std::max(one.inputCount, sources.size()) : one.inputCount);
@@ -154,8 +154,8 @@ void connectInput(Document& document, Use use, QWidget* parent) {
 }
 
 void addOutput(Document& document, QWidget* parent) {
-    chooseValue(document, Picker::tr("Add an output"), definedValues(document.model(), document.shownGraph()), parent,
-                edits::addOutput);
+    chooseValue(document, Picker::tr("Add an output"),
+                definedValues(document.model(), document.navigation().shownGraph()), parent, edits::addOutput);
 }
 
 void addAttribute(Document& document, NodeId node, QWidget* parent) {

@@ -62,7 +62,7 @@ void Inspector::waitForLull() {
 }
 
 void Inspector::refreshKernel() {
-    if (const NodeId node = document_.selection().node(); node && sources_.kernelOf(node) != kernel_) {
+    if (const NodeId node = document_.navigation().selection().node(); node && sources_.kernelOf(node) != kernel_) {
         refresher_->request();
     }
 }
@@ -99,7 +99,7 @@ void Inspector::rebuild() {
     if (lull_.isActive() && form_) {
         return;
     }
-    const bool same = std::exchange(shown_, document_.selection()) == document_.selection();
+    const bool same = std::exchange(shown_, document_.navigation().selection()) == document_.navigation().selection();
     rowLimit_ = same ? rowLimit_ : firstRows;
     const int scrolled = same ? verticalScrollBar()->value() : 0;
 

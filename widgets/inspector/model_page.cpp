@@ -111,7 +111,7 @@ void addModelMetadata(const Page& page) {
 
 void fillModelPage(const Page& page) {
     const Model& model = page.model();
-    const GraphId shown = page.document.shownGraph();
+    const GraphId shown = page.document.navigation().shownGraph();
     const Graph& graph = model[shown];
     if (shown == model.entry) {
         page.form.title(page.document.title(),

@@ -105,7 +105,7 @@ Form::FillMenu inputMenu(const Page& page, Use use, ValueId value) {
     return [&document = page.document, panel = page.panel, use, value](QMenu& menu) {
         menu.addAction(Form::tr("Connect To…"), panel, [=, &document] { prompts::connectInput(document, use, panel); });
         if (value) {
-            menu.addAction(Form::tr("Select the Value"), panel, [=, &document] { document.goTo(value); });
+            menu.addAction(Form::tr("Select the Value"), panel, [=, &document] { document.navigation().goTo(value); });
             menu.addAction(Form::tr("Insert Node…"), panel,
                            [=, &document] { prompts::insertNode(document, value, use, panel); });
             addEditAction(menu, document, Form::tr("Disconnect"),
@@ -132,8 +132,8 @@ QWidget* inputEditor(const Page& page, Use use, ValueId value) {
                               });
     }
     if (const NodeId producer = model[value].producer) {
-        return Form::link(valueRow(model, value, page.document.typeOf(value)),
-                          [&document = page.document, producer] { document.goTo(producer); });
+        return Form::link(valueRow(model, value, page.document.analysis().typeOf(value)),
+                          [&document = page.document, producer] { document.navigation().goTo(producer); });
     }
     return page.linkTo(value);
 }

@@ -10,16 +10,16 @@
 namespace graphloupe {
 
 QWidget* Page::linkTo(NodeId node) const {
-    return Form::link(nodeRow(model(), node), [&document = document, node] { document.goTo(node); });
+    return Form::link(nodeRow(model(), node), [&document = document, node] { document.navigation().goTo(node); });
 }
 
 QWidget* Page::linkTo(ValueId value) const {
-    return Form::link(valueRow(model(), value, document.typeOf(value)),
-                      [&document = document, value] { document.goTo(value); });
+    return Form::link(valueRow(model(), value, document.analysis().typeOf(value)),
+                      [&document = document, value] { document.navigation().goTo(value); });
 }
 
 QWidget* Page::linkTo(GraphId graph) const {
-    return Form::link(graphRow(model(), graph), [&document = document, graph] { document.goTo(graph); });
+    return Form::link(graphRow(model(), graph), [&document = document, graph] { document.navigation().goTo(graph); });
 }
 
 QLineEdit* Page::editField(const QString& text, const QString& placeholder,
@@ -41,8 +41,8 @@ void Page::addUses(ValueId value, const QString& label) const {
             form.row(shown, Form::link({theme::icon("output", theme::Color::MutedText),
                                         Form::tr("output %1 of %2").arg(use.slot).arg(graphRow(model(), graph).text)},
                                        [&document = document, graph] {
-                                           document.goTo(graph);
-                                           document.select({});
+                                           document.navigation().goTo(graph);
+                                           document.navigation().select({});
                                        }));
         }
     });
@@ -50,7 +50,7 @@ void Page::addUses(ValueId value, const QString& label) const {
 
 void Page::addProblems(NodeId node, ValueId value) const {
     std::vector<const Diagnostic*> found;
-    for (const Diagnostic& problem : document.problems()) {
+    for (const Diagnostic& problem : document.analysis().problems()) {
         if (node ? problem.node == node : problem.value == value) {
             found.push_back(&problem);
         }
@@ -77,7 +77,7 @@ void addEditAction(QMenu& menu, Document& document, const QString& text, Documen
 }
 
 void fillSelectionPage(const Page& page, const QString& group) {
-    const Selection& selection = page.document.selection();
+    const Selection& selection = page.document.navigation().selection();
     QStringList counts;
     if (!selection.nodes.empty()) {
         counts.append(counted(selection.nodes.size(), "node"));

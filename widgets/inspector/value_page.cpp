@@ -55,7 +55,7 @@ QString sizeText(const Tensor& tensor) {
 
 void addType(const Page& page, ValueId id, bool isConstant) {
     const Value& value = page.model()[id];
-    const Type& inferred = page.document.typeOf(id);
+    const Type& inferred = page.document.analysis().typeOf(id);
     const bool declared = value.role == Value::Role::Input || isGraphOutput(value) || value.type.isTensor();
     if ((inferred.isKnown() && !inferred.isTensor()) || !(declared || isConstant)) {
         page.form.fact(Form::tr("Type"), inferred.isKnown() ? typeLabel(inferred) : Form::tr("unknown"));

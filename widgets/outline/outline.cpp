@@ -72,7 +72,7 @@ void Outline::followSelection() {
     if (picking_ || !isCurrent()) {
         return;
     }
-    const NodeId node = document_.selection().node();
+    const NodeId node = document_.navigation().selection().node();
     const GroupId group = canvas_.selectedGroup();
     const QModelIndex index = group ? model_->indexOf(group) : node ? model_->indexOf(node) : QModelIndex();
     if (index.isValid()) {
@@ -87,11 +87,11 @@ void Outline::pick(const QModelIndex& index, bool enterGraphs) {
     const QScopedValueRollback picking(picking_, true);
     const OutlineModel::Element element = model_->elementAt(index);
     if (element.node) {
-        document_.goTo(element.node);
+        document_.navigation().goTo(element.node);
     } else if (element.value) {
-        document_.goTo(element.value);
+        document_.navigation().goTo(element.value);
     } else if (element.graph && enterGraphs) {
-        document_.goTo(element.graph);
+        document_.navigation().goTo(element.graph);
     } else if (element.group && index.isValid() && isCurrent()) {
         canvas_.reveal(element.group);
         canvas_.selectGroup(element.group);

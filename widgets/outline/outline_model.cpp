@@ -153,7 +153,7 @@ Row OutlineModel::rowOf(Item& item) const {
         const QString name = caption.empty() ? row.text.section('/', -1) : displayText(caption);
         return {row.icon, op, name.startsWith(op) ? QString() : name};
     }
-    return element.value ? valueRow(*model_, element.value, document_.typeOf(element.value))
+    return element.value ? valueRow(*model_, element.value, document_.analysis().typeOf(element.value))
                          : graphRow(*model_, element.graph);
 }
 

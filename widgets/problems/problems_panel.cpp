@@ -54,14 +54,14 @@ ProblemsPanel::ProblemsPanel(Document& document, QWidget* parent)
 }
 
 void ProblemsPanel::refresh() {
-    problems_ = document_.problems();
-    list_->setEmptyText(document_.isAnalysed() ? tr("No problems found in this model.") : tr("Checking…"));
+    problems_ = document_.analysis().problems();
+    list_->setEmptyText(document_.analysis().isFinished() ? tr("No problems found in this model.") : tr("Checking…"));
     list_->setRows(problems_.size(), [this](std::size_t index) {
         const Diagnostic& problem = problems_[index];
         return Row{severityIcon(problem.severity), QString::fromStdString(problem.message).simplified(),
                    placeOf(document_.model(), problem)};
     });
-    const auto shapes = document_.shapes();
+    const auto shapes = document_.analysis().shapes();
     offer_->setVisible(shapes && std::ranges::any_of(shapes->conflicts, [](const Diagnostic& conflict) {
                            return static_cast<bool>(conflict.value);
                        }));
@@ -69,9 +69,9 @@ void ProblemsPanel::refresh() {
 
 void ProblemsPanel::goTo(const Diagnostic& problem) {
     if (document_.model().contains(problem.node)) {
-        document_.goTo(problem.node);
+        document_.navigation().goTo(problem.node);
     } else if (document_.model().contains(problem.value)) {
-        document_.goTo(problem.value);
+        document_.navigation().goTo(problem.value);
     }
     if (problem.span.line > 0) {
         Q_EMIT sourceRequested(problem.span);

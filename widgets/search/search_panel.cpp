@@ -52,7 +52,7 @@ void SearchPanel::keyPressEvent(QKeyEvent* event) {
 
 void SearchPanel::buildIndex() {
     indexing_.start(
-        [model = document_.snapshot(), shapes = document_.shapes()](Progress& progress) {
+        [model = document_.snapshot(), shapes = document_.analysis().shapes()](Progress& progress) {
             return std::make_shared<const SearchIndex>(*model, shapes.get(), progress);
         },
         [this, model = document_.snapshot()](std::shared_ptr<const SearchIndex> index) {
@@ -87,7 +87,7 @@ void SearchPanel::showHits(std::vector<SearchHit> hits) {
     list_->setRows(hits_.size(), [this, model = indexed_](std::size_t row) {
         const SearchHit& hit = hits_[row];
         return hit.node    ? nodeRow(*model, hit.node)
-               : hit.value ? valueRow(*model, hit.value, document_.typeOf(hit.value))
+               : hit.value ? valueRow(*model, hit.value, document_.analysis().typeOf(hit.value))
                            : graphRow(*model, hit.graph);
     });
 }
@@ -100,11 +100,11 @@ void SearchPanel::showFailure(const QString& message) {
 void SearchPanel::goTo(std::size_t row) {
     const SearchHit hit = hits_.at(row);
     if (hit.node) {
-        document_.goTo(hit.node);
+        document_.navigation().goTo(hit.node);
     } else if (hit.value) {
-        document_.goTo(hit.value);
+        document_.navigation().goTo(hit.value);
     } else {
-        document_.goTo(hit.graph);
+        document_.navigation().goTo(hit.graph);
     }
 }
 

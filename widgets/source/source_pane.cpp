@@ -155,14 +155,14 @@ QPoint SourcePane::positionOf(SourceSpan span) const {
 
 void SourcePane::followSelection() {
     const Model& model = document_.model();
-    const Selection& selection = document_.selection();
+    const Selection& selection = document_.navigation().selection();
     SourceSpan span;
     if (!selection.nodes.empty()) {
         span = model[selection.nodes.front()].span;
     } else if (!selection.values.empty()) {
         const Value& value = model[selection.values.front()];
         span = value.producer ? model[value.producer].span : value.span;
-    } else if (const SourceSpan graph = model[document_.shownGraph()].span; graph.line > 0) {
+    } else if (const SourceSpan graph = model[document_.navigation().shownGraph()].span; graph.line > 0) {
         span = {graph.line, graph.column, graph.line};
     }
     showSpan(span);
@@ -198,7 +198,7 @@ void SourcePane::paintRow(QPainter& painter, const VisualRow& row, int top) cons
     painter.fillRect(QRectF(xOf(marked.begin), top, xOf(marked.end) - xOf(marked.begin), lineHeight()),
                      theme::color(Color::Selection));
     if (row.startsLine) {
-        const bool faulty = std::ranges::any_of(document_.problems(), [&](const Diagnostic& problem) {
+        const bool faulty = std::ranges::any_of(document_.analysis().problems(), [&](const Diagnostic& problem) {
             return problem.span.line == row.line + 1 && problem.severity != Severity::Note;
         });
         painter.fillRect(0, top, faulty ? 3 : 0, lineHeight(), theme::color(Color::Error));
@@ -244,9 +244,9 @@ void SourcePane::resizeEvent(QResizeEvent*) {
 void SourcePane::pick(std::size_t offset) {
     if (const SourceMap::Statement* statement = map_.statementAt(offset)) {
         if (statement->node) {
-            document_.goTo(statement->node);
+            document_.navigation().goTo(statement->node);
         } else {
-            document_.goTo(statement->value);
+            document_.navigation().goTo(statement->value);
         }
     }
 }

@@ -76,18 +76,19 @@ SummaryPanel::SummaryPanel(Document& document, Canvas& canvas, QWidget* parent)
 }
 
 void SummaryPanel::refresh() {
-    if (!document_.shapes()) {
+    if (!document_.analysis().shapes()) {
         return;
     }
     const Model& model = document_.model();
-    const std::vector<NodeId>& selected = document_.selection().nodes;
+    const std::vector<NodeId>& selected = document_.navigation().selection().nodes;
     const GroupId group = canvas_.selectedGroup();
     subject_->setText(group                 ? displayText(canvas_.groups()->pathOf(group))
                       : selected.size() > 1 ? tr("The selection")
-                                            : displayText(graphLabel(model, document_.shownGraph())));
+                                            : displayText(graphLabel(model, document_.navigation().shownGraph())));
     job_.start(
-        [snapshot = document_.snapshot(), shapes = document_.shapes(),
-         nodes = group || selected.size() > 1 ? selected : model[document_.shownGraph()].nodes](Progress&) {
+        [snapshot = document_.snapshot(), shapes = document_.analysis().shapes(),
+         nodes =
+             group || selected.size() > 1 ? selected : model[document_.navigation().shownGraph()].nodes](Progress&) {
             Figures figures{0, costOf(*snapshot, *shapes, nodes), costByOperator(*snapshot, *shapes, nodes)};
             for (const OperatorCost& one : figures.operators) {
                 figures.nodes += one.count;

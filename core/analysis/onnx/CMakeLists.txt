@@ -1,4 +1,5 @@
 target_sources(graphloupe_core PRIVATE
+  declarations.cpp
   folding.cpp
   library_inference.cpp
   node_inference.cpp

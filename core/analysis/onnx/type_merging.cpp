@@ -57,6 +57,14 @@ void generalise(Type& type, const Type& other) {
     }
 }
 
+Type withoutSizes(Type type) {
+    if (type.shape) {
+        type.shape = Shape(type.shape->size());
+    }
+    std::ranges::transform(type.items, type.items.begin(), withoutSizes);
+    return type;
+}
+
 void dropPlaceholders(Type& type) {
     if (type.shape) {
         std::ranges::replace_if(*type.shape, std::not_fn(DimSymbols::isTelling), Dim());

@@ -10,6 +10,8 @@ bool contradict(const Type& a, const Type& b);
 void complete(Type& type, const Type& other);
 /// Keeps of `type` only what also holds for `other`.
 void generalise(Type& type, const Type& other);
+/// The kind, dtype and rank alone.
+Type withoutSizes(Type type);
 /// Turns dimensions that involve a placeholder into unknown ones.
 void dropPlaceholders(Type& type);
 

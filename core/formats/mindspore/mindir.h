@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/formats/byte_source.h"
+#include "core/formats/data_file.h"
 #include "core/formats/read.h"
 #include "core/formats/tensor_files/tensor_files.h"
 
@@ -11,7 +12,9 @@ namespace graphloupe::mindspore {
 bool isMindIr(const ByteSource& source);
 Model readMindIr(const ByteSource& source, const ReadOptions& options, Progress& progress);
 
-void saveMindIr(const Model& model, const std::filesystem::path& path, Format format, Progress& progress);
+/// Gives the data files that the saved model uses.
+std::vector<std::filesystem::path> saveMindIr(const Model& model, const SaveTarget& target, Format format,
+                                              Progress& progress);
 std::vector<std::string> lossesInMindIr(const Model& model, Format format);
 
 bool isCheckpoint(const ByteSource& source);

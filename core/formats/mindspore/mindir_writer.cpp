@@ -230,31 +230,50 @@ private:
 
 } // namespace
 
-void saveMindIr(const Model& model, const std::filesystem::path& path, Format /*format*/, Progress& progress) {
+std::vector<std::filesystem::path> saveMindIr(const Model& model, const SaveTarget& target, Format /*format*/,
+                                              Progress& progress) {
     BlobTable blobs;
     const DataWriter writeToken = [&](const Tensor& tensor, mindir::TensorProto& proto) {
-        storedByteCount(tensor) > smallTensorBytes ? proto.set_raw_data(blobs.add(tensor)) : writeInline(tensor, proto);
+        if (storedByteCount(tensor) > smallTensorBytes) {
+            proto.set_raw_data(blobs.add(tensor));
+        } else {
+            writeInline(tensor, proto);
+        }
     };
     std::optional<DataFile> data;
+    std::vector<mindir::TensorProto*> written;
     const DataWriter writeExternal = [&](const Tensor& tensor, mindir::TensorProto& proto) {
         if (!data) {
             // The first byte of the header says that the file is little-endian.
-            data.emplace(path).append(
+            data.emplace(target).append(
                 Tensor::fromBytes(DType::UInt8, {64}, Bytes::fromString('\1' + std::string(63, '\0'))), progress);
         }
         proto.clear_raw_data();
-        proto.mutable_external_data()->set_location(data->location());
+        written.push_back(&proto);
         proto.mutable_external_data()->set_offset(static_cast<std::int64_t>(data->append(tensor, progress)));
         proto.mutable_external_data()->set_length(static_cast<std::int64_t>(storedByteCount(tensor)));
     };
     const mindir::ModelProto proto =
         MindIrWriter(model, needsDataFile(model) ? writeExternal : writeToken, writeToken).write();
-    AtomicFile file(path);
-    writeWithBlobs(
-        serializeMessage(proto), routesToMindIrWeights(), blobs, [&](std::string_view bytes) { file.write(bytes); },
+    const auto writeModel = [&](AtomicFile& file) {
+        writeWithBlobs(
+            serializeMessage(proto), routesToMindIrWeights(), blobs, [&](std::string_view bytes) { file.write(bytes); },
+            progress);
+    };
+    if (!data) {
+        AtomicFile file(target.path);
+        writeModel(file);
+        file.commit();
+        return {};
+    }
+    return data->commitWith(
+        [&](const std::string& location, AtomicFile& file) {
+            for (mindir::TensorProto* tensor : written) {
+                tensor->mutable_external_data()->set_location(location);
+            }
+            writeModel(file);
+        },
         progress);
-    data ? data->commitWith(file) : file.commit();
-    removeUnusedDataFiles(path);
 }
 
 std::vector<std::string> lossesInMindIr(const Model& model, Format /*format*/) {

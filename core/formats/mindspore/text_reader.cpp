@@ -266,7 +266,8 @@ private:
         if (graph_ && !hasReturned_) {
             const std::string message =
                 fmt::format("the graph '{}' is cut off before its Return", printable(model_[graph_].name));
-            model_.diagnostics.push_back(lines_.diagnostic(Severity::Warning, message, scanner_.position()));
+            model_.diagnostics.push_back(
+                lines_.diagnostic(Severity::Warning, message, scanner_.position(), Diagnostic::Kind::CutOff));
             // The last result stands in, so that the part that is there can still be run.
             if (!model_[graph_].nodes.empty()) {
                 model_.addOutput(graph_, model_[model_[graph_].nodes.back()].outputs[0]);

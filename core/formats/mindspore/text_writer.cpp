@@ -1,6 +1,5 @@
 #include "core/formats/mindspore/text_writer.h"
 
-#include "core/formats/atomic_file.h"
 #include "core/formats/mindspore/conventions.h"
 #include "core/formats/mindspore/losses.h"
 #include "core/formats/mindspore/text_dumps.h"
@@ -13,6 +12,7 @@
 #include "core/ir/lookup.h"
 #include "core/ir/text.h"
 #include "core/ir/unique_names.h"
+#include "core/platform/atomic_file.h"
 
 #include <fmt/ranges.h>
 

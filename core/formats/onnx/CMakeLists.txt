@@ -7,6 +7,7 @@ target_sources(graphloupe_core PRIVATE
   residue.cpp
   save.cpp
   tensor_codec.cpp
+  training_info.cpp
   types.cpp
   value_infos.cpp
 )

@@ -68,10 +68,13 @@ Model readBinaryOnnx(const ByteSource& source, const ReadOptions&, Progress& pro
 }
 
 std::span<const BlobRoute> routesToWeights() {
-    enum Message : int { model, graph, function, node, attribute, sparse, tensor };
+    enum Message : int { model, training, graph, function, node, attribute, sparse, tensor };
     static constexpr BlobRoute routes[] = {
         {model, onnx::ModelProto::kGraphFieldNumber, graph},
         {model, onnx::ModelProto::kFunctionsFieldNumber, function},
+        {model, onnx::ModelProto::kTrainingInfoFieldNumber, training},
+        {training, onnx::TrainingInfoProto::kInitializationFieldNumber, graph},
+        {training, onnx::TrainingInfoProto::kAlgorithmFieldNumber, graph},
         {graph, onnx::GraphProto::kNodeFieldNumber, node},
         {graph, onnx::GraphProto::kInitializerFieldNumber, tensor},
         {graph, onnx::GraphProto::kSparseInitializerFieldNumber, sparse},

@@ -4,6 +4,7 @@
 #include "core/formats/onnx/metadata.h"
 #include "core/formats/onnx/model_encoder.h"
 #include "core/formats/onnx/residue.h"
+#include "core/formats/onnx/training_info.h"
 #include "core/ir/error.h"
 
 #include <onnx/onnx_pb.h>
@@ -63,6 +64,7 @@ public:
         for (int i = 0; i < proto.functions_size(); ++i) {
             decodeFunction(*proto.mutable_functions(i), functions[i]);
         }
+        model_.annex = takeTrainingInfo(proto, model_, tensors_);
         proto.clear_graph();
         proto.clear_functions();
         model_.residue = makeResidue(Tag::Model, proto);

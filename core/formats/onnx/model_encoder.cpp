@@ -3,6 +3,7 @@
 #include "core/formats/onnx/attribute_codec.h"
 #include "core/formats/onnx/metadata.h"
 #include "core/formats/onnx/residue.h"
+#include "core/formats/onnx/training_info.h"
 #include "core/formats/onnx/value_infos.h"
 #include "core/ir/error.h"
 #include "core/ir/traversal.h"
@@ -27,7 +28,7 @@ public:
         const GraphId main = mainGraph(model_);
         restore(model_.residue, Tag::Model, proto);
         putDescription(model_, proto);
-        values_.update(main, proto);
+        putTrainingInfo(model_.annex, placer_, [&](std::string& name) { values_.rename(main, name); }, proto);
         if (tagOf(model_[main].residue) != Tag::AbsentGraph || !model_[main].nodes.empty()) {
             encode(main, *proto.mutable_graph());
         }

@@ -7,8 +7,11 @@
 #include "core/formats/onnx/text/printer.h"
 #include "core/formats/stored_tensors.h"
 #include "core/ir/error.h"
+#include "core/platform/source_file.h"
 
 #include <onnx/onnx_pb.h>
+
+#include <set>
 
 namespace graphloupe::onnx_format {
 namespace {
@@ -57,14 +60,16 @@ bool isInPlace(const Weight& weight, const Model& model, const fs::path& path) {
                           stored->file->path(), error);
 }
 
-void writeExternal(std::span<const Weight> weights, DataFile& data, Progress& progress) {
+/// Gives the offset of each.
+std::vector<std::uint64_t> writeExternal(std::span<const Weight> weights, DataFile& data, Progress& progress) {
     const double total = totalBytes(weights);
     double done = 0;
+    std::vector<std::uint64_t> offsets;
     for (const Weight& weight : weights) {
-        const std::uint64_t length = storedByteCount(weight.tensor);
-        storeAsExternal(*weight.proto, data.location(), data.append(weight.tensor, progress), length);
-        progress.report(done += static_cast<double>(length), total);
+        offsets.push_back(data.append(weight.tensor, progress));
+        progress.report(done += static_cast<double>(storedByteCount(weight.tensor)), total);
     }
+    return offsets;
 }
 
 void writeBinary(const onnx::ModelProto& proto, std::span<const Weight> weights, const ByteSink& sink,
@@ -141,32 +146,38 @@ std::string tensorCount(std::size_t count) {
 
 } // namespace
 
-void save(const Model& model, const fs::path& path, Format format, Progress& progress) {
+std::vector<fs::path> save(const Model& model, const SaveTarget& target, Format format, Progress& progress) {
     onnx::ModelProto proto;
     std::vector<Weight> weights = encodeWithoutWeights(fittedTo(format, model), proto, progress);
     const std::vector<Weight> external = takeExternal(weights, proto);
-
-    std::error_code error;
-    const bool replaces = fs::exists(path, error);
-    AtomicFile file(path);
-    std::optional<DataFile> data;
-    if (!std::ranges::all_of(external, [&](const Weight& weight) { return isInPlace(weight, model, path); })) {
-        writeExternal(external, data.emplace(path), progress);
-    }
-    const ByteSink sink = [&](std::string_view bytes) { file.write(bytes); };
-    if (format == Format::Onnx) {
-        writeBinary(proto, weights, sink, progress);
-    } else {
-        writeText(proto, weights, format, sink, progress);
-    }
-    if (data) {
-        data->commitWith(file);
-    } else {
+    const auto writeModel = [&](AtomicFile& file) {
+        const ByteSink sink = [&](std::string_view bytes) { file.write(bytes); };
+        if (format == Format::Onnx) {
+            writeBinary(proto, weights, sink, progress);
+        } else {
+            writeText(proto, weights, format, sink, progress);
+        }
+    };
+    if (std::ranges::all_of(external, [&](const Weight& weight) { return isInPlace(weight, model, target.path); })) {
+        AtomicFile file(target.path);
+        writeModel(file);
         file.commit();
+        std::set<fs::path> kept;
+        for (const Weight& weight : external) {
+            kept.insert(std::get<FileData>(weight.tensor.storage).file->path());
+        }
+        return {kept.begin(), kept.end()};
     }
-    if (replaces) {
-        removeUnusedDataFiles(path);
-    }
+    DataFile data(target);
+    const std::vector<std::uint64_t> offsets = writeExternal(external, data, progress);
+    return data.commitWith(
+        [&](const std::string& location, AtomicFile& file) {
+            for (std::size_t i = 0; i < external.size(); ++i) {
+                storeAsExternal(*external[i].proto, location, offsets[i], storedByteCount(external[i].tensor));
+            }
+            writeModel(file);
+        },
+        progress);
 }
 
 std::vector<std::string> lossesOnSave(const Model& model, Format format) {

@@ -79,21 +79,6 @@ void ValueInfoWriter::update(const Node& node, onnx::NodeProto& proto) {
     }
 }
 
-void ValueInfoWriter::update(GraphId main, onnx::ModelProto& proto) {
-    for (onnx::TrainingInfoProto& training : *proto.mutable_training_info()) {
-        if (training.has_algorithm()) {
-            renameWithin(main, *training.mutable_algorithm());
-        }
-        for (auto& binding : *training.mutable_initialization_binding()) {
-            rename(main, *binding.mutable_key());
-        }
-        for (auto& binding : *training.mutable_update_binding()) {
-            rename(main, *binding.mutable_key());
-            rename(main, *binding.mutable_value());
-        }
-    }
-}
-
 std::vector<ValueId> ValueInfoWriter::inputsOf(GraphId graph) const {
     std::vector<ValueId> inputs = model_[graph].inputs;
     // Up to IR version 3, every initializer had to be an input as well.
@@ -198,19 +183,6 @@ ValueId ValueInfoWriter::formerly(GraphId graph, std::string_view name) {
 void ValueInfoWriter::rename(GraphId graph, std::string& name) {
     if (const ValueId value = formerly(graph, name)) {
         name = nameOf(value);
-    }
-}
-
-void ValueInfoWriter::renameWithin(GraphId graph, onnx::GraphProto& training) {
-    for (onnx::NodeProto& node : *training.mutable_node()) {
-        for (std::string& input : *node.mutable_input()) {
-            rename(graph, input);
-        }
-        for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
-            if (attribute.has_g()) {
-                renameWithin(graph, *attribute.mutable_g());
-            }
-        }
     }
 }
 

@@ -24,7 +24,8 @@ public:
     void update(GraphId graph, onnx::GraphProto& proto);
     void update(GraphId function, onnx::FunctionProto& proto);
     void update(const Node& node, onnx::NodeProto& proto);
-    void update(GraphId main, onnx::ModelProto& proto);
+    /// From the name that a value had in the file, as seen from `graph`, to its present one.
+    void rename(GraphId graph, std::string& name);
 
 private:
     template <typename Infos>
@@ -35,8 +36,6 @@ private:
     std::vector<ValueId> inputsOf(GraphId graph) const;
     /// The value that had this name in the file, as seen from `graph`.
     ValueId formerly(GraphId graph, std::string_view name);
-    void rename(GraphId graph, std::string& name);
-    void renameWithin(GraphId graph, onnx::GraphProto& training);
 
     const Model& model_;
     std::function<std::string(ValueId)> nameOf_;

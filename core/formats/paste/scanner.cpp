@@ -165,12 +165,14 @@ SourceSpan LineIndex::span(std::size_t begin, std::size_t end) const {
     return {line, static_cast<std::uint32_t>(begin - starts_[line - 1] + 1), isOneLine ? line : lineOf(end - 1)};
 }
 
-Diagnostic LineIndex::diagnostic(Severity severity, std::string message, std::size_t offset) const {
-    return {.severity = severity, .message = std::move(message), .span = span(offset, offset)};
+Diagnostic LineIndex::diagnostic(Severity severity, std::string message, std::size_t offset,
+                                 Diagnostic::Kind kind) const {
+    return {.severity = severity, .message = std::move(message), .span = span(offset, offset), .kind = kind};
 }
 
 Diagnostic LineIndex::unreadStatement(const SyntaxError& error) const {
-    return diagnostic(Severity::Error, fmt::format("cannot read this statement: {}", error.what()), error.offset);
+    return diagnostic(Severity::Error, fmt::format("cannot read this statement: {}", error.what()), error.offset,
+                      Diagnostic::Kind::Unread);
 }
 
 } // namespace graphloupe

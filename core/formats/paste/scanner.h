@@ -145,7 +145,8 @@ public:
 
     /// Of the text from `begin` up to `end`.
     SourceSpan span(std::size_t begin, std::size_t end) const;
-    Diagnostic diagnostic(Severity severity, std::string message, std::size_t offset) const;
+    Diagnostic diagnostic(Severity severity, std::string message, std::size_t offset,
+                          Diagnostic::Kind kind = Diagnostic::Kind::General) const;
     /// "cannot read this statement: ..." at the place of the error.
     Diagnostic unreadStatement(const SyntaxError& error) const;
 

@@ -2,8 +2,7 @@
 #include "core/formats/tensor_files/readers.h"
 #include "core/ir/error.h"
 #include "core/ir/text.h"
-
-#include <QTemporaryFile>
+#include "core/platform/atomic_file.h"
 
 #include <zip.h>
 
@@ -14,9 +13,9 @@ namespace {
 
 using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
 
-Archive openArchive(const std::filesystem::path& path, int flags) {
+Archive openArchive(const std::filesystem::path& path) {
     int code = 0;
-    Archive archive(zip_open(path.string().c_str(), flags, &code), zip_discard);
+    Archive archive(zip_open(path.string().c_str(), ZIP_RDONLY, &code), zip_discard);
     if (!archive) {
         zip_error_t error;
         zip_error_init_with_code(&error, code);
@@ -41,6 +40,40 @@ Bytes readEntry(zip_t* archive, const zip_stat_t& entry) {
     });
 }
 
+/// What libzip writes an archive into.
+struct ZipOutput {
+    AtomicFile& file;
+    std::uint64_t position = 0;
+    /// An exception must not cross libzip.
+    std::exception_ptr failure;
+};
+
+zip_int64_t serveZipOutput(void* state, void* data, zip_uint64_t length, zip_source_cmd_t command) {
+    ZipOutput& output = *static_cast<ZipOutput*>(state);
+    switch (command) {
+    case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_WRITABLE;
+    case ZIP_SOURCE_STAT:
+        zip_stat_init(static_cast<zip_stat_t*>(data));
+        static_cast<zip_stat_t*>(data)->valid = ZIP_STAT_SIZE;
+        return sizeof(zip_stat_t);
+    case ZIP_SOURCE_TELL_WRITE: return static_cast<zip_int64_t>(output.position);
+    case ZIP_SOURCE_SEEK_WRITE:
+        output.position = zip_source_seek_compute_offset(output.position, output.file.size(), data, length, nullptr);
+        return 0;
+    case ZIP_SOURCE_WRITE: try { output.file.writeAt(output.position, {static_cast<const char*>(data), length});
+        } catch (const Error&) {
+            output.failure = std::current_exception();
+            return -1;
+        }
+        output.position += length;
+        return static_cast<zip_int64_t>(length);
+    case ZIP_SOURCE_ERROR:
+        std::ranges::copy(std::array{ZIP_ER_WRITE, 0}, static_cast<int*>(data));
+        return 2 * sizeof(int);
+    default: return 0;
+    }
+}
+
 std::string keyText(const Datum& key) {
     return key.is(Datum::Kind::String) ? key.text() : datumText(key);
 }
@@ -48,7 +81,7 @@ std::string keyText(const Datum& key) {
 } // namespace
 
 std::vector<NamedDatum> readNpz(const std::filesystem::path& path) {
-    const Archive archive = openArchive(path, ZIP_RDONLY);
+    const Archive archive = openArchive(path);
     requireBoundedUnpacking(archive.get(), std::filesystem::file_size(path));
     std::vector<NamedDatum> arrays;
     for (zip_int64_t index = 0; index < zip_get_num_entries(archive.get(), 0); ++index) {
@@ -78,25 +111,21 @@ std::vector<NamedDatum> readNpz(const std::filesystem::path& path) {
 struct NpzWriter::State {
     struct Entry {
         std::string name;
-        qint64 offset;
-        qint64 size;
+        std::uint64_t offset;
+        std::uint64_t size;
     };
 
-    [[noreturn]] void failToWrite(std::string_view reason) const { fail("cannot write {}: {}", path.string(), reason); }
+    explicit State(const std::filesystem::path& target) : path(target), archive(target), waiting(target) {}
 
     std::filesystem::path path;
-    QTemporaryFile waiting;
+    AtomicFile archive;
+    /// Never committed.
+    AtomicFile waiting;
     std::vector<Entry> entries;
     std::set<std::string> names;
 };
 
-NpzWriter::NpzWriter(const std::filesystem::path& path) : state_(std::make_unique<State>()) {
-    state_->path = std::filesystem::absolute(path);
-    state_->waiting.setFileTemplate(QString::fromStdU16String(state_->path.u16string()));
-    if (!state_->waiting.open()) {
-        state_->failToWrite(state_->waiting.errorString().toStdString());
-    }
-}
+NpzWriter::NpzWriter(const std::filesystem::path& path) : state_(std::make_unique<State>(path)) {}
 
 NpzWriter::~NpzWriter() = default;
 
@@ -111,41 +140,47 @@ void NpzWriter::add(const std::string& name, const Datum& value, Progress& progr
     if (!tensor) {
         return;
     }
-    QTemporaryFile& waiting = state_->waiting;
-    const qint64 offset = waiting.pos();
-    const auto write = [&](std::string_view bytes) {
-        if (waiting.write(bytes.data(), std::ssize(bytes)) != std::ssize(bytes)) {
-            state_->failToWrite(waiting.errorString().toStdString());
-        }
-    };
-    streamNpy(*tensor, write, progress);
+    AtomicFile& waiting = state_->waiting;
+    const std::uint64_t offset = waiting.size();
+    streamNpy(*tensor, [&](std::string_view bytes) { waiting.write(bytes); }, progress);
     std::string unique = name;
     for (int repeat = 2; !state_->names.insert(unique).second; ++repeat) {
         unique = fmt::format("{}#{}", name, repeat);
     }
-    state_->entries.push_back({unique + ".npy", offset, waiting.pos() - offset});
+    state_->entries.push_back({unique + ".npy", offset, waiting.size() - offset});
 }
 
 void NpzWriter::finish() {
-    if (!state_->waiting.flush()) {
-        state_->failToWrite(state_->waiting.errorString().toStdString());
+    const std::filesystem::path waiting = state_->waiting.draftPath();
+    ZipOutput output{state_->archive};
+    Archive archive(
+        zip_open_from_source(zip_source_function_create(serveZipOutput, &output, nullptr), ZIP_TRUNCATE, nullptr),
+        zip_discard);
+    if (!archive) {
+        throw std::bad_alloc();
     }
-    const std::string waiting = state_->waiting.filesystemFileName().string();
-    Archive archive = openArchive(state_->path, ZIP_CREATE | ZIP_TRUNCATE);
+    const auto failToWrite = [&] {
+        if (output.failure) {
+            std::rethrow_exception(output.failure);
+        }
+        fail("cannot write {}: {}", state_->path.string(), zip_strerror(archive.get()));
+    };
     zip_set_archive_flag(archive.get(), ZIP_AFL_CREATE_OR_KEEP_FILE_FOR_EMPTY_ARCHIVE, 1);
     for (const State::Entry& entry : state_->entries) {
-        zip_source_t* source = zip_source_file(archive.get(), waiting.c_str(), entry.offset, entry.size);
+        zip_source_t* source =
+            zip_source_file(archive.get(), waiting.c_str(), entry.offset, static_cast<zip_int64_t>(entry.size));
         const zip_int64_t index = source ? zip_file_add(archive.get(), entry.name.c_str(), source, 0) : -1;
         if (index < 0) {
             zip_source_free(source);
-            state_->failToWrite(zip_strerror(archive.get()));
+            failToWrite();
         }
         zip_set_file_compression(archive.get(), index, ZIP_CM_STORE, 0);
     }
     if (zip_close(archive.get()) != 0) {
-        state_->failToWrite(zip_strerror(archive.get()));
+        failToWrite();
     }
     std::ignore = archive.release();
+    state_->archive.commit();
 }
 
 } // namespace graphloupe

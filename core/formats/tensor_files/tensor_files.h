@@ -32,6 +32,8 @@ void writeNpy(const std::filesystem::path& path, const Tensor& tensor, Progress&
 /// An ONNX TensorProto, SequenceProto, MapProto or OptionalProto. Only `declared` can tell that it is an optional.
 void writeValueProto(const std::filesystem::path& path, const std::string& name, const Datum& value,
                      const Type& declared = {});
+/// What that file would hold.
+std::string valueProtoBytes(const std::string& name, const Datum& value, const Type& declared = {});
 /// A line for each row of the last axis.
 void writeCsv(const std::filesystem::path& path, const Tensor& tensor, Progress& progress = Progress::unwatched());
 /// As .npy, .npz, .pb or .csv, by the path's extension.

@@ -1,8 +1,9 @@
-#include "core/formats/atomic_file.h"
 #include "core/formats/onnx/proto.h"
 #include "core/formats/tensor_files/readers.h"
 #include "core/ir/elements.h"
 #include "core/ir/error.h"
+#include "core/ir/text.h"
+#include "core/platform/atomic_file.h"
 
 #include <onnx/onnx-data.pb.h>
 #include <onnx/onnx_pb.h>
@@ -166,21 +167,25 @@ std::optional<NamedDatum> parseValueProto(std::string_view bytes, const Type& ex
                                 : NamedDatum{tensor.name(), reader.read(tensor)};
 }
 
-void writeValueProto(const std::filesystem::path& path, const std::string& name, const Datum& value,
-                     const Type& declared) {
-    const auto write = [&](auto proto) {
+std::string valueProtoBytes(const std::string& name, const Datum& value, const Type& declared) {
+    const auto serialize = [&](auto proto) {
         proto.set_name(name);
         if (proto.ByteSizeLong() > INT32_MAX) {
-            fail("cannot write {}: a .pb file holds at most 2 GiB; use .npy or .npz", path.string());
+            fail("cannot write '{}': a .pb file holds at most 2 GiB; use .npy or .npz", printable(name));
         }
-        writeFileAtomically(path, proto.SerializeAsString());
+        return proto.SerializeAsString();
     };
     switch (elementCode(declared.kind == Type::Kind::Optional ? declared : value.type())) {
-    case onnx::SequenceProto::SEQUENCE: return write(sequenceProto(value));
-    case onnx::SequenceProto::MAP: return write(mapProto(value));
-    case onnx::SequenceProto::OPTIONAL: return write(optionalProto(value, declared));
-    default: return write(tensorProto(value));
+    case onnx::SequenceProto::SEQUENCE: return serialize(sequenceProto(value));
+    case onnx::SequenceProto::MAP: return serialize(mapProto(value));
+    case onnx::SequenceProto::OPTIONAL: return serialize(optionalProto(value, declared));
+    default: return serialize(tensorProto(value));
     }
+}
+
+void writeValueProto(const std::filesystem::path& path, const std::string& name, const Datum& value,
+                     const Type& declared) {
+    writeFileAtomically(path, valueProtoBytes(name, value, declared));
 }
 
 } // namespace graphloupe

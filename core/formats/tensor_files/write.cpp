@@ -1,8 +1,8 @@
-#include "core/formats/atomic_file.h"
 #include "core/formats/csv.h"
 #include "core/formats/tensor_files/readers.h"
 #include "core/ir/elements.h"
 #include "core/ir/error.h"
+#include "core/platform/atomic_file.h"
 
 #include <QString>
 

@@ -1,11 +1,11 @@
 #include "core/formats/torch_archive/torch_archive.h"
 
-#include "core/formats/atomic_file.h"
 #include "core/formats/limit_checks.h"
 #include "core/formats/torch_archive/archive_model.h"
 #include "core/ir/error.h"
 #include "core/ir/text.h"
 #include "core/ir/wire.h"
+#include "core/platform/atomic_file.h"
 #include "core/run/blocking_run.h"
 
 #include <QTemporaryFile>

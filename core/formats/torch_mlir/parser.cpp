@@ -11,13 +11,13 @@ constexpr std::size_t mostUnreadStatements = 1000;
 Parser::Parser(Model& target, const Dump& dump, Progress& progress)
     : model(target), in(*target.sourceText, dump.begin, dump.end), lines(in.text()), progress_(progress) {}
 
-void Parser::report(Severity severity, std::string message, std::size_t offset) {
-    model.diagnostics.push_back(lines.diagnostic(severity, std::move(message), offset));
+void Parser::report(Severity severity, std::string message, std::size_t offset, Diagnostic::Kind kind) {
+    model.diagnostics.push_back(lines.diagnostic(severity, std::move(message), offset, kind));
 }
 
 void Parser::reportCutOff() {
     if (!std::exchange(isCutOff_, true)) {
-        report(Severity::Error, "the dump is cut off: a '{' is never closed", in.position());
+        report(Severity::Error, "the dump is cut off: a '{' is never closed", in.position(), Diagnostic::Kind::CutOff);
     }
 }
 
@@ -29,7 +29,7 @@ void Parser::skipUnread(std::size_t begin, const Error& error) {
     in.seek(end);
     if (++unreadCount_ == mostUnreadStatements) {
         report(Severity::Error, fmt::format("cannot read on from here, after {} unreadable statements", unreadCount_),
-               end);
+               end, Diagnostic::Kind::Unread);
         in.seek(in.text().size());
         isCutOff_ = true;
     }
@@ -162,7 +162,8 @@ void Parser::readRegion(GraphId graph, std::vector<Argument> arguments) {
         }
         scopes->leave();
     } catch (const SyntaxError& error) {
-        report(Severity::Error, fmt::format("cannot read on from here: {}", error.what()), begin);
+        report(Severity::Error, fmt::format("cannot read on from here: {}", error.what()), begin,
+               Diagnostic::Kind::Unread);
         in.seek(in.text().size());
         isCutOff_ = true;
     }

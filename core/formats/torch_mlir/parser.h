@@ -33,7 +33,8 @@ public:
     std::string_view parseLocation();
     ValueId declare(GraphId graph, std::string_view name, Type type, std::size_t offset);
 
-    void report(Severity severity, std::string message, std::size_t offset);
+    void report(Severity severity, std::string message, std::size_t offset,
+                Diagnostic::Kind kind = Diagnostic::Kind::General);
     /// Reports the statement that begins at `begin`, and goes to the end of the line.
     void skipUnread(std::size_t begin, const Error& error);
     void reportCutOff();

@@ -84,7 +84,7 @@ private:
                 readResourceEntries(in);
             } catch (const SyntaxError& error) {
                 parser_.report(Severity::Error, fmt::format("cannot read the resources from here: {}", error.what()),
-                               error.offset);
+                               error.offset, Diagnostic::Kind::Unread);
             }
         }
     }

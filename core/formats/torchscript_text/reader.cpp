@@ -145,8 +145,8 @@ private:
         owner_ = {};
     }
 
-    void report(Severity severity, std::string message) {
-        model_.diagnostics.push_back(lines_.diagnostic(severity, std::move(message), in_.position()));
+    void report(Severity severity, std::string message, Diagnostic::Kind kind = Diagnostic::Kind::General) {
+        model_.diagnostics.push_back(lines_.diagnostic(severity, std::move(message), in_.position(), kind));
     }
 
     void readLine() {
@@ -202,7 +202,8 @@ private:
 
     void closeUnfinished() {
         if (!open_.empty()) {
-            report(Severity::Error, "the dump is cut off: the graph ends without its 'return'");
+            report(Severity::Error, "the dump is cut off: the graph ends without its 'return'",
+                   Diagnostic::Kind::CutOff);
         }
         while (!open_.empty()) {
             close();
@@ -225,7 +226,8 @@ private:
                 in_.skipSpaces();
                 if (in_.peek() == '=') {
                     in_.seek(begin);
-                    report(Severity::Error, "the list of inputs is not closed before this statement");
+                    report(Severity::Error, "the list of inputs is not closed before this statement",
+                           Diagnostic::Kind::Unread);
                     return;
                 }
                 model_.defineAsInput(declare(input), open_.back());
@@ -278,17 +280,20 @@ private:
         };
         const auto isNextOf = [&](NodeId node) { return node && name == fmt::format("block{}", blocksOf(node)); };
         if (!isNextOf(owner_) && open_.size() > 1 && isNextOf(model_[open_.back()].owner)) {
-            report(Severity::Error, "the block before this one has no '->'");
+            report(Severity::Error, "the block before this one has no '->'", Diagnostic::Kind::Unread);
             close();
         }
         if (open_.size() >= limits::textNesting) {
             report(Severity::Error,
-                   fmt::format("cannot read on from here: blocks are nested more than {} deep", limits::textNesting));
+                   fmt::format("cannot read on from here: blocks are nested more than {} deep", limits::textNesting),
+                   Diagnostic::Kind::Unread);
             in_.seek(in_.text().size());
             return;
         }
         if (!owner_ || model_[owner_].attribute(name)) {
-            report(Severity::Warning, "this block's statement is missing or could not be read");
+            const bool isKnown = !model_.diagnostics.empty() && model_.diagnostics.back().marksGap();
+            report(Severity::Warning, "this block's statement is missing or could not be read",
+                   isKnown ? Diagnostic::Kind::General : Diagnostic::Kind::Unread);
             owner_ = model_.addNode(open_.back(), {.op = "unread::statement", .span = lines_.span(begin, begin)});
         }
         open(model_.addSubgraph(owner_, name));
@@ -320,7 +325,7 @@ private:
     void readReturn() {
         currentGraph();
         while (open_.size() > 1) {
-            report(Severity::Error, "a block before this 'return' has no '->'");
+            report(Severity::Error, "a block before this 'return' has no '->'", Diagnostic::Kind::Unread);
             close();
         }
         readOutputs();

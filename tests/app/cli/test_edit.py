@@ -194,11 +194,9 @@ def test_inputs_and_outputs_survive_the_deletion_of_their_neighbours(edit):
     np.testing.assert_allclose(run(model, x=X)["y"], leaky(X) * 2)
 
 
-def test_a_stale_declared_shape_is_flagged_and_can_be_updated(edit):
+def test_a_declared_shape_follows_a_bypass(edit):
     graph = "g (float[3, 4] x) => (float[4, 3] y) { r = Relu(x)  t = Transpose(r)  y = Neg(t) }"
-    bypass = {"op": "bypass", "node": "t"}
-    assert "update-shapes" in edit(graph, bypass, valid=False)
-    output = edit(graph, bypass, {"op": "update-shapes"}).graph.output[0]
+    output = edit(graph, {"op": "bypass", "node": "t"}).graph.output[0]
     assert [dim.dim_value for dim in output.type.tensor_type.shape.dim] == [3, 4]
 
 

@@ -44,7 +44,7 @@ TEST_CASE("The four samples open from the clipboard", "[window]") {
     SourcePane& source = app.find<SourcePane>();
     source.showSpan(app.model()[last].span);
     QTest::mouseClick(source.viewport(), Qt::LeftButton, {}, source.positionOf(app.model()[last].span));
-    CHECK(app.document().selection().node() == last);
+    CHECK(app.document().navigation().selection().node() == last);
 }
 
 TEST_CASE("The source pane and the graph follow each other, and Back returns", "[window]") {
@@ -63,11 +63,11 @@ TEST_CASE("The source pane and the graph follow each other, and Back returns", "
     CHECK(app.canvas().selection().node() == neg);
 
     app.press("Alt+Left");
-    CHECK(app.document().selection().node() == relu);
+    CHECK(app.document().navigation().selection().node() == relu);
     app.press("Alt+Right");
-    CHECK(app.document().selection().node() == neg);
+    CHECK(app.document().navigation().selection().node() == neg);
     app.press("Alt+Up");
-    CHECK(app.document().selection().node() == findNode(app.model(), "y"));
+    CHECK(app.document().navigation().selection().node() == findNode(app.model(), "y"));
     CHECK(app.canvas().shownGraph() == app.model().entry);
 }
 
@@ -104,7 +104,7 @@ TEST_CASE("A failed analysis opens on its node, with the error", "[window]") {
     test::Driver app;
     app.drop(test::sharedPath("corpus/mindspore/ir_v21_docs_analyze_fail.ir"));
     REQUIRE(app.model().focus);
-    CHECK(app.document().selection().node() == app.model().focus);
+    CHECK(app.document().navigation().selection().node() == app.model().focus);
     CHECK_FALSE(app.view().banner().text().isEmpty());
 }
 
@@ -115,7 +115,7 @@ TEST_CASE("A problem leads to its node", "[window]") {
     QListView& problems = app.find<QListView>("Problems");
     CHECK(problems.model()->index(0, 0).data().toString().contains("gone"));
     clickRow(problems, problems.model()->index(0, 0));
-    CHECK(app.document().selection().node() == findNode(app.model(), "y"));
+    CHECK(app.document().navigation().selection().node() == findNode(app.model(), "y"));
 }
 
 TEST_CASE("The outline and the summary show the canvas's groups", "[window]") {
@@ -125,7 +125,7 @@ TEST_CASE("The outline and the summary show the canvas's groups", "[window]") {
     const QAbstractItemModelTester tester(outline.model());
     const QModelIndex head = outline.model()->match(outline.model()->index(0, 0), Qt::DisplayRole, "head").value(0);
     clickRow(outline, head);
-    CHECK(app.document().selection().nodes.size() == 3);
+    CHECK(app.document().navigation().selection().nodes.size() == 3);
 
     // Gemm's 24×6 weights and 6 biases.
     app.press("Alt+3");

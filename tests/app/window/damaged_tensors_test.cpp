@@ -43,9 +43,9 @@ TEST_CASE("A tensor whose data does not fit its shape can be drawn and inspected
     REQUIRE(test::eventually([&] { return session.state().status == RunStatus::Failed; }));
     for (const char* result : {"c", "a", "b", "y"}) {
         const NodeId node = findNode(app.model(), result);
-        app.document().goTo(node);
+        app.document().navigation().goTo(node);
         CHECK(test::eventually([&] { return app.shows(QString::fromStdString(app.model()[node].op)); }));
     }
-    app.document().goTo(findValue(app.model(), "w"));
+    app.document().navigation().goTo(findValue(app.model(), "w"));
     CHECK(test::eventually([&] { return app.find<QLineEdit>("Name").text() == "w"; }));
 }

@@ -31,9 +31,9 @@ TEST_CASE("A node is added, wired with the mouse, undone, redone and saved", "[w
 
     app.press("Ctrl+N");
     app.answer("Sigmoid");
-    const NodeId added = app.document().selection().node();
+    const NodeId added = app.document().navigation().selection().node();
     REQUIRE(app.model()[added].op == "Sigmoid");
-    CHECK_FALSE(app.document().problems().empty());
+    CHECK_FALSE(app.document().analysis().problems().empty());
 
     const auto wire = [&](NodeId node, ValueId value) {
         app.canvas().setViewport({app.canvas().viewport().center, 1});
@@ -43,14 +43,14 @@ TEST_CASE("A node is added, wired with the mouse, undone, redone and saved", "[w
     };
     wire(added, a);
     wire(neg, app.model()[added].outputs[0]);
-    CHECK(app.document().problems().empty());
+    CHECK(app.document().analysis().problems().empty());
 
     app.press("Ctrl+Z");
     CHECK(app.model()[neg].inputs == std::vector{a});
     app.press("Ctrl+Y");
     app.answerNextBox(QMessageBox::Ok);
     app.press("Ctrl+S");
-    REQUIRE(eventually([&] { return !app.document().isModified(); }));
+    REQUIRE(eventually([&] { return !app.document().storage().isModified(); }));
 
     const Model saved = readModel(file);
     std::vector<std::string> chain;
@@ -74,7 +74,7 @@ TEST_CASE("A refused edit gives its reason and changes nothing", "[window]") {
     app.press("F2");
     app.answer("scores");
     CHECK(app.view().banner().text().contains("scores"));
-    CHECK_FALSE(app.document().isModified());
+    CHECK_FALSE(app.document().storage().isModified());
 }
 
 TEST_CASE("The inspector edits defaults, shapes and arguments", "[window]") {
@@ -89,14 +89,14 @@ TEST_CASE("The inspector edits defaults, shapes and arguments", "[window]") {
     app.fill("pads", "0, 0, 0, 0, 8, 0");
     app.goTo("spectrogram");
     app.fill("Shape", "3, 12, 20");
-    CHECK(shapeText(*app.document().typeOf(findValue(app.model(), "padded")).shape) == "3×20×24");
+    CHECK(shapeText(*app.document().analysis().typeOf(findValue(app.model(), "padded")).shape) == "3×20×24");
 
     app.press("Alt+5");
     QListView& history = app.find<QListView>("History");
     REQUIRE(history.model()->rowCount() == 4);
     QTest::mouseClick(history.viewport(), Qt::LeftButton, {},
                       history.visualRect(history.model()->index(0, 0)).center());
-    CHECK_FALSE(app.document().isModified());
+    CHECK_FALSE(app.document().storage().isModified());
 }
 
 TEST_CASE("Nodes are bypassed, deleted, and copied into another tab with their weights", "[window]") {
@@ -122,7 +122,7 @@ TEST_CASE("Nodes are bypassed, deleted, and copied into another tab with their w
         g (float[2] x) => (float[2] y) { y = Neg(x) })"));
     app.press("Ctrl+V");
     app.settle();
-    const Node& pasted = app.model()[app.document().selection().node()];
+    const Node& pasted = app.model()[app.document().navigation().selection().node()];
     CHECK(pasted.op == "Gemm");
     CHECK(sameTensor(constantOf(app.model(), pasted.inputs[1])->tensor(), weight));
 
@@ -157,5 +157,5 @@ TEST_CASE("The wheel over a dtype converts nothing", "[window]") {
     QWheelEvent turn({5, 5}, dtype.mapToGlobal(QPointF(5, 5)), {}, {0, -120}, {}, {}, Qt::NoScrollPhase, false);
     QCoreApplication::sendEvent(&dtype, &turn);
     app.settle();
-    CHECK_FALSE(app.document().isModified());
+    CHECK_FALSE(app.document().storage().isModified());
 }

@@ -80,7 +80,7 @@ TEST_CASE("A file that changes on disk offers a reload, but not after a save", "
     renameOutput(app, "keyword", "word");
     app.press("Ctrl+S");
     app.settle();
-    CHECK_FALSE(app.document().hasChangedOnDisk());
+    CHECK_FALSE(app.document().storage().hasChangedOnDisk());
 
     app.copyOfExample();
     app.click("Reload");
@@ -110,7 +110,7 @@ TEST_CASE("Unsaved edits are offered back after a crash", "[window]") {
     app.click("Recover");
     app.settle();
     CHECK(outputName(app.model()) == "word");
-    CHECK(app.document().isModified());
+    CHECK(app.document().storage().isModified());
     CHECK(LostWork::findAll().empty());
 
     app.press("Ctrl+S");
@@ -188,9 +188,9 @@ TEST_CASE("An edit that goes by an id is not replayed on a file that was saved s
         REQUIRE(outputName(app.model()) == name);
     };
     renameById("first");
-    CHECK(app.document().editsSinceSave().has_value());
+    CHECK(app.document().storage().editsSinceSave().has_value());
     app.press("Ctrl+S");
     app.settle();
     renameById("second");
-    CHECK_FALSE(app.document().editsSinceSave().has_value());
+    CHECK_FALSE(app.document().storage().editsSinceSave().has_value());
 }

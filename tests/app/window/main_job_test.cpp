@@ -48,7 +48,7 @@ TEST_CASE("A model is opened, searched, run to a breakpoint, inspected, mended a
     const NodeId norm = findNode(app.model(), "normed");
 
     app.goTo("op:Transpose");
-    REQUIRE(app.document().selection().node() == findNode(app.model(), "keys"));
+    REQUIRE(app.document().navigation().selection().node() == findNode(app.model(), "keys"));
     app.press("F9");
     app.press("F5");
     CHECK(nanCount(app, "normed") == 4 * width);
@@ -57,7 +57,7 @@ TEST_CASE("A model is opened, searched, run to a breakpoint, inspected, mended a
 
     // The inspector's link from the input leads to the node that made it.
     app.click("normed");
-    REQUIRE(app.document().selection().node() == norm);
+    REQUIRE(app.document().navigation().selection().node() == norm);
     CHECK(eventually([&] { return app.shows("LayerNormalization") && app.shows("Kernel"); }));
 
     const auto epsilon = [&] { return app.model()[norm].attribute("epsilon")->asFloat(); };
@@ -83,7 +83,7 @@ TEST_CASE("A model is opened, searched, run to a breakpoint, inspected, mended a
         app.settle();
     }
     app.press("Ctrl+S");
-    REQUIRE(eventually([&] { return !app.document().isModified(); }));
+    REQUIRE(eventually([&] { return !app.document().storage().isModified(); }));
 
     const std::vector<float> padded = runInOnnxRuntime(file, "padded");
     const std::vector<float> normed = runInOnnxRuntime(file, "normed");

@@ -65,7 +65,7 @@ struct OpenFormula {
     void clickNode(std::string_view name) const {
         const QRectF box = app.canvas().rectOf(findNode(app.model(), name));
         QTest::mouseClick(&app.canvas(), Qt::LeftButton, {}, (box.topLeft() + QPointF(24, 10)).toPoint());
-        REQUIRE(app.document().selection().node() == findNode(app.model(), name));
+        REQUIRE(app.document().navigation().selection().node() == findNode(app.model(), name));
     }
 
     static Numbers outputOf(const Model& model, const std::string& input, std::string_view literal) {
@@ -96,7 +96,7 @@ TEST_CASE_METHOD(OpenFormula, "A value is frozen with the numbers that the run g
 
     app.goTo("op:Mul");
     chooseFromEditMenu("Value", "Freeze as in This Run");
-    REQUIRE(test::eventually([&] { return app.document().isModified(); }));
+    REQUIRE(test::eventually([&] { return app.document().storage().isModified(); }));
     app.settle();
     const Datum* frozen = constantOf(app.model(), app.model()[findNode(app.model(), "sum")].inputs[1]);
     REQUIRE(frozen != nullptr);

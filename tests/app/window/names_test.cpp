@@ -57,15 +57,15 @@ TEST_CASE("Names that look like markup stay text in the window", "[window]") {
 
     const ValueId input = findValue(app.model(), "<b>x</b>");
     CHECK(toolTipAt(app.canvas(), app.canvas().rectOf(input).center()).startsWith("<b>x</b>"));
-    app.document().goTo(input);
+    app.document().navigation().goTo(input);
     app.press("Shift+F9");
     app.press("F5");
-    CHECK(eventually([&] { return app.document().selection().node() == findNode(app.model(), "=1+1"); }));
+    CHECK(eventually([&] { return app.document().navigation().selection().node() == findNode(app.model(), "=1+1"); }));
     app.press("F9");
     app.fill("Name", "R&D <b>x</b>");
     visitPanels(app, look);
 
-    app.document().goTo(findValue(app.model(), "a\"->b"));
+    app.document().navigation().goTo(findValue(app.model(), "a\"->b"));
     QContextMenuEvent byKeyboard(QContextMenuEvent::Keyboard, {}, {});
     QCoreApplication::sendEvent(&app.canvas(), &byKeyboard);
     CHECK(app.find<QMenu>().actions().at(0)->text() == "Go to Source: <b>x R&&D");

@@ -278,7 +278,7 @@ private:
     }
 
     NodeId anyNode() {
-        const std::vector<NodeId>& nodes = app_.model()[app_.document().shownGraph()].nodes;
+        const std::vector<NodeId>& nodes = app_.model()[app_.document().navigation().shownGraph()].nodes;
         return nodes.empty() ? NodeId() : dice_.among(nodes);
     }
 
@@ -319,7 +319,7 @@ private:
     void select() {
         const NodeId node{static_cast<std::uint32_t>(dice_.below(app_.model().nodeLimit()))};
         const ValueId value{static_cast<std::uint32_t>(dice_.below(app_.model().valueLimit()))};
-        dice_.oneIn(3) ? app_.document().goTo(value) : app_.document().goTo(node);
+        dice_.oneIn(3) ? app_.document().navigation().goTo(value) : app_.document().navigation().goTo(node);
     }
 
     void fold() { press({"F", "F", "Ctrl+]", "Ctrl+[", "Alt+Up", "Alt+Down"}); }
@@ -341,7 +341,7 @@ private:
         }
         const std::string mark = fmt::format("kept{}_", ++markCount_);
         const QPointer<DocumentView> renamed = view();
-        app_.document().goTo(app_.model()[node].outputs[0]);
+        app_.document().navigation().goTo(app_.model()[node].outputs[0]);
         nextAnswer_ = QString::fromStdString(mark);
         // With no event in between, since a run that stops selects its node.
         app_.canvas().setFocus();
@@ -353,7 +353,7 @@ private:
              << ": " << app_.window.statusBar()->currentMessage().toStdString());
         REQUIRE(marksOf(renamed->document().model()).contains(mark));
         // Without its file there may be nothing to recover the edit into.
-        REQUIRE(eventually([&] { return isRecoverable(mark) || renamed->document().hasChangedOnDisk(); }));
+        REQUIRE(eventually([&] { return isRecoverable(mark) || renamed->document().storage().hasChangedOnDisk(); }));
     }
 
     static bool isRecoverable(const std::string& mark) {
@@ -377,7 +377,7 @@ private:
 
     void truncate() {
         std::error_code gone;
-        const std::filesystem::path path = app_.document().path();
+        const std::filesystem::path path = app_.document().storage().path();
         if (const auto size = std::filesystem::file_size(path, gone); !gone) {
             std::filesystem::resize_file(path, dice_.below(static_cast<std::ptrdiff_t>(size)), gone);
         }
@@ -428,31 +428,32 @@ private:
             }
         };
         QObject::connect(&document, &Document::stateChanged, &lifetime_, [&document, unsaved] {
-            *unsaved = document.isModified() ? std::optional(marksOf(document.model())) : std::nullopt;
+            *unsaved = document.storage().isModified() ? std::optional(marksOf(document.model())) : std::nullopt;
         });
         QObject::connect(&document, &Document::modelReplaced, &lifetime_, [&document, unsaved, original, lose] {
             const bool reloaded = std::exchange(*original, document.history().original()) != *original;
-            if (reloaded && !document.isModified()) {
+            if (reloaded && !document.storage().isModified()) {
                 lose("a reload");
             }
         });
         QObject::connect(&view, &QObject::destroyed, &lifetime_, [lose] { lose("closing"); });
         QObject::connect(&document, &Document::saveFinished, &lifetime_, [this, &document](const QString& error) {
-            if (error.isEmpty() && !document.hasChangedOnDisk() && document.activity().name.isEmpty()) {
+            if (error.isEmpty() && !document.storage().hasChangedOnDisk() &&
+                document.tasks().activity().name.isEmpty()) {
                 checkSaved(document);
             }
         });
     }
 
     void checkSaved(const Document& document) {
-        const std::string bytes = test::readFile(document.path());
-        for (const std::string& mark : marksOf(*document.saved())) {
+        const std::string bytes = test::readFile(document.storage().path());
+        for (const std::string& mark : marksOf(*document.storage().saved())) {
             if (bytes.find(mark) == std::string::npos) {
                 faults_ << document.title() + " was saved without " + QString::fromStdString(mark);
             }
         }
         try {
-            readModel(document.path());
+            readModel(document.storage().path());
         } catch (const std::exception& error) {
             faults_ << document.title() + " was saved, and does not open: " + error.what();
         }

@@ -38,7 +38,7 @@ void Bench::settle() {
     DebugSession& session = debugger.session();
     const auto isQuiet = [&] {
         return !session.isRunning() && !session.isPreparing() && session.client().wait(0) && !canvas->isBusy() &&
-               document.isAnalysed() && !window.findChild<TensorView*>()->isBusy();
+               document.analysis().isFinished() && !window.findChild<TensorView*>()->isBusy();
     };
     // Each answer may lead to another question on the next turn of the event loop.
     for (int calm = 0; calm < 3;) {
@@ -62,12 +62,12 @@ void Bench::trigger(Debugger::Action action) {
 }
 
 void Bench::select(const std::string& node) {
-    document.select(Selection::of(findNode(document.model(), node)));
+    document.navigation().select(Selection::of(findNode(document.model(), node)));
     settle();
 }
 
 void Bench::selectValue(const std::string& value) {
-    document.select(Selection::of(findValue(document.model(), value)));
+    document.navigation().select(Selection::of(findValue(document.model(), value)));
     settle();
 }
 

@@ -47,7 +47,7 @@ TEST_CASE("keys step through a model and the panel follows", "[debugger]") {
     Bench bench(chain);
     bench.selectValue("w");
     CHECK(bench.shownNumbers() == Numbers{10, 20});
-    bench.document.select({});
+    bench.document.navigation().select({});
     bench.choose("x", "Literal", "[1, -24]");
     bench.press(Qt::Key_F10);
     CHECK(bench.status() == "Paused before Add a");

@@ -77,7 +77,8 @@ void ParseNotes::noteError(const SyntaxError& error, const Lexer& lexer) {
 void ParseNotes::noteCutOff(const Lexer& lexer) {
     if (!std::exchange(isCutOff, true)) {
         const std::size_t last = lexer.text().find_last_not_of(" \t\n");
-        diagnostics.push_back(lines.diagnostic(Severity::Error, "the text is cut off here", last));
+        diagnostics.push_back(
+            lines.diagnostic(Severity::Error, "the text is cut off here", last, Diagnostic::Kind::CutOff));
     }
     isPartial = true;
 }

@@ -195,7 +195,9 @@ TEST_CASE("an unreadable statement is reported at its place, and the rest opens"
 TEST_CASE("a dump that is cut off anywhere opens as far as it goes", "[mindspore]") {
     const std::string whole = GENERATE(datDump, irDump);
     std::size_t nodesSoFar = 0;
-    for (std::size_t length = whole.find(") {"); length < whole.rfind("Return"); length += 7) {
+    // Before the end of its first statement, it does not open.
+    for (std::size_t length = whole.find('\n', whole.find(" = ", whole.find(") {"))); length < whole.rfind("Return");
+         length += 7) {
         const Model model = readModelFromMemory(whole.substr(0, length));
         nodesSoFar = std::max(nodesSoFar, nodeCount(model));
         CHECK(nodeCount(model) + 1 >= nodesSoFar);

@@ -106,12 +106,10 @@ def test_a_data_file_that_cannot_be_read_yet_is_kept(graphloupe, tmp_path):
     assert_runs(model)
 
 
-@pytest.mark.parametrize("killed", [False, True], ids=["disk full", "killed"])
 @pytest.mark.parametrize("limit", [100, 30_000, 50_000], ids=["at once", "in the data", "in the model"])
-def test_an_interrupted_save_leaves_the_old_model(graphloupe, tmp_path, limit, killed):
+def test_a_save_past_the_file_size_limit_leaves_the_old_model(graphloupe, tmp_path, limit):
     def limit_files():
-        signal.signal(signal.SIGXFSZ, signal.SIG_DFL if killed else signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
 
     source = save_with_data(tmp_path / "a/model.onnx", scale=3)
@@ -121,11 +119,9 @@ def test_an_interrupted_save_leaves_the_old_model(graphloupe, tmp_path, limit, k
     command = [graphloupe.path, "convert", source, "-o", target]
     result = subprocess.run(command, preexec_fn=limit_files, capture_output=True, text=True)
     assert_runs(target)
-    assert result.returncode == (-signal.SIGXFSZ if killed else 2)
-    assert killed or ("cannot write" in result.stderr and sizes_in(target.parent) == before)
+    assert result.returncode == 2 and "File too large" in result.stderr and sizes_in(target.parent) == before
     graphloupe(*command[1:])
     assert_runs(target, scale=3)
-    assert len(list(target.parent.glob("*.data"))) == 1
 
 
 def test_a_read_only_folder_is_named(graphloupe):

@@ -134,7 +134,15 @@ TEST_CASE("a dump that is cut off opens as far as it goes, and says so", "[text]
     std::size_t previous = 0;
     for (std::size_t length = dump.find("%x") + 2; length + 1 < dump.size(); ++length) {
         INFO(dump.substr(0, length));
-        const Model model = readDump(dump.substr(0, length));
+        Model model;
+        try {
+            model = readDump(dump.substr(0, length));
+        } catch (const Error& error) {
+            CHECK(previous == 0);
+            CHECK_THAT(error.what(), Catch::Matchers::ContainsSubstring("no node of it can be read"));
+            continue;
+        }
+        CHECK(nodeCount(model) > 0);
         CHECK(!problemsOf(model).empty());
         if (dump[length] == '\n') {
             CHECK(nodeCount(model) >= std::exchange(previous, nodeCount(model)));

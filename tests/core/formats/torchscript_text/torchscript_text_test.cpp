@@ -6,6 +6,7 @@
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
 #include <fmt/format.h>
 
 using namespace graphloupe;
@@ -154,7 +155,8 @@ TEST_CASE("TorchScript that is nested without end is reported, and does not over
         text += " = prim::If(%x)\nblock0():\n";
     }
     CHECK(!problemsOf(readDump(text)).empty());
-    CHECK(!problemsOf(constantGraph(std::string(50000, '('), "1")).empty());
+    CHECK_THROWS_WITH(constantGraph(std::string(50000, '('), "1"),
+                      Catch::Matchers::ContainsSubstring("nested more than"));
 }
 
 TEST_CASE("edits to TorchScript survive a save, and what cannot is told", "[text][torchscript]") {

@@ -1,0 +1,5 @@
+target_sources(graphloupe_core PRIVATE
+  input_binding.cpp
+  save_review.cpp
+  value_choice.cpp
+)

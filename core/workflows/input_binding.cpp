@@ -1,0 +1,285 @@
+#include "core/workflows/input_binding.h"
+
+#include "core/analysis/signature.h"
+#include "core/formats/tensor_files/tensor_files.h"
+#include "core/ir/error.h"
+#include "core/ir/lookup.h"
+#include "core/ir/text.h"
+
+#include <fmt/ranges.h>
+
+#include <set>
+
+namespace graphloupe {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Fixes the symbolic dimensions that have been given a size.
+Type withDims(Type type, const std::map<std::string, std::int64_t>& dims) {
+    if (type.shape) {
+        for (Dim& dim : *type.shape) {
+            if (!dim.isFixed() && dims.contains(dim.symbol)) {
+                dim = {dims.at(dim.symbol)};
+            }
+        }
+    }
+    return type;
+}
+
+void giveValue(RunSetup& setup, const Model& model, ValueId input, const Datum& value) {
+    Datum narrowed = narrowedTo(model[input].type, value);
+    checkInput(model, input, narrowed);
+    setup.inputs[model[input].name] = std::move(narrowed);
+}
+
+/// `key` picks the value from a file of several.
+void bindChoice(RunSetup& setup, const Model& model, ValueId input, const ValueChoice& choice, const std::string& key,
+                ImageReader readImage) {
+    const Value& declared = model[input];
+    if (choice.source == ValueChoice::Source::Generator) {
+        setup.generators[declared.name] = choice.generator;
+    } else if (choice.source != ValueChoice::Source::Automatic) {
+        const bool isImage = choice.source == ValueChoice::Source::Image;
+        giveValue(setup, model, input,
+                  makeValue(choice, key, isImage ? withDims(declared.type, setup.dims) : declared.type, readImage));
+    }
+}
+
+/// The numbers of the `input_N.pb` files, in order.
+std::set<std::int64_t> inputFileNumbers(const fs::path& folder) {
+    constexpr std::string_view prefix = "input_";
+    std::set<std::int64_t> numbers;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+        const std::string stem = entry.path().stem().string();
+        const auto number = stem.starts_with(prefix) ? parseInt(stem.substr(prefix.size())) : std::nullopt;
+        if (number && *number >= 0 && entry.path().extension() == ".pb") {
+            numbers.insert(*number);
+        }
+    }
+    return numbers;
+}
+
+/// As in ONNX's tests, files without a name follow the inputs that have no default.
+RunSetup withFolder(RunSetup setup, const Model& model, const fs::path& folder) {
+    std::vector<ValueId> inputs = model[model.entry].inputs;
+    std::ranges::stable_partition(inputs, [&](ValueId input) { return !model[input].constant; });
+    std::set<ValueId> bound;
+    for (const std::int64_t index : inputFileNumbers(folder)) {
+        const fs::path file = folder / fmt::format("input_{}.pb", index);
+        if (index >= std::ssize(inputs)) {
+            fail("{} has no input to go to: the model has {}", file.string(), inputs.size());
+        }
+        const NamedDatum given = readTensorFile(file, model[inputs[index]].type).at(0);
+        const ValueId named = findInput(model, given.name);
+        const ValueId input = named ? named : inputs[index];
+        if (!bound.insert(input).second) {
+            fail("{} is the second file for the input '{}'", file.string(), printable(model[input].name));
+        }
+        giveValue(setup, model, input, given.value);
+    }
+    if (bound.empty() && !inputs.empty()) {
+        fail("{} holds no input_0.pb", folder.string());
+    }
+    return setup;
+}
+
+/// A weight that the file holds is never replaced, which someone who gives a whole checkpoint may not expect.
+std::vector<std::string> heldWeights(const Model& model, const RunSetup& setup) {
+    std::set<std::string> held;
+    for (ValueId id{0}; !setup.weights.empty() && id.index < model.valueLimit(); ++id.index) {
+        const Datum* stored = model.contains(id) ? constantOf(model, id) : nullptr;
+        if (stored && stored->isTensor() && !stored->tensor().isMissing()) {
+            const std::string name = weightName(model, id, setup);
+            held.insert(name.starts_with("self.") ? name.substr(name.find('.') + 1) : name);
+        }
+    }
+    std::erase_if(held, [&](const std::string& name) { return !setup.weights.contains(name); });
+    return {held.begin(), held.end()};
+}
+
+class InputBinder {
+public:
+    InputBinder(std::span<const Model* const> models, ImageReader readImage) : models_(models), readImage_(readImage) {}
+
+    BoundInputs bind(const GivenInputs& given) && {
+        RunSetup common = given.settings;
+        for (const fs::path& file : given.weights) {
+            bindWeights(common, file);
+        }
+        result_.setups.assign(models_.size(), common);
+        requireKnownDimensions(common);
+        if (const std::vector<std::string> held = heldWeights(*models_[0], common); !held.empty()) {
+            result_.notes.push_back(fmt::format(
+                "--weights only fills gaps, so the model keeps its own {}; the edit set-weight replaces one",
+                namesText(held)));
+        }
+        std::vector<std::pair<std::string, ValueChoice>> named;
+        for (const fs::path& collection : given.collections) {
+            if (fs::is_directory(collection)) {
+                withFirstThatFits(0, [&](std::size_t side) {
+                    result_.setups[side] = withFolder(result_.setups[side], *models_[side], collection);
+                });
+            } else {
+                listArchive(collection, named);
+            }
+        }
+        named.insert(named.end(), given.single.begin(), given.single.end());
+        bindNamed(named);
+        requireNoStandIns();
+        return std::move(result_);
+    }
+
+private:
+    bool isInput(const std::string& name) const {
+        return std::ranges::any_of(models_, [&](const Model* model) { return bool(findInput(*model, name)); });
+    }
+
+    [[noreturn]] void failForInput(std::string_view name) const {
+        std::vector<std::string> names;
+        for (const Model* model : models_) {
+            for (const ValueId input : (*model)[model->entry].inputs) {
+                if (std::ranges::count(names, (*model)[input].name) == 0) {
+                    names.push_back((*model)[input].name);
+                }
+            }
+        }
+        fail("the model has no input named '{}'; it has {}", printable(name), namesText(names));
+    }
+
+    void requireKnownDimensions(const RunSetup& setup) const {
+        std::vector<std::string> symbols;
+        for (const Model* model : models_) {
+            std::ranges::move(symbolicDimensions(*model), std::back_inserter(symbols));
+        }
+        for (const auto& [name, size] : setup.dims) {
+            if (std::ranges::count(symbols, name) == 0) {
+                fail("the model's inputs have no symbolic dimension '{}'; they have {}", name, namesText(symbols));
+            }
+        }
+    }
+
+    void listArchive(const fs::path& path, std::vector<std::pair<std::string, ValueChoice>>& named) {
+        std::set<std::string> keys;
+        const std::vector<NamedDatum> values = readTensorFile(path);
+        for (const NamedDatum& entry : values) {
+            // The items of a sequence are NAME.0, NAME.1.
+            const std::string key = isInput(entry.name) ? entry.name : entry.name.substr(0, entry.name.rfind('.'));
+            if (!isInput(key)) {
+                strays_.push_back(
+                    fmt::format("'{}' in {} is no input of the model", printable(entry.name), path.string()));
+            } else if (keys.insert(key).second) {
+                named.push_back({key, {.source = ValueChoice::Source::File, .file = path}});
+            }
+        }
+        if (values.empty()) {
+            strays_.push_back(fmt::format("{} holds no array", path.string()));
+        } else if (keys.empty()) {
+            failForInput(values[0].name);
+        }
+    }
+
+    /// Calls `bind` for one model after another, starting at `first`, until it does not throw.
+    void withFirstThatFits(std::size_t first, const auto& bind) {
+        std::exception_ptr firstError;
+        for (std::size_t count = 0; count < models_.size(); ++count) {
+            const std::size_t side = (first + count) % models_.size();
+            try {
+                return bind(side);
+            } catch (const Error&) {
+                firstError = firstError ? firstError : std::current_exception();
+            }
+        }
+        std::rethrow_exception(firstError);
+    }
+
+    /// A name that both models have is taken in the terms of the one that knows more of the names.
+    void bindNamed(const std::vector<std::pair<std::string, ValueChoice>>& named) {
+        const auto knownTo = [&](const Model* model) {
+            return std::ranges::count_if(named,
+                                         [&](const auto& entry) { return bool(findInput(*model, entry.first)); });
+        };
+        const std::size_t preferred = std::ranges::max_element(models_, {}, knownTo) - models_.begin();
+        for (const auto& entry : named) {
+            const std::string& name = entry.first;
+            const std::size_t first =
+                findInput(*models_[preferred], name) ? preferred : (preferred + 1) % models_.size();
+            withFirstThatFits(first, [&](std::size_t side) {
+                const ValueId input = findInput(*models_[side], name);
+                if (!input) {
+                    failForInput(name);
+                }
+                try {
+                    bindChoice(result_.setups[side], *models_[side], input, entry.second, name, readImage_);
+                } catch (const Error& error) {
+                    fail("--input {}: {}", printable(name), error.what());
+                }
+            });
+        }
+    }
+
+    /// An array that fits no input may well have been meant for one that would now be generated.
+    void requireNoStandIns() {
+        const Model& model = *models_[0];
+        std::vector<std::string> open;
+        for (const ValueId input : dataInputs(model)) {
+            if (!givenInput(model, input, result_.setups[0])) {
+                open.push_back(model[input].name);
+            }
+        }
+        const std::size_t givenForPartners = models_.size() > 1 ? result_.setups[1].inputs.size() : 0;
+        if (!strays_.empty() && open.size() > givenForPartners) {
+            fail("{}, while nothing is given for {}; rename it, or give each input with --input", strays_.front(),
+                 namesText(open));
+        }
+        result_.notes.insert(result_.notes.end(), strays_.begin(), strays_.end());
+    }
+
+    std::span<const Model* const> models_;
+    ImageReader readImage_;
+    BoundInputs result_;
+    std::vector<std::string> strays_;
+};
+
+} // namespace
+
+void bindInput(RunSetup& setup, const Model& model, ValueId input, const ValueChoice& choice, ImageReader readImage) {
+    bindChoice(setup, model, input, choice, model[input].name, readImage);
+}
+
+void bindWeights(RunSetup& setup, const fs::path& file) {
+    for (NamedDatum& weight : readTensorFile(file)) {
+        setup.weights[weight.name] = std::move(weight.value);
+    }
+}
+
+ValueId findInput(const Model& model, std::string_view name) {
+    if (!model.contains(model.entry)) {
+        return {};
+    }
+    const std::vector<ValueId>& inputs = model[model.entry].inputs;
+    auto found = std::ranges::find(inputs, name, [&](ValueId input) { return model[input].name; });
+    if (found == inputs.end()) {
+        found = std::ranges::find(inputs, name, [&](ValueId input) { return sourceName(model, input); });
+    }
+    return found == inputs.end() ? ValueId() : *found;
+}
+
+BoundInputs bindInputs(std::span<const Model* const> models, const GivenInputs& given, ImageReader readImage) {
+    if (std::ranges::any_of(models, [](const Model* model) { return !model->contains(model->entry); })) {
+        fail("the model has no graph to run");
+    }
+    return InputBinder(models, readImage).bind(given);
+}
+
+std::string namesText(const std::vector<std::string>& names) {
+    constexpr std::size_t mostShown = 8;
+    std::vector<std::string> shown;
+    for (const std::string& name : std::span(names).first(std::min(names.size(), mostShown))) {
+        shown.push_back(name.empty() ? "one without a name" : fmt::format("'{}'", printable(name)));
+    }
+    const std::string others = names.size() > mostShown ? fmt::format(" and {} more", names.size() - mostShown) : "";
+    return names.empty() ? "none" : fmt::format("{}{}", fmt::join(shown, ", "), others);
+}
+
+} // namespace graphloupe
