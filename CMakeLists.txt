@@ -5,6 +5,7 @@ option(BUILD_TESTING "Build the tests and benchmarks" ON)
 option(GRAPHLOUPE_WERROR "Treat warnings in the product's source as errors" OFF)
 
 include(cmake/Conventions.cmake)
+include(cmake/Layers.cmake)
 
 find_package(Qt6 6.8 REQUIRED COMPONENTS Core Widgets Svg)
 find_package(Protobuf CONFIG REQUIRED)

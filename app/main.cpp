@@ -1,4 +1,4 @@
-#include "app/cli/program.h"
+#include "app/program/program.h"
 
 int main(int argc, char** argv) {
     return graphloupe::runProgram(argc, argv, GRAPHLOUPE_VERSION);

@@ -23,6 +23,7 @@ set(GRAPHLOUPE_STANDARD_HEADERS
   <vector> <fmt/format.h> <fmt/ranges.h>)
 
 function(graphloupe_product_target target)
+  set_property(GLOBAL APPEND PROPERTY GRAPHLOUPE_PRODUCT_TARGETS ${target})
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_compile_options(${target} PRIVATE
     "$<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-Wall;-Wextra;-Wno-missing-field-initializers>")

@@ -6,12 +6,14 @@ target_link_options(list_torch_operators PRIVATE -fno-sanitize=all)
 target_compile_options(graphloupe_torch PRIVATE -O0)
 
 # A sanitizer's runtime is in the program, not in the libraries.
-foreach(library graphloupe_ir graphloupe_core graphloupe_torch)
+foreach(library graphloupe_core graphloupe_torch)
   target_link_options(${library} PRIVATE LINKER:-z,undefs)
 endforeach()
 
 if(GRAPHLOUPE_SANITIZER STREQUAL "address")
-  foreach(library graphloupe_ir graphloupe_core)
+  get_target_property(layers graphloupe_catalog GRAPHLOUPE_VISIBLE_LAYERS)
+  list(TRANSFORM layers PREPEND graphloupe_)
+  foreach(library ${layers} graphloupe_layout graphloupe_workflows)
     target_compile_options(${library} PRIVATE
       -O1 -fsanitize=fuzzer-no-link -fsanitize-coverage-allowlist=${PROJECT_SOURCE_DIR}/tests/fuzz/coverage.txt)
   endforeach()

@@ -1,7 +1,7 @@
 # With CMAKE_UNITY_BUILD, each folder compiles as one unit. Its files instantiate the same templates, so this takes a
 # third of the time; the price is that file-local names must differ within a folder. Included once all targets exist.
-foreach(target graphloupe_ir graphloupe_core graphloupe_runtime graphloupe_torch graphloupe_widgets graphloupe_app
-               graphloupe-worker core_tests window_tests)
+get_property(product_targets GLOBAL PROPERTY GRAPHLOUPE_PRODUCT_TARGETS)
+foreach(target ${product_targets} core_tests window_tests extension_tests)
   if(NOT TARGET ${target})
     continue()
   endif()

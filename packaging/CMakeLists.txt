@@ -2,7 +2,7 @@
 # that under /usr or ~/.local no other program picks up our Qt or libstdc++.
 set(home lib/graphloupe)
 
-set(targets graphloupe graphloupe-worker graphloupe_ir graphloupe_core graphloupe_torch)
+set(targets graphloupe graphloupe-worker graphloupe_core graphloupe_torch)
 set_target_properties(${targets} PROPERTIES
   INSTALL_RPATH "$ORIGIN/../lib;$ORIGIN/../lib/graphviz" INSTALL_REMOVE_ENVIRONMENT_RPATH ON)
 # RPATH, unlike RUNPATH, outranks an LD_LIBRARY_PATH that leads to another libtorch or Qt.
@@ -21,6 +21,7 @@ install(FILES ../resources/logo.svg DESTINATION share/icons/hicolor/scalable/app
 install(FILES ../resources/examples/keyword_spotter.onnx DESTINATION share/graphloupe/examples)
 install(DIRECTORY example/ DESTINATION share/graphloupe/examples/library)
 install(FILES ../LICENSE DESTINATION share/doc/graphloupe RENAME copyright)
+install(FILES ../CHANGELOG.md DESTINATION share/doc/graphloupe)
 install(DIRECTORY ../docs DESTINATION share/doc/graphloupe)
 
 include(CMakePackageConfigHelpers)

@@ -12,5 +12,4 @@ set_target_properties(Graphloupe::core PROPERTIES
   INTERFACE_INCLUDE_DIRECTORIES "${_graphloupe_prefix}/include/graphloupe")
 # With the libstdc++ that the library was built for, since the compiler's own may be older.
 file(GLOB _graphloupe_fmt "${_graphloupe_libraries}/libfmt.so.*")
-target_link_libraries(Graphloupe::core INTERFACE
-  "${_graphloupe_libraries}/libgraphloupe_ir.so" ${_graphloupe_fmt} "${_graphloupe_libraries}/libstdc++.so.6")
+target_link_libraries(Graphloupe::core INTERFACE ${_graphloupe_fmt} "${_graphloupe_libraries}/libstdc++.so.6")

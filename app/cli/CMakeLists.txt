@@ -6,7 +6,6 @@ target_sources(graphloupe_app PRIVATE
   info.cpp
   model_source.cpp
   model_target.cpp
-  program.cpp
   render_command.cpp
   run.cpp
   run_options.cpp

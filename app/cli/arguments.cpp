@@ -1,7 +1,7 @@
 #include "app/cli/arguments.h"
 
-#include "core/ir/error.h"
-#include "core/ir/text.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 
 #include <QCoreApplication>
 
@@ -40,7 +40,8 @@ void Arguments::parse() {
     if (parser_.isSet("help")) {
         // Qt begins its usage line with the program's path, which lacks the subcommand.
         const QString help = parser_.helpText();
-        fmt::print("Usage: {} {}", words_[0].toStdString(), help.mid(help.indexOf("[options]")).toStdString());
+        fmt::print("Usage: {} {}{}", words_[0].toStdString(), help.mid(help.indexOf("[options]")).toStdString(),
+                   closingHelp_);
         throw HelpShown();
     }
     const QStringList given = parser_.positionalArguments();

@@ -24,6 +24,8 @@ public:
     void addFlag(const QString& name, const QString& help);
     /// `names` are without dashes: `{"o", "output"}`.
     void addOption(const QStringList& names, const QString& valueName, const QString& help);
+    /// A paragraph for the end of `--help`.
+    void addHelp(const std::string& text) { closingHelp_ += '\n' + text; }
     void parse();
 
     std::string positional(int index) const;
@@ -40,6 +42,7 @@ private:
     QCommandLineParser parser_;
     QStringList words_;
     QStringList positionalNames_;
+    std::string closingHelp_;
     bool takesRest_ = false;
 };
 

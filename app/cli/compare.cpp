@@ -2,16 +2,17 @@
 #include "app/cli/model_source.h"
 #include "app/cli/run_options.h"
 #include "app/cli/value_output.h"
+#include "core/base/atomic_file.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/compare/report.h"
 #include "core/compare/shared_inputs.h"
-#include "core/ir/error.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
-#include "core/platform/atomic_file.h"
 
 #include <fmt/ranges.h>
 
 #include <future>
+#include <ranges>
 
 namespace graphloupe {
 namespace {
@@ -21,6 +22,10 @@ void declareCompareOptions(Arguments& arguments) {
     declareModelSource(arguments, "B", "-b");
     arguments.addFlag("run", "Run both on the same inputs; then only the numbers decide.");
     arguments.addFlag("isolate", "With --run: feed each node of B with A's values, so that errors are not inherited.");
+    const QString backEnds =
+        QString::fromStdString(fmt::to_string(fmt::join(allBackEnds() | std::views::transform(&BackEnd::name), ", ")));
+    arguments.addOption({"backend-a"}, "NAME", "What runs A: " + backEnds + ". The first is the default.");
+    arguments.addOption({"backend-b"}, "NAME", "The same for B. Either implies --run.");
     arguments.addOption({"rtol"}, "R", "Relative tolerance (default: 1e-3).");
     arguments.addOption({"atol"}, "A", "Absolute tolerance (default: 1e-5).");
     arguments.addOption({"map-input"}, "A=B", "An input of A and its counterpart in B. May be repeated.");
@@ -59,7 +64,8 @@ NumericComparison runBoth(const Arguments& arguments, const Snapshot& a, const S
     for (const auto& [inA, inB] : namePairs(arguments, "pair")) {
         options.corrections.emplace_back(inA.empty() ? ValueId() : findValue(*a, inA), findValue(*b, inB));
     }
-    const SharedRun run = runOrAdvise(arguments, {a, setups[0]}, {b, setups[1]}, matching, options);
+    const SharedRun run = runOrAdvise(arguments, {a, setups[0], arguments.text("backend-a").value_or("")},
+                                      {b, setups[1], arguments.text("backend-b").value_or("")}, matching, options);
     RunState invented;
     for (const std::string& name : run.generatedInputs) {
         invented.generatedInputs.push_back(findValue(*a, name, a->entry));
@@ -131,7 +137,8 @@ ExitStatus compareCommand(Arguments& arguments) {
     printDiagnostics(*b, b->diagnostics);
     const Matching matching = matchModels(*a, *b);
     auto findingChanges = std::async(std::launch::async, [&] { return findChanges(*a, *b, matching); });
-    const bool runs = arguments.has("run") || arguments.has("isolate");
+    const bool runs =
+        arguments.has("run") || arguments.has("isolate") || arguments.has("backend-a") || arguments.has("backend-b");
     const auto numbers = runs ? std::optional(runBoth(arguments, a, b, matching)) : std::nullopt;
     const std::vector<Change> changes = findingChanges.get();
     const ComparisonReport report{*a, *b, changes, numbers ? &*numbers : nullptr};

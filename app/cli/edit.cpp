@@ -3,10 +3,13 @@
 #include "app/cli/commands.h"
 #include "app/cli/model_source.h"
 #include "app/cli/model_target.h"
-#include "core/formats/text_file.h"
-#include "core/ir/error.h"
+#include "core/base/error.h"
+#include "core/base/text_file.h"
+#include "core/edit/pass.h"
 #include "core/run/blocking_run.h"
 #include "core/workflows/save_review.h"
+
+#include <fmt/ranges.h>
 
 namespace graphloupe {
 namespace {
@@ -23,6 +26,21 @@ EditResult applyScript(const Model& model, const std::filesystem::path& script) 
     }
 }
 
+std::string passesHelp() {
+    std::string help = "Passes, as the \"op\" of an edit, with their keys:\n";
+    for (const Pass& pass : allPasses()) {
+        help += fmt::format("  {:<19} {}\n", pass.name, pass.summary);
+        for (const PassOption& option : pass.options) {
+            const std::string choices =
+                option.choices.empty() ? "" : fmt::format(" One of {}.", fmt::join(option.choices, ", "));
+            const std::string fallback =
+                option.fallback.isNone() ? "" : fmt::format(" Default: {}.", datumText(option.fallback));
+            help += fmt::format("    {:<17} {}{}{}\n", option.key, option.help, choices, fallback);
+        }
+    }
+    return help;
+}
+
 } // namespace
 
 ExitStatus editCommand(Arguments& arguments) {
@@ -30,6 +48,7 @@ ExitStatus editCommand(Arguments& arguments) {
     arguments.addOption({"script"}, "EDITS.json", "The edits, applied whole or not at all; - for standard input.");
     declareModelTarget(arguments);
     arguments.addFlag("force", "Write OUT even if the edits have made a valid model invalid.");
+    arguments.addHelp(passesHelp());
     arguments.parse();
     const std::string script = arguments.required("script");
     const Model model = openModelSource(arguments);
@@ -51,7 +70,7 @@ ExitStatus editCommand(Arguments& arguments) {
                   [&](const Diagnostic& problem) { return std::ranges::count(edited.diagnostics, problem) > 0; });
     printDiagnostics(edited, review.newProblems);
     printLosses(review.losses);
-    saveToTarget(arguments, edited, format);
+    reportUnusedData(arguments, edited, saveModel(edited, arguments.required("output"), format));
     return ExitStatus::Fine;
 }
 

@@ -2,9 +2,9 @@
 #include "app/cli/model_source.h"
 #include "core/analysis/check.h"
 #include "core/analysis/signature.h"
+#include "core/base/text.h"
 #include "core/formats/literal.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 #include "core/ir/traversal.h"
 
 #include <nlohmann/json.hpp>
@@ -65,7 +65,7 @@ json infoJson(const Model& model, const InferredShapes& shapes, const std::vecto
     }
     json opsets = json::object();
     for (const Opset& opset : model.opsets) {
-        opsets[opset.domain.empty() ? "ai.onnx" : opset.domain] = opset.version;
+        opsets[domainLabel(model, opset.domain)] = opset.version;
     }
     return {{"format", formatInfo(model.format).name},
             {"dumps", std::max<std::size_t>(model.dumps.size(), 1)},
@@ -98,7 +98,7 @@ void printInfo(const Model& model, const InferredShapes& shapes) {
         printRow(key, std::string_view(text).substr(0, 200));
     }
     for (const Opset& opset : model.opsets) {
-        printRow("opset", fmt::format("{} {}", opset.domain.empty() ? "ai.onnx" : opset.domain, opset.version));
+        printRow("opset", fmt::format("{} {}", domainLabel(model, opset.domain), opset.version));
     }
     for (std::size_t i = 0; model.dumps.size() > 1 && i < model.dumps.size(); ++i) {
         printRow(fmt::format("dump {}{}", i + 1, i == model.dumpIndex ? " *" : ""), model.dumps[i]);
@@ -179,8 +179,11 @@ ExitStatus infoCommand(Arguments& arguments) {
     if (const std::optional<std::string> name = arguments.text("node")) {
         const std::optional<std::string> graph = arguments.text("graph");
         const NodeId node = findNode(model, *name, graph ? findGraph(model, *graph) : GraphId());
-        arguments.has("json") ? fmt::print("{}\n", jsonText(nodeJson(model, shapes, node)))
-                              : printNode(model, shapes, node);
+        if (arguments.has("json")) {
+            fmt::print("{}\n", jsonText(nodeJson(model, shapes, node)));
+        } else {
+            printNode(model, shapes, node);
+        }
         return ExitStatus::Fine;
     }
     const std::vector<Diagnostic> diagnostics = checkModel(model, shapes);

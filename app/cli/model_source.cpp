@@ -1,9 +1,9 @@
 #include "app/cli/model_source.h"
 
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/formats/read.h"
-#include "core/ir/error.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 
 #include <QFile>
 

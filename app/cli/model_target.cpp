@@ -1,8 +1,8 @@
 #include "app/cli/model_target.h"
 
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/formats/save.h"
-#include "core/ir/error.h"
-#include "core/ir/text.h"
 
 #include <fmt/ranges.h>
 
@@ -60,9 +60,9 @@ void printLosses(const std::vector<std::string>& losses) {
     }
 }
 
-void saveToTarget(const Arguments& arguments, const Model& model, Format format) {
+void reportUnusedData(const Arguments& arguments, const Model& model, const std::vector<UnusedDataFile>& files) {
     const std::string output = arguments.required("output");
-    for (const UnusedDataFile& file : saveModel(model, output, format)) {
+    for (const UnusedDataFile& file : files) {
         const std::string unused =
             fmt::format("{} no longer uses {} ({})", output, file.path.string(), byteCountText(file.size));
         if (file.isUsedBySource) {

@@ -1,6 +1,6 @@
 #include "app/cli/commands.h"
 #include "app/cli/model_source.h"
-#include "core/ir/error.h"
+#include "core/base/error.h"
 #include "core/ir/lookup.h"
 #include "widgets/canvas/picture_export.h"
 

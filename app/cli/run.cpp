@@ -3,9 +3,9 @@
 #include "app/cli/run_options.h"
 #include "app/cli/run_report.h"
 #include "app/cli/value_output.h"
-#include "core/ir/error.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 #include "core/run/blocking_run.h"
 
 namespace graphloupe {

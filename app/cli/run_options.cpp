@@ -1,7 +1,7 @@
 #include "app/cli/run_options.h"
 
-#include "core/ir/error.h"
-#include "core/ir/text.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/workflows/input_binding.h"
 #include "widgets/debugger/image_input.h"
 

@@ -1,8 +1,8 @@
 #include "app/cli/run_report.h"
 
+#include "core/base/text.h"
 #include "core/formats/literal.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 #include "core/run/blocking_run.h"
 
 #include <nlohmann/json.hpp>

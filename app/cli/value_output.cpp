@@ -1,8 +1,8 @@
 #include "app/cli/value_output.h"
 
-#include "core/ir/error.h"
-#include "core/platform/atomic_file.h"
-#include "core/platform/open_files.h"
+#include "core/base/atomic_file.h"
+#include "core/base/error.h"
+#include "core/base/open_files.h"
 
 #include <QString>
 

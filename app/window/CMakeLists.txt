@@ -7,6 +7,7 @@ target_sources(graphloupe_app PRIVATE
   document_view.cpp
   edit_menu.cpp
   exporting.cpp
+  file_filters.cpp
   file_menu.cpp
   go_menu.cpp
   help_menu.cpp

@@ -61,4 +61,17 @@ CompareWindow* compareWithSaved(DocumentView& view) {
                 true);
 }
 
+CompareWindow* compareWithBackEnd(DocumentView& view, const BackEnd& backEnd) {
+    const auto load = [shown = view.document().snapshot(), choices = view.debugger().session().choices(),
+                       name = std::string(backEnd.name)](Progress&) {
+        const RunSetup setup = requireSetup(*shown, choices);
+        return Comparison::Models{{shown, setup}, {shown, setup, name}};
+    };
+    const QString title = view.document().title();
+    auto* window =
+        new CompareWindow(load, title, QObject::tr("%1 on %2").arg(title, displayText(backEnd.title)), view.window());
+    window->show();
+    return window;
+}
+
 } // namespace graphloupe

@@ -6,6 +6,7 @@
 namespace graphloupe {
 
 class CompareWindow;
+struct BackEnd;
 
 /// The model on show is A, and `other` is B.
 CompareWindow* compareWith(DocumentView& view, const Origin& other);
@@ -14,5 +15,8 @@ void compareWithFile(DocumentView& view);
 void compareWithDump(DocumentView& view);
 /// What its file holds is A, and the model with its edits is B.
 CompareWindow* compareWithSaved(DocumentView& view);
+
+/// The model on show is both: A is stepped, and B is run by that back end.
+CompareWindow* compareWithBackEnd(DocumentView& view, const BackEnd& backEnd);
 
 } // namespace graphloupe

@@ -6,8 +6,8 @@
 #include "app/window/questions.h"
 #include "app/window/recovery.h"
 #include "app/window/saving.h"
+#include "core/base/text.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 #include "widgets/canvas/canvas.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/controls/banner.h"
@@ -120,7 +120,7 @@ void DocumentView::addInspector() {
             new Inspector(document_, {[this](NodeId node) { return debugger_->kernelOf(node); }, selectedGroup,
                                       [this](QMenu& menu) { Q_EMIT selectionMenuNeeded(&menu); }});
         connect(debugger_.get(), &Debugger::kernelsChanged, inspector, &Inspector::refreshKernel);
-        connect(&debugger_->session(), &DebugSession::arrived, inspector, &Inspector::waitForLull);
+        connect(&debugger_->session(), &DebugSession::runStopped, inspector, &Inspector::waitForLull);
         return inspector;
     });
     right.add(panels::history, [this] { return new HistoryPanel(document_); });

@@ -1,6 +1,7 @@
 #include "app/window/menus.h"
 #include "app/window/panel_layout.h"
 #include "core/edit/edits.h"
+#include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
 #include "widgets/canvas/canvas.h"
 #include "widgets/common/plain_text.h"
@@ -45,8 +46,8 @@ bool isOutput(const Model& model, ValueId value) {
     return std::ranges::count(model[model[value].graph].outputs, value) > 0;
 }
 
-bool isOnnx(DocumentView& view) {
-    return view.document().model().family() == Family::Onnx;
+bool infersTypes(DocumentView& view) {
+    return conventionsOf(view.document().model()).infersTypes;
 }
 
 Run onValue(Edit (*make)(const Model&, ValueId)) {
@@ -229,11 +230,15 @@ void EditMenu::addModelCommands() {
     add({tr("Add Metadata…"), {}, asking(prompts::addMetadata)}, model);
     add({tr("Extract Between Values…"), {}, asking(prompts::extractBetween)}, model);
     model->addSeparator();
-    add({tr("Remove Dead Nodes"), {}, onModel(edits::removeDeadNodes)}, model);
-    add({tr("Fold Constants"), {}, onModel(edits::foldConstants)}, model);
-    add({tr("Inline Functions"), {}, onModel(edits::inlineFunctions)}, model);
-    add({tr("Update Declared Shapes"), {}, onModel(edits::updateShapes), isOnnx}, model);
-    add({tr("Convert the Opset…"), {}, asking(prompts::convertOpset), isOnnx}, model);
+    for (const Pass& pass : allPasses()) {
+        add({displayText(pass.title) + (pass.options.empty() ? "" : "…"),
+             {},
+             [&pass](DocumentView& view) { prompts::runPass(view.document(), pass, &view); },
+             [&pass](DocumentView& view) { return pass.appliesTo(view.document().model()); }},
+            model);
+    }
+    add({tr("Update Declared Shapes"), {}, onModel(edits::updateShapes), infersTypes}, model);
+
     QMenu* script = addMenu(tr("Edit &Script"));
     add({tr("Save the History As…"),
          {},

@@ -1,11 +1,11 @@
 #include "app/window/exporting.h"
 
+#include "app/window/file_filters.h"
 #include "app/window/questions.h"
-#include "core/compare/verification.h"
-#include "core/formats/save.h"
-#include "core/ir/error.h"
-#include "core/ir/text.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/lower/export.h"
+#include "core/workflows/conversion.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/controls/banner.h"
 #include "widgets/debugger/debug_session.h"
@@ -31,34 +31,40 @@ struct ExportRequest {
 };
 
 TaskQueue::Outcome carryOut(const ExportRequest& request, const Model& model, Progress& progress) {
-    const RunSetup setup = requireSetup(model, request.choices);
-    const Model exported = exportToOnnx(model, {setup, request.makesUpWeights}, progress);
+    const ConversionOutcome outcome =
+        convertModel(model,
+                     {request.path, exportFormat().format, requireSetup(model, request.choices), request.makesUpWeights,
+                      request.verifies},
+                     progress);
+    if (!outcome.refusal.empty()) {
+        throw Error(outcome.refusal);
+    }
     QString done = QObject::tr("Exported %1.").arg(toQString(request.path.filename()));
-    for (const UnusedDataFile& file : saveModel(exported, request.path, Format::Onnx, progress)) {
+    for (const UnusedDataFile& file : outcome.unusedData) {
         done += QObject::tr(" It no longer uses %1 (%2).")
                     .arg(toQString(file.path.filename()), displayText(byteCountText(file.size)));
     }
-    if (!request.verifies) {
+    if (!outcome.whyUnverified.empty()) {
+        return {done + QObject::tr(" It could not be verified: %1").arg(displayText(outcome.whyUnverified)),
+                Severity::Warning};
+    }
+    if (!outcome.verification) {
         return {done};
     }
-    try {
-        const Verification verification = verifyExport(model, readModel(request.path), setup, progress);
-        return {done + ' ' + displayText(verificationText(verification)),
-                verification.matches ? Severity::Note : Severity::Error};
-    } catch (const Error& error) {
-        return {done + QObject::tr(" It could not be verified: %1").arg(displayText(error.what())), Severity::Warning};
-    }
+    return {done + ' ' + displayText(verificationText(*outcome.verification)),
+            outcome.verification->matches ? Severity::Note : Severity::Error};
 }
 
 QLineEdit* addFileField(FormDialog& dialog, const Document& document) {
     const QDir folder(document.storage().path().empty() ? QDir::homePath()
                                                         : toQString(document.storage().path().parent_path()));
     QLineEdit* field =
-        dialog.addField(QObject::tr("File"), folder.filePath(QFileInfo(document.title()).completeBaseName() + ".onnx"));
+        dialog.addField(QObject::tr("File"), folder.filePath(QFileInfo(document.title()).completeBaseName() +
+                                                             displayText(exportFormat().extension)));
     QAction* browse = field->addAction(theme::icon("open"), QLineEdit::TrailingPosition);
     browse->setText(QObject::tr("Browse…"));
     QObject::connect(browse, &QAction::triggered, field, [field] {
-        const QString path = QFileDialog::getSaveFileName(field, {}, field->text(), "ONNX (*.onnx)", nullptr,
+        const QString path = QFileDialog::getSaveFileName(field, {}, field->text(), fileFilter(exportFormat()), nullptr,
                                                           QFileDialog::DontConfirmOverwrite);
         field->setText(path.isEmpty() ? field->text() : path);
     });
@@ -67,14 +73,15 @@ QLineEdit* addFileField(FormDialog& dialog, const Document& document) {
 
 } // namespace
 
-void exportAsOnnx(DocumentView& view) {
+void askToExport(DocumentView& view) {
     Document& document = view.document();
     if (const std::vector<std::string> lacking = operatorsWithoutRule(document.model()); !lacking.empty()) {
         const QString operators = displayText(fmt::to_string(fmt::join(lacking, ", ")));
         return view.banner().showMessage(
             QObject::tr("It cannot be exported, for want of a rule for %1.").arg(operators), Severity::Error);
     }
-    auto* dialog = new FormDialog(QObject::tr("Export as ONNX"), QObject::tr("Export"), &view);
+    auto* dialog = new FormDialog(QObject::tr("Export as %1").arg(displayText(exportFormat().title)),
+                                  QObject::tr("Export"), &view);
     QLineEdit* file = addFileField(*dialog, document);
     QCheckBox* verify = dialog->addCheckBox(QObject::tr("Verify: run both on the same inputs"), true);
     const bool lacksWeights = !weightsStillMissing(document.model()).empty();

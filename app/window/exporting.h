@@ -6,6 +6,6 @@ namespace graphloupe {
 
 /// Asks where and how, and exports in the background. Ranks and weights that the model lacks come from its Inputs
 /// panel, and so do the inputs for verifying.
-void exportAsOnnx(DocumentView& view);
+void askToExport(DocumentView& view);
 
 } // namespace graphloupe

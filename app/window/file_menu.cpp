@@ -3,6 +3,8 @@
 #include "app/window/menus.h"
 #include "app/window/saving.h"
 #include "app/window/settings.h"
+#include "core/compare/back_end.h"
+#include "core/lower/export.h"
 #include "widgets/canvas/canvas.h"
 #include "widgets/common/plain_text.h"
 
@@ -27,9 +29,10 @@ FileMenu::FileMenu(Workspace& workspace, QWidget* window) : Menu(tr("&File"), wo
              return view.document().model().dumps.size() > 1;
          }});
     add({tr("Compare With Sa&ved"), {}, compareWithSaved});
+    addBackEnds();
     addSeparator();
-    add({tr("&Export as ONNX…"), {}, exportAsOnnx, [](DocumentView& view) {
-             return view.document().model().family() != Family::Onnx;
+    add({tr("&Export as %1…").arg(displayText(exportFormat().title)), {}, askToExport, [](DocumentView& view) {
+             return canExport(view.document().model());
          }});
     addActionsOfView([](DocumentView& view) {
         return QList{view.canvas().action(Canvas::Action::ExportGraph),
@@ -38,6 +41,18 @@ FileMenu::FileMenu(Workspace& workspace, QWidget* window) : Menu(tr("&File"), wo
     QAction* close = addGeneral(tr("&Close Tab"), "Ctrl+W", [this] { workspace_.close(workspace_.currentTab()); });
     onStateChanged([this, close](DocumentView*) { close->setEnabled(workspace_.currentTab()); });
     addGeneral(tr("&Quit"), "Ctrl+Q", [window] { window->close(); })->setMenuRole(QAction::QuitRole);
+}
+
+void FileMenu::addBackEnds() {
+    const std::span<const BackEnd> others = allBackEnds().subspan(1);
+    QMenu* menu = others.empty() ? nullptr : addMenu(tr("Compare W&ith Back End"));
+    for (const BackEnd& backEnd : others) {
+        add({displayText(backEnd.title),
+             {},
+             [&backEnd](DocumentView& view) { compareWithBackEnd(view, backEnd); },
+             [&backEnd](DocumentView& view) { return backEnd.appliesTo(view.document().model()); }},
+            menu);
+    }
 }
 
 void FileMenu::addRecentFiles() {

@@ -13,6 +13,7 @@ public:
 
 private:
     void addRecentFiles();
+    void addBackEnds();
 };
 
 class EditMenu : public Menu {

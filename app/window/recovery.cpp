@@ -1,9 +1,9 @@
 #include "app/window/recovery.h"
 
+#include "core/base/atomic_file.h"
+#include "core/base/error.h"
+#include "core/base/text_file.h"
 #include "core/formats/save.h"
-#include "core/formats/text_file.h"
-#include "core/ir/error.h"
-#include "core/platform/atomic_file.h"
 #include "widgets/common/plain_text.h"
 
 #include <QDir>

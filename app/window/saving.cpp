@@ -1,5 +1,6 @@
 #include "app/window/saving.h"
 
+#include "app/window/file_filters.h"
 #include "app/window/questions.h"
 #include "core/formats/save.h"
 #include "core/ir/lookup.h"
@@ -77,7 +78,7 @@ bool saveAs(Document& document, QWidget* parent) {
     }
     QStringList filters;
     for (const Format format : formats) {
-        filters.append(QStringLiteral("%1 (*.%2)").arg(displayText(formatInfo(format).title), extensionOf(format)));
+        filters.append(fileFilter(formatInfo(format)));
     }
     QFileDialog dialog(parent, QObject::tr("Save As"), toQString(document.storage().path().parent_path()));
     const auto filtered = [&] {

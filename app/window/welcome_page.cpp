@@ -2,6 +2,7 @@
 
 #include "app/window/settings.h"
 #include "app/window/workspace.h"
+#include "core/ir/format.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/controls/parts.h"
 
@@ -64,8 +65,9 @@ WelcomePage::WelcomePage(Workspace& workspace) : workspace_(workspace), recent_(
     QPushButton* example =
         addOffer(column, tr("Find a NaN in ten seconds"), tr("A small model with a real bug, to try the debugger on."),
                  tr("Open the Example"));
-    QPushButton* open = addOffer(column, tr("Open a model"),
-                                 tr("ONNX, TorchScript, MindSpore or torch-MLIR. Or drop a file here."), tr("Open…"));
+    QPushButton* open =
+        addOffer(column, tr("Open a model"), tr("%1. Or drop a file here.").arg(QString::fromStdString(dialectNames())),
+                 tr("Open…"));
     QPushButton* paste = addOffer(column, tr("Paste a dump"),
                                   tr("Straight from a log or a web page, line numbers and all."), tr("Paste"));
     column->addSpacing(10);

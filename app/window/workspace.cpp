@@ -1,6 +1,7 @@
 #include "app/window/workspace.h"
 
 #include "app/window/document_view.h"
+#include "app/window/file_filters.h"
 #include "app/window/panel_layout.h"
 #include "app/window/questions.h"
 #include "app/window/recovery.h"
@@ -149,10 +150,7 @@ void Workspace::adopt(DocumentView& view) {
 
 void Workspace::openWithDialog() {
     const QString folder = QFileInfo(settings::recentFiles().value(0)).path();
-    const QString filters =
-        tr("All files (*);;ONNX (*.onnx *.onnxtxt *.prototxt *.json);;TorchScript (*.pt *.ptl *.txt);;"
-           "MindSpore (*.mindir *.ir *.dat);;MLIR (*.mlir)");
-    for (const QString& file : QFileDialog::getOpenFileNames(this, tr("Open"), folder, filters)) {
+    for (const QString& file : QFileDialog::getOpenFileNames(this, tr("Open"), folder, openFilters())) {
         open({.path = toPath(file)});
     }
 }
@@ -203,7 +201,8 @@ void Workspace::recover(const LostWork& work) {
         // Should the edits be refused, they stay on disk to be offered again.
         auto* waiter = new QObject(&document);
         connect(&document, &Document::modelChanged, waiter, [work] { work.discard(); });
-        connect(&document, &Document::partExtracted, waiter, [work] { work.discard(); });
+        connect(&document, &Document::modelReplaced, waiter, [work] { work.discard(); });
+ connect(&document, &Document::partExtracted, waiter, [work] { work.discard(); });
         connect(&document, &Document::notice, waiter, &QObject::deleteLater);
         document.edit("Recovered edits", [edits = work.edits](const Model&) { return edits; });
     };

@@ -1,8 +1,5 @@
-add_executable(graphloupe-worker
-  main.cpp
-  server.cpp
-)
-graphloupe_product_target(graphloupe-worker)
-target_link_libraries(graphloupe-worker PRIVATE graphloupe_runtime)
-target_precompile_headers(graphloupe-worker PRIVATE ${GRAPHLOUPE_STANDARD_HEADERS})
-add_dependencies(graphloupe graphloupe-worker graphloupe_torch)
+add_library(graphloupe_server STATIC server.cpp)
+graphloupe_product_target(graphloupe_server)
+target_link_libraries(graphloupe_server PUBLIC graphloupe_runtime)
+
+graphloupe_add_folders()

@@ -1,13 +1,16 @@
 #include "app/worker/server.h"
 
 #include "core/analysis/tensor_query.h"
-#include "core/compare/numeric.h"
-#include "core/ir/error.h"
-#include "core/platform/confinement.h"
-#include "core/platform/parent_pipes.h"
-#include "core/run/protocol.h"
-#include "core/run/runtime/providers.h"
-#include "core/run/runtime/torch_module.h"
+#include "core/base/confinement.h"
+#include "core/base/error.h"
+#include "core/base/memory.h"
+#include "core/base/parent_pipes.h"
+#include "core/base/text.h"
+#include "core/base/worker_position.h"
+#include "core/base/worker_protocol.h"
+#include "core/base/worker_service.h"
+#include "core/catalog/worker/worker_catalog.h"
+#include "core/ir/wire.h"
 #include "core/run/session.h"
 
 #include <condition_variable>
@@ -17,7 +20,8 @@ namespace {
 
 class Server {
 public:
-    explicit Server(Beacon& beacon) : beacon_(beacon), session_(makeProvider, &beacon) {}
+    explicit Server(WorkerPosition& workerPosition)
+        : workerPosition_(workerPosition), session_(makeProvider, &workerPosition) {}
 
     [[noreturn]] void run() {
         confineProcess();
@@ -25,8 +29,7 @@ public:
         while (true) {
             const auto [message, body] = take();
             try {
-                WireReader arguments(body);
-                handle(message, arguments);
+                handle(message, body);
             } catch (const std::bad_alloc&) {
                 refuse(message, "there is not enough memory");
             } catch (const std::exception& error) {
@@ -69,7 +72,7 @@ private:
     }
 
     void send(Message message, std::string_view body) {
-        beacon_.node = NodeId::none;
+        workerPosition_.node = NodeId::none;
         if (!pipes_.write(Header{message, body.size()}.bytes()) || !pipes_.write(body)) {
             std::_Exit(0);
         }
@@ -83,14 +86,18 @@ private:
         }
     }
 
-    void handle(Message message, WireReader& arguments) {
+    void handle(Message message, std::string_view body) {
+        WireReader arguments(body);
         if (message < Message::State) {
             return takeNote(message, arguments);
         }
         if (!fault_.empty()) {
             throw Error(fault_);
         }
-        if (message < Message::Summarize) {
+        if (message == Message::Service) {
+            const auto [service, request] = splitServiceMessage(body);
+            send(Message::Answer, serveRequest(service, request));
+        } else if (message < Message::Summarize) {
             obey(message, arguments);
             send(Message::Answer, encode(session_.state()));
         } else {
@@ -170,17 +177,12 @@ private:
             const auto count = arguments.next<std::uint64_t>();
             return encode(session_.timeline(first, count, arguments.next<NodeId>()));
         }
-        default: {
-            const auto service = arguments.next<std::string>();
-            const auto payload = arguments.next<std::string>();
-            return service == compareService ? serveComparison(payload, makeProvider)
-                                             : askTorchModule(service, payload);
-        }
+        default: throw Error("the worker was sent a message that it does not know");
         }
     }
 
     ParentPipes pipes_;
-    Beacon& beacon_;
+    WorkerPosition& workerPosition_;
     Session session_;
     /// A model or setup that could not be taken in, after which no answer would be right.
     std::string fault_;
@@ -192,8 +194,15 @@ private:
 
 } // namespace
 
-void serve(Beacon& beacon) {
-    Server(beacon).run();
+int runWorker(int argc, char** argv) {
+    const std::optional<std::int64_t> descriptor = argc == 2 ? parseInt(argv[1]) : std::nullopt;
+    if (!descriptor) {
+        fmt::print(stderr, "graphloupe-worker runs kernels for graphloupe, which starts it.\n");
+        return 2;
+    }
+    tuneProcessForKernels();
+    const SharedPage page(static_cast<int>(*descriptor));
+    Server(*static_cast<WorkerPosition*>(page.data())).run();
 }
 
 } // namespace graphloupe

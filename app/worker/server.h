@@ -1,10 +1,8 @@
 #pragma once
 
-#include "core/run/beacon.h"
-
 namespace graphloupe {
 
-/// Answers the parent's messages on standard input and output, and ends the process when the parent is gone.
-[[noreturn]] void serve(Beacon& beacon);
+/// A worker's `main`. It answers the parent's messages on standard input and output, and ends when the parent is gone.
+int runWorker(int argc, char** argv);
 
 } // namespace graphloupe

@@ -1,18 +1,12 @@
-target_sources(graphloupe_core PRIVATE
+target_sources(graphloupe_analysis PRIVATE
   check.cpp
   cost.cpp
-  operator_kind.cpp
-  mindspore_schemas.cpp
+  effects.cpp
   schema.cpp
   search.cpp
   shapes.cpp
-  slice_reader.cpp
   statistics.cpp
-  symbolic.cpp
   tensor_query.cpp
-  tensor_slice.cpp
-  torch_names.cpp
-  torch_schemas.cpp
 )
 
 graphloupe_add_folders()

@@ -1,12 +1,12 @@
 #include "core/analysis/check.h"
 
-#include "core/analysis/onnx/onnx_checks.h"
+#include "core/base/error.h"
+#include "core/base/limits.h"
+#include "core/base/text.h"
 #include "core/formats/protobuf_blobs.h"
 #include "core/formats/stored_tensors.h"
-#include "core/ir/error.h"
-#include "core/ir/limits.h"
+#include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 #include "core/ir/traversal.h"
 
 namespace graphloupe {
@@ -119,9 +119,7 @@ std::vector<Diagnostic> checkModel(const Model& model, const InferredShapes& sha
         checkCycles(model, graph, problems);
     }
     checkTensors(model, problems);
-    if (model.family() == Family::Onnx) {
-        checkOnnxRules(model, problems, progress);
-    }
+    model.dialect().check(model, problems, progress);
     // A node that is malformed fails its inference too, and would be listed twice for one fault.
     std::unordered_set<NodeId> faulty;
     for (const Diagnostic& problem : problems) {

@@ -4,8 +4,8 @@
 
 namespace graphloupe {
 
-/// All that is wrong with a model of any family, errors first: what its reader found, faults of structure, what ONNX's
-/// checker objects to, and the conflicts in `shapes`. Each has its node, value and span where there is one. No large
+/// All that is wrong with a model, errors first: what its reader found, faults of structure, what its dialect
+/// objects to, and the conflicts in `shapes`. Each has its node, value and span where there is one. No large
 /// weight is read.
 std::vector<Diagnostic> checkModel(const Model& model, const InferredShapes& shapes,
                                    Progress& progress = Progress::unwatched());

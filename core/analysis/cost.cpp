@@ -1,8 +1,8 @@
 #include "core/analysis/cost.h"
 
-#include "core/analysis/operator_kind.h"
+#include "core/base/text.h"
+#include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 #include "core/ir/traversal.h"
 
 #include <algorithm>
@@ -111,29 +111,26 @@ double Dimensions::einsum() {
     return slot == 0 ? 0 : result;
 }
 
-double multiplyAdds(const Node& node, Dimensions& sizes) {
-    const std::string op = plainOperator(node.op);
-    if (op.starts_with("convtranspose") || op == "conv2dtranspose" || (op == "convolution" && sizes.isTrue(6))) {
-        return sizes.input(0) * sizes.input(1, 1);
-    }
-    if (isAmong(op, "conv conv1d conv2d conv3d convolution convinteger fusedconv qlinearconv")) {
-        return sizes.output() * sizes.input(op == "qlinearconv" ? 3 : 1, 1);
-    }
-    if (isAmong(op, "gemm fusedgemm matmul fusedmatmul matmulinteger matmulnbits qlinearmatmul batchmatmul mm bmm "
-                    "linear dense dot")) {
+double multiplyAdds(ProductForm form, Dimensions& sizes) {
+    using enum ProductForm;
+    constexpr std::size_t transposedSlot = 6;
+    switch (form == GeneralConvolution && sizes.isTrue(transposedSlot) ? TransposedConvolution : form) {
+    case TransposedConvolution: return sizes.input(0) * sizes.input(1, 1);
+    case Convolution:
+    case GeneralConvolution: return sizes.output() * sizes.input(1, 1);
+    case QuantizedConvolution: return sizes.output() * sizes.input(3, 1);
+    case Matrix:
+    case Linear: {
         const bool transposed = sizes.isSet("transA") || sizes.isSet("transpose_a");
         return sizes.output() * (transposed ? sizes.input(0, -2, -1) : sizes.input(0, -1));
     }
-    if (isAmong(op, "addmm baddbmm")) {
-        return sizes.output() * sizes.input(1, -1);
+    case BiasedMatrix: return sizes.output() * sizes.input(1, -1);
+    case Attention: return (sizes.input(0) + sizes.output()) * sizes.input(1, -2, -1);
+    case Recurrence: return sizes.input(0, 0, 2) * (sizes.input(1) + sizes.input(2));
+    case Einsum: return sizes.einsum();
+    case None: break;
     }
-    if (op == "scaleddotproductattention" || (op == "attention" && node.domain.empty())) {
-        return (sizes.input(0) + sizes.output()) * sizes.input(1, -2, -1);
-    }
-    if (isAmong(node.op, "LSTM GRU RNN")) {
-        return sizes.input(0, 0, 2) * (sizes.input(1) + sizes.input(2));
-    }
-    return op == "einsum" ? sizes.einsum() : 0;
+    return 0;
 }
 
 class CostSum {
@@ -147,9 +144,9 @@ public:
                 addWeight(storedDatum(model_, weight)->tensor());
             }
         }
-        if (operatorKind(node) == OperatorKind::Layer) {
+        if (const ProductForm form = traitsOf(model_, node).product; form != ProductForm::None) {
             Dimensions sizes(model_, shapes_, node);
-            const double count = multiplyAdds(node, sizes);
+            const double count = multiplyAdds(form, sizes);
             cost.uncounted += std::isnan(count) ? 1 : 0;
             cost.multiplyAdds += std::isnan(count) ? 0 : count;
             cost.symbolic |= sizes.symbolic;
@@ -192,8 +189,9 @@ ValueId weightBehind(const Model& model, ValueId value) {
         if (!producer || model[producer].inputs.empty()) {
             return isWeight(storedDatum(model, value)) ? value : ValueId{};
         }
-        const std::string& op = model[producer].op;
-        value = op == "Identity" || op == "Load" ? model[producer].inputs.front() : ValueId{};
+        const OperatorRole role = traitsOf(model, model[producer]).role;
+        value = role == OperatorRole::Identity || role == OperatorRole::LoadWeight ? model[producer].inputs.front()
+                                                                                   : ValueId{};
     }
     return {};
 }

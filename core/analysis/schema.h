@@ -2,7 +2,7 @@
 
 #include "core/ir/model.h"
 
-/// What ONNX and libtorch say of their operators. Schemas live as long as the program, and any thread may ask for them.
+/// What a dialect says of its operators. Schemas live as long as the program, and any thread may ask for them.
 namespace graphloupe {
 
 struct PortSchema {
@@ -13,9 +13,9 @@ struct PortSchema {
     Arity arity = Arity::Single;
     /// A type variable such as `T`, or the only type allowed.
     std::string typeName;
-    /// As ONNX spells them: `tensor(float)`.
+    /// As the dialect spells them: `tensor(float)`.
     std::vector<std::string> allowedTypes;
-    /// Of an argument of a Torch operator.
+    /// Of an operand that stands for a setting.
     std::optional<Datum> defaultValue;
 };
 
@@ -47,13 +47,7 @@ struct OperatorSchema {
     const AttributeSchema* attribute(std::string_view name) const;
 };
 
-/// The operator as it is in that version of its domain, or null.
-const OperatorSchema* findSchema(std::string_view op, std::string_view domain, std::int64_t opset);
-/// Of an ONNX node, also within a Torch graph (`onnx::Conv`, `onnx.Add`), or of a Torch operator. Null for any other.
+/// Null for an operator that the model's dialect does not know.
 const OperatorSchema* schemaOf(const Model& model, NodeId node);
-/// The operators of the domains that the graph imports, without deprecated ones, by name.
-std::vector<const OperatorSchema*> availableOperators(const Model& model, GraphId graph);
-/// The newest version of the domain that has schemas, or 0.
-std::int64_t latestOpset(std::string_view domain);
 
 } // namespace graphloupe

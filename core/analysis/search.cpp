@@ -1,6 +1,6 @@
 #include "core/analysis/search.h"
 
-#include "core/ir/error.h"
+#include "core/base/error.h"
 #include "core/ir/lookup.h"
 
 #include <QRegularExpression>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/progress.h"
 #include "core/ir/model.h"
-#include "core/ir/progress.h"
 
 namespace graphloupe {
 
@@ -20,7 +20,7 @@ struct InferredShapes {
     }
 };
 
-/// Infers the types of an ONNX model, also in nested graphs and functions. Other families get their declared types.
+/// Also in nested graphs and functions. Where the dialect infers none, the declared types.
 InferredShapes inferShapes(const Model& model, Progress& progress = Progress::unwatched());
 
 } // namespace graphloupe

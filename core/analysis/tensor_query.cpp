@@ -1,10 +1,9 @@
 #include "core/analysis/tensor_query.h"
 
-#include "core/analysis/slice_reader.h"
-#include "core/formats/tensor_files/tensor_files.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/ir/elements.h"
-#include "core/ir/error.h"
-#include "core/ir/text.h"
+#include "core/ir/slice_reader.h"
 
 #include <algorithm>
 #include <cmath>

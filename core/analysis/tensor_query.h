@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/analysis/statistics.h"
-#include "core/analysis/tensor_slice.h"
+#include "core/ir/tensor_slice.h"
 
 #include <optional>
 

@@ -1,4 +1,5 @@
-target_sources(graphloupe_core PRIVATE
+target_sources(graphloupe_compare PRIVATE
+  back_end.cpp
   candidate_pairs.cpp
   changes.cpp
   content_index.cpp
@@ -13,5 +14,4 @@ target_sources(graphloupe_core PRIVATE
   report.cpp
   shared_inputs.cpp
   value_pairs.cpp
-  verification.cpp
 )

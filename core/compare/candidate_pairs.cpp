@@ -1,4 +1,5 @@
 #include "core/compare/value_pairs.h"
+#include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
 
 #include <algorithm>
@@ -41,7 +42,7 @@ std::vector<ValuePair> candidatePairs(const Model& a, const Model& b, const Matc
             const ValueId partner = matching.values.inA(result);
             if (partner && isComputed(b, result)) {
                 const bool isFirm =
-                    a.family() == b.family() && usersHavePartners(a, partner, inB) && usersHavePartners(b, result, inA);
+                    haveSameDialect(a, b) && usersHavePartners(a, partner, inB) && usersHavePartners(b, result, inA);
                 pairs.push_back({partner, result, evidence, isFirm});
             }
         }

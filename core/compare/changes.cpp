@@ -3,10 +3,11 @@
 #include "core/analysis/schema.h"
 #include "core/analysis/shapes.h"
 #include "core/analysis/signature.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/compare/error_measures.h"
-#include "core/ir/error.h"
+#include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 
 #include <fmt/ranges.h>
 
@@ -165,7 +166,7 @@ private:
         if (const Attribute* attribute = model[node].findAttribute(name)) {
             return attribute->reference.empty() ? attribute->value : Datum::ofSymbol("@" + attribute->reference);
         }
-        if (const GraphId callee = model[node].callee; callee && model.family() == Family::Onnx) {
+        if (const GraphId callee = model[node].callee; callee && conventionsOf(model).takesAttributes) {
             const auto found = std::ranges::find(model[callee].attributes, name, &Attribute::name);
             return found == model[callee].attributes.end() ? Datum() : found->value;
         }
@@ -176,8 +177,8 @@ private:
     void compareAttributes(NodeId a, NodeId b, Notes& notes) {
         std::set<std::string> names;
         const auto defaultsOf = [](const Model& model, NodeId node) {
-            return model[node].callee && model.family() == Family::Onnx ? &model[model[node].callee].attributes
-                                                                        : &model[node].attributes;
+            return model[node].callee && conventionsOf(model).takesAttributes ? &model[model[node].callee].attributes
+                                                                              : &model[node].attributes;
         };
         for (const auto* attributes : {&a_[a].attributes, &b_[b].attributes, defaultsOf(a_, a), defaultsOf(b_, b)}) {
             for (const Attribute& attribute : *attributes) {
@@ -240,10 +241,10 @@ private:
     /// Once for the model: an operator may mean something else in another opset, but a note on each would bury the
     /// rest.
     void compareOpsets() {
-        for (const Opset& opset : a_.family() == b_.family() ? a_.opsets : std::vector<Opset>()) {
+        for (const Opset& opset : haveSameDialect(a_, b_) ? a_.opsets : std::vector<Opset>()) {
             if (const std::int64_t other = opsetVersion(b_, b_.entry, opset.domain); other && other != opset.version) {
                 changes_.push_back({.kind = Change::Kind::Changed,
-                                    .label = opset.domain.empty() ? "ai.onnx" : opset.domain,
+                                    .label = domainLabel(a_, opset.domain),
                                     .op = "opset",
                                     .what = fmt::format("version: {} → {}", opset.version, other)});
             }

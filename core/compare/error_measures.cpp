@@ -1,8 +1,7 @@
 #include "core/compare/error_measures.h"
 
-#include "core/formats/tensor_files/tensor_files.h"
+#include "core/base/error.h"
 #include "core/ir/elements.h"
-#include "core/ir/error.h"
 
 #include <algorithm>
 #include <cmath>

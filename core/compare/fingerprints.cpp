@@ -1,7 +1,7 @@
 #include "core/compare/fingerprints.h"
 
-#include "core/analysis/operator_kind.h"
-#include "core/ir/error.h"
+#include "core/base/error.h"
+#include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
 
@@ -12,37 +12,6 @@ namespace graphloupe {
 namespace {
 
 constexpr std::int64_t sampledElements = 16;
-
-// After lowering case and dropping namespaces, underscores and a trailing "2d".
-constexpr auto synonyms = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"convolution", "conv"},
-    {"batchnormalization", "batchnorm"},
-    {"layernormalization", "layernorm"},
-    {"nativelayernorm", "layernorm"},
-    {"instancenormalization", "instancenorm"},
-    {"gemm", "matmul"},
-    {"linear", "matmul"},
-    {"addmm", "matmul"},
-    {"mm", "matmul"},
-    {"bmm", "matmul"},
-    {"batchmatmul", "matmul"},
-    {"biasadd", "add"},
-    {"adaptiveavgpool", "avgpool"},
-    {"globalaveragepool", "avgpool"},
-    {"averagepool", "avgpool"},
-    {"hardtanh", "clip"},
-    {"clamp", "clip"},
-    {"relu6", "clip"},
-    {"view", "reshape"},
-    {"flatten", "reshape"},
-    {"permute", "transpose"},
-    {"cat", "concat"},
-    {"embedding", "gather"},
-    {"mean", "reducemean"},
-    {"sum", "reducesum"},
-    {"to", "cast"},
-    {"realdiv", "div"},
-});
 
 std::uint64_t hashText(std::string_view text) {
     return std::hash<std::string_view>()(text);
@@ -107,15 +76,10 @@ public:
     }
 
 private:
-    std::uint64_t operatorHash(const std::string& op) {
-        const auto [found, isNew] = operators_.try_emplace(op);
-        return isNew ? found->second = hashText(commonOperatorName(op)) : found->second;
-    }
-
     void addUpstream(NodeId id) {
         const Node& node = model_[id];
         Fingerprint& print = prints_[id.index];
-        print.op = operatorHash(node.op);
+        print.op = hashText(traitsOf(model_, node).commonName);
         print.own = hashText(node.op);
         for (const Attribute& attribute : node.attributes) {
             print.own += mixHashes(hashText(attribute.name), hashDatum(attribute.value));
@@ -169,7 +133,6 @@ private:
     std::vector<Fingerprint> prints_;
     /// Of the values that no node defines.
     std::vector<std::uint64_t> sources_;
-    std::unordered_map<std::string, std::uint64_t> operators_;
 };
 
 } // namespace
@@ -178,15 +141,6 @@ std::uint64_t mixHashes(std::uint64_t a, std::uint64_t b) {
     std::uint64_t mixed = (std::rotl(a, 23) + 0x9E3779B97F4A7C15) * 0xBF58476D1CE4E5B9 ^ b;
     mixed = (mixed ^ mixed >> 31) * 0x94D049BB133111EB;
     return mixed ^ mixed >> 29;
-}
-
-std::string commonOperatorName(std::string_view op) {
-    std::string name = plainOperator(op);
-    if (name.ends_with("1d") || name.ends_with("2d") || name.ends_with("3d")) {
-        name.resize(name.size() - 2);
-    }
-    const auto synonym = std::ranges::find(synonyms, name, [](const auto& pair) { return pair.first; });
-    return synonym == synonyms.end() ? name : std::string(synonym->second);
 }
 
 std::vector<Fingerprint> fingerprints(const Model& model, std::span<const std::uint64_t> inputKeys) {

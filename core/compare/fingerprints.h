@@ -23,9 +23,6 @@ struct Fingerprint {
 /// By node index. `inputKeys` tells the entry graph's inputs apart, by position; equal keys are the same input.
 std::vector<Fingerprint> fingerprints(const Model& model, std::span<const std::uint64_t> inputKeys);
 
-/// `conv` for Conv, Conv2D, aten::_convolution and torch.aten.conv2d.
-std::string commonOperatorName(std::string_view op);
-
 std::uint64_t mixHashes(std::uint64_t a, std::uint64_t b);
 
 } // namespace graphloupe

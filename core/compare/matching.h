@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/progress.h"
 #include "core/ir/model.h"
-#include "core/ir/progress.h"
 
 namespace graphloupe {
 

@@ -1,5 +1,6 @@
 #include "core/compare/node_matcher.h"
 
+#include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
 
@@ -84,13 +85,13 @@ public:
         : a_(a), b_(b), graphOfA_(graphOfA), graphOfB_(graphOfB), matching_(matching) {}
 
     void run(Progress& progress) {
-        const bool sameFamily = a_.model.family() == b_.model.family();
+        const bool isSameDialect = haveSameDialect(a_.model, b_.model);
         joinUnique(printKey(&Fingerprint::upstream, &Fingerprint::downstream));
         joinByName(nodeNameKey, Evidence::Name);
         joinByName(resultNameKey, Evidence::Name);
         joinUnique(printKey(&Fingerprint::upstreamOps, &Fingerprint::downstreamOps));
         joinUnique(printKey(&Fingerprint::weights, &Fingerprint::own), &Fingerprint::weights);
-        if (!sameFamily) {
+        if (!isSameDialect) {
             joinUnique(scopeKey, nullptr, Evidence::Scope);
         }
         progress.throwIfCancelled();

@@ -1,9 +1,9 @@
 #include "core/compare/numeric.h"
 
+#include "core/base/error.h"
+#include "core/base/worker_service.h"
 #include "core/compare/numeric_request.h"
-#include "core/ir/error.h"
 #include "core/ir/wire.h"
-#include "core/platform/memory.h"
 #include "core/run/blocking_run.h"
 
 #include <algorithm>
@@ -47,13 +47,19 @@ bool NumericComparison::showsDifference() const {
 
 NumericComparison compareRuns(const ComparedModel& a, const ComparedModel& b, const Matching& matching,
                               const NumericOptions& options, Progress& progress) {
-    NumericRequest request{
-        {*a.model, a.setup}, {*b.model, b.setup}, candidatePairs(*a.model, *b.model, matching), options};
+    backEndFor(*a.model, a.backEnd);
+    if (const BackEnd& ofB = backEndFor(*b.model, b.backEnd); options.isolated && !ofB.canIsolate) {
+        fail("the back end {} cannot isolate nodes", ofB.name);
+    }
+    NumericRequest request{{*a.model, a.setup, a.backEnd},
+                           {*b.model, b.setup, b.backEnd},
+                           candidatePairs(*a.model, *b.model, matching),
+                           options};
     for (const auto& [ofA, ofB] : options.corrections) {
         request.candidates.push_back({ofA, ofB, Evidence::User, true});
     }
-    const std::uint64_t budget = a.setup.memory > 0 ? a.setup.memory : installedMemory() / 4;
-    request.a.setup.memory = request.b.setup.memory = std::max<std::uint64_t>(budget / 2, 1);
+
+    request.a.setup.memory = request.b.setup.memory = std::max<std::uint64_t>(memoryBudget(a.setup) / 2, 1);
     try {
         return ask(request, progress);
     } catch (const Error&) {

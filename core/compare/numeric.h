@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/compare/back_end.h"
 #include "core/compare/outputs.h"
 #include "core/compare/value_pairs.h"
 #include "core/run/inputs.h"
@@ -23,21 +24,8 @@ struct NumericOptions {
 struct ComparedModel {
     Snapshot model;
     RunSetup setup;
-};
-
-struct RunOutcome {
-    bool finished = true;
-    /// Where and why it failed.
-    NodeId node;
-    std::string message;
-    std::uint64_t computedValues = 0;
-    std::uint64_t unpairedValues = 0;
-    std::vector<std::string> madeUpWeights;
-
-    static auto fields(auto& self) {
-        return std::tie(self.finished, self.node, self.message, self.computedValues, self.unpairedValues,
-                        self.madeUpWeights);
-    }
+    /// One of allBackEnds. Empty for the default.
+    std::string backEnd;
 };
 
 struct NumericComparison {

@@ -9,10 +9,11 @@ struct NumericRequest {
     struct Side {
         Model model;
         RunSetup setup;
+        std::string backEnd;
         /// A node of the entry graph that is known to kill the worker.
         NodeId stopBefore;
 
-        static auto fields(auto& self) { return std::tie(self.model, self.setup, self.stopBefore); }
+        static auto fields(auto& self) { return std::tie(self.model, self.setup, self.backEnd, self.stopBefore); }
     };
 
     Side a;

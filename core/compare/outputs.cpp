@@ -1,8 +1,7 @@
 #include "core/compare/outputs.h"
 
-#include "core/formats/tensor_files/tensor_files.h"
+#include "core/base/text.h"
 #include "core/ir/elements.h"
-#include "core/ir/text.h"
 
 #include <fmt/format.h>
 

@@ -1,11 +1,11 @@
 #include "core/compare/report.h"
 
-#include "core/formats/csv.h"
+#include "core/base/csv.h"
+#include "core/base/text.h"
 #include "core/formats/literal.h"
 #include "core/formats/stored_tensors.h"
 #include "core/ir/gaps.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 
 #include <nlohmann/json.hpp>
 

@@ -1,10 +1,10 @@
 #include "core/compare/shared_inputs.h"
 
 #include "core/analysis/signature.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/compare/other_inputs.h"
 #include "core/ir/elements.h"
-#include "core/ir/error.h"
-#include "core/ir/text.h"
 
 #include <fmt/ranges.h>
 

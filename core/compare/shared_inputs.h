@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/error.h"
 #include "core/compare/numeric.h"
-#include "core/ir/error.h"
 
 namespace graphloupe {
 

@@ -1,6 +1,7 @@
 #include "core/compare/value_pairs.h"
 
 #include "core/compare/content_index.h"
+#include "core/ir/dialect.h"
 
 #include <algorithm>
 #include <unordered_set>
@@ -23,12 +24,12 @@ bool isBetter(const ValuePair& x, const ValuePair& y) {
     return rank(x) > rank(y);
 }
 
-class Settlement {
+class PairChooser {
 public:
-    Settlement(const RunValuesOf& a, const RunValuesOf& b, Tolerance tolerance, Progress& progress)
+    PairChooser(const RunValuesOf& a, const RunValuesOf& b, Tolerance tolerance, Progress& progress)
         : a_(a), b_(b), tolerance_(tolerance), progress_(progress) {}
 
-    std::vector<ValuePair> settle(const std::vector<ValuePair>& candidates) && {
+    std::vector<ValuePair> choose(const std::vector<ValuePair>& candidates) && {
         std::vector<std::vector<ValuePair>> byB(b_.model.valueLimit());
         for (const ValuePair& candidate : candidates) {
             byB[candidate.b.index].push_back(candidate);
@@ -56,7 +57,7 @@ private:
                     best && best->a == pair.a ? best->error : measureError(*reference, *datum, tolerance_, progress_);
                 const bool isUsable = pair.evidence == Evidence::Content
                                           ? pair.error.cosine >= sameContentCosine
-                                          : pair.error.comparable || isSameFamilyResult(pair);
+                                          : pair.error.comparable || isSameDialectResult(pair);
                 best = isUsable && (!best || isBetter(pair, *best)) ? pair : best;
             }
         };
@@ -73,8 +74,8 @@ private:
     }
 
     /// A changed shape is a finding where the nodes are surely the same, and a sign of a wrong pair elsewhere.
-    bool isSameFamilyResult(const ValuePair& pair) const {
-        return pair.isFirm || (a_.model.family() == b_.model.family() && !pair.isByUsers);
+    bool isSameDialectResult(const ValuePair& pair) const {
+        return pair.isFirm || (haveSameDialect(a_.model, b_.model) && !pair.isByUsers);
     }
 
     bool isCredible(const ValuePair& pair, const std::vector<ValuePair>& candidates) const {
@@ -84,7 +85,7 @@ private:
         if (pair.evidence == Evidence::Content) {
             return false;
         }
-        return a_.model.family() == b_.model.family() || pair.error.cosine >= relatedCosine ||
+        return haveSameDialect(a_.model, b_.model) || pair.error.cosine >= relatedCosine ||
                std::ranges::count(candidates, pair.a, &ValuePair::a) > 1;
     }
 
@@ -145,9 +146,9 @@ private:
 
 } // namespace
 
-std::vector<ValuePair> settlePairs(const RunValuesOf& a, const RunValuesOf& b, const std::vector<ValuePair>& candidates,
+std::vector<ValuePair> choosePairs(const RunValuesOf& a, const RunValuesOf& b, const std::vector<ValuePair>& candidates,
                                    Tolerance tolerance, Progress& progress) {
-    return Settlement(a, b, tolerance, progress).settle(candidates);
+    return PairChooser(a, b, tolerance, progress).choose(candidates);
 }
 
 } // namespace graphloupe

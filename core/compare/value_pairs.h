@@ -37,7 +37,7 @@ struct RunValuesOf {
 
 /// Measures the candidates, keeps the best for each value of B, looks by content for partners of the rest, and decides
 /// which are doubtful. In the order of B's run.
-std::vector<ValuePair> settlePairs(const RunValuesOf& a, const RunValuesOf& b, const std::vector<ValuePair>& candidates,
+std::vector<ValuePair> choosePairs(const RunValuesOf& a, const RunValuesOf& b, const std::vector<ValuePair>& candidates,
                                    Tolerance tolerance, Progress& progress = Progress::unwatched());
 
 /// Results that are worth pairing: not those of constant nodes, which count as part of their users.

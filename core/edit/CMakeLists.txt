@@ -1,22 +1,19 @@
-target_sources(graphloupe_core PRIVATE
+target_sources(graphloupe_edit PRIVATE
   attributes.cpp
   constants.cpp
-  convert_opset.cpp
-  dead_nodes.cpp
+  declared_types.cpp
   edit.cpp
   edits.cpp
-  effects.cpp
   entry.cpp
   extract.cpp
-  fold_constants.cpp
   fragment.cpp
   fresh_names.cpp
   graph_copy.cpp
   history.cpp
-  inline_functions.cpp
   names.cpp
   nodes.cpp
   paste.cpp
+  rewriter.cpp
   selectors.cpp
   signature.cpp
   values.cpp

@@ -1,14 +1,13 @@
 #include "core/analysis/schema.h"
 #include "core/analysis/shapes.h"
-#include "core/analysis/torch_names.h"
-#include "core/analysis/torch_schemas.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/edit/constants.h"
 #include "core/edit/operations.h"
 #include "core/edit/wiring.h"
 #include "core/formats/literal.h"
-#include "core/ir/error.h"
+#include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 #include "core/ir/traversal.h"
 
 #include <fmt/ranges.h>
@@ -28,7 +27,7 @@ Type schemaType(const AttributeSchema& schema) {
     return schema.isList ? Type::of(Type::Kind::List, {item}) : item;
 }
 
-/// Of an ONNX function's attribute: that of its default, or of an operator's attribute that takes its value.
+/// Of a function's attribute: that of its default, or of an operator's attribute that takes its value.
 Type parameterType(const Model& model, GraphId function, const std::string& name) {
     const auto& declared = model[function].attributes;
     if (const auto found = std::ranges::find(declared, name, &Attribute::name);
@@ -54,36 +53,13 @@ Type wantedType(const Model& model, NodeId node, const std::string& name) {
     if (present && !present->isNone() && (!known || present->isTensor())) {
         return present->type();
     }
-    if (model[node].callee && model.family() == Family::Onnx) {
+    if (model[node].callee && conventionsOf(model).takesAttributes) {
         return parameterType(model, model[node].callee, name);
     }
-    if (schema && !known && model.family() == Family::Onnx) {
+    if (schema && !known && conventionsOf(model).takesAttributes) {
         fail("{} has no attribute '{}' in this opset", printable(model[node].op), printable(name));
     }
     return known ? schemaType(*known) : Type();
-}
-
-/// ONNX's attributes have no bools, and floats of 32 bits. The model must hold what a save would.
-Datum asOnnxAttribute(const Datum& datum) {
-    switch (datum.kind()) {
-    case Kind::Bool: return Datum::ofInt(datum.asInt());
-    case Kind::Float: return Datum::ofFloat(static_cast<float>(datum.asFloat()));
-    case Kind::Int:
-    case Kind::String:
-    case Kind::Tensor:
-    case Kind::Type: return datum;
-    case Kind::List: {
-        std::vector<Datum> items;
-        for (const Datum& item : datum.items()) {
-            if (item.hasItems() || !item.is(datum.items()[0].kind())) {
-                fail("the items of an ONNX attribute must all be numbers, strings or tensors");
-            }
-            items.push_back(asOnnxAttribute(item));
-        }
-        return Datum::ofList(std::move(items), datum.itemType());
-    }
-    default: fail("an ONNX attribute cannot be {}", datumText(datum, 40));
-    }
 }
 
 void removeOwnedGraphs(Model& model, NodeId node, const Datum& datum) {
@@ -96,7 +72,7 @@ void removeOwnedGraphs(Model& model, NodeId node, const Datum& datum) {
 }
 
 void setAttribute(Model& model, NodeId node, const std::string& name, const Datum& given) {
-    const Datum value = model.family() == Family::Onnx ? asOnnxAttribute(given) : given;
+    const Datum value = model.dialect().asAttribute(given);
     const Datum* present = model[node].attribute(name);
     if (present && present->is(Kind::Graph)) {
         fail("'{}' is a graph: edit the nodes in it", printable(name));
@@ -107,7 +83,7 @@ void setAttribute(Model& model, NodeId node, const std::string& name, const Datu
     model.edit(node).setAttribute(name, value);
 }
 
-/// That of an input which ONNX gives the same type variable, as Clip's `max` has its `input`'s.
+/// That of an input which the schema gives the same type variable, as Clip's `max` has its `input`'s.
 DType dtypeOfSlot(const Entry& entry, NodeId node, std::size_t slot) {
     const OperatorSchema* schema = schemaOf(entry.model, node);
     const PortSchema* port = schema ? schema->input(slot) : nullptr;
@@ -130,10 +106,10 @@ void setArgument(Entry& entry, NodeId node, std::size_t slot) {
     const ValueId old = slot < model[node].inputs.size() ? model[node].inputs[slot] : ValueId();
     const Datum* held = constantOf(model, old);
     Type wanted = held ? held->type() : old ? model[old].type : Type();
-    if (model.family() == Family::Onnx && !wanted.isTensor()) {
+    if (conventionsOf(model).holdsOnlyTensors && !wanted.isTensor()) {
         wanted = Type::tensor(dtypeOfSlot(entry, node, slot));
     } else if (wanted.kind == Type::Kind::Int && entry.at("to").is_number_float()) {
-        // Torch's Scalar arguments take either.
+        // An argument that holds a whole number may well take any.
         wanted = {};
     }
     FreshNames names(model);
@@ -150,19 +126,14 @@ void setArgument(Entry& entry, NodeId node, std::size_t slot) {
 
 void setAttributeOrArgument(Entry& entry, NodeId node, const std::string& name) {
     const Model& model = entry.model;
-    // What ONNX has as attributes, other families pass as named arguments, and the canvas shows the two alike.
-    const OperatorSchema* schema = model.family() == Family::Onnx ? nullptr : schemaOf(model, node);
+    // What one dialect has as attributes, others pass as named arguments, and the canvas shows the two alike.
+    const OperatorSchema* schema = conventionsOf(model).takesAttributes ? nullptr : schemaOf(model, node);
     if (schema && !model[node].attribute(name) && !schema->attribute(name)) {
         const auto port = std::ranges::find(schema->inputs, name, &PortSchema::name);
         if (port != schema->inputs.end()) {
             return setArgument(entry, node, port - schema->inputs.begin());
         }
-        if (torchName(model[node].op).op.starts_with("aten::")) {
-            const std::optional<std::size_t> slot = torchArgumentSlot(model, node, name);
-            if (!slot) {
-                fail("{} has no argument '{}'; it takes {}", printable(model[node].op), printable(name),
-                     fmt::join(schema->inputs | std::views::transform(&PortSchema::name), ", "));
-            }
+        if (const std::optional<std::size_t> slot = model.dialect().argumentSlot(model, node, name)) {
             return setArgument(entry, node, *slot);
         }
     }

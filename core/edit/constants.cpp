@@ -1,50 +1,16 @@
 #include "core/edit/constants.h"
 
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/edit/wiring.h"
-#include "core/formats/onnx/proto.h"
-#include "core/formats/tensor_files/tensor_files.h"
-#include "core/ir/error.h"
+#include "core/ir/dialect.h"
+#include "core/ir/elements.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 
 #include <algorithm>
 
 namespace graphloupe::edits {
 namespace {
-
-using Kind = Datum::Kind;
-
-/// Before IR version 4 an initializer had to be an input too.
-bool listsWeightsAsInputs(const Model& model) {
-    const auto version = std::ranges::find(model.properties, "ir_version", &Metadata::value_type::first);
-    return version != model.properties.end() && parseInt(version->second).value_or(4) < 4;
-}
-
-bool mayHaveInitializers(const Model& model, GraphId graph) {
-    return !listsWeightsAsInputs(model) && (model[graph].owner || graph == mainGraph(model));
-}
-
-std::string mlirConstantOperator(const Datum& data) {
-    switch (data.kind()) {
-    case Kind::None: return "torch.constant.none";
-    case Kind::Bool: return "torch.constant.bool";
-    case Kind::Int: return "torch.constant.int";
-    case Kind::Float: return "torch.constant.float";
-    case Kind::String: return "torch.constant.str";
-    case Kind::Tensor: return "torch.vtensor.literal";
-    case Kind::List: return "torch.prim.ListConstruct";
-    case Kind::Tuple: return "torch.prim.TupleConstruct";
-    default: fail("torch-MLIR has no constant for {}", datumText(data, 40));
-    }
-}
-
-Datum onnxConstant(const Datum& data) {
-    const std::optional<Tensor> tensor = asTensor(data);
-    if (!tensor) {
-        fail("a constant in ONNX must be a tensor, not {}", datumText(data, 40));
-    }
-    return data.isTensor() ? data : Datum::ofTensor(*tensor);
-}
 
 void declareTypeOf(Value& value, const Datum& data) {
     // A declared type often says more than its datum: `int?` for None, or a device for a string.
@@ -57,19 +23,15 @@ void declareTypeOf(Value& value, const Datum& data) {
 
 void defineConstant(Model& model, ValueId value, const Datum& given, FreshNames& names) {
     const GraphId graph = model[value].graph;
-    const Datum data = model.family() == Family::Onnx ? onnxConstant(given) : given;
+    const Datum data = model.dialect().asConstant(given);
     declareTypeOf(model.edit(value), data);
-    Node node{.outputs = {value}};
-    if (model.format == Format::TorchScriptText) {
-        node.op = "prim::Constant";
-    } else if (model.format == Format::TorchMlir) {
-        node.op = mlirConstantOperator(data);
-    } else if (model.family() == Family::Onnx && !mayHaveInitializers(model, graph)) {
-        node.op = "Constant";
-    } else {
-        return model.defineAsConstant(value, graph, data);
+    const std::optional<std::string> op = model.dialect().constantOperator(model, graph, data);
+    if (!op) {
+        model.defineAsConstant(value, graph, data);
+        return;
     }
-    if (model.format == Format::TorchMlir && data.hasItems()) {
+    Node node{.op = *op, .outputs = {value}};
+    if (model.dialect().buildsArgumentList(node)) {
         for (const Datum& item : data.items()) {
             node.inputs.push_back(makeConstant(model, graph, "item", item, names));
         }
@@ -98,7 +60,7 @@ void replaceConstant(Model& model, ValueId id, const Datum& data) {
         fail("'{}' is not a weight or a constant; \"freeze\" turns other values into one", printable(value.name));
     }
     if (old->kind() != data.kind() && !value.constant) {
-        // The kind is part of the statement: `torch.constant.int`, `value_floats`.
+        // The kind is part of the statement, in its operator or in its attribute's name.
         FreshNames names(model);
         detach(model, id, names);
         model.edit(id).type = {};
@@ -108,18 +70,12 @@ void replaceConstant(Model& model, ValueId id, const Datum& data) {
         model.edit(id).type = data.type();
     }
     if (value.constant) {
-        return model.defineAsConstant(id, value.graph, model.family() == Family::Onnx ? onnxConstant(data) : data);
+        return model.defineAsConstant(id, value.graph, model.dialect().asConstant(data));
     }
     for (const Attribute& attribute : model[value.producer].attributes) {
         if (&attribute.value == old) {
             return model.edit(value.producer).setAttribute(std::string(attribute.name), data);
         }
-    }
-}
-
-void allowPlainWeights(Model& model) {
-    if (model.family() == Family::Onnx && listsWeightsAsInputs(model)) {
-        std::ranges::find(model.properties, "ir_version", &Metadata::value_type::first)->second = "4";
     }
 }
 
@@ -131,7 +87,7 @@ bool isFixed(const Model& model, ValueId value) {
         return false;
     }
     const Node& node = model[model[value].producer];
-    return (node.op.ends_with("ListConstruct") || node.op.ends_with("TupleConstruct")) &&
+    return model.dialect().buildsArgumentList(node) &&
            std::ranges::all_of(node.inputs, [&](ValueId item) { return constantOf(model, item) != nullptr; });
 }
 

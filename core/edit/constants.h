@@ -2,7 +2,7 @@
 
 #include "core/edit/fresh_names.h"
 
-/// Constants in the way that each family writes them: as weights of the graph, or as constant nodes.
+/// Constants in the way that each dialect writes them: as weights of the graph, or as constant nodes.
 namespace graphloupe::edits {
 
 /// Gives an undefined value this definition, ahead of all other nodes of its graph.
@@ -11,8 +11,6 @@ ValueId makeConstant(Model& model, GraphId graph, const std::string& wantedName,
 /// Changes what a weight, an input's default or a constant node holds, and refuses any other value.
 void replaceConstant(Model& model, ValueId value, const Datum& data);
 
-/// Raises an ONNX model's IR version to the first in which a weight need not be an input.
-void allowPlainWeights(Model& model);
 /// A constant, or a list or tuple that is built from constants alone.
 bool isFixed(const Model& model, ValueId value);
 

@@ -1,9 +1,11 @@
 #include "core/edit/edit.h"
 
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/edit/operations.h"
+#include "core/edit/pass.h"
+#include "core/edit/rewriter.h"
 #include "core/formats/literal.h"
-#include "core/ir/error.h"
-#include "core/ir/text.h"
 
 #include <nlohmann/json.hpp>
 
@@ -18,43 +20,44 @@ constexpr int scriptVersion = 1;
 struct Operation {
     std::string_view name;
     /// Besides `op` and `graph`.
-    std::string_view keys;
-    void (*apply)(Entry&);
+    std::vector<std::string_view> keys;
+    std::function<void(Entry&)> apply;
 };
 
-constexpr auto operations = std::to_array<Operation>({
-    {"rename", "value node to", applyRename},
-    {"set-attribute", "node name to", applySetAttribute},
-    {"remove-attribute", "node name", applyRemoveAttribute},
-    {"set-argument", "node input to", applySetArgument},
-    {"set-operator", "node to domain", applySetOperator},
-    {"add-node", "operator domain name inputs outputs attributes", applyAddNode},
-    {"insert-node", "operator domain name attributes value node input output", applyInsertNode},
-    {"rewire", "node input output to", applyRewire},
-    {"bypass", "node input", applyBypass},
-    {"delete", "node nodes dependents", applyDelete},
-    {"paste", "family opsets functions weights nodes", applyPaste},
-    {"add-input", "name dtype shape type", applyAddInput},
-    {"remove-input", "value", applyRemoveInput},
-    {"reorder-inputs", "to", applyReorderInputs},
-    {"make-input", "value", applyMakeInput},
-    {"add-output", "value", applyAddOutput},
-    {"remove-output", "value", applyRemoveOutput},
-    {"reorder-outputs", "to", applyReorderOutputs},
-    {"set-shape", "value to", applySetShape},
-    {"set-dtype", "value to", applySetDType},
-    {"update-shapes", "", applyUpdateShapes},
-    {"set-weight", "value to", applySetWeight},
-    {"add-weight", "name to", applyAddWeight},
-    {"freeze", "value to", applyFreeze},
-    {"set-metadata", "key to", applySetMetadata},
-    {"set-property", "key to", applySetProperty},
-    {"extract", "inputs outputs", applyExtract},
-    {"remove-dead-nodes", "", applyRemoveDeadNodes},
-    {"fold-constants", "", applyFoldConstants},
-    {"inline-functions", "", applyInlineFunctions},
-    {"convert-opset", "to", applyConvertOpset},
-});
+const std::vector<Operation>& singleEdits() {
+    static const std::vector<Operation> operations{
+        {"rename", {"value", "node", "to"}, applyRename},
+        {"set-attribute", {"node", "name", "to"}, applySetAttribute},
+        {"remove-attribute", {"node", "name"}, applyRemoveAttribute},
+        {"set-argument", {"node", "input", "to"}, applySetArgument},
+        {"set-operator", {"node", "to", "domain"}, applySetOperator},
+        {"add-node", {"operator", "domain", "name", "inputs", "outputs", "attributes"}, applyAddNode},
+        {"insert-node",
+         {"operator", "domain", "name", "attributes", "value", "node", "input", "output"},
+         applyInsertNode},
+        {"rewire", {"node", "input", "output", "to"}, applyRewire},
+        {"bypass", {"node", "input"}, applyBypass},
+        {"delete", {"node", "nodes", "dependents"}, applyDelete},
+        {"paste", {"family", "opsets", "functions", "weights", "nodes"}, applyPaste},
+        {"add-input", {"name", "dtype", "shape", "type"}, applyAddInput},
+        {"remove-input", {"value"}, applyRemoveInput},
+        {"reorder-inputs", {"to"}, applyReorderInputs},
+        {"make-input", {"value"}, applyMakeInput},
+        {"add-output", {"value"}, applyAddOutput},
+        {"remove-output", {"value"}, applyRemoveOutput},
+        {"reorder-outputs", {"to"}, applyReorderOutputs},
+        {"set-shape", {"value", "to"}, applySetShape},
+        {"set-dtype", {"value", "to"}, applySetDType},
+        {"update-shapes", {}, applyUpdateShapes},
+        {"set-weight", {"value", "to"}, applySetWeight},
+        {"add-weight", {"name", "to"}, applyAddWeight},
+        {"freeze", {"value", "to"}, applyFreeze},
+        {"set-metadata", {"key", "to"}, applySetMetadata},
+        {"set-property", {"key", "to"}, applySetProperty},
+        {"extract", {"inputs", "outputs"}, applyExtract},
+    };
+    return operations;
+}
 
 std::string operationName(const json& fields) {
     if (!fields.is_object() || !fields.contains("op") || !fields["op"].is_string()) {
@@ -63,14 +66,21 @@ std::string operationName(const json& fields) {
     return fields["op"];
 }
 
-const Operation& operationOf(const json& fields) {
-    const std::string name = operationName(fields);
-    const auto found = std::ranges::find(operations, name, &Operation::name);
-    if (found == operations.end()) {
-        fail("there is no edit called \"{}\"", printable(name));
+Operation operationNamed(const std::string& name) {
+    if (const auto found = std::ranges::find(singleEdits(), name, &Operation::name); found != singleEdits().end()) {
+        return *found;
     }
-    requireKnownKeys(fields, fmt::format("op graph {}", found->keys));
-    return *found;
+    const Pass& pass = passNamed(name);
+    Operation operation{pass.name, {}, [&pass](Entry& entry) { applyPass(pass, entry); }};
+    std::ranges::transform(pass.options, std::back_inserter(operation.keys), &PassOption::key);
+    return operation;
+}
+
+Operation operationOf(const json& fields) {
+    Operation operation = operationNamed(operationName(fields));
+    operation.keys.insert(operation.keys.begin(), {"op", "graph"});
+    requireKnownKeys(fields, operation.keys);
+    return operation;
 }
 
 void forgetRemovedElements(Model& model) {
@@ -101,8 +111,11 @@ Model applyEdits(const Model& model, std::span<const Edit> edits, const EditCont
 
 EditResult applyEditsWithEffects(const Model& model, std::span<const Edit> edits, const EditContext& context,
                                  Progress& progress) {
+    if (edits.empty()) {
+        return {model};
+    }
     Model edited = model;
-    ScriptState script{context, progress, model};
+    ScriptState script{context, progress, DeclaredTypes(edited)};
     for (std::size_t index = 0; index < edits.size(); ++index) {
         progress.throwIfCancelled();
         const auto refuse = [&](std::string_view reason) {
@@ -113,11 +126,16 @@ EditResult applyEditsWithEffects(const Model& model, std::span<const Edit> edits
         };
         try {
             const json fields = parseJson(*edits[index].json);
-            const Operation& operation = operationOf(fields);
+            const Operation operation = operationOf(fields);
             Entry entry(edited, fields, script);
+
+            const Model before = edited.annex.values.empty() ? Model() : edited;
             operation.apply(entry);
             script.effects.usesIds |= entry.usesIds();
-            requireAnnexIntact(script.typed, edited);
+            script.effects.renumbers |= entry.hasRenumbered;
+            if (!entry.hasRenumbered) {
+                requireAnnexIntact(before, edited);
+            }
             forgetRemovedElements(edited);
         } catch (const Error& error) {
             refuse(error.what());
@@ -125,9 +143,7 @@ EditResult applyEditsWithEffects(const Model& model, std::span<const Edit> edits
             refuse(fmt::format("the entry is malformed: {}", printable(error.what())));
         }
     }
-    if (!edits.empty()) {
-        script.updateTypes(edited);
-    }
+    script.types.finish(edited, progress);
     return {std::move(edited), script.effects};
 }
 

@@ -1,13 +1,13 @@
 #include "core/edit/edits.h"
 
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/edit/constants.h"
 #include "core/edit/entry.h"
 #include "core/edit/fragment.h"
 #include "core/edit/selectors.h"
 #include "core/formats/literal.h"
-#include "core/ir/error.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 #include "core/ir/traversal.h"
 
 #include <nlohmann/json.hpp>
@@ -297,20 +297,30 @@ Edit extractNodes(const Model& model, std::span<const NodeId> nodes) {
     return {printable("Extract " + what), extract(model, inputs, outputs).json};
 }
 
+Edit runPass(std::string_view name, const PassArguments& arguments) {
+    EntryText entry(name);
+    std::string description(passNamed(name).title);
+    for (const auto& [key, value] : arguments) {
+        entry.add(key, datumToJson(value));
+        description += fmt::format(", {} {}", key, datumText(value));
+    }
+    return entry.describe("{}", description);
+}
+
 Edit removeDeadNodes() {
-    return EntryText("remove-dead-nodes").describe("Remove dead nodes");
+    return runPass("remove-dead-nodes");
 }
 
 Edit foldConstants() {
-    return EntryText("fold-constants").describe("Fold constants");
+    return runPass("fold-constants");
 }
 
 Edit inlineFunctions() {
-    return EntryText("inline-functions").describe("Inline functions");
+    return runPass("inline-functions");
 }
 
 Edit convertOpset(std::int64_t version) {
-    return EntryText("convert-opset").add("to", version).describe("Convert to opset {}", version);
+    return runPass("convert-opset", {{"to", Datum::ofInt(version)}});
 }
 
 } // namespace graphloupe::edits

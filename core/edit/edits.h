@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/edit/edit.h"
+#include "core/edit/pass.h"
 
 /// Makes the edits. Each is meant for the model that it was made from; applyEdits carries it out or refuses it.
 namespace graphloupe::edits {
@@ -63,6 +64,8 @@ Edit setProperty(std::string_view key, std::string_view value);
 Edit extract(const Model& model, std::span<const ValueId> inputs, std::span<const ValueId> outputs);
 /// The same for nodes of one graph.
 Edit extractNodes(const Model& model, std::span<const NodeId> nodes);
+/// Any of allPasses, by its name in scripts.
+Edit runPass(std::string_view name, const PassArguments& arguments = {});
 Edit removeDeadNodes();
 Edit foldConstants();
 Edit inlineFunctions();

@@ -1,12 +1,12 @@
 #include "core/edit/entry.h"
 
-#include "core/analysis/onnx/declarations.h"
 #include "core/analysis/schema.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/formats/literal.h"
 #include "core/formats/tensor_files/tensor_files.h"
-#include "core/ir/error.h"
-#include "core/ir/text.h"
 
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 namespace graphloupe::edits {
@@ -19,13 +19,6 @@ namespace {
 constexpr std::size_t maxCount = 1'000'000;
 
 } // namespace
-
-void ScriptState::updateTypes(Model& model) {
-    if (model.family() == Family::Onnx) {
-        inference::followEdits(typed, model, declared, progress);
-    }
-    typed = model;
-}
 
 Entry::Entry(Model& target, const json& fields, ScriptState& state)
     : model(target), script(state), context(state.context), progress(state.progress), fields_(fields),
@@ -80,7 +73,7 @@ bool Entry::flag(const char* key) const {
 Datum Entry::datum(const char* key, const Type& wanted) const {
     const json& given = at(key);
     if (given.is_object() && given.contains("file")) {
-        requireKnownKeys(given, "file name");
+        requireKnownKeys(given, {"file", "name"});
         return readTensorValue(context.folder / textFromJson(given["file"]),
                                textFromJson(given.value("name", json(""))), wanted);
     }
@@ -127,14 +120,14 @@ std::size_t Entry::inputSlot(NodeId node) const {
     fail("{} has no input named '{}'", printable(model[node].op), printable(text("input")));
 }
 
-void requireKnownKeys(const json& fields, std::string_view keys) {
+void requireKnownKeys(const json& fields, const std::vector<std::string_view>& keys) {
     if (!fields.is_object()) {
         fail("expected an object, but found {}", printable(jsonText(fields, -1).substr(0, 60)));
     }
-    const std::string padded = fmt::format(" {} ", keys);
+
     for (const auto& field : fields.items()) {
-        if (padded.find(" " + field.key() + " ") == std::string::npos) {
-            fail("\"{}\" is not one of its keys ({})", printable(field.key()), keys);
+        if (std::ranges::count(keys, field.key()) == 0) {
+            fail("\"{}\" is not one of its keys ({})", printable(field.key()), fmt::join(keys, " "));
         }
     }
 }

@@ -1,9 +1,8 @@
 #pragma once
 
+#include "core/edit/declared_types.h"
 #include "core/edit/edit.h"
 #include "core/edit/selectors.h"
-
-#include <unordered_set>
 
 namespace graphloupe::edits {
 
@@ -11,14 +10,8 @@ namespace graphloupe::edits {
 struct ScriptState {
     const EditContext& context;
     Progress& progress;
-    /// The model when its declared types were last up to date.
-    Model typed;
-    /// The values that the script has given a type on purpose.
-    std::unordered_set<ValueId> declared;
+    DeclaredTypes types;
     EditEffects effects;
-
-    /// Brings the declared types up to date with the edits so far.
-    void updateTypes(Model& model);
 };
 
 /// One entry of a script, with the model that it is being applied to. A key that is missing or of the wrong kind is
@@ -29,6 +22,8 @@ public:
 
     Model& model;
     ScriptState& script;
+    /// It has built the model anew, so ids mean other things.
+    bool hasRenumbered = false;
     const EditContext& context;
     Progress& progress;
 
@@ -65,8 +60,8 @@ private:
     Selectors selectors_;
 };
 
-/// Refuses a key that is not among the space-separated `keys`, since a misspelt one would otherwise do nothing.
-void requireKnownKeys(const nlohmann::json& fields, std::string_view keys);
+/// Refuses a key that is not among `keys`, since a misspelt one would otherwise do nothing.
+void requireKnownKeys(const nlohmann::json& fields, const std::vector<std::string_view>& keys);
 std::string textFromJson(const nlohmann::json& text);
 nlohmann::json textToJson(std::string_view text);
 

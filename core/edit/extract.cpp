@@ -1,14 +1,14 @@
 #include "core/edit/extract.h"
 
+#include "core/analysis/effects.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/edit/constants.h"
-#include "core/edit/effects.h"
 #include "core/edit/graph_copy.h"
 #include "core/edit/operations.h"
 #include "core/edit/wiring.h"
-#include "core/formats/onnx/proto.h"
-#include "core/ir/error.h"
+#include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 #include "core/ir/traversal.h"
 
 #include <algorithm>
@@ -80,7 +80,7 @@ Region findRegion(const Model& model, const std::vector<ValueId>& inputs, const 
         }
     }
     addUpstream(model, region, outputs);
-    if (model.family() == Family::TorchScript || model.family() == Family::TorchMlir) {
+    if (conventionsOf(model).writesInPlace) {
         addWriters(model, region, {inputs.begin(), inputs.end()}, outputs);
     }
     std::sort(region.inputs.begin() + std::ssize(inputs), region.inputs.end());
@@ -111,7 +111,7 @@ void keepOrDropAnnex(Model& model, Region& region) {
     if (model.annex.name.empty()) {
         return;
     }
-    if (region.graph == mainGraph(model) && std::ranges::all_of(model.annex.values, isKept)) {
+    if (region.graph == model.dialect().mainGraph(model) && std::ranges::all_of(model.annex.values, isKept)) {
         region.needed.insert(model.annex.values.begin(), model.annex.values.end());
         return;
     }
@@ -183,7 +183,7 @@ void copyInto(Model& model, GraphId target, const Region& region, const std::vec
     const GraphId function = rootOf(source, region.graph);
     const Node call = firstCall(source, function);
     copy.adjustNode = [&](Node& node) {
-        if (source.family() == Family::Onnx) {
+        if (conventionsOf(source).takesAttributes) {
             bindAttributes(node, call, source[function]);
         }
         // A result that was cut off as an input is still computed, if its node is needed for another.
@@ -213,7 +213,8 @@ void keepOnlyBetween(Model& model, std::vector<ValueId> inputs, const std::vecto
     inputs = region.inputs;
     inputs.insert(inputs.end(), outputs.begin(), outputs.end());
     declareTypes(model, inputs, Progress::unwatched());
-    GraphId target = model.family() == Family::Onnx ? mainGraph(model) : rootOf(model, region.graph);
+    const GraphId main = model.dialect().mainGraph(model);
+    GraphId target = main ? main : rootOf(model, region.graph);
     // A closure reads the values of the graph around it, and so cannot stand alone.
     target = model[target].parent ? model.entry : target;
     if (target == region.graph) {
@@ -231,7 +232,7 @@ void applyExtract(Entry& entry) {
     if (kept.empty()) {
         fail("an extracted model needs an output");
     }
-    entry.script.updateTypes(entry.model);
+    entry.script.types.update(entry.model, entry.progress);
     keepOnlyBetween(entry.model, entry.has("inputs") ? entry.values("inputs") : std::vector<ValueId>(), kept);
     entry.script.effects.extracts = true;
 }

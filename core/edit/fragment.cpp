@@ -4,6 +4,7 @@
 #include "core/edit/entry.h"
 #include "core/edit/selectors.h"
 #include "core/formats/literal.h"
+#include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
 
@@ -43,7 +44,7 @@ public:
             }
         }
         json fragment = body(std::vector(weights.begin(), weights.end()), inFileOrder(nodes));
-        fragment["family"] = familyName(source_);
+        fragment["family"] = conventionsOf(source_).name;
         for (std::size_t next = 0; next < functions_.size(); ++next) {
             fragment["functions"].push_back(graph(functions_[next]));
         }
@@ -135,7 +136,7 @@ private:
                                         {"inputs", each(node.inputs, &FragmentWriter::operand)},
                                         {"attributes", attributes(node.attributes)},
                                         {"callee", node.callee ? function(node.callee) : json()}});
-            if (source_.family() == Family::Onnx) {
+            if (conventionsOf(source_).hasOpsets) {
                 opsets_[node.domain] = opsetVersion(source_, node.graph, node.domain);
             }
         }
@@ -180,11 +181,6 @@ private:
 
 json writeFragment(const Model& source, std::span<const NodeId> nodes, const Model& target, GraphId graph) {
     return FragmentWriter(source, target, graph).write(nodes);
-}
-
-std::string_view familyName(const Model& model) {
-    constexpr std::array<std::string_view, 4> names{"ONNX", "TorchScript", "torch-MLIR", "MindSpore"};
-    return names.at(static_cast<std::size_t>(model.family()));
 }
 
 } // namespace graphloupe::edits

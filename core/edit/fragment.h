@@ -11,7 +11,4 @@ namespace graphloupe::edits {
 /// left unconnected.
 nlohmann::json writeFragment(const Model& source, std::span<const NodeId> nodes, const Model& target, GraphId graph);
 
-/// The name by which a fragment says what family it belongs to.
-std::string_view familyName(const Model& model);
-
 } // namespace graphloupe::edits

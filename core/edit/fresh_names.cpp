@@ -1,8 +1,8 @@
 #include "core/edit/fresh_names.h"
 
-#include "core/ir/error.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 #include "core/ir/traversal.h"
 
 namespace graphloupe::edits {

@@ -1,17 +1,13 @@
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/edit/fresh_names.h"
 #include "core/edit/operations.h"
-#include "core/ir/error.h"
-#include "core/ir/text.h"
-
-#include <fmt/ranges.h>
+#include "core/ir/dialect.h"
 
 #include <algorithm>
 
 namespace graphloupe::edits {
 namespace {
-
-constexpr auto onnxProperties = std::to_array<std::string_view>(
-    {"ir_version", "producer_name", "producer_version", "domain", "model_version", "doc_string"});
 
 void renameNode(Model& model, NodeId node, const std::string& name) {
     const auto hasName = [&](NodeId other) { return other != node && model[other].name == name; };
@@ -53,14 +49,7 @@ void applySetProperty(Entry& entry) {
     const std::string key = entry.text("key");
     const Datum given = entry.datum("to", {});
     const std::string value = given.is(Datum::Kind::Int) ? datumText(given) : given.text();
-    if (entry.model.family() == Family::Onnx) {
-        if (std::ranges::find(onnxProperties, key) == onnxProperties.end()) {
-            fail("ONNX has no property '{}', only {}", printable(key), fmt::join(onnxProperties, ", "));
-        }
-        if ((key == "ir_version" || key == "model_version") && !parseInt(value)) {
-            fail("{} must be a whole number, not '{}'", key, printable(value));
-        }
-    }
+    entry.model.dialect().checkProperty(key, value);
     assign(entry.model.properties, key, value);
 }
 

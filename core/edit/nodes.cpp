@@ -1,13 +1,11 @@
 #include "core/analysis/schema.h"
-#include "core/analysis/torch_names.h"
-#include "core/analysis/torch_schemas.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/edit/constants.h"
 #include "core/edit/operations.h"
 #include "core/edit/wiring.h"
-#include "core/formats/onnx/proto.h"
-#include "core/ir/error.h"
+#include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 #include "core/ir/traversal.h"
 
 #include <nlohmann/json.hpp>
@@ -19,23 +17,6 @@ namespace {
 
 using nlohmann::json;
 
-bool isTorchFamily(const Model& model) {
-    return model.family() == Family::TorchScript || model.family() == Family::TorchMlir;
-}
-
-/// Other namespaces may be those of extensions.
-void requireTorchOperator(const Model& model, NodeId node) {
-    const std::string& op = model[node].op;
-    const bool isMlir = model.family() == Family::TorchMlir;
-    if (op.starts_with(isMlir ? "aten::" : "torch.aten.")) {
-        fail("this format spells operators like {}, not '{}'", isMlir ? "torch.aten.relu" : "aten::relu",
-             printable(op));
-    }
-    if (op.starts_with("aten::") && !torchSchemaOf(model, node)) {
-        fail("libtorch has no operator '{}'", printable(op));
-    }
-}
-
 void assignOperator(Model& model, NodeId id, const std::string& op, const std::string& domain) {
     if (op.empty()) {
         fail("a node needs an operator");
@@ -45,21 +26,11 @@ void assignOperator(Model& model, NodeId id, const std::string& op, const std::s
     node.domain = domain;
     node.callee = {};
     node.residue.clear();
-    if (model.family() != Family::Onnx) {
-        return isTorchFamily(model) ? requireTorchOperator(model, id) : void();
-    }
-    importDomain(model, node.graph, domain, std::max<std::int64_t>(latestOpset(domain), 1));
-    for (const GraphId graph : model.topLevelGraphs()) {
-        if (graph != mainGraph(model) && model[graph].name == op && model[graph].domain == domain) {
-            node.callee = graph;
-        }
-    }
-    if (!node.callee && domain.empty() && !schemaOf(model, id)) {
-        fail("opset {} has no operator '{}'", opsetVersion(model, node.graph, domain), printable(op));
-    }
+    model.dialect().resolveOperator(model, id);
 }
 
-/// Adds the inputs that the operator cannot do without, Torch's defaults, and an empty graph for each of its bodies.
+/// Adds the inputs that the operator cannot do without, the defaults of arguments, and an empty graph for each of its
+/// bodies.
 void completeNode(Model& model, NodeId node, FreshNames& names) {
     const OperatorSchema* schema = schemaOf(model, node);
     if (!schema) {
@@ -67,7 +38,7 @@ void completeNode(Model& model, NodeId node, FreshNames& names) {
     }
     for (std::size_t slot = model[node].inputs.size(); slot < schema->inputs.size(); ++slot) {
         const PortSchema& port = schema->inputs[slot];
-        if (port.defaultValue && isTorchFamily(model)) {
+        if (port.defaultValue) {
             const GraphId graph = model[node].graph;
             connect(model, {node, graph, static_cast<std::uint32_t>(slot)},
                     makeConstant(model, graph, port.name, *port.defaultValue, names));
@@ -100,7 +71,7 @@ void dropSurplusResults(Model& model, NodeId node, const OperatorSchema& schema)
 NodeId startNode(Entry& entry, GraphId graph, FreshNames& names) {
     Model& model = entry.model;
     const std::string op = entry.text("operator");
-    const std::string name = entry.textOr("name", model.family() == Family::Onnx ? names.forNode(op) : "");
+    const std::string name = entry.textOr("name", conventionsOf(model).hasNamedNodes ? names.forNode(op) : "");
     if (entry.has("name") && names.forNode(name) != name) {
         fail("the name '{}' is taken by another node", printable(name));
     }
@@ -109,7 +80,7 @@ NodeId startNode(Entry& entry, GraphId graph, FreshNames& names) {
     return node;
 }
 
-/// Once it has its operands, since in Torch an attribute stands for one of those.
+/// Once it has its operands, since an attribute may stand for one of those.
 void setGivenAttributes(Entry& entry, NodeId node) {
     if (!entry.has("attributes")) {
         return;
@@ -123,12 +94,13 @@ void setGivenAttributes(Entry& entry, NodeId node) {
 
 ValueId addResult(Model& model, NodeId node, const std::string& name) {
     // Text formats must write some type, and nearly all operators give tensors.
-    return model.addResult(node, name, model.family() == Family::Onnx ? Type() : Type::of(Type::Kind::Tensor));
+    return model.addResult(node, name, conventionsOf(model).infersTypes ? Type() : Type::of(Type::Kind::Tensor));
 }
 
 std::string resultName(const Model& model, NodeId node, FreshNames& names) {
-    return names.forValue((model[node].name.empty() ? std::string(bareOperator(model[node].op)) : model[node].name) +
-                          "_output");
+    return names.forValue(
+        (model[node].name.empty() ? std::string(model.dialect().bareName(model[node].op)) : model[node].name) +
+        "_output");
 }
 
 /// The slot that `"node"` and `"input"`, or `"output"`, name.
@@ -181,13 +153,17 @@ ValueId bypassedResult(const Model& model, NodeId node) {
     return used.empty() ? ValueId() : used[0];
 }
 
-/// Callers ask an ONNX model for its outputs by name, so the new value takes that over where both can be renamed.
+bool outputsGoByName(const Model& model) {
+    return !conventionsOf(model).renamingOperator.empty();
+}
+
+/// Where callers ask for outputs by name, the new value takes that over if both can be renamed.
 void rewireOutput(Entry& entry, Use use, ValueId value) {
     Model& model = entry.model;
     const ValueId old = valueIn(model, use);
     const Value before = old ? model[old] : Value();
-    const bool mayRename = model.family() == Family::Onnx && use.graph == mainGraph(model) && model[value].producer &&
-                           !isGraphOutput(model, value) && old &&
+    const bool mayRename = outputsGoByName(model) && use.graph == model.dialect().mainGraph(model) &&
+                           model[value].producer && !isGraphOutput(model, value) && old &&
                            (before.producer || before.role == Value::Role::Undefined);
     connect(model, use, value);
     if (mayRename && !(model.contains(old) && isGraphOutput(model, old))) {
@@ -245,7 +221,7 @@ void applyInsertNode(Entry& entry) {
     for (const Use use : uses) {
         connect(model, use, result);
     }
-    if (model.family() != Family::Onnx || takesOutput) {
+    if (!conventionsOf(model).infersTypes || takesOutput) {
         model.edit(result).type = model[value].type;
     }
     // The graph's outputs keep their names.
@@ -261,7 +237,7 @@ void applySetOperator(Entry& entry) {
     const NodeId node = entry.node();
     FreshNames names(model);
     assignOperator(model, node, entry.text("to"), entry.textOr("domain"));
-    const OperatorSchema* schema = model.family() == Family::Onnx ? schemaOf(model, node) : nullptr;
+    const OperatorSchema* schema = conventionsOf(model).takesAttributes ? schemaOf(model, node) : nullptr;
     if (schema) {
         const std::vector<GraphId> before = subgraphs(model, node);
         std::erase_if(model.edit(node).attributes,
@@ -278,10 +254,10 @@ void applySetOperator(Entry& entry) {
         }
         model.setInputs(node, std::move(inputs));
         dropSurplusResults(model, node, *schema);
-    } else if (isTorchFamily(model)) {
-        // One that is left over would be taken for `out=`, and overwritten.
+    } else {
+        // One that is left over might be taken for the place of the result, and overwritten.
         const std::vector<ValueId> inputs = model[node].inputs;
-        const auto end = inputs.begin() + static_cast<std::ptrdiff_t>(torchOperandsTaken(model, node));
+        const auto end = inputs.begin() + static_cast<std::ptrdiff_t>(model.dialect().operandsTaken(model, node));
         model.setInputs(node, {inputs.begin(), end});
         std::for_each(end, inputs.end(), [&](ValueId input) { removeIfUnused(model, input); });
     }
@@ -292,7 +268,8 @@ void applyDelete(Entry& entry) {
     Model& model = entry.model;
     std::vector<NodeId> nodes = entry.nodes();
     if (!entry.flag("dependents")) {
-        return model.removeNodes(nodes);
+        model.removeNodes(nodes);
+        return;
     }
     std::unordered_set<NodeId> doomed(nodes.begin(), nodes.end());
     std::unordered_set<GraphId> graphs;
@@ -322,7 +299,12 @@ void applyRewire(Entry& entry) {
     const Use use = slotOf(entry);
     if (!entry.at("to").is_null()) {
         const ValueId value = entry.value("to");
-        return use.node ? connect(model, use, value) : rewireOutput(entry, use, value);
+        if (use.node) {
+            connect(model, use, value);
+        } else {
+            rewireOutput(entry, use, value);
+        }
+        return;
     }
     if (!use.node) {
         fail("an output cannot be disconnected, only removed");
@@ -338,20 +320,21 @@ void applyBypass(Entry& entry) {
     const ValueId result = bypassedResult(model, node);
     const std::vector<ValueId> inputs = model[node].inputs;
     const GraphId graph = model[node].graph;
-    // The graph's outputs keep their names: the source's producer defines the output itself, or an Identity does.
+    // The graph's outputs keep their names: the source's producer defines the output itself, or a node that only
+    // renames.
     if (!result || !isGraphOutput(model, result)) {
         if (result) {
             replaceUses(model, result, source);
         }
     } else if (model[source].producer && model[source].graph == graph && !isGraphOutput(model, source) &&
-               (model.family() == Family::Onnx || model[source].type == model[result].type)) {
+               (conventionsOf(model).infersTypes || model[source].type == model[result].type)) {
         model.undefine(result);
         replaceResult(model, source, result);
         replaceUses(model, source, result);
         model.removeValue(source);
-    } else if (model.family() == Family::Onnx) {
+    } else if (outputsGoByName(model)) {
         model.undefine(result);
-        moveBefore(model, model.addNode(graph, {.op = "Identity", .inputs = {source}, .outputs = {result}}), node);
+        moveBefore(model, addRenaming(model, graph, source, result), node);
     } else {
         replaceUses(model, result, source);
     }

@@ -44,15 +44,11 @@ void applyUpdateShapes(Entry& entry);
 void applySetWeight(Entry& entry);
 void applyAddWeight(Entry& entry);
 void applyFreeze(Entry& entry);
-/// Completes the declared types from inference, as ONNX needs for the inputs and outputs of a graph.
+/// Completes the declared types from inference, as a file needs for the inputs and outputs of a graph.
 void declareTypes(Model& model, std::span<const ValueId> values, Progress& progress);
 
 // A file each.
 void applyPaste(Entry& entry);
 void applyExtract(Entry& entry);
-void applyRemoveDeadNodes(Entry& entry);
-void applyFoldConstants(Entry& entry);
-void applyInlineFunctions(Entry& entry);
-void applyConvertOpset(Entry& entry);
 
 } // namespace graphloupe::edits

@@ -1,10 +1,11 @@
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/edit/constants.h"
 #include "core/edit/fragment.h"
 #include "core/edit/operations.h"
 #include "core/edit/wiring.h"
 #include "core/formats/literal.h"
-#include "core/ir/error.h"
-#include "core/ir/text.h"
+#include "core/ir/dialect.h"
 
 #include <nlohmann/json.hpp>
 
@@ -22,7 +23,7 @@ public:
         const json functions = entry_.has("functions") ? entry_.list("functions") : json::array();
         std::vector<bool> isNew;
         for (const json& function : functions) {
-            const GraphId present = onnxFunctionLike(function);
+            const GraphId present = functionNamedLike(function);
             isNew.push_back(!present);
             functions_.push_back(present ? present : model_.addGraph({}));
         }
@@ -40,10 +41,10 @@ public:
     }
 
 private:
-    /// ONNX finds a function by its name, so one of that name has to serve.
-    GraphId onnxFunctionLike(const json& function) const {
+    /// Where functions are found by name, one of that name has to serve.
+    GraphId functionNamedLike(const json& function) const {
         for (const GraphId graph : model_.topLevelGraphs()) {
-            if (model_.family() == Family::Onnx && model_[graph].name == textFromJson(function.at("name")) &&
+            if (conventionsOf(model_).hasOpsets && model_[graph].name == textFromJson(function.at("name")) &&
                 model_[graph].domain == textFromJson(function.at("domain"))) {
                 return graph;
             }
@@ -171,8 +172,9 @@ private:
 } // namespace
 
 void applyPaste(Entry& entry) {
-    if (entry.text("family") != familyName(entry.model)) {
-        fail("{} nodes cannot be pasted into a {} graph", printable(entry.text("family")), familyName(entry.model));
+    if (entry.text("family") != conventionsOf(entry.model).name) {
+        fail("{} nodes cannot be pasted into a {} graph", printable(entry.text("family")),
+             conventionsOf(entry.model).name);
     }
     FragmentReader(entry).read();
 }

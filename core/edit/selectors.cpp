@@ -1,9 +1,9 @@
 #include "core/edit/selectors.h"
 
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/formats/literal.h"
-#include "core/ir/error.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 
 #include <nlohmann/json.hpp>
 

@@ -1,10 +1,11 @@
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/edit/constants.h"
 #include "core/edit/operations.h"
 #include "core/edit/wiring.h"
 #include "core/formats/literal.h"
-#include "core/ir/error.h"
+#include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 
 #include <nlohmann/json.hpp>
 
@@ -113,7 +114,7 @@ void applyRemoveInput(Entry& entry) {
     dropInput(entry.model, value);
     if (fallback) {
         entry.model.defineAsConstant(value, entry.model[value].graph, *fallback);
-        allowPlainWeights(entry.model);
+        entry.model.dialect().allowPlainWeights(entry.model);
     }
     removeIfUnused(entry.model, value);
 }
@@ -131,7 +132,7 @@ void applyMakeInput(Entry& entry) {
         fail("'{}' is an input already", printable(model[value].name));
     }
     if (model[value].producer) {
-        entry.script.updateTypes(model);
+        entry.script.types.update(model, entry.progress);
     }
     declareTypes(model, {&value, 1}, entry.progress);
     if (model[value].role == Value::Role::Input) {
@@ -160,8 +161,7 @@ void applyAddOutput(Entry& entry) {
     model.addOutput(graph, {});
     connect(model, {{}, graph, static_cast<std::uint32_t>(slot)}, value);
     declareTypes(model, {&value, 1}, entry.progress);
-    // A call in ONNX may leave results out, and one in MindSpore has a single result however many there are.
-    if (model.family() == Family::TorchMlir || model.family() == Family::TorchScript) {
+    if (conventionsOf(model).callsBindAllResults) {
         FreshNames names(model);
         for (const NodeId call : callsOf(model, graph)) {
             model.addResult(call, names.forValue(model[value].name), model[value].type);
@@ -173,11 +173,11 @@ void applyRemoveOutput(Entry& entry) {
     Model& model = entry.model;
     const ValueId value = entry.value();
     const GraphId graph = entry.has("graph") ? entry.graph() : model[value].graph;
-    const Arrangement rest = without(model[graph].outputs, value);
-    if (rest.size() == model[graph].outputs.size()) {
+    const Arrangement remaining = without(model[graph].outputs, value);
+    if (remaining.size() == model[graph].outputs.size()) {
         fail("'{}' is not an output of graph '{}'", printable(model[value].name), printable(graphLabel(model, graph)));
     }
-    arrangeOutputs(model, graph, rest);
+    arrangeOutputs(model, graph, remaining);
     if (model[value].role == Value::Role::Undefined) {
         removeIfUnused(model, value);
     }

@@ -1,12 +1,12 @@
 #include "core/analysis/shapes.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/edit/constants.h"
 #include "core/edit/operations.h"
 #include "core/edit/wiring.h"
 #include "core/formats/literal.h"
 #include "core/ir/elements.h"
-#include "core/ir/error.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 
 #include <nlohmann/json.hpp>
 
@@ -95,7 +95,7 @@ void applySetShape(Entry& entry) {
     }
     declareTypes(model, {&value, 1}, entry.progress);
     tensorTypeOf(model, value).shape = shape;
-    entry.script.declared.insert(value);
+    entry.script.types.keep(model, value);
 }
 
 void applySetDType(Entry& entry) {
@@ -112,11 +112,11 @@ void applySetDType(Entry& entry) {
         }
     }
     tensorTypeOf(model, value).dtype = dtype;
-    entry.script.declared.insert(value);
+    entry.script.types.keep(model, value);
 }
 
 void applyUpdateShapes(Entry& entry) {
-    entry.script.updateTypes(entry.model);
+    entry.script.types.update(entry.model, entry.progress);
     const InferredShapes shapes = inferShapes(entry.model, entry.progress);
     for (const Diagnostic& conflict : shapes.conflicts) {
         if (conflict.value) {
@@ -143,7 +143,7 @@ void applyFreeze(Entry& entry) {
     Model& model = entry.model;
     const ValueId value = entry.value();
     if (model[value].producer) {
-        entry.script.updateTypes(model);
+        entry.script.types.update(model, entry.progress);
     }
     declareTypes(model, {&value, 1}, entry.progress);
     const Datum data = fittedData(entry, model[value].type);

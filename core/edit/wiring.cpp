@@ -1,10 +1,11 @@
 #include "core/edit/wiring.h"
 
+#include "core/analysis/effects.h"
 #include "core/analysis/schema.h"
-#include "core/edit/effects.h"
-#include "core/ir/error.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 #include "core/ir/traversal.h"
 
 #include <algorithm>
@@ -65,7 +66,7 @@ void connect(Model& model, Use use, ValueId value) {
 ValueId unconnected(Model& model, NodeId node, std::size_t slot, FreshNames& names) {
     const OperatorSchema* schema = schemaOf(model, node);
     const PortSchema* port = schema ? schema->input(slot) : nullptr;
-    if (model.family() == Family::Onnx && port && port->arity == PortSchema::Arity::Optional) {
+    if (conventionsOf(model).omitsOptionals && port && port->arity == PortSchema::Arity::Optional) {
         return {};
     }
     const std::string name = port ? port->name : fmt::format("input{}", slot);
@@ -101,6 +102,11 @@ void detach(Model& model, ValueId value, FreshNames& names) {
     if (std::ranges::none_of(model[producer].outputs, isUsed) && !hasEffects(model, producer)) {
         model.removeNodes({&producer, 1});
     }
+}
+
+NodeId addRenaming(Model& model, GraphId graph, ValueId source, ValueId result) {
+    return model.addNode(
+        graph, {.op = std::string(conventionsOf(model).renamingOperator), .inputs = {source}, .outputs = {result}});
 }
 
 void removeIfUnused(Model& model, ValueId value) {

@@ -16,11 +16,13 @@ void replaceUses(Model& model, ValueId from, ValueId to);
 void detach(Model& model, ValueId value, FreshNames& names);
 /// Puts an undefined value in place of one of the node's results, which is left undefined.
 void replaceResult(Model& model, ValueId result, ValueId replacement);
+/// Defines `result` as `source` under another name, in a dialect that has a renamingOperator.
+NodeId addRenaming(Model& model, GraphId graph, ValueId source, ValueId result);
 void removeIfUnused(Model& model, ValueId value);
 
 /// Within their graph.
 void moveBefore(Model& model, NodeId node, NodeId follower);
-/// Has an ONNX graph import the domain, if it does not yet.
+/// Has the graph import the domain, if it does not yet.
 void importDomain(Model& model, GraphId graph, const std::string& domain, std::int64_t version);
 /// The top-level graph that holds it.
 GraphId rootOf(const Model& model, GraphId graph);

@@ -1,5 +1,4 @@
-target_sources(graphloupe_core PRIVATE
-  csv.cpp
+target_sources(graphloupe_formats PRIVATE
   data_file.cpp
   external_data.cpp
   foreign_files.cpp
@@ -10,7 +9,6 @@ target_sources(graphloupe_core PRIVATE
   read.cpp
   save.cpp
   stored_tensors.cpp
-  text_file.cpp
 )
 
 graphloupe_add_folders()

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/platform/source_file.h"
+#include "core/base/source_file.h"
 
 #include <algorithm>
 

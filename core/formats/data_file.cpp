@@ -1,8 +1,8 @@
 #include "core/formats/data_file.h"
 
+#include "core/base/error.h"
+#include "core/base/source_file.h"
 #include "core/formats/protobuf_blobs.h"
-#include "core/ir/error.h"
-#include "core/platform/source_file.h"
 
 #include <zlib.h>
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/base/atomic_file.h"
+#include "core/base/progress.h"
 #include "core/ir/model.h"
-#include "core/ir/progress.h"
-#include "core/platform/atomic_file.h"
 
 #include <functional>
 #include <list>

@@ -1,9 +1,9 @@
 #include "core/formats/external_data.h"
 
-#include "core/ir/error.h"
-#include "core/ir/text.h"
-#include "core/platform/open_files.h"
-#include "core/platform/source_file.h"
+#include "core/base/error.h"
+#include "core/base/open_files.h"
+#include "core/base/source_file.h"
+#include "core/base/text.h"
 
 namespace graphloupe {
 namespace {

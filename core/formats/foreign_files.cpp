@@ -1,6 +1,7 @@
 #include "core/formats/foreign_files.h"
 
-#include "core/formats/text_file.h"
+#include "core/base/text_file.h"
+#include "core/ir/format.h"
 
 #include <fmt/format.h>
 
@@ -55,8 +56,8 @@ std::string whyNoModel(const ByteSource& source) {
             return std::string(signature.explanation);
         }
     }
-    return fmt::format("it is {} in no known format: not ONNX, TorchScript, torch-MLIR or MindSpore",
-                       mayBeText(source) ? "text with no graph, or one" : "binary data");
+    return fmt::format("it is {} in no known format: not {}",
+                       mayBeText(source) ? "text with no graph, or one" : "binary data", dialectNames());
 }
 
 } // namespace graphloupe

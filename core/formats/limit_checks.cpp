@@ -1,8 +1,8 @@
 #include "core/formats/limit_checks.h"
 
-#include "core/ir/error.h"
-#include "core/ir/limits.h"
-#include "core/ir/text.h"
+#include "core/base/error.h"
+#include "core/base/limits.h"
+#include "core/base/text.h"
 
 #include <zip.h>
 
@@ -20,12 +20,6 @@ std::size_t highestRank(const Type& type) {
 }
 
 } // namespace
-
-void requireTextSize(std::uint64_t bytes) {
-    if (bytes > limits::textBytes) {
-        fail("the text has {}, and the limit is {}", byteCountText(bytes), byteCountText(limits::textBytes));
-    }
-}
 
 void requireBoundedUnpacking(zip* archive, std::uint64_t archiveBytes) {
     std::uint64_t left = std::max(limits::unpackedBytes, archiveBytes * limits::unpackedRatio);

@@ -4,10 +4,9 @@
 
 struct zip;
 
-/// The limits of core/ir/limits.h that several readers share. Each check throws an Error that names the limit.
+/// The limits of core/base/limits.h that several readers share. Each check throws an Error that names the limit.
 namespace graphloupe {
 
-void requireTextSize(std::uint64_t bytes);
 /// By the sizes that the archive lists, which no reader goes beyond.
 void requireBoundedUnpacking(zip* archive, std::uint64_t archiveBytes);
 

@@ -1,9 +1,9 @@
 #include "core/formats/literal.h"
 
+#include "core/base/error.h"
+#include "core/base/limits.h"
+#include "core/base/text.h"
 #include "core/ir/elements.h"
-#include "core/ir/error.h"
-#include "core/ir/limits.h"
-#include "core/ir/text.h"
 
 #include <QByteArray>
 

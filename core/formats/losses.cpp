@@ -1,7 +1,7 @@
 #include "core/formats/losses.h"
 
+#include "core/base/text.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 
 #include <fmt/ranges.h>
 

@@ -1,7 +1,7 @@
 #include "core/formats/protobuf_blobs.h"
 
-#include "core/ir/error.h"
-#include "core/ir/limits.h"
+#include "core/base/error.h"
+#include "core/base/limits.h"
 
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/message_lite.h>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/progress.h"
 #include "core/formats/byte_source.h"
-#include "core/ir/progress.h"
 #include "core/ir/tensor.h"
 
 #include <functional>

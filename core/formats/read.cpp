@@ -1,51 +1,54 @@
 #include "core/formats/read.h"
 
+#include "core/base/error.h"
+#include "core/base/text_file.h"
+#include "core/formats/file_format.h"
 #include "core/formats/foreign_files.h"
 #include "core/formats/limit_checks.h"
-#include "core/formats/mindspore/mindir.h"
-#include "core/formats/onnx/binary.h"
-#include "core/formats/onnx/text/reader.h"
-#include "core/formats/paste/text_format.h"
-#include "core/formats/torch_archive/torch_archive.h"
-#include "core/ir/error.h"
 #include "core/ir/gaps.h"
 #include "core/ir/lookup.h"
 
 namespace graphloupe {
 namespace {
 
-struct BinaryFormat {
-    bool (*recognises)(const ByteSource&);
-    Model (*read)(const ByteSource&, const ReadOptions&, Progress&);
-};
+std::optional<Model> readWhole(const ByteSource& source, const ReadOptions& options, Progress& progress) {
+    for (const bool isLastRound : {false, true}) {
+        for (const FileFormat& format : allFileFormats()) {
+            if (!format.read || format.isAskedLast != isLastRound) {
+                continue;
+            }
+            if (std::optional<Model> model = format.read(source, options, progress)) {
+                if (options.dumpIndex > 0) {
+                    fail("there is no dump {}: it holds one model", options.dumpIndex + 1);
+                }
+                model->format = format.info.format;
+                return model;
+            }
+        }
+    }
+    return std::nullopt;
+}
 
-// ONNX has no signature, so it is asked last.
-constexpr BinaryFormat binaryFormats[] = {
-    {isTorchFile, readTorchArchive},
-    {mindspore::isMindIr, mindspore::readMindIr},
-    {onnx_format::isBinaryOnnx, onnx_format::readBinaryOnnx},
-};
+std::optional<Model> readPasted(const ByteSource& source, const ReadOptions& options, Progress& progress) {
+    requireTextSize(source.size());
+    std::vector<TextFormat> formats;
+    for (const FileFormat& format : allFileFormats()) {
+        if (format.text.findDumps) {
+            formats.push_back(format.text);
+        }
+    }
+    return readText(source.read(0, source.size()).view(), formats, options.dumpIndex, options.path, progress);
+}
 
 Model readAnyFormat(const ByteSource& source, const ReadOptions& options, Progress& progress) {
-    for (const BinaryFormat& format : binaryFormats) {
-        if (!format.recognises(source)) {
-            continue;
-        }
-        if (options.dumpIndex > 0) {
-            fail("there is no dump {}: it holds one model", options.dumpIndex + 1);
-        }
-        return format.read(source, options, progress);
+    std::optional<Model> model = readWhole(source, options, progress);
+    if (!model && mayBeText(source)) {
+        model = readPasted(source, options, progress);
     }
-    if (auto model = options.dumpIndex == 0 ? onnx_format::readVerbatimText(source, progress) : std::nullopt) {
-        return std::move(*model);
+    if (!model) {
+        throw Error(whyNoModel(source));
     }
-    if (mayBeText(source)) {
-        requireTextSize(source.size());
-        if (auto model = readText(source.read(0, source.size()).view(), options, progress)) {
-            return std::move(*model);
-        }
-    }
-    throw Error(whyNoModel(source));
+    return std::move(*model);
 }
 
 /// An empty picture would pass for a graph that computes nothing.

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/progress.h"
 #include "core/ir/model.h"
-#include "core/ir/progress.h"
 
 /// Opens a model of any format, recognised by its content. A broken model opens as far as it can, with diagnostics;
 /// what holds no model at all is an Error that names the cause.

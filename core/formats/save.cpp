@@ -1,17 +1,12 @@
 #include "core/formats/save.h"
 
+#include "core/base/atomic_file.h"
+#include "core/base/error.h"
+#include "core/base/source_file.h"
+#include "core/formats/file_format.h"
 #include "core/formats/losses.h"
-#include "core/formats/mindspore/mindir.h"
-#include "core/formats/mindspore/text_writer.h"
-#include "core/formats/onnx/save.h"
 #include "core/formats/read.h"
 #include "core/formats/stored_tensors.h"
-#include "core/formats/torch_archive/torch_archive.h"
-#include "core/formats/torch_mlir/torch_mlir.h"
-#include "core/formats/torchscript_text/torchscript_text.h"
-#include "core/ir/error.h"
-#include "core/platform/atomic_file.h"
-#include "core/platform/source_file.h"
 
 #include <QFile>
 #include <QString>
@@ -22,82 +17,17 @@ namespace graphloupe {
 namespace {
 
 namespace fs = std::filesystem;
-using DataPaths = std::vector<fs::path>;
 
-struct Writer {
-    Format format;
-    DataPaths (*save)(const Model&, const SaveTarget&, Format, Progress&);
-    std::vector<std::string> (*losses)(const Model&, Format);
-    DroppedEdits drops;
-    bool hasDataFiles = false;
-    /// Null where it takes every model of its family.
-    bool (*takes)(const Model&) = nullptr;
-};
-
-template <void (*save)(const Model&, const fs::path&, Format, Progress&)>
-DataPaths saveOneFile(const Model& model, const SaveTarget& target, Format format, Progress& progress) {
-    save(model, target.path, format, progress);
-    return {};
+bool canWrite(const FileFormat& writer, const Model& model) {
+    return writer.save && writer.info.dialect == &model.dialect() && (!writer.takes || writer.takes(model));
 }
 
-template <PrintedModel (*print)(const Model&)>
-constexpr Writer printedWriter(Format format) {
-    return {format,
-            [](const Model& model, const SaveTarget& target, Format, Progress&) {
-                writeFileAtomically(target.path, print(model).text);
-                return DataPaths();
-            },
-            [](const Model& model, Format) { return print(model).losses; },
-            {.properties = true}};
-}
-
-constexpr Writer writers[] = {
-    {Format::TorchScriptArchive,
-     saveOneFile<saveTorchArchive>,
-     torchArchiveLosses,
-     {.types = true, .resultNames = true, .nodeNames = true, .properties = true},
-     false,
-     isFromTorchArchive},
-    {Format::Onnx, onnx_format::save, onnx_format::lossesOnSave, {}, true},
-    {Format::OnnxProtobufText, onnx_format::save, onnx_format::lossesOnSave, {}, true},
-    {Format::OnnxJson, onnx_format::save, onnx_format::lossesOnSave, {}, true},
-    {Format::OnnxSyntax, onnx_format::save, onnx_format::lossesOnSave, {}, true},
-    printedWriter<printTorchScript>(Format::TorchScriptText),
-    printedWriter<printTorchMlir>(Format::TorchMlir),
-    {Format::MindSporeIr,
-     saveOneFile<mindspore::saveIrText>,
-     mindspore::lossesInIrText,
-     {.resultNames = true, .properties = true}},
-    {Format::MindIr,
-     mindspore::saveMindIr,
-     mindspore::lossesInMindIr,
-     {.dimensionNames = true, .properties = true, .exceptProperties = {"producer_version", "model_version"}},
-     true},
-};
-
-/// Those beyond each format's usual one.
-constexpr std::pair<std::string_view, Format> otherExtensions[] = {
-    {".pb", Format::Onnx},
-    {".prototxt", Format::OnnxProtobufText},
-    {".pbtxt", Format::OnnxProtobufText},
-    {".txtpb", Format::OnnxProtobufText},
-    {".txt", Format::OnnxProtobufText},
-    {".onnxjson", Format::OnnxJson},
-    {".onnxtext", Format::OnnxSyntax},
-    {".ptl", Format::TorchScriptArchive},
-    {".pth", Format::TorchScriptArchive},
-};
-
-bool canWrite(const Writer& writer, const Model& model) {
-    return formatInfo(writer.format).family == model.family() && (!writer.takes || writer.takes(model));
-}
-
-const Writer& writerFor(const Model& model, Format format) {
-    const auto* writer = std::ranges::find(writers, format, &Writer::format);
-    if (writer == std::end(writers) || !canWrite(*writer, model)) {
-        fail("a model read as {} cannot be saved as {}", formatInfo(model.format).title, formatInfo(format).title);
+const FileFormat& writerFor(const Model& model, Format format) {
+    const FileFormat& writer = allFileFormats()[static_cast<std::size_t>(format)];
+    if (!canWrite(writer, model)) {
+        fail("a model read as {} cannot be saved as {}", formatInfo(model.format).title, writer.info.title);
     }
-    return *writer;
+    return writer;
 }
 
 /// What the source had and the model does not, and so no format gets.
@@ -150,9 +80,9 @@ DataUse dataUseOf(const fs::path& path, Progress& progress) {
 
 std::vector<Format> saveFormats(const Model& model) {
     std::vector<Format> formats;
-    for (const Writer& writer : writers) {
+    for (const FileFormat& writer : allFileFormats()) {
         if (canWrite(writer, model)) {
-            formats.insert(writer.format == model.format ? formats.begin() : formats.end(), writer.format);
+            formats.insert(writer.info.format == model.format ? formats.begin() : formats.end(), writer.info.format);
         }
     }
     return formats;
@@ -161,8 +91,8 @@ std::vector<Format> saveFormats(const Model& model) {
 std::optional<Format> saveFormatFor(const Model& model, const std::filesystem::path& path) {
     const std::string extension = QString::fromStdString(path.extension().string()).toLower().toStdString();
     for (const Format format : saveFormats(model)) {
-        if (formatInfo(format).extension == extension ||
-            std::ranges::count(otherExtensions, std::pair<std::string_view, Format>(extension, format)) > 0) {
+        const FormatInfo& info = formatInfo(format);
+        if (info.extension == extension || std::ranges::count(info.otherExtensions, extension) > 0) {
             return format;
         }
     }
@@ -170,7 +100,8 @@ std::optional<Format> saveFormatFor(const Model& model, const std::filesystem::p
 }
 
 std::vector<std::string> lossesOnSave(const Model& model, Format format) {
-    std::vector<std::string> losses = writerFor(model, format).losses(model, format);
+    const FileFormat& writer = writerFor(model, format);
+    std::vector<std::string> losses = writer.losses ? writer.losses(model, format) : std::vector<std::string>();
     std::ranges::move(lossesOfReading(model), std::back_inserter(losses));
     return losses;
 }
@@ -180,7 +111,7 @@ std::vector<std::string> editsLostOnSave(const Model& original, const Model& edi
 }
 
 std::vector<UnusedDataFile> saveModel(const Model& model, const fs::path& path, Format format, Progress& progress) {
-    const Writer& writer = writerFor(model, format);
+    const FileFormat& writer = writerFor(model, format);
     const std::set<fs::path> ofSource = dataPathsOf(model);
     if (ofSource.contains(writeTarget(path))) {
         fail("cannot write {}: it holds the weights of the model", path.string());

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "core/base/progress.h"
 #include "core/ir/model.h"
-#include "core/ir/progress.h"
 
-/// Writes a model in a format of its own family.
+/// Writes a model in a format of its own dialect.
 namespace graphloupe {
 
 /// Those that the model can be saved in, the most fitting first.

@@ -7,8 +7,9 @@ target_sources(graphloupe_ir PRIVATE
   lookup.cpp
   model.cpp
   narrow_float.cpp
+  slice_reader.cpp
   tensor.cpp
-  text.cpp
+  tensor_slice.cpp
   traversal.cpp
   type.cpp
   wire.cpp

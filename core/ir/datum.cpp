@@ -1,8 +1,8 @@
 #include "core/ir/datum.h"
 
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/ir/elements.h"
-#include "core/ir/error.h"
-#include "core/ir/text.h"
 
 #include <algorithm>
 #include <bit>

@@ -87,4 +87,10 @@ private:
 /// One line for people, cut to about `limit` bytes. A small tensor in memory shows its elements, any other its type.
 std::string datumText(const Datum& datum, std::size_t limit = 200);
 
+struct NamedDatum {
+    /// Empty where the file gives none.
+    std::string name;
+    Datum value;
+};
+
 } // namespace graphloupe

@@ -1,9 +1,9 @@
 #include "core/ir/elements.h"
 
-#include "core/ir/error.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/ir/narrow_float.h"
 #include "core/ir/packed_bits.h"
-#include "core/ir/text.h"
 
 #include <algorithm>
 #include <bit>
@@ -216,6 +216,17 @@ bool sameTensor(const Tensor& a, const Tensor& b) {
         }
     }
     return true;
+}
+
+std::optional<Tensor> asTensor(const Datum& datum) {
+    switch (datum.kind()) {
+    case Datum::Kind::Tensor: return datum.tensor();
+    case Datum::Kind::Bool: return tensorFromInts(DType::Bool, {}, std::array{datum.asInt()});
+    case Datum::Kind::Int: return tensorFromInts(DType::Int64, {}, std::array{datum.asInt()});
+    case Datum::Kind::Float: return tensorFromDoubles(DType::Float64, {}, std::array{datum.asFloat()});
+    case Datum::Kind::String: return Tensor::fromStrings({}, {datum.text()});
+    default: return std::nullopt;
+    }
 }
 
 } // namespace graphloupe

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/ir/tensor.h"
+#include "core/ir/datum.h"
 
 #include <span>
 #include <string>
@@ -25,5 +25,8 @@ Tensor castTensor(const Tensor& tensor, DType dtype);
 
 /// Same dtype, same sizes and the same bits, however they are stored. Missing data equals only missing data.
 bool sameTensor(const Tensor& a, const Tensor& b);
+
+/// A tensor as it is, and a number or a string as a tensor of rank 0. Nothing for other kinds.
+std::optional<Tensor> asTensor(const Datum& datum);
 
 } // namespace graphloupe

@@ -1,21 +1,18 @@
 #pragma once
 
-#include <fmt/format.h>
+#include "core/base/error.h"
+#include "core/ir/ids.h"
 
-#include <stdexcept>
-#include <utility>
+#include <string>
 
 namespace graphloupe {
 
-/// A failure whose message is fit to show: it names the cause and the place.
-class Error : public std::runtime_error {
+/// An Error that one node is to blame for. Its message names the node too.
+class NodeError : public Error {
 public:
-    using std::runtime_error::runtime_error;
-};
+    NodeError(NodeId culprit, const std::string& message) : Error(message), node(culprit) {}
 
-template <typename... Arguments>
-[[noreturn]] void fail(fmt::format_string<Arguments...> message, Arguments&&... arguments) {
-    throw Error(fmt::format(message, std::forward<Arguments>(arguments)...));
-}
+    NodeId node;
+};
 
 } // namespace graphloupe

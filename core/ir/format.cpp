@@ -1,38 +1,39 @@
 #include "core/ir/format.h"
 
+#include "core/base/error.h"
+#include "core/ir/dialect.h"
+
+#include <fmt/ranges.h>
+
 #include <algorithm>
-#include <array>
 
 namespace graphloupe {
-namespace {
-
-// In the order of the enumeration.
-constexpr std::array<FormatInfo, 10> formats{{
-    {Format::Onnx, Family::Onnx, "onnx", "ONNX", ".onnx", true},
-    {Format::OnnxProtobufText, Family::Onnx, "onnx-prototext", "ONNX protobuf text", ".textproto", true},
-    {Format::OnnxJson, Family::Onnx, "onnx-json", "ONNX JSON", ".json", true},
-    {Format::OnnxSyntax, Family::Onnx, "onnx-syntax", "ONNX textual syntax", ".onnxtxt", true},
-    {Format::TorchScriptText, Family::TorchScript, "torchscript-text", "TorchScript IR", ".txt"},
-    {Format::TorchScriptArchive, Family::TorchScript, "torchscript-archive", "TorchScript archive", ".pt"},
-    {Format::TorchMlir, Family::TorchMlir, "torch-mlir", "torch-MLIR", ".mlir"},
-    {Format::MindSporeDat, Family::MindSpore, "mindspore-dat", "MindSpore .dat dump", ".dat"},
-    {Format::MindSporeIr, Family::MindSpore, "mindspore-ir", "MindSpore IR", ".ir"},
-    {Format::MindIr, Family::MindSpore, "mindir", "MindIR", ".mindir", true},
-}};
-
-} // namespace
-
-std::span<const FormatInfo> allFormats() {
-    return formats;
-}
 
 const FormatInfo& formatInfo(Format format) {
-    return formats.at(static_cast<std::size_t>(format));
+    return allFormats()[static_cast<std::size_t>(format)];
 }
 
 std::optional<Format> parseFormat(std::string_view name) {
     const auto found = std::ranges::find(allFormats(), name, &FormatInfo::name);
     return found == allFormats().end() ? std::nullopt : std::optional(found->format);
+}
+
+Format formatNamed(std::string_view name) {
+    const std::optional<Format> format = parseFormat(name);
+    if (!format) {
+        fail("there is no format '{}'", name);
+    }
+    return *format;
+}
+
+std::string dialectNames() {
+    std::vector<std::string_view> names;
+    for (const FormatInfo& format : allFormats()) {
+        if (std::ranges::count(names, format.dialect->conventions.name) == 0) {
+            names.push_back(format.dialect->conventions.name);
+        }
+    }
+    return fmt::format("{} or {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
 }
 
 } // namespace graphloupe

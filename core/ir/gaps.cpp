@@ -1,6 +1,6 @@
 #include "core/ir/gaps.h"
 
-#include "core/ir/text.h"
+#include "core/base/text.h"
 
 #include <fmt/format.h>
 

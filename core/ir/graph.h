@@ -58,7 +58,7 @@ struct Attribute {
 struct Node {
     /// As in the file: `Conv`, `aten::norm`, `torch.aten.add.Tensor`, `Conv2D`.
     std::string op;
-    /// ONNX's operator domain; empty in other families.
+    /// ONNX's operator domain; empty in other dialects.
     std::string domain;
     std::string name;
     /// Its place in the source network, with `/` between levels, where the file says so apart from the name.

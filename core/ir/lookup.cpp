@@ -1,7 +1,8 @@
 #include "core/ir/lookup.h"
 
-#include "core/ir/error.h"
-#include "core/ir/text.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/ir/dialect.h"
 
 #include <algorithm>
 
@@ -19,14 +20,6 @@ std::vector<GraphId> searchOrder(const Model& model, GraphId within) {
 
 std::string placeText(const Model& model, GraphId within) {
     return within ? fmt::format("graph '{}'", printable(graphLabel(model, within))) : "the model";
-}
-
-bool isConstantOperator(std::string_view op) {
-    return op == "Constant" || op == "prim::Constant" || op == "onnx::Constant" || op == "torch.vtensor.literal" ||
-           op == "torch.tensor.literal" || op.starts_with("torch.constant.") || op == "onnx.Constant" ||
-           op == "arith.constant" ||
-           // The load of a global that nothing stores to carries its value.
-           op == "util.global.load" || op.starts_with("ml_program.global_load") || op == "torch.global_slot.get";
 }
 
 } // namespace
@@ -121,27 +114,15 @@ const Datum* constantOf(const Model& model, ValueId id) {
     if (value.role == Value::Role::Constant) {
         return &*value.constant;
     }
-    if (!value.producer) {
-        return nullptr;
-    }
-    const Node& node = model[value.producer];
-    if (!isConstantOperator(node.op) || !(node.domain.empty() || node.domain == "ai.onnx")) {
-        return nullptr;
-    }
-    for (const Attribute& attribute : node.attributes) {
-        if (attribute.name.starts_with("value") || attribute.name == "sparse_value") {
-            return attribute.reference.empty() ? &attribute.value : nullptr;
-        }
-    }
-    static const Datum none;
-    return node.op == "prim::Constant" || node.op == "torch.constant.none" ? &none : nullptr;
+    return value.producer ? model.dialect().constantIn(model[value.producer]) : nullptr;
 }
 
 std::int64_t opsetVersion(const Model& model, GraphId graph, std::string_view domain) {
     while (graph && model[graph].owner) {
         graph = model[model[graph].owner].graph;
     }
-    const auto canonical = [](std::string_view name) { return name == "ai.onnx" ? std::string_view() : name; };
+    const std::string_view defaultDomain = conventionsOf(model).defaultDomain;
+    const auto canonical = [&](std::string_view name) { return name.empty() ? defaultDomain : name; };
     const auto versionIn = [&](const std::vector<Opset>& opsets) {
         std::int64_t version = 0;
         for (const Opset& opset : opsets) {
@@ -152,6 +133,10 @@ std::int64_t opsetVersion(const Model& model, GraphId graph, std::string_view do
     };
     const std::int64_t own = graph ? versionIn(model[graph].opsets) : 0;
     return own != 0 ? own : versionIn(model.opsets);
+}
+
+std::string domainLabel(const Model& model, const std::string& domain) {
+    return domain.empty() ? std::string(conventionsOf(model).defaultDomain) : domain;
 }
 
 } // namespace graphloupe

@@ -28,7 +28,11 @@ std::string graphLabel(const Model& model, GraphId graph);
 /// An input's default does not count, since a run may replace it.
 const Datum* constantOf(const Model& model, ValueId value);
 
-/// The version of the domain that the graph's operators belong to, or 0. "" and `ai.onnx` are the same domain.
+/// The version of the domain that the graph's operators belong to, or 0. The default domain goes by either of its
+/// names.
 std::int64_t opsetVersion(const Model& model, GraphId graph, std::string_view domain);
+
+/// The default domain by its name, and any other as it is.
+std::string domainLabel(const Model& model, const std::string& domain);
 
 } // namespace graphloupe

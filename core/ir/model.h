@@ -13,6 +13,7 @@
 namespace graphloupe {
 
 class WireReader;
+struct Retyping;
 
 /// A part of the file that is neither shown nor run, yet builds on the model: ONNX's `training_info`. Edits leave it
 /// what it needs, or are refused.
@@ -39,11 +40,11 @@ struct Annex {
 /// A copy costs little and is independent of the original, so an edit changes a copy while other threads go on
 /// reading the snapshot they hold, and undo is a return to that snapshot.
 ///
-/// Each element has a `residue`: whatever its reader saw and the model has no field for, in a form of that family's
-/// choosing. Only the family's writer looks inside.
+/// Each element has a `residue`: whatever its reader saw and the model has no field for, in a form of that format's
+/// choosing. Only its writer looks inside.
 class Model {
 public:
-    Format format = Format::Onnx;
+    Format format{};
     /// Empty for a paste.
     std::filesystem::path path;
     /// The file as it was opened, to tell whether it has changed since. Null for a paste.
@@ -65,9 +66,12 @@ public:
     /// What the reader found wrong.
     std::vector<Diagnostic> diagnostics;
     Annex annex;
+    /// How its declared types have followed the edits so far; see core/edit/declared_types.h.
+    std::shared_ptr<const Retyping> retyping;
     std::string residue;
 
-    Family family() const { return formatInfo(format).family; }
+    /// What its operators mean; see core/ir/dialect.h.
+    const Dialect& dialect() const { return *formatInfo(format).dialect; }
 
     const Node& operator[](NodeId id) const { return nodes_[id]; }
     const Value& operator[](ValueId id) const { return values_[id]; }

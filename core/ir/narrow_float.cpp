@@ -1,6 +1,6 @@
 #include "core/ir/narrow_float.h"
 
-#include "core/ir/error.h"
+#include "core/base/error.h"
 
 #include <algorithm>
 #include <array>

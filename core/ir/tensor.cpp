@@ -1,11 +1,11 @@
 #include "core/ir/tensor.h"
 
+#include "core/base/error.h"
+#include "core/base/limits.h"
+#include "core/base/memory.h"
+#include "core/base/source_file.h"
 #include "core/ir/elements.h"
-#include "core/ir/error.h"
-#include "core/ir/limits.h"
 #include "core/ir/packed_bits.h"
-#include "core/platform/memory.h"
-#include "core/platform/source_file.h"
 
 #include <algorithm>
 #include <limits>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/ir/bytes.h"
+#include "core/base/bytes.h"
 #include "core/ir/type.h"
 
 #include <memory>

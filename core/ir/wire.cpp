@@ -1,7 +1,7 @@
 #include "core/ir/wire.h"
 
-#include "core/ir/error.h"
-#include "core/platform/source_file.h"
+#include "core/base/error.h"
+#include "core/base/source_file.h"
 
 #include <algorithm>
 #include <cstring>

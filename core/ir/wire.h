@@ -153,4 +153,11 @@ private:
     std::vector<std::shared_ptr<const SourceFile>> files_;
 };
 
+template <typename... Arguments>
+std::string encode(const Arguments&... arguments) {
+    WireWriter writer;
+    writer(arguments...);
+    return writer.take();
+}
+
 } // namespace graphloupe

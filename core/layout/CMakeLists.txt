@@ -1,4 +1,4 @@
-target_sources(graphloupe_core PRIVATE
+target_sources(graphloupe_layout PRIVATE
   absorption.cpp
   box_maker.cpp
   dot_writer.cpp

@@ -1,6 +1,6 @@
 #include "core/layout/absorption.h"
 
-#include "core/analysis/operator_kind.h"
+#include "core/ir/dialect.h"
 #include "core/ir/elements.h"
 #include "core/ir/lookup.h"
 
@@ -12,29 +12,7 @@
 namespace graphloupe {
 namespace {
 
-enum class Role : std::uint8_t { Plain, Container, Identity, GetAttr, Load, UpdateState, ShapeOf, Fill, Arithmetic };
-
-Role roleOf(const std::string& op) {
-    static constexpr std::pair<Role, std::string_view> roles[] = {
-        {Role::Container, "listconstruct tupleconstruct maketuple makelist"},
-        {Role::Identity, "identity"},
-        {Role::GetAttr, "getattr"},
-        {Role::Load, "load"},
-        {Role::UpdateState, "updatestate"},
-        {Role::ShapeOf, "shape shapeastensor size symsize dim numel tensorshape dynamicshape"},
-        {Role::Fill, "constantofshape"},
-        {Role::Arithmetic,
-         "range gather slice concat squeeze unsqueeze reshape transpose cast add sub mul div floordiv "
-         "floordivide mod remainder neg min max floor ceil sqrt equal where reduceprod int "
-         "numtotensor scalarimplicit getitem tuplegetitem listunpack select item eq ne lt le gt ge bool not or and"},
-    };
-    thread_local std::unordered_map<std::string, Role> known;
-    const auto [entry, isNew] = known.try_emplace(op, Role::Plain);
-    for (const auto& [role, names] : isNew ? std::span(roles) : std::span(roles).first(0)) {
-        entry->second = isAmong(plainOperator(op), names) ? role : entry->second;
-    }
-    return entry->second;
-}
+using Role = OperatorRole;
 
 class Absorption {
 public:
@@ -59,22 +37,24 @@ private:
 
     Dependence dependenceOf(const Node& node) const {
         if (node.inputs.empty()) {
-            const bool constant = node.outputs.size() == 1 && node.outputs[0] &&
-                                  (constantOf(model_, node.outputs[0]) || plainOperator(node.op) == "constant");
-            return constant || roleOf(node.op) == Role::Container ? Dependence::Constants : Dependence::Data;
+            const bool constant =
+                node.outputs.size() == 1 && node.outputs[0] &&
+                (constantOf(model_, node.outputs[0]) || traitsOf(model_, node).commonName == "constant");
+            return constant || traitsOf(model_, node).role == Role::Container ? Dependence::Constants
+                                                                              : Dependence::Data;
         }
         Dependence inputs = Dependence::Constants;
         for (const ValueId input : node.inputs) {
             inputs = std::max(inputs, dependenceOf(input));
         }
         const ValueId first = node.inputs.front();
-        switch (roleOf(node.op)) {
+        switch (traitsOf(model_, node).role) {
         case Role::Container: return feedsOnlyState(node) ? Dependence::Constants : inputs;
         case Role::Identity: return inputs;
-        case Role::GetAttr:
-        case Role::Load:
+        case Role::GetField:
+        case Role::LoadWeight:
             return first && model_[first].role == Value::Role::Input ? Dependence::Constants : dependenceOf(first);
-        case Role::UpdateState: return Dependence::Constants;
+        case Role::OrderState: return Dependence::Constants;
         case Role::ShapeOf: return Dependence::Shapes;
         case Role::Fill:
         case Role::Arithmetic:
@@ -86,7 +66,7 @@ private:
 
     /// Tells arithmetic on sizes from that on weights, and from a real tensor that is made from its sizes.
     bool handlesShapes(const Node& node, Dependence inputs) const {
-        if (roleOf(node.op) == Role::Fill) {
+        if (traitsOf(model_, node).role == Role::Fill) {
             const Datum* fill = node.attribute("value");
             return fill != nullptr && fill->isTensor() && fill->tensor().dtype == DType::Int64;
         }
@@ -96,7 +76,8 @@ private:
             }
             const Datum* constant = constantOf(model_, input);
             if (constant == nullptr) {
-                return model_[input].producer && roleOf(model_[model_[input].producer].op) == Role::Container;
+                return model_[input].producer &&
+                       traitsOf(model_, model_[model_[input].producer]).role == Role::Container;
             }
             return !constant->isTensor() || constant->tensor().dtype == DType::Int64 ||
                    (inputs == Dependence::Shapes && constant->tensor().sizes.empty());
@@ -106,7 +87,7 @@ private:
     bool feedsOnlyState(const Node& node) const {
         return node.outputs.size() == 1 && node.outputs[0] && !model_[node.outputs[0]].uses.empty() &&
                std::ranges::all_of(model_[node.outputs[0]].uses, [&](const Use& use) {
-                   return use.node && roleOf(model_[use.node].op) == Role::UpdateState;
+                   return use.node && traitsOf(model_, model_[use.node]).role == Role::OrderState;
                });
     }
 
@@ -125,9 +106,9 @@ constexpr std::size_t mostItems = 6;
 
 /// Slices say "to the end" with the largest integer.
 std::string withoutLimits(const std::string& number) {
-    return number == "9223372036854775807"                                ? "max"
-           : isAmong(number, "-9223372036854775807 -9223372036854775808") ? "min"
-                                                                          : number;
+    return number == "9223372036854775807"                                        ? "max"
+           : number == "-9223372036854775807" || number == "-9223372036854775808" ? "min"
+                                                                                  : number;
 }
 
 std::string tensorText(const Tensor& tensor) {
@@ -151,8 +132,7 @@ std::string constantText(const Model& model, const Datum& datum) {
     case Datum::Kind::Tensor: return tensorText(datum.tensor());
     case Datum::Kind::Float: return fmt::format("{:.5g}", datum.asFloat());
     case Datum::Kind::Graph: return model.contains(datum.graph()) ? graphLabel(model, datum.graph()) : "?";
-    case Datum::Kind::Symbol:
-        return isAmong(datum.text(), "U IO UMonad IOMonad UMonad[U] IOMonad[IO]") ? "" : datum.text();
+    case Datum::Kind::Symbol: return model.dialect().isToken(datum) ? "" : datum.text();
     case Datum::Kind::Object: return "self";
     default: return withoutLimits(datumText(datum, 60));
     }
@@ -162,7 +142,7 @@ std::string inlineText(const Model& model, ValueId id, int depth);
 
 std::string producerText(const Model& model, const Node& node, int depth) {
     const auto operand = [&](std::size_t slot) { return inlineText(model, node.inputs[slot], depth + 1); };
-    switch (roleOf(node.op)) {
+    switch (traitsOf(model, node).role) {
     case Role::Container: {
         std::vector<std::string> items;
         for (std::size_t slot = 0; slot < std::min(node.inputs.size(), mostItems); ++slot) {
@@ -170,7 +150,7 @@ std::string producerText(const Model& model, const Node& node, int depth) {
         }
         return fmt::format("[{}{}]", fmt::join(items, ", "), node.inputs.size() > mostItems ? ", …" : "");
     }
-    case Role::GetAttr: {
+    case Role::GetField: {
         const Datum* name = node.attribute("name");
         const std::string field = name != nullptr && name->is(Datum::Kind::String) ? name->text()
                                   : node.inputs.size() > 1                         ? operand(1)
@@ -179,8 +159,8 @@ std::string producerText(const Model& model, const Node& node, int depth) {
         return isNested ? operand(0) + "." + field : field;
     }
     case Role::Identity:
-    case Role::Load: return node.inputs.empty() ? "?" : operand(0);
-    case Role::UpdateState: return {};
+    case Role::LoadWeight: return node.inputs.empty() ? "?" : operand(0);
+    case Role::OrderState: return {};
     default: break;
     }
     if (node.inputs.empty()) {

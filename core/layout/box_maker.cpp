@@ -1,8 +1,9 @@
 #include "core/layout/box_maker.h"
 
-#include "core/analysis/torch_schemas.h"
+#include "core/analysis/schema.h"
+#include "core/base/text.h"
+#include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 #include "core/layout/absorption.h"
 
 #include <QLocale>
@@ -39,12 +40,6 @@ QString plural(std::uint32_t count, const char* noun) {
 
 } // namespace
 
-bool operandOrderMatters(const Node& node) {
-    return node.op != "Add" && node.op != "Mul" &&
-           !isAmong(plainOperator(node.op), "add tensoradd addn mul sum mean max min maximum minimum and or xor equal "
-                                            "eq ne notequal");
-}
-
 QString edgeText(const Type& type) {
     if (type.kind == Type::Kind::Tuple && type.items.size() > 2) {
         return QStringLiteral("tuple of %1").arg(type.items.size());
@@ -62,7 +57,7 @@ QString edgeText(const Type& type) {
 Box BoxMaker::node(NodeId id) const {
     const Node& node = model_[id];
     const std::string* callee = unresolvedCallee(node);
-    Box box{.operatorKind = operatorKind(node), .unresolved = callee != nullptr, .node = id};
+    Box box{.operatorKind = operatorKind(model_, node), .unresolved = callee != nullptr, .node = id};
     box.title = shortened(callee != nullptr ? node.op + " " + *callee : node.op, 44);
     if (scene_.options.names) {
         box.caption = shortened(nodeLabel(model_, id), 44);
@@ -109,7 +104,7 @@ void BoxMaker::addOperandRows(Box& box) const {
         }
         const std::string text = inputs[slot] ? inlineText(model_, inputs[slot]) : "";
         if (text.empty() || text == "None" ||
-            (!scene_.options.attributes && isRoutineTorchArgument(model_, box.node, slot))) {
+            (!scene_.options.attributes && model_.dialect().isRoutineArgument(model_, box.node, slot))) {
             continue;
         }
         const Datum* constant = constantOf(model_, inputs[slot]);

@@ -34,7 +34,4 @@ private:
     const TextMetrics& metrics_;
 };
 
-/// Whether swapping its operands would change the result.
-bool operandOrderMatters(const Node& node);
-
 } // namespace graphloupe

@@ -1,4 +1,4 @@
-#include "core/ir/error.h"
+#include "core/base/error.h"
 #include "core/layout/placer.h"
 
 #include <graphviz/gvc.h>

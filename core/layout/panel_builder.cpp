@@ -1,5 +1,7 @@
 #include "core/layout/panel_builder.h"
 
+#include "core/ir/dialect.h"
+
 #include <cmath>
 #include <numeric>
 
@@ -150,7 +152,8 @@ void PanelBuilder::addMember(const Member& member) {
     };
     if (member.node) {
         const std::span<const GroupTree::Operand> operands = tree_.operandsOf(member.node);
-        const bool numbered = operands.size() > 1 && operands.size() <= 10 && operandOrderMatters(model_[member.node]);
+        const bool numbered =
+            operands.size() > 1 && operands.size() <= 10 && !traitsOf(model_, model_[member.node]).isCommutative;
         for (const auto& [value, slot] : operands) {
             const bool captured = slot == GroupTree::Operand::captured;
             addOperand({.value = value,

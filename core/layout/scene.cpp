@@ -1,5 +1,6 @@
 #include "core/layout/scene.h"
 
+#include "core/ir/dialect.h"
 #include "core/layout/folds.h"
 #include "core/layout/panel_builder.h"
 
@@ -14,7 +15,7 @@ std::shared_ptr<const std::vector<GroupSummary>> summarize(const Scene& scene, P
         GroupSummary& summary = summaries[id.index];
         for (const Member& member : tree[id].members) {
             if (member.node) {
-                ++summary.kinds[static_cast<std::size_t>(operatorKind((*scene.model)[member.node]))];
+                ++summary.kinds[static_cast<std::size_t>(operatorKind(*scene.model, (*scene.model)[member.node]))];
             } else {
                 std::ranges::transform(summary.kinds, summaries[member.group.index].kinds, summary.kinds.begin(),
                                        std::plus{});

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/analysis/cost.h"
-#include "core/analysis/operator_kind.h"
+#include "core/ir/operator_traits.h"
 #include "core/layout/group_tree.h"
 #include "core/layout/piece.h"
 #include "core/layout/text_metrics.h"

@@ -272,7 +272,7 @@ Scopes findScopes(const Model& model, const Flow& flow) {
     for (const NodeId node : flow.nodes) {
         const std::optional<std::string_view> path = scopePath(model[node]);
         // Only in an archive does the lack of a scope say that the node is the root module's.
-        scopes.ofNode.push_back(path ? table.intern(*path) : model.format == Format::TorchScriptArchive ? 0 : none);
+        scopes.ofNode.push_back(path ? table.intern(*path) : formatInfo(model.format).holdsModule ? 0 : none);
     }
     adoptScopeless(flow, scopes);
     hoistShared(flow, scopes);

@@ -1,4 +1,4 @@
-target_sources(graphloupe_core PRIVATE
+target_sources(graphloupe_lower PRIVATE
   builder.cpp
   export.cpp
   frontend.cpp

@@ -1,7 +1,7 @@
 #include "core/lower/builder.h"
 
+#include "core/base/error.h"
 #include "core/ir/elements.h"
-#include "core/ir/error.h"
 #include "core/lower/graph_writer.h"
 
 namespace graphloupe::lower {

@@ -1,12 +1,12 @@
 #include "core/lower/export.h"
 
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/edit/graph_copy.h"
-#include "core/ir/error.h"
+#include "core/ir/dialect.h"
 #include "core/ir/gaps.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
-#include "core/lower/mindspore/primitives.h"
-#include "core/lower/torch/frontend.h"
+#include "core/lower/frontend.h"
 #include "core/lower/weights.h"
 #include "core/run/blocking_run.h"
 
@@ -21,10 +21,10 @@ lower::Frontend frontendFor(const Model& source) {
     if (!source.contains(source.entry)) {
         fail("the model has no graph to export");
     }
-    if (source.family() == Family::Onnx) {
-        fail("the model is ONNX already");
+    if (!canExport(source)) {
+        fail("the model is {}, which is not exported", conventionsOf(source).name);
     }
-    return source.family() == Family::MindSpore ? mindspore::frontend() : aten::frontend();
+    return *source.dialect().frontend();
 }
 
 void requireNoGap(const Model& source) {
@@ -201,6 +201,10 @@ Model exportToOnnx(const Model& source, const ExportOptions& options, Progress& 
         exported.metadata.emplace_back("made_up_weights", fmt::to_string(fmt::join(madeUp, ", ")));
     }
     return exported;
+}
+
+bool canExport(const Model& source) {
+    return source.dialect().frontend() != nullptr;
 }
 
 } // namespace graphloupe

@@ -1,10 +1,10 @@
 #pragma once
 
+#include "core/base/progress.h"
 #include "core/ir/model.h"
-#include "core/ir/progress.h"
 #include "core/run/inputs.h"
 
-/// Turns a TorchScript, torch-MLIR or MindSpore model into an ONNX one, which saveModel then writes.
+/// Turns a model of another dialect into an ONNX one, which saveModel then writes.
 namespace graphloupe {
 
 struct ExportOptions {
@@ -14,6 +14,8 @@ struct ExportOptions {
     bool makeUpWeights = false;
 };
 
+/// Whether its dialect has rules to ONNX. An ONNX model needs none.
+bool canExport(const Model& source);
 /// Sorted, each once. The model can be exported only where there are none.
 std::vector<std::string> operatorsWithoutRule(const Model& source);
 /// The names of the weights that the source left out and the setup does not give.

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "core/ir/progress.h"
+#include "core/base/progress.h"
 #include "core/lower/builder.h"
 
 namespace graphloupe::lower {
 
-/// What the export needs from a family: the walk over its graphs, with its control flow and calls.
+/// What the export needs from a dialect: the walk over its graphs, with its control flow and calls.
 struct Frontend {
     /// The operators that the entry graph reaches and that have no rule, in any order and with repeats.
     std::vector<std::string> (*operatorsWithoutRule)(const Model& source);

@@ -1,12 +1,9 @@
 #include "core/lower/graph_writer.h"
 
-#include "core/formats/onnx/proto.h"
-#include "core/ir/error.h"
+#include "core/base/error.h"
+#include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
-
-#include <onnx/defs/schema.h>
-#include <onnx/shape_inference/implementation.h>
 
 namespace graphloupe::lower {
 namespace {
@@ -127,40 +124,14 @@ void GraphWriter::removeUnused() {
 
 std::vector<Type> inferResults(const Model& model, NodeId id, const Operands& inputs) {
     const Node& node = model[id];
-    const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(node.op, opset);
-    if (!schema) {
-        fail("ONNX has no operator {} in opset {}", node.op, opset);
+    std::vector<Type> types;
+    std::vector<const Tensor*> constants;
+    for (const Operand& input : inputs) {
+        types.push_back(input.isNone() ? Type() : input.type());
+        const bool isKnown = !input.isNone() && input.isConstant() && isSmall(input.constant().tensor());
+        constants.push_back(isKnown ? &input.constant().tensor() : nullptr);
     }
-    std::deque<onnx::TypeProto> types;
-    std::deque<onnx::TensorProto> tensors;
-    std::unordered_map<std::string, onnx::TypeProto*> typesByName;
-    std::unordered_map<std::string, const onnx::TensorProto*> tensorsByName;
-    bool allKnown = true;
-    for (std::size_t slot = 0; slot < inputs.size(); ++slot) {
-        if (const Operand& input = inputs[slot]; !input.isNone()) {
-            const std::string& name = model[node.inputs[slot]].name;
-            allKnown = allKnown && input.dtype() != DType::Unknown;
-            typesByName[name] = &types.emplace_back(typeToProto(input.type()));
-            if (input.isConstant() && isSmall(input.constant().tensor())) {
-                tensorsByName[name] = &tensors.emplace_back(tensorToProto(input.constant().tensor()));
-            }
-        }
-    }
-    onnx::NodeProto proto = nodeToProto(model, node);
-    const onnx::ShapeInferenceOptions options;
-    onnx::shape_inference::InferenceContextImpl context(proto, typesByName, tensorsByName, {}, options);
-    std::vector<Type> results(node.outputs.size());
-    try {
-        schema->GetTypeAndShapeInferenceFunction()(context);
-    } catch (const std::exception& error) {
-        if (allKnown) {
-            fail("its operands do not fit ONNX's {}: {}", node.op, error.what());
-        }
-        return results;
-    }
-    for (std::size_t index = 0; index < results.size(); ++index) {
-        results[index] = typeFromProto(*context.getOutputType(index));
-    }
+    std::vector<Type> results = model.dialect().resultTypes(model, id, types, constants);
     if (node.op == "Reshape" && !results[0].shape && inputs[1].size(0)) {
         results[0].shape = Shape(*inputs[1].size(0));
     }

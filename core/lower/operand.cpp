@@ -1,7 +1,7 @@
 #include "core/lower/operand.h"
 
+#include "core/base/error.h"
 #include "core/ir/elements.h"
-#include "core/ir/error.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "core/lower/rules.h"
 
-#include "core/ir/error.h"
-#include "core/ir/text.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 
 #include <algorithm>
 

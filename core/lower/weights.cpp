@@ -1,7 +1,7 @@
 #include "core/lower/weights.h"
 
+#include "core/base/text.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 
 namespace graphloupe {
 namespace {
@@ -70,7 +70,7 @@ void unfoldModule(Model& model, ValueId module, const std::string& path) {
 Model withAllWeights(const Model& source, const RunSetup& setup, std::vector<std::string>& madeUp) {
     Model model = source;
     for (const ValueId input : source[source.entry].inputs | std::views::take(1)) {
-        if (source.format == Format::TorchScriptText && source[input].type.kind == Type::Kind::Other) {
+        if (!formatInfo(source.format).holdsModule && source[input].type.kind == Type::Kind::Other) {
             unfoldModule(model, input, "");
         }
     }

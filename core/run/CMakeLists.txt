@@ -1,8 +1,7 @@
-target_sources(graphloupe_core PRIVATE
+target_sources(graphloupe_run PRIVATE
   blocking_run.cpp
   breakpoints.cpp
   client.cpp
-  client.h
   conversation.cpp
   engine.cpp
   input_guesses.cpp
@@ -10,7 +9,6 @@ target_sources(graphloupe_core PRIVATE
   interpreter.cpp
   kernel.cpp
   map_tensors.cpp
-  node_case.cpp
   program.cpp
   recompute.cpp
   reuse.cpp
@@ -19,7 +17,7 @@ target_sources(graphloupe_core PRIVATE
   session_views.cpp
   trace.cpp
   value_store.cpp
-  worker_process.cpp
+  client.h
 )
 
 graphloupe_add_folders()

@@ -1,10 +1,10 @@
 #include "core/run/blocking_run.h"
 
-#include "core/ir/error.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
+#include "core/ir/wire.h"
 #include "core/run/client.h"
-#include "core/run/worker_process.h"
 
 namespace graphloupe {
 namespace {
@@ -21,7 +21,7 @@ BlockingRun::BlockingRun(Snapshot model, RunSetup setup, Progress& progress)
 
 BlockingRun::~BlockingRun() = default;
 
-const RunState& BlockingRun::settle() {
+const RunState& BlockingRun::waitUntilStopped() {
     while (!client_->wait(cancelCheckMilliseconds)) {
         if (progress_.cancelled()) {
             client_->stop();
@@ -36,7 +36,7 @@ T BlockingRun::await(Ask ask) {
     Reply<T> reply{.error = "nothing has run yet"};
     QObject context;
     ask(&context, [&](Reply<T> answer) { reply = std::move(answer); });
-    settle();
+    waitUntilStopped();
     if (!reply.error.empty()) {
         throw Error(reply.error);
     }
@@ -46,23 +46,23 @@ T BlockingRun::await(Ask ask) {
 const RunState& BlockingRun::resume(std::vector<Breakpoint> breakpoints) {
     client_->setBreakpoints(std::move(breakpoints));
     client_->resume();
-    return settle();
+    return waitUntilStopped();
 }
 
 const RunState& BlockingRun::runThrough(NodeId node, std::vector<Breakpoint> breakpoints) {
     client_->setBreakpoints(std::move(breakpoints));
     client_->runToNode(node, true);
-    return settle();
+    return waitUntilStopped();
 }
 
 const RunState& BlockingRun::start() {
     client_->seek(0);
-    return settle();
+    return waitUntilStopped();
 }
 
 const RunState& BlockingRun::step() {
     client_->stepInto();
-    return settle();
+    return waitUntilStopped();
 }
 
 std::vector<ValueSummary> BlockingRun::summarize(const std::vector<ValueId>& values, bool asOutputs) {
@@ -106,26 +106,6 @@ std::vector<Datum> runModel(Snapshot model, RunSetup setup, Progress& progress) 
         outputs.push_back(output ? run.fetch(output, true) : Datum());
     }
     return outputs;
-}
-
-std::string askWorker(std::string_view service, std::string_view request, Progress& progress) {
-    std::optional<Reply<std::string>> reply;
-    WorkerProcess worker;
-    worker.onMessage = [&](Message message, std::string_view body) {
-        reply.emplace();
-        (message == Message::Answer ? reply->value : reply->error) = body;
-    };
-    worker.onDeath = [&](const std::string& cause) { reply = reply.value_or(Reply<std::string>{.error = cause}); };
-    worker.start();
-    worker.send(Message::Service, encode(std::string(service), std::string(request)));
-    while (!reply) {
-        progress.throwIfCancelled();
-        worker.poll(cancelCheckMilliseconds);
-    }
-    if (!reply->error.empty()) {
-        throw Error(reply->error);
-    }
-    return std::move(reply->value);
 }
 
 } // namespace graphloupe

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/ir/progress.h"
+#include "core/base/progress.h"
 #include "core/run/inputs.h"
 #include "core/run/run_state.h"
 
@@ -32,7 +32,7 @@ public:
     std::vector<NodeProfile> profile(bool withStatistics);
 
 private:
-    const RunState& settle();
+    const RunState& waitUntilStopped();
     template <typename T, typename Ask>
     T await(Ask ask);
 
@@ -46,9 +46,5 @@ std::string stopText(const Model& model, const RunState& state);
 
 /// The entry graph's outputs. A run that does not finish is an Error that names the node.
 std::vector<Datum> runModel(Snapshot model, RunSetup setup, Progress& progress = Progress::unwatched());
-
-/// Has a new worker answer one request, with the Torch module's service of that name. Blocks,
-/// on any thread. What the service throws, and the worker's death, become an Error.
-std::string askWorker(std::string_view service, std::string_view request, Progress& progress = Progress::unwatched());
 
 } // namespace graphloupe

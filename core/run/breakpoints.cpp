@@ -1,6 +1,6 @@
 #include "core/run/breakpoints.h"
 
-#include "core/ir/text.h"
+#include "core/base/text.h"
 
 #include <QRegularExpression>
 

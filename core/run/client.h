@@ -23,7 +23,7 @@ struct Reply {
 
 /// A debug session in a worker process, which it starts when first needed and replaces when it dies.
 ///
-/// No call blocks. A command makes the state Running at once, and `stateChanged` comes again when it has come to rest.
+/// No call blocks. A command makes the state Running at once, and `stateChanged` comes again when the run has stopped.
 /// One that arrives while Running is carried out afterwards, except for pause, stop and restart.
 class RunClient : public QObject {
     Q_OBJECT

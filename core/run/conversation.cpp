@@ -1,6 +1,6 @@
 #include "core/run/conversation.h"
 
-#include "core/ir/error.h"
+#include "core/base/error.h"
 #include "core/ir/traversal.h"
 #include "core/run/same_stored.h"
 
@@ -27,8 +27,9 @@ Conversation::Conversation(std::function<void()> onStateChanged) : onStateChange
 }
 
 std::pair<NodeId, std::uint64_t> Conversation::progress() const {
-    const NodeId node{worker_ ? worker_->beacon().node.load() : NodeId::none};
-    return node ? std::pair(node, worker_->beacon().position.load()) : std::pair(resting_.node, resting_.position);
+    const NodeId node{worker_ ? worker_->workerPosition().node.load() : NodeId::none};
+    return node ? std::pair(node, worker_->workerPosition().position.load())
+                : std::pair(resting_.node, resting_.position);
 }
 
 void Conversation::setModel(Snapshot model) {
@@ -119,11 +120,11 @@ void Conversation::pause() {
 
 void Conversation::watchPause() {
     if (!pauseTimer_.isActive() || sincePause_.elapsed() < patienceMilliseconds ||
-        worker_->beacon().node == NodeId::none) {
+        worker_->workerPosition().node == NodeId::none) {
         return;
     }
     // The kernel gets as long as a replay would take: either way, at most twice the time of the better choice is lost.
-    const bool kills = sincePause_.elapsed() > worker_->beacon().seconds * 1000;
+    const bool kills = sincePause_.elapsed() > worker_->workerPosition().seconds * 1000;
     if (kills || !std::exchange(isPauseShown_, true)) {
         restAtBeacon(RunStatus::Paused, {});
         if (kills) {
@@ -276,10 +277,10 @@ void Conversation::mourn(const std::string& cause) {
         }
         return pump();
     }
-    const Beacon& beacon = worker_->beacon();
+    const WorkerPosition& workerPosition = worker_->workerPosition();
     // Each replay must end earlier than the last, or they would never end.
-    if (beacon.node != NodeId::none &&
-        (request->message != Message::Recover || beacon.position < recovery_->position)) {
+    if (workerPosition.node != NodeId::none &&
+        (request->message != Message::Recover || workerPosition.position < recovery_->position)) {
         restAtBeacon(RunStatus::Failed, cause);
         recovery_ = {resting_.position, cause, true};
     } else {
@@ -294,8 +295,8 @@ void Conversation::mourn(const std::string& cause) {
 
 /// As much of the state as can be told without the worker.
 void Conversation::restAtBeacon(RunStatus status, const std::string& message) {
-    const NodeId node{worker_->beacon().node};
-    const std::uint64_t position = worker_->beacon().position;
+    const NodeId node{worker_->workerPosition().node};
+    const std::uint64_t position = worker_->workerPosition().position;
     resting_ = {.status = status,
                 .reason = RunState::Reason::Interrupted,
                 .message = message,

@@ -1,9 +1,10 @@
 #pragma once
 
+#include "core/base/worker_process.h"
+#include "core/ir/wire.h"
 #include "core/run/inputs.h"
 #include "core/run/replacement.h"
 #include "core/run/run_state.h"
-#include "core/run/worker_process.h"
 
 #include <QElapsedTimer>
 #include <QPointer>

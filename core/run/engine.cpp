@@ -1,11 +1,10 @@
 #include "core/run/engine.h"
 
-#include "core/ir/error.h"
-#include "core/platform/memory.h"
-#include "core/platform/source_file.h"
+#include "core/base/error.h"
+#include "core/base/source_file.h"
+#include "core/ir/dialect.h"
 #include "core/run/interpreter.h"
 #include "core/run/map_tensors.h"
-#include "core/run/onnx_provider.h"
 #include "core/run/same_stored.h"
 
 #include <QThread>
@@ -20,7 +19,7 @@ class FragmentKernel : public Kernel {
 public:
     FragmentKernel(Engine& engine, Model fragment)
         : program_(std::make_shared<Program>(std::make_shared<const Model>(std::move(fragment)), engine, store_)) {
-        name = "ONNX Runtime";
+        name = conventionsOf(program_->model()).runtime;
     }
 
     Outcome run(const KernelCall& call) override {
@@ -58,22 +57,21 @@ void Engine::setSetup(RunSetup setup) {
 
 void Engine::applyBudget() {
     store_.setBudget(budget());
-    if (auto* onnx = dynamic_cast<OnnxProvider*>(providers_[Family::Onnx].get())) {
-        onnx->setMemoryBudget(budget());
+    for (const auto& [dialect, provider] : providers_) {
+        provider->setMemoryBudget(budget());
     }
 }
 
-Provider& Engine::provider(Family family) {
-    std::unique_ptr<Provider>& provider = providers_[family];
-    if (!provider) {
-        provider = factory_(family, *this);
+Provider& Engine::provider(const Dialect& dialect) {
+    if (!providers_.contains(&dialect)) {
+        providers_.emplace(&dialect, factory_(dialect, *this));
         applyBudget();
     }
-    return *provider;
+    return *providers_.at(&dialect);
 }
 
 std::uint64_t Engine::budget() const {
-    return setup_.memory > 0 ? setup_.memory : installedMemory() / 4;
+    return memoryBudget(setup_);
 }
 
 int Engine::threads() const {
@@ -95,8 +93,8 @@ void Engine::requireIntactFiles() const {
     }
 }
 
-std::shared_ptr<Kernel> Engine::onnxKernel(const Model& model, const Node& node, std::int64_t opset) {
-    return dynamic_cast<OnnxProvider&>(provider(Family::Onnx)).prepareInOpset(model, node, opset);
+std::shared_ptr<Kernel> Engine::loweredKernel(const Model& model, const Node& node, std::int64_t opset) {
+    return provider(*exportFormat().dialect).prepareInOpset(model, node, opset);
 }
 
 std::shared_ptr<Kernel> Engine::fragmentKernel(Model fragment) {

@@ -19,7 +19,7 @@ public:
     bool canServe(const RunSetup& setup) const;
     void setSetup(RunSetup setup);
 
-    Provider& provider(Family family);
+    Provider& provider(const Dialect& dialect);
     ValueStore& store() { return store_; }
     std::uint64_t budget() const;
     const std::set<std::string>& madeUpWeights() const { return madeUpWeights_; }
@@ -28,9 +28,10 @@ public:
     std::shared_ptr<const SourceFile> changedFile() const;
     void requireIntactFiles() const;
 
-    std::shared_ptr<Kernel> onnxKernel(const Model& model, const Node& node, std::int64_t opset) override;
+    std::shared_ptr<Kernel> loweredKernel(const Model& model, const Node& node, std::int64_t opset) override;
     std::shared_ptr<Kernel> fragmentKernel(Model fragment) override;
     RunValue loadWeight(const Datum& stored, std::string_view name) override;
+    const std::map<std::string, Datum>& givenWeights() const override { return setup_.weights; }
     int threads() const override;
     bool widens() const override { return setup_.widen; }
 
@@ -43,7 +44,7 @@ private:
     ValueStore store_;
     std::set<std::string> madeUpWeights_;
     std::vector<std::weak_ptr<const SourceFile>> mappedFiles_;
-    std::map<Family, std::unique_ptr<Provider>> providers_;
+    std::map<const Dialect*, std::unique_ptr<Provider>> providers_;
 };
 
 } // namespace graphloupe

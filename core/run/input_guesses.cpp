@@ -1,6 +1,6 @@
 // Guesses from an input's name, type and users what would be a sensible value for it.
 
-#include "core/analysis/torch_names.h"
+#include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
 #include "core/run/inputs.h"
 
@@ -16,15 +16,6 @@ bool mentions(std::string_view name, std::initializer_list<const char*> words) {
     return std::ranges::any_of(words, [&](const char* word) { return text.contains(word, Qt::CaseInsensitive); });
 }
 
-/// Whether the elements of its first input reach its output unchanged.
-bool passesOn(std::string_view op) {
-    static const std::set<std::string_view> operators{
-        "Cast",   "Concat",  "Expand",  "ExpandDims", "Flatten",   "Gather",     "Identity", "Reshape", "Slice",
-        "Split",  "Squeeze", "Tile",    "Transpose",  "Unsqueeze", "contiguous", "expand",   "flatten", "reshape",
-        "select", "slice",   "squeeze", "to",         "transpose", "unsqueeze",  "view"};
-    return operators.contains(op);
-}
-
 std::optional<std::int64_t> sizeAlong(const Model& model, ValueId table, std::int64_t axis) {
     // A quantised or cast table is as long as what it was made from.
     for (int hops = 0; table && hops < 3; ++hops) {
@@ -37,8 +28,7 @@ std::optional<std::int64_t> sizeAlong(const Model& model, ValueId table, std::in
                        : std::nullopt;
         }
         const Node* maker = model[table].producer ? &model[model[table].producer] : nullptr;
-        const bool keepsShape =
-            maker && !maker->inputs.empty() && mentions(maker->op, {"Cast", "DequantizeLinear", "Identity", "Load"});
+        const bool keepsShape = maker && !maker->inputs.empty() && traitsOf(model, *maker).keepsShape;
         table = keepsShape ? maker->inputs[0] : ValueId();
     }
     return std::nullopt;
@@ -46,16 +36,16 @@ std::optional<std::int64_t> sizeAlong(const Model& model, ValueId table, std::in
 
 /// The length of what `node` looks up in, where that slot holds its indices. 1 is safe where it is unknown.
 std::optional<std::int64_t> tableLength(const Model& model, const Node& node, std::uint32_t slot) {
-    const std::string_view op = bareOperator(node.op);
-    if (op == "EmbedLayerNormalization" && slot < 2 && node.inputs.size() > 2 + 2 * slot) {
+    const Lookup lookup = traitsOf(model, node).lookup;
+    if (lookup == Lookup::TwoEmbeddings && slot < 2 && node.inputs.size() > 2 + 2 * slot) {
         return sizeAlong(model, node.inputs[2 + 2 * slot], 0).value_or(1);
     }
-    if (slot != 1 || !mentions(op, {"gather", "embedding"})) {
+    if (slot != 1 || (lookup != Lookup::AlongAxis && lookup != Lookup::ByCoordinates)) {
         return std::nullopt;
     }
     const Datum* axis = node.attribute("axis");
     const std::int64_t along = axis && axis->isNumber() ? axis->asInt() : 0;
-    return op == "GatherND" ? 1 : sizeAlong(model, node.inputs[0], along).value_or(1);
+    return lookup == Lookup::ByCoordinates ? 1 : sizeAlong(model, node.inputs[0], along).value_or(1);
 }
 
 std::optional<std::int64_t> shortestTable(const Model& model, ValueId input) {
@@ -79,7 +69,7 @@ std::optional<std::int64_t> shortestTable(const Model& model, ValueId input) {
                 shortest = std::min(shortest.value_or(*length), *length);
             } else if (model.contains(user.callee) && use.slot < model[user.callee].inputs.size()) {
                 follow(model[user.callee].inputs[use.slot]);
-            } else if (use.slot == 0 && passesOn(bareOperator(user.op))) {
+            } else if (use.slot == 0 && traitsOf(model, user).keepsElements) {
                 std::ranges::for_each(user.outputs, follow);
             }
         }

@@ -1,13 +1,11 @@
 #include "core/run/inputs.h"
 
-#include "core/analysis/operator_kind.h"
-#include "core/analysis/torch_names.h"
-#include "core/formats/mindspore/conventions.h"
+#include "core/base/error.h"
+#include "core/base/memory.h"
+#include "core/base/text.h"
+#include "core/ir/dialect.h"
 #include "core/ir/elements.h"
-#include "core/ir/error.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
-#include "core/platform/memory.h"
 #include "core/run/map_tensors.h"
 #include "core/run/seeds.h"
 
@@ -140,8 +138,8 @@ public:
 private:
     Datum entry(const Type& map, std::size_t part) {
         Type type = part < map.items.size() ? map.items[part] : Type();
-        // ONNX declares the scalars in a map as tensors of any shape.
-        if (model_.family() == Family::Onnx && type.isTensor() && !type.shape) {
+        // Without plain numbers, the scalars in a map are declared as tensors of any shape.
+        if (conventionsOf(model_).holdsOnlyTensors && type.isTensor() && !type.shape) {
             type.shape.emplace();
         }
         return make(type);
@@ -162,8 +160,9 @@ private:
             const Node* user = use.node && use.slot == 0 ? &model_[use.node] : nullptr;
             const Datum* weight = user && user->inputs.size() > 1 ? constantOf(model_, user->inputs[1]) : nullptr;
             const Sizes sizes = weight && weight->isTensor() ? weight->tensor().sizes : Sizes();
-            if (sizes.size() > 1 &&
-                isAmong(bareOperator(user->op), "linear conv1d conv2d conv3d convolution _convolution")) {
+            const ProductForm form = sizes.size() > 1 ? traitsOf(model_, *user).product : ProductForm::None;
+            if (form == ProductForm::Linear || form == ProductForm::Convolution ||
+                form == ProductForm::GeneralConvolution) {
                 Sizes guessed(sizes.size(), sizes.size() == 4 ? 224 : 32);
                 guessed[0] = 1;
                 guessed[1] = sizes[1];
@@ -246,7 +245,7 @@ std::vector<std::string> symbolicDimensions(const Model& model) {
 }
 
 std::string sourceName(const Model& model, ValueId value) {
-    return model.family() == Family::MindSpore ? mindspore::parameterName(model, value) : model[value].name;
+    return model.dialect().sourceName(model, value);
 }
 
 std::string weightName(const Model& model, ValueId value, const RunSetup& setup) {
@@ -260,7 +259,7 @@ const Datum* givenInput(const Model& model, ValueId input, const RunSetup& setup
 
 void checkInput(const Model& model, ValueId input, const Datum& given) {
     const Type& declared = model[input].type;
-    if (model.family() != Family::Onnx || !declared.isTensor()) {
+    if (!conventionsOf(model).enforcesInputTypes || !declared.isTensor()) {
         return;
     }
     const auto fits = [](const Dim& dim, std::int64_t size) { return !dim.isFixed() || dim.size == size; };
@@ -290,6 +289,10 @@ Datum completeWeight(const Datum& stored, std::string_view name, const RunSetup&
         const std::string part = stored.is(Datum::Kind::Object) ? stored.keys()[index].text() : std::to_string(index);
         return completeWeight(item, name.empty() ? part : fmt::format("{}.{}", name, part), setup, madeUp);
     });
+}
+
+std::uint64_t memoryBudget(const RunSetup& setup) {
+    return setup.memory > 0 ? setup.memory : installedMemory() / 4;
 }
 
 } // namespace graphloupe

@@ -67,8 +67,8 @@ std::string sourceName(const Model& model, ValueId value);
 std::string weightName(const Model& model, ValueId value, const RunSetup& setup);
 /// From `setup.inputs`, or else from `setup.weights`. Null where it is in neither.
 const Datum* givenInput(const Model& model, ValueId input, const RunSetup& setup);
-/// Throws an Error where `given` has another dtype, rank or fixed size than an ONNX input declares.
-/// The types in other families only record how a graph was once called.
+/// Throws an Error where `given` has another dtype, rank or fixed size than the input declares, in a dialect
+/// that enforces that.
 void checkInput(const Model& model, ValueId input, const Datum& given);
 /// The value that a run with this setup makes for an input of the entry graph that is not given.
 Datum generateInput(const Model& model, ValueId input, const RunSetup& setup);
@@ -76,5 +76,8 @@ Datum generateInput(const Model& model, ValueId input, const RunSetup& setup);
 /// `stored` with its missing tensors taken from `setup.weights` by `name` (the fields of an object by `name.field`),
 /// or else generated from the seed and the name, which sets `madeUp`.
 Datum completeWeight(const Datum& stored, std::string_view name, const RunSetup& setup, bool& madeUp);
+
+/// The bytes of values that a run with this setup keeps.
+std::uint64_t memoryBudget(const RunSetup& setup);
 
 } // namespace graphloupe

@@ -1,10 +1,10 @@
 #include "core/run/interpreter.h"
 
-#include "core/ir/error.h"
+#include "core/base/error.h"
+#include "core/base/limits.h"
+#include "core/base/text.h"
 #include "core/ir/gaps.h"
-#include "core/ir/limits.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 #include "core/run/reuse.h"
 #include "core/run/seeds.h"
 
@@ -73,11 +73,11 @@ void Interpreter::guarded(Work work) {
     values_.clear();
 }
 
-void Interpreter::signal(const Location& location, std::uint64_t position) {
-    if (Beacon* beacon = options_.beacon) {
-        beacon->node.store(location.node().index, std::memory_order_relaxed);
-        beacon->position.store(position, std::memory_order_relaxed);
-        beacon->seconds.store(static_cast<float>(seconds_), std::memory_order_relaxed);
+void Interpreter::publishPosition(const Location& location, std::uint64_t position) {
+    if (WorkerPosition* workerPosition = options_.workerPosition) {
+        workerPosition->node.store(location.node().index, std::memory_order_relaxed);
+        workerPosition->position.store(position, std::memory_order_relaxed);
+        workerPosition->seconds.store(static_cast<float>(seconds_), std::memory_order_relaxed);
     }
 }
 
@@ -97,19 +97,19 @@ void Interpreter::start(std::optional<RunValues> arguments) {
             }
         }
         enter({model_.entry, arguments_.value_or(RunValues())}, nullptr);
-        settle();
+        findNextStep();
     });
 }
 
 void Interpreter::advance() {
     guarded([&] {
         execute();
-        settle();
+        findNextStep();
     });
 }
 
 void Interpreter::execute() {
-    signal(next_, trace_->last());
+    publishPosition(next_, trace_->last());
     program_->store().trim();
     const Node& node = model_[next_.node()];
     if (const Diagnostic* gap = program_->gapIn(node.graph); gap && follows(node, *gap)) {
@@ -218,7 +218,7 @@ void Interpreter::endStep(const Location& location, std::span<RecordPtr> outputs
 }
 
 /// Enters and leaves frames until a node is next, or the run is over.
-void Interpreter::settle() {
+void Interpreter::findNextStep() {
     RunValues results;
     while (true) {
         if (!calls_.empty() && calls_.back().location.frame == top_) {
@@ -251,7 +251,7 @@ void Interpreter::settle() {
 void Interpreter::resumeCall(RunValues results) {
     Call& call = calls_.back();
     next_ = call.location;
-    signal(next_, next_.step().position);
+    publishPosition(next_, next_.step().position);
     Activation::Next next = call.activation->resume(std::move(results));
     if (const auto* request = std::get_if<GraphCall>(&next)) {
         enter(*request, &call);

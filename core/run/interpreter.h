@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/run/beacon.h"
+#include "core/base/worker_position.h"
 #include "core/run/replacement.h"
 #include "core/run/trace.h"
 
@@ -16,7 +16,7 @@ public:
         std::shared_ptr<const Trace> earlier;
         /// How many steps to remember.
         std::size_t capacity = 1;
-        Beacon* beacon = nullptr;
+        WorkerPosition* workerPosition = nullptr;
     };
     struct Failure {
         std::string message;
@@ -63,14 +63,14 @@ private:
 
     template <typename Work>
     void guarded(Work work);
-    void signal(const Location& location, std::uint64_t position);
+    void publishPosition(const Location& location, std::uint64_t position);
 
     void execute();
     bool takeSupplied(const Node& node);
     bool takeEarlier(const Node& node);
     void runKernel(const Node& node);
     void endStep(const Location& location, std::span<RecordPtr> outputs);
-    void settle();
+    void findNextStep();
     void resumeCall(RunValues results);
     void enter(const GraphCall& request, Call* call);
     RunValues leave();

@@ -3,6 +3,7 @@
 #include "core/ir/model.h"
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -15,9 +16,9 @@
 namespace graphloupe {
 
 /// A provider's own form of a value, where a Datum cannot tell all: shared storage, a module, a bound function.
-class Live {
+class LiveObject {
 public:
-    virtual ~Live() = default;
+    virtual ~LiveObject() = default;
     /// Whether it has been written to, also through an alias, since its value was made. A rerun then makes it anew.
     virtual bool changed() const { return false; }
     /// What it holds now that it has changed, which is what a graph that returns it gives.
@@ -28,7 +29,7 @@ struct RunValue {
     /// What the value was when it was made, with every tensor loaded. Its bytes must never change afterwards, so a
     /// kernel that writes in place works on other memory. Those of a weight may be mapped read-only.
     Datum datum;
-    std::shared_ptr<Live> live;
+    std::shared_ptr<LiveObject> live;
     /// It derives from a weight that the file left out. The interpreter passes this on from inputs to outputs.
     bool madeUp = false;
 };
@@ -39,7 +40,7 @@ struct Frame;
 using Scope = std::shared_ptr<Frame>;
 
 /// The interpreter gives this to every operand that is a constant graph: the frame in which the graph was named.
-struct Closure : Live {
+struct Closure : LiveObject {
     Scope scope;
 };
 
@@ -113,27 +114,36 @@ std::shared_ptr<Kernel> makeKernel(std::string name, std::function<Kernel::Outco
 class Host {
 public:
     virtual ~Host() = default;
-    /// The ONNX provider's kernel for `node`, which has ONNX's operator name, domain and attributes. Its `outputs` tell
+    /// The kernel for `node`, which has an operator, domain and attributes of the export format. Its `outputs` tell
     /// which are omitted; they and the graphs in its attributes belong to `model`.
-    virtual std::shared_ptr<Kernel> onnxKernel(const Model& model, const Node& node, std::int64_t opset) = 0;
-    /// Runs a whole ONNX model as one step, from its entry's inputs to its outputs. The outcome is always values.
+    virtual std::shared_ptr<Kernel> loweredKernel(const Model& model, const Node& node, std::int64_t opset) = 0;
+    /// Runs a whole model of that format as one step, from its entry's inputs to its outputs. The outcome is always
+    /// values.
     virtual std::shared_ptr<Kernel> fragmentKernel(Model fragment) = 0;
     /// `stored` with every tensor loaded. One whose data is missing comes from the user's weights by `name` (the fields
     /// of an object by `name.field`), or else is generated and marked as made up.
     virtual RunValue loadWeight(const Datum& stored, std::string_view name) = 0;
+    /// The user's, by name.
+    virtual const std::map<std::string, Datum>& givenWeights() const = 0;
     /// How many threads a kernel may use.
     virtual int threads() const = 0;
     /// Whether float16 stays float32 between nodes.
     virtual bool widens() const = 0;
 };
 
-/// The operators of one family. Its calls come from one thread. The model is an argument since edits replace it.
+/// The kernels of one dialect. Its calls come from one thread. The model is an argument since edits replace it.
 class Provider {
 public:
     virtual ~Provider() = default;
     /// `node` is the model's, with references to a function's attributes resolved. Called when the run first gets
     /// there.
     virtual std::shared_ptr<Kernel> prepare(const Model& model, const Node& node) = 0;
+    /// For Host::loweredKernel, which only asks the provider of the export format's dialect.
+    virtual std::shared_ptr<Kernel> prepareInOpset(const Model& model, const Node& node, std::int64_t /*opset*/) {
+        return prepare(model, node);
+    }
+    /// That of the run's values, of which it may take a share for caches.
+    virtual void setMemoryBudget(std::uint64_t /*bytes*/) {}
     /// Takes in what no kernel made: an input, a constant or the user's replacement for `value`. Tensors are loaded.
     virtual RunValue adopt(const Model& /*model*/, ValueId /*value*/, Datum datum) { return {std::move(datum)}; }
     /// An input of the entry graph that the format fills by itself when the user does not: a method's `self`, a monad.
@@ -142,6 +152,6 @@ public:
     virtual void startRun() {}
 };
 
-using ProviderFactory = std::function<std::unique_ptr<Provider>(Family, Host&)>;
+using ProviderFactory = std::function<std::unique_ptr<Provider>(const Dialect&, Host&)>;
 
 } // namespace graphloupe

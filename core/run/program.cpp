@@ -1,6 +1,6 @@
 #include "core/run/program.h"
 
-#include "core/ir/error.h"
+#include "core/base/error.h"
 #include "core/ir/gaps.h"
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
@@ -45,7 +45,7 @@ std::set<std::string> missingWeights(const Model& model, const RunSetup& setup) 
 } // namespace
 
 Program::Program(Snapshot model, Engine& engine, ValueStore& store)
-    : model_(std::move(model)), engine_(engine), store_(store), provider_(engine.provider(model_->family())),
+    : model_(std::move(model)), engine_(engine), store_(store), provider_(engine.provider(model_->dialect())),
       places_(model_->valueLimit()), plans_(model_->graphLimit()), gaps_(firstGaps(*model_)),
       steps_(model_->nodeLimit()), weights_(model_->valueLimit()) {
     for (ValueId id{0}; id.index < model_->valueLimit(); ++id.index) {

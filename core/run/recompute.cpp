@@ -1,7 +1,7 @@
 // Brings back data that was dropped for the memory budget. Pure steps are simply run again; whatever involves random
 // state, mutation or a loop's gathered outputs comes from a second run from the start.
 
-#include "core/ir/error.h"
+#include "core/base/error.h"
 #include "core/run/interpreter.h"
 #include "core/run/reuse.h"
 

@@ -1,6 +1,6 @@
 #include "core/run/same_stored.h"
 
-#include "core/platform/source_file.h"
+#include "core/base/source_file.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "core/run/session.h"
 
-#include "core/ir/error.h"
+#include "core/base/error.h"
 #include "core/ir/traversal.h"
 
 namespace graphloupe {
@@ -13,7 +13,8 @@ constexpr std::size_t usualCapacity = 250'000;
 
 } // namespace
 
-Session::Session(ProviderFactory factory, Beacon* beacon) : factory_(std::move(factory)), beacon_(beacon) {}
+Session::Session(ProviderFactory factory, WorkerPosition* workerPosition)
+    : factory_(std::move(factory)), workerPosition_(workerPosition) {}
 
 Session::~Session() = default;
 
@@ -95,7 +96,7 @@ bool Session::begin(std::shared_ptr<const Trace> earlier) {
     if (!interpreter_) {
         const std::size_t capacity = capacity_ > 0 ? capacity_ : std::max(usualCapacity, 2 * nodeCount(*model_));
         interpreter_ = std::make_unique<Interpreter>(
-            program_, Interpreter::Options{setup_.seed, replacements_, std::move(earlier), capacity, beacon_});
+            program_, Interpreter::Options{setup_.seed, replacements_, std::move(earlier), capacity, workerPosition_});
         interpreter_->start();
         state_ = {};
         isNextUnseen_ = true;
@@ -107,7 +108,7 @@ const Location& Session::locationAt(std::uint64_t position) const {
     return position < trace().last() ? trace().at(position) : interpreter_->next();
 }
 
-void Session::rest(RunStatus status, Location location, Reason reason) {
+void Session::stopAt(RunStatus status, Location location, Reason reason) {
     view_ = std::move(location);
     const bool isAfter = status == RunStatus::Paused && view_.hasBegun() && view_.step().isDoneAt(state_.position);
     state_ = {.status = status, .reason = reason, .isAfterNode = isAfter, .position = state_.position};
@@ -115,9 +116,9 @@ void Session::rest(RunStatus status, Location location, Reason reason) {
     engine_->store().trim();
 }
 
-void Session::restAtEnd() {
+void Session::stopAtEnd() {
     const auto& failure = interpreter_->failure();
-    rest(failure ? RunStatus::Failed : RunStatus::Finished, interpreter_->next());
+    stopAt(failure ? RunStatus::Failed : RunStatus::Finished, interpreter_->next());
     if (failure) {
         state_.message = failure->message;
         state_.value = failure->value;
@@ -127,9 +128,9 @@ void Session::restAtEnd() {
 void Session::moveTo(std::uint64_t position, Reason reason) {
     state_.position = position;
     if (isAtEnd()) {
-        restAtEnd();
+        stopAtEnd();
     } else {
-        rest(RunStatus::Paused, locationAt(position), reason);
+        stopAt(RunStatus::Paused, locationAt(position), reason);
     }
 }
 
@@ -152,7 +153,7 @@ bool Session::meetsCondition(const BreakpointSet& breakpoints) {
     if (!hit) {
         return false;
     }
-    rest(RunStatus::Paused, location, Reason::Breakpoint);
+    stopAt(RunStatus::Paused, location, Reason::Breakpoint);
     state_.breakpoint = &breakpoints == &breakpoints_ ? hit->breakpoint : -1;
     state_.value = hit->value;
     state_.message = std::move(hit->message);
@@ -160,8 +161,11 @@ bool Session::meetsCondition(const BreakpointSet& breakpoints) {
 }
 
 /// Forwards, through what is remembered and then by running.
-void Session::travel(const Goal& goal, Reason reason, const BreakpointSet* breakpoints) {
-    for (bool isNew = isNextUnseen_, hasMoved = false;; isNew = hasMoved = true) {
+void Session::moveForwards(const Goal& goal, Reason reason, const BreakpointSet* breakpoints) {
+    // The node that the user is looking at must not stop the run again.
+    bool mayStopAtNext = isNextUnseen_;
+    bool hasMoved = false;
+    while (true) {
         if (breakpointsChanged_) {
             refreshBreakpoints();
         }
@@ -169,44 +173,46 @@ void Session::travel(const Goal& goal, Reason reason, const BreakpointSet* break
             return;
         }
         const bool isAtFront = state_.position == trace().last();
-        if (Location arrived = isNew && goal ? goal() : Location()) {
-            return rest(RunStatus::Paused, std::move(arrived), reason);
+        if (Location reached = mayStopAtNext && goal ? goal() : Location()) {
+            return stopAt(RunStatus::Paused, std::move(reached), reason);
         }
         if (isAtEnd()) {
-            return restAtEnd();
+            return stopAtEnd();
         }
         const Location& next = locationAt(state_.position);
-        if (const int hit = isNew && breakpoints ? breakpoints->before(next.node()) : -1; hit >= 0) {
-            rest(RunStatus::Paused, next, Reason::Breakpoint);
+        if (const int hit = mayStopAtNext && breakpoints ? breakpoints->before(next.node()) : -1; hit >= 0) {
+            stopAt(RunStatus::Paused, next, Reason::Breakpoint);
             state_.breakpoint = hit;
             return;
         }
         if (hasMoved && interrupted_) {
-            return rest(RunStatus::Paused, next, Reason::Interrupted);
+            return stopAt(RunStatus::Paused, next, Reason::Interrupted);
         }
         if (isAtFront) {
             interpreter_->advance();
         }
         if (state_.position == trace().last()) {
-            return restAtEnd();
+            return stopAtEnd();
         }
         ++state_.position;
+        hasMoved = true;
+        mayStopAtNext = true;
     }
 }
 
 void Session::resume() {
     if (begin()) {
-        travel(nullptr, Reason::Step, &breakpoints_);
+        moveForwards(nullptr, Reason::Step, &breakpoints_);
     }
 }
 
-void Session::stepUntil(const std::function<bool(const Location&)>& arrived) {
+void Session::stepUntil(const std::function<bool(const Location&)>& isTarget) {
     const auto goal = [&] {
         const Location& next = locationAt(state_.position);
-        return !isAtEnd() && !hidden_.contains(next.node()) && arrived(next) ? next : Location();
+        return !isAtEnd() && !hidden_.contains(next.node()) && isTarget(next) ? next : Location();
     };
     if (begin()) {
-        travel(goal, Reason::Step, &breakpoints_);
+        moveForwards(goal, Reason::Step, &breakpoints_);
     }
 }
 
@@ -262,7 +268,7 @@ void Session::seek(std::uint64_t position) {
         const auto goal = [&] {
             return state_.position == position && interpreter_->canAdvance() ? interpreter_->next() : Location();
         };
-        travel(goal, Reason::Target, nullptr);
+        moveForwards(goal, Reason::Target, nullptr);
     }
 }
 
@@ -271,7 +277,7 @@ bool Session::goBackTo(NodeId node, bool after) {
         const Location& earlier = trace().at(position);
         if (earlier.node() == node) {
             state_.position = after && earlier.step().end != 0 ? earlier.step().end : position;
-            rest(RunStatus::Paused, earlier, Reason::Target);
+            stopAt(RunStatus::Paused, earlier, Reason::Target);
             return true;
         }
     }
@@ -297,7 +303,7 @@ void Session::runToNode(NodeId node, bool after) {
         const Location& next = locationAt(state_.position);
         return !isAtEnd() && next.node() == node ? next : Location();
     };
-    travel(goal, Reason::Target, &breakpoints_);
+    moveForwards(goal, Reason::Target, &breakpoints_);
     if (state_.status == RunStatus::Finished) {
         goBackTo(node, after);
     }
@@ -310,7 +316,7 @@ void Session::findFirstNan() {
     if (begin()) {
         state_.position = 0;
         const BreakpointSet nan(*model_, {{Breakpoint::Kind::Nan}});
-        travel(nullptr, Reason::Step, &nan);
+        moveForwards(nullptr, Reason::Step, &nan);
     }
 }
 
@@ -324,7 +330,7 @@ void Session::recover(std::vector<Replacement> replacements, std::uint64_t posit
     state_.reason = Reason::Interrupted;
     if (!failure.empty() && state_.position == position) {
         interpreter_->refuse(failure);
-        restAtEnd();
+        stopAtEnd();
     }
 }
 
@@ -394,12 +400,12 @@ void Session::rerun(const Bookmark& place, bool reuses) {
             return ended;
         }
         const Location& next = interpreter_->next();
-        const bool arrived = interpreter_->canAdvance() &&
-                             (place.isAtStart || (!place.isAfter && isMarked(next)) ||
-                              (!staysInEntry && next.frame->depth == 0 && place.ahead.contains(next.node())));
-        return arrived ? next : Location();
+        const bool isTarget = interpreter_->canAdvance() &&
+                              (place.isAtStart || (!place.isAfter && isMarked(next)) ||
+                               (!staysInEntry && next.frame->depth == 0 && place.ahead.contains(next.node())));
+        return isTarget ? next : Location();
     };
-    travel(goal, Reason::Target, nullptr);
+    moveForwards(goal, Reason::Target, nullptr);
 }
 
 } // namespace graphloupe

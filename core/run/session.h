@@ -14,7 +14,7 @@ namespace graphloupe {
 /// each returns when it is done, and leaves its outcome in `state()`.
 class Session {
 public:
-    explicit Session(ProviderFactory factory, Beacon* beacon = nullptr);
+    explicit Session(ProviderFactory factory, WorkerPosition* workerPosition = nullptr);
     ~Session();
 
     void setModel(Snapshot model);
@@ -56,7 +56,7 @@ public:
     std::vector<TimelineStep> timeline(std::uint64_t first, std::uint64_t count, NodeId node = {}) const;
 
 private:
-    /// Says whether the position is the one that was asked for, and if so where to rest.
+    /// Says whether the position is the one that was asked for, and if so where to stop.
     using Goal = std::function<Location()>;
     /// A position in terms that outlast an edit.
     struct Bookmark {
@@ -72,13 +72,13 @@ private:
     bool isAtEnd() const { return state_.position == trace().last() && !interpreter_->canAdvance(); }
     const Location& locationAt(std::uint64_t position) const;
     bool begin(std::shared_ptr<const Trace> earlier = nullptr);
-    void travel(const Goal& goal, RunState::Reason reason, const BreakpointSet* breakpoints);
+    void moveForwards(const Goal& goal, RunState::Reason reason, const BreakpointSet* breakpoints);
     bool meetsCondition(const BreakpointSet& breakpoints);
     void refreshBreakpoints();
-    void rest(RunStatus status, Location location, RunState::Reason reason = RunState::Reason::Step);
-    void restAtEnd();
+    void stopAt(RunStatus status, Location location, RunState::Reason reason = RunState::Reason::Step);
+    void stopAtEnd();
     void moveTo(std::uint64_t position, RunState::Reason reason);
-    void stepUntil(const std::function<bool(const Location&)>& arrived);
+    void stepUntil(const std::function<bool(const Location&)>& isTarget);
     Location justEnded(const std::function<bool(const Location&)>& wanted) const;
     bool goBackTo(NodeId node, bool after);
     Bookmark bookmark() const;
@@ -92,7 +92,7 @@ private:
     std::vector<RunState::Mark> marks() const;
 
     ProviderFactory factory_;
-    Beacon* beacon_;
+    WorkerPosition* workerPosition_;
     Snapshot model_;
     RunSetup setup_;
     std::unordered_set<NodeId> hidden_;

@@ -1,7 +1,7 @@
 // What a session shows at its position. Nothing here moves it.
 
-#include "core/ir/error.h"
-#include "core/ir/text.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/run/session.h"
 
 namespace graphloupe {

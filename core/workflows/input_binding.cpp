@@ -1,10 +1,10 @@
 #include "core/workflows/input_binding.h"
 
 #include "core/analysis/signature.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/formats/tensor_files/tensor_files.h"
-#include "core/ir/error.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 
 #include <fmt/ranges.h>
 

@@ -1,8 +1,8 @@
 #include "core/workflows/value_choice.h"
 
+#include "core/base/error.h"
 #include "core/formats/literal.h"
 #include "core/formats/tensor_files/tensor_files.h"
-#include "core/ir/error.h"
 
 namespace graphloupe {
 

@@ -4,7 +4,7 @@
 #include "app/window/document_view.h"
 #include "app/window/main_window.h"
 #include "app/window/workspace.h"
-#include "core/ir/error.h"
+#include "core/base/error.h"
 #include "widgets/canvas/canvas.h"
 #include "widgets/debugger/debug_session.h"
 #include "widgets/debugger/debugger.h"

@@ -6,9 +6,9 @@
 //   onnx_probe check LIST       JSON: the errors of the model on each line
 
 #include "core/analysis/check.h"
+#include "core/base/text_file.h"
 #include "core/formats/read.h"
 #include "core/formats/save.h"
-#include "core/formats/text_file.h"
 #include "core/ir/lookup.h"
 
 #include <fmt/format.h>

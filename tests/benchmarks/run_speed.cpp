@@ -1,9 +1,9 @@
 // Times runs through the client and the worker, as the window makes them. run_speed.py drives it.
 
+#include "core/base/error.h"
 #include "core/formats/literal.h"
 #include "core/formats/read.h"
 #include "core/formats/tensor_files/tensor_files.h"
-#include "core/ir/error.h"
 #include "core/run/client.h"
 
 #include <QCoreApplication>

@@ -143,4 +143,4 @@ def test_system_calls_are_all_in_one_folder():
     system = re.compile(r"#include <(sys/|linux/|(unistd|dlfcn|fcntl|windows|pthread)\.h)|__linux__|_WIN32|Q_OS_")
     sources = [path for top in ("app", "core", "widgets") for path in (ROOT / top).rglob("*.[ch]*")]
     folders = {path.parent for path in sources if system.search(path.read_text())}
-    assert folders == {ROOT / "core/platform"}
+    assert folders == {ROOT / "core/base"}

@@ -1,6 +1,7 @@
 #include "tests/fuzz/targets.h"
 
 #include "core/analysis/check.h"
+#include "core/base/error.h"
 #include "core/edit/edit.h"
 #include "core/formats/limit_checks.h"
 #include "core/formats/mindspore/mindir.h"
@@ -14,7 +15,6 @@
 #include "core/formats/torch_mlir/torch_mlir.h"
 #include "core/formats/torchscript_text/torchscript_text.h"
 #include "core/ir/elements.h"
-#include "core/ir/error.h"
 
 #include <fstream>
 
@@ -165,10 +165,10 @@ FuzzTarget fuzzTarget(std::string_view name, const fs::path& seeds, const fs::pa
 
 void writeSeeds(std::string_view name, const fs::path& seeds, const fs::path& folder) {
     if (name == "onnx") {
-        saveWithWeight(seeds / "net.onnxtext", folder, Format::Onnx);
+        saveWithWeight(seeds / "net.onnxtext", folder, formatNamed("onnx"));
     } else if (name == "mindir") {
-        saveWithWeight(seeds / "net.ir", folder, Format::MindIr);
-        saveWithWeight(seeds / "net.dat", folder, Format::MindIr);
+        saveWithWeight(seeds / "net.ir", folder, formatNamed("mindir"));
+        saveWithWeight(seeds / "net.dat", folder, formatNamed("mindir"));
     } else if (name == "tensors") {
         writeTensorSeeds(folder);
     } else if (name == "edits") {
@@ -176,8 +176,8 @@ void writeSeeds(std::string_view name, const fs::path& seeds, const fs::path& fo
     } else {
         fs::copy(seeds, folder, fs::copy_options::overwrite_existing | fs::copy_options::recursive);
         const Model model = readModel(seeds / "net.onnxtext");
-        saveModel(model, folder / "net.json", Format::OnnxJson);
-        saveModel(model, folder / "net.prototxt", Format::OnnxProtobufText);
+        saveModel(model, folder / "net.json", formatNamed("onnx-json"));
+        saveModel(model, folder / "net.prototxt", formatNamed("onnx-prototext"));
     }
 }
 

@@ -1,19 +1,5 @@
-#include "tests/support/files.h"
-#include "widgets/common/job.h"
-
-#include <QApplication>
-
-#include <catch2/catch_session.hpp>
+#include "tests/support/window_session.h"
 
 int main(int argc, char** argv) {
-    // No display, and none of the user's own settings or recovery files.
-    const graphloupe::test::TemporaryFolder home;
-    qputenv("QT_QPA_PLATFORM", "offscreen");
-    for (const char* variable : {"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"}) {
-        qputenv(variable, home.path().string());
-    }
-    const QApplication application(argc, argv);
-    const int status = Catch::Session().run(argc, argv);
-    graphloupe::Job::waitForAll();
-    return status;
+    return graphloupe::test::runWindowTests(argc, argv);
 }

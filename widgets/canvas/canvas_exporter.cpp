@@ -1,6 +1,6 @@
 #include "widgets/canvas/canvas_exporter.h"
 
-#include "core/ir/error.h"
+#include "core/base/error.h"
 #include "widgets/canvas/picture_export.h"
 #include "widgets/common/plain_text.h"
 

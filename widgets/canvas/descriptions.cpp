@@ -1,7 +1,7 @@
 #include "widgets/canvas/descriptions.h"
 
+#include "core/base/text.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 #include "core/ir/traversal.h"
 #include "widgets/common/plain_text.h"
 

@@ -1,8 +1,8 @@
 #include "widgets/canvas/picture_export.h"
 
-#include "core/ir/error.h"
+#include "core/base/atomic_file.h"
+#include "core/base/error.h"
 #include "core/layout/dot_writer.h"
-#include "core/platform/atomic_file.h"
 #include "widgets/canvas/scene_painter.h"
 #include "widgets/common/plain_text.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/operator_kind.h"
+#include "core/ir/operator_traits.h"
 #include "core/layout/text_metrics.h"
 
 #include <QColor>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/ir/progress.h"
+#include "core/base/progress.h"
 
 #include <QString>
 

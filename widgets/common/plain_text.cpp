@@ -1,6 +1,6 @@
 #include "widgets/common/plain_text.h"
 
-#include "core/ir/text.h"
+#include "core/base/text.h"
 
 #include <QLabel>
 #include <QTextDocument>

@@ -1,9 +1,9 @@
 #include "widgets/compare/compare_window.h"
 
-#include "core/ir/error.h"
+#include "core/base/atomic_file.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
-#include "core/platform/atomic_file.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/compare/compare_prompts.h"
 #include "widgets/compare/findings_panel.h"
@@ -104,8 +104,11 @@ CompareWindow::CompareWindow(std::function<Comparison::Models(Progress&)> load, 
     connect(canvases_, &LinkedCanvases::picked, this, &CompareWindow::followCanvas);
     connect(findings_, &FindingsPanel::pairPicked, this, &CompareWindow::showPair);
     connect(findings_, &FindingsPanel::changePicked, this, [this](const Change& change) {
-        change.nodeOfA || change.nodeOfB ? canvases_->reveal(change.nodeOfA, change.nodeOfB)
-                                         : canvases_->reveal(change.valueOfA, change.valueOfB);
+        if (change.nodeOfA || change.nodeOfB) {
+            canvases_->reveal(change.nodeOfA, change.nodeOfB);
+        } else {
+            canvases_->reveal(change.valueOfA, change.valueOfB);
+        }
     });
 }
 
@@ -126,8 +129,11 @@ QWidget* CompareWindow::buildToolBar() {
     bar->addAction(tr("Map Inputs…"), this, [this] { askForInputMapping(comparison_, this); });
     bar->addAction(tr("Pair With…"), this, [this] {
         const ValueId value = selectedValue(true);
-        value ? askForPartner(comparison_, value, this)
-              : banner_->showMessage(tr("Select the node or value of B that is to get a partner."), Severity::Note);
+        if (value) {
+            askForPartner(comparison_, value, this);
+        } else {
+            banner_->showMessage(tr("Select the node or value of B that is to get a partner."), Severity::Note);
+        }
     });
     bar->addAction(theme::icon("export"), tr("Save Report…"), QKeySequence::Save, this, [this] {
         const QString filters = tr("JSON (*.json);;CSV (*.csv)");
@@ -139,7 +145,11 @@ QWidget* CompareWindow::buildToolBar() {
     QProgressBar* progress = progressBar([this] { return comparison_.fraction(); });
     progress->setFixedWidth(100);
     const QList<QAction*> whileBusy{bar->addWidget(progress), bar->addAction(tr("Cancel"), this, [this] {
-                                        comparison_.isReady() ? comparison_.cancel() : void(close());
+                                        if (comparison_.isReady()) {
+                                            comparison_.cancel();
+                                        } else {
+                                            close();
+                                        }
                                     })};
     const auto update = [this, commands, whileBusy] {
         for (QAction* action : commands) {
@@ -221,7 +231,11 @@ void CompareWindow::showOutcome() {
 void CompareWindow::showPair(const ValuePair& pair) {
     const NodeId ofA = comparison_.a()[pair.a].producer;
     const NodeId ofB = comparison_.b()[pair.b].producer;
-    ofA&& ofB ? canvases_->reveal(ofA, ofB) : canvases_->reveal(pair.a, pair.b);
+    if (ofA && ofB) {
+        canvases_->reveal(ofA, ofB);
+    } else {
+        canvases_->reveal(pair.a, pair.b);
+    }
     tensors_->showPair(pair.a, pair.b);
 }
 

@@ -1,6 +1,5 @@
 #include "widgets/compare/pair_tensors.h"
 
-#include "core/platform/memory.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/tensor_view/tensor_view.h"
 
@@ -53,7 +52,7 @@ void PairTensors::fetch(bool ofB, ValueId value) {
     const ComparedModel& side = ofB ? comparison_.ranModels().b : comparison_.ranModels().a;
     if (!clients_[ofB]) {
         RunSetup setup = side.setup;
-        setup.memory = (setup.memory > 0 ? setup.memory : installedMemory() / 4) / 2;
+        setup.memory = memoryBudget(setup) / 2;
         clients_[ofB] = std::make_unique<RunClient>();
         clients_[ofB]->setModel(side.model);
         clients_[ofB]->setSetup(std::move(setup));

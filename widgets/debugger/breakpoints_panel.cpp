@@ -1,8 +1,8 @@
 #include "widgets/debugger/breakpoints_panel.h"
 
-#include "core/ir/error.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/tensor_view/number_text.h"
 

@@ -1,7 +1,7 @@
 #include "widgets/debugger/canvas_link.h"
 
+#include "core/base/text.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 #include "widgets/canvas/canvas.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/tensor_view/number_text.h"
@@ -28,7 +28,7 @@ CanvasLink::CanvasLink(DebugSession& session, Canvas& canvas) : session_(session
     settled_.setInterval(100);
     connect(&settled_, &QTimer::timeout, this, &CanvasLink::showMeasurements);
     connect(&session, &DebugSession::changed, this, &CanvasLink::showMarks);
-    connect(&session, &DebugSession::arrived, this, &CanvasLink::seekStartOfGroup);
+    connect(&session, &DebugSession::runStopped, this, &CanvasLink::seekStartOfGroup);
     connect(&session, &DebugSession::breakpointsChanged, this, &CanvasLink::showBreakpoints);
     connect(&session.document(), &Document::modelReplaced, this, [this] { absorbed_.clear(); });
     connect(&canvas, &Canvas::breakpointToggled, &session, &DebugSession::toggleBreakpoint);

@@ -93,7 +93,7 @@ void DebugSession::noteState() {
     frame_ = 0;
     Q_EMIT changed();
     if (isAtRest() && std::exchange(following_, false)) {
-        Q_EMIT arrived();
+        Q_EMIT runStopped();
     }
 }
 

@@ -34,7 +34,7 @@ public:
     /// Whether there is a run that can be asked for values.
     bool isAtRest() const { return isActive() && !isRunning(); }
 
-    /// Carries it out once the inputs are read. With `follow`, `arrived` comes when the run rests again.
+    /// Carries it out once the inputs are read. With `follow`, `runStopped` comes when the run has stopped again.
     void command(std::function<void(RunClient&)> action, bool follow = true);
     /// Reads the input files anew.
     void restart(bool andResume);
@@ -76,7 +76,7 @@ Q_SIGNALS:
     /// The run's state, the frame or the model: whatever was shown of values is out of date.
     void changed();
     /// The run rests where a command of the user's has led.
-    void arrived();
+    void runStopped();
     void choicesChanged();
     /// `errorOf` is up to date. With `refused`, the errors have kept a command from being carried out.
     void choicesChecked(bool refused);

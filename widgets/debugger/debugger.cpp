@@ -83,7 +83,7 @@ Debugger::Parts::Parts(Debugger& owner, Document& document, Canvas& canvas)
     connect(&session, &DebugSession::changed, &link, update);
     connect(&document, &Document::selectionChanged, &link, update);
     connect(&session, &DebugSession::changed, &debugger, &Debugger::stateChanged);
-    connect(&session, &DebugSession::arrived, &link, [this] { showArrival(); });
+    connect(&session, &DebugSession::runStopped, &link, [this] { showArrival(); });
     connect(&session, &DebugSession::watchesChanged, &link, [this] { updateActions(); });
     connect(&canvas, &Canvas::pictureComplete, &link, [this] { updateActions(); });
     connect(&session, &DebugSession::choicesChecked, &link, [this](bool refused) {

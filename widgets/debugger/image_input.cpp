@@ -1,8 +1,8 @@
 #include "widgets/debugger/image_input.h"
 
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/ir/elements.h"
-#include "core/ir/error.h"
-#include "core/ir/text.h"
 #include "widgets/common/plain_text.h"
 
 #include <QImageReader>
@@ -55,19 +55,19 @@ Geometry geometryOf(const Type& declared, ImageOptions::Layout layout, QSize ori
     const bool channelsLast =
         rank > 2 && (layout == ImageOptions::Layout::Automatic ? isChannelCount(last[2]) && !isChannelCount(last[0])
                                                                : layout == ImageOptions::Layout::ChannelsLast);
-    const auto settle = [](Dim& dim, std::int64_t otherwise) {
+    const auto fixSize = [](Dim& dim, std::int64_t otherwise) {
         return dim.size = dim.isFixed() ? dim.size : otherwise;
     };
-    const std::int64_t channels = settle(last[channelsLast ? 2 : 0], 3);
-    const std::int64_t height = settle(last[channelsLast ? 0 : 1], original.height());
-    const std::int64_t width = settle(last[channelsLast ? 1 : 2], original.width());
+    const std::int64_t channels = fixSize(last[channelsLast ? 2 : 0], 3);
+    const std::int64_t height = fixSize(last[channelsLast ? 0 : 1], original.height());
+    const std::int64_t width = fixSize(last[channelsLast ? 1 : 2], original.width());
     if (!isChannelCount({channels}) || std::min(height, width) < 1 || std::max(height, width) > INT16_MAX) {
         fail("a picture does not fit an input of type {}: it would have {} channels of {}×{}", typeText(declared),
              channels, height, width);
     }
     Geometry geometry{{}, channelsLast, channels, {static_cast<int>(width), static_cast<int>(height)}};
     for (Dim& dim : std::span(shape).last(rank)) {
-        geometry.sizes.push_back(settle(dim, 1));
+        geometry.sizes.push_back(fixSize(dim, 1));
     }
     return geometry;
 }

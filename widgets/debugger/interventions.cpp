@@ -1,6 +1,6 @@
 #include "widgets/debugger/interventions.h"
 
-#include "core/run/node_case.h"
+#include "core/workflows/node_case.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/debugger/session_panel.h"
 #include "widgets/debugger/value_dialog.h"

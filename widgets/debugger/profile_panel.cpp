@@ -1,6 +1,6 @@
 #include "widgets/debugger/profile_panel.h"
 
-#include "core/ir/text.h"
+#include "core/base/text.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/tensor_view/number_text.h"
 #include "widgets/theme/theme.h"

@@ -1,6 +1,6 @@
 #include "widgets/debugger/run_choices.h"
 
-#include "core/ir/error.h"
+#include "core/base/error.h"
 #include "core/workflows/input_binding.h"
 #include "widgets/common/plain_text.h"
 

@@ -1,7 +1,7 @@
 #include "widgets/debugger/value_dialog.h"
 
-#include "core/ir/error.h"
-#include "core/ir/text.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/theme/theme.h"
 

@@ -1,6 +1,6 @@
 #include "widgets/debugger/value_editor.h"
 
-#include "core/ir/text.h"
+#include "core/base/text.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/controls/parts.h"
 #include "widgets/theme/theme.h"

@@ -1,6 +1,6 @@
 #include "widgets/debugger/watches_panel.h"
 
-#include "core/ir/error.h"
+#include "core/base/error.h"
 #include "core/ir/lookup.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/debugger/value_list.h"

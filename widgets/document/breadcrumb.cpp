@@ -108,7 +108,7 @@ void Breadcrumb::rebuild() {
     }
     row_->addStretch(1);
     if (const std::size_t count = model.topLevelGraphs().size(); count > 1) {
-        const bool methods = model.format == Format::TorchScriptArchive;
+        const bool methods = formatInfo(model.format).holdsModule;
         addCrumb({choice, counted(count, methods ? "method" : "graph")}, [this] { chooseGraph(document_, this); });
     }
 }

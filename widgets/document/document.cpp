@@ -1,6 +1,6 @@
 #include "widgets/document/document.h"
 
-#include "core/ir/error.h"
+#include "core/base/error.h"
 #include "core/run/blocking_run.h"
 
 #include <QFileInfo>

@@ -1,6 +1,6 @@
 #include "widgets/document/origin.h"
 
-#include "core/ir/error.h"
+#include "core/base/error.h"
 #include "widgets/common/plain_text.h"
 
 namespace graphloupe {

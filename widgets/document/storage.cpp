@@ -1,8 +1,8 @@
 #include "widgets/document/storage.h"
 
+#include "core/base/source_file.h"
 #include "core/formats/save.h"
 #include "core/formats/stored_tensors.h"
-#include "core/platform/source_file.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/document/document.h"
 

@@ -4,5 +4,6 @@ target_sources(graphloupe_widgets PRIVATE
   model_prompts.cpp
   node_clipboard.cpp
   node_prompts.cpp
+  pass_prompt.cpp
   typed_text.cpp
 )

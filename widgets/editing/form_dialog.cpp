@@ -1,6 +1,6 @@
 #include "widgets/editing/form_dialog.h"
 
-#include "core/ir/error.h"
+#include "core/base/error.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/controls/parts.h"
 

@@ -1,10 +1,10 @@
+#include "core/base/atomic_file.h"
+#include "core/base/error.h"
+#include "core/base/text_file.h"
 #include "core/edit/edits.h"
 #include "core/formats/literal.h"
 #include "core/formats/tensor_files/tensor_files.h"
-#include "core/formats/text_file.h"
-#include "core/ir/error.h"
 #include "core/ir/lookup.h"
-#include "core/platform/atomic_file.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/document/rows.h"
 #include "widgets/editing/form_dialog.h"
@@ -16,7 +16,6 @@
 #include <QFileDialog>
 #include <QLineEdit>
 #include <QRegularExpression>
-#include <QSpinBox>
 
 #include <nlohmann/json.hpp>
 
@@ -142,19 +141,6 @@ void extractBetween(Document& document, QWidget* parent) {
     dialog->ask([&document, inputs, outputs] {
         document.edit([from = valuesNamed(document, inputs->text()), to = valuesNamed(document, outputs->text())](
                           const Model& current) { return edits::extract(current, from, to); });
-    });
-}
-
-void convertOpset(Document& document, QWidget* parent) {
-    const std::int64_t current = opsetVersion(document.model(), document.model().entry, "");
-    auto* dialog = new FormDialog(tr("Convert the opset"), tr("Convert"), parent);
-    auto* version = new QSpinBox;
-    version->setRange(1, static_cast<int>(latestOpset("")));
-    version->setValue(static_cast<int>(current));
-    dialog->addRow(tr("Version"), version);
-    dialog->addNote(tr("The model has opset %1 now.").arg(current));
-    dialog->ask([&document, version] {
-        document.edit([target = version->value()](const Model&) { return edits::convertOpset(target); });
     });
 }
 

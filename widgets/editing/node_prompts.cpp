@@ -1,5 +1,6 @@
 #include "core/analysis/schema.h"
 #include "core/edit/edits.h"
+#include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/controls/picker.h"
@@ -32,7 +33,7 @@ std::size_t requiredCount(const std::vector<PortSchema>& ports) {
 std::vector<Operator> operatorsFor(const Model& model, GraphId graph) {
     std::vector<Operator> operators;
     std::set<std::pair<std::string, std::string>> seen;
-    for (const OperatorSchema* schema : availableOperators(model, graph)) {
+    for (const OperatorSchema* schema : model.dialect().availableOperators(model, graph)) {
         operators.push_back({schema->op, schema->domain, schema, requiredCount(schema->inputs),
                              std::max<std::size_t>(1, requiredCount(schema->outputs))});
         seen.emplace(schema->op, schema->domain);

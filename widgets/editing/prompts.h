@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/edit/pass.h"
 #include "widgets/document/document.h"
 
 class QWidget;
@@ -27,7 +28,8 @@ void setConstant(Document& document, ValueId value, QWidget* parent);
 void exportWeight(Document& document, ValueId value, QWidget* parent);
 
 void extractBetween(Document& document, QWidget* parent);
-void convertOpset(Document& document, QWidget* parent);
+/// At once, where the pass has no options.
+void runPass(Document& document, const Pass& pass, QWidget* parent);
 void saveEditScript(Document& document, QWidget* parent);
 void applyEditScript(Document& document, QWidget* parent);
 

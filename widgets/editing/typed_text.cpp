@@ -1,8 +1,8 @@
 #include "widgets/editing/typed_text.h"
 
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/formats/literal.h"
-#include "core/ir/error.h"
-#include "core/ir/text.h"
 
 #include <QRegularExpression>
 

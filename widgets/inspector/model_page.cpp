@@ -1,6 +1,7 @@
+#include "core/base/text.h"
 #include "core/edit/edits.h"
+#include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 #include "core/ir/traversal.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/controls/parts.h"
@@ -52,10 +53,10 @@ void addTerminals(const Page& page, GraphId graph, Side side) {
     });
 }
 
-QString opsetsText(const std::vector<Opset>& opsets) {
+QString opsetsText(const Model& model, const std::vector<Opset>& opsets) {
     QStringList parts;
     for (const Opset& opset : opsets) {
-        parts.append(displayText(fmt::format("{} {}", opset.domain.empty() ? "ai.onnx" : opset.domain, opset.version)));
+        parts.append(displayText(fmt::format("{} {}", domainLabel(model, opset.domain), opset.version)));
     }
     return parts.join('\n');
 }
@@ -67,9 +68,10 @@ bool isOneLine(const std::string& text) {
 void addProperties(const Page& page) {
     const Model& model = page.model();
     Metadata properties = model.properties;
-    const bool editable = model.family() == Family::Onnx;
-    for (const char* key : {"producer_name", "producer_version", "doc_string"}) {
-        if (editable && std::ranges::find(properties, key, &Metadata::value_type::first) == properties.end()) {
+    const std::vector<std::string> usualKeys = model.dialect().editableProperties();
+    const bool editable = !usualKeys.empty();
+    for (const std::string& key : usualKeys) {
+        if (std::ranges::find(properties, key, &Metadata::value_type::first) == properties.end()) {
             properties.emplace_back(key, "");
         }
     }
@@ -117,13 +119,13 @@ void fillModelPage(const Page& page) {
         page.form.title(page.document.title(),
                         displayText(formatInfo(model.format).title) + ", " + counted(nodeCount(model), "node"));
         page.form.fact(Form::tr("Graph"), displayText(graph.name));
-        page.form.fact(Form::tr("Opsets"), opsetsText(model.opsets));
+        page.form.fact(Form::tr("Opsets"), opsetsText(model, model.opsets));
     } else {
         page.form.title(displayText(graphLabel(model, shown)),
                         (graph.owner ? Form::tr("Nested graph, %1") : Form::tr("Function, %1"))
                             .arg(counted(graph.nodes.size(), "node")));
         page.form.fact(Form::tr("Domain"), displayText(graph.domain));
-        page.form.fact(Form::tr("Opsets"), opsetsText(graph.opsets));
+        page.form.fact(Form::tr("Opsets"), opsetsText(model, graph.opsets));
         if (graph.owner) {
             page.form.row(Form::tr("Part of"), page.linkTo(graph.owner));
         }

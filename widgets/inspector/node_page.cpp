@@ -1,5 +1,6 @@
 #include "core/analysis/schema.h"
 #include "core/edit/edits.h"
+#include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/controls/parts.h"
@@ -200,16 +201,14 @@ void addDocumentation(Form& form, const OperatorSchema& schema) {
 }
 
 QString kindOfOperator(const Model& model, const Node& node, const OperatorSchema* schema) {
-    QString domain = node.domain.empty() ? QStringLiteral("ai.onnx") : displayText(node.domain);
+    QString domain = displayText(domainLabel(model, node.domain));
     if (schema && schema->sinceVersion > 0) {
         return Form::tr("%1, since opset %2").arg(domain, QString::number(schema->sinceVersion));
     }
-    if (model.family() == Family::Onnx || !node.domain.empty()) {
+    if (conventionsOf(model).hasOpsets || !node.domain.empty()) {
         return domain;
     }
-    return !schema                               ? Form::tr("Node")
-           : model.family() == Family::MindSpore ? Form::tr("MindSpore primitive")
-                                                 : Form::tr("PyTorch operator");
+    return schema ? displayText(conventionsOf(model).operatorNoun) : Form::tr("Node");
 }
 
 } // namespace
@@ -219,7 +218,7 @@ void fillNodePage(const Page& page, NodeId id, const QString& kernel) {
     const OperatorSchema* schema = schemaOf(page.model(), id);
     page.form.title(displayText(node.op), kindOfOperator(page.model(), node, schema), page.selectionMenu);
     page.addProblems(id, {});
-    if (page.model().family() == Family::Onnx || !node.name.empty()) {
+    if (conventionsOf(page.model()).hasNamedNodes || !node.name.empty()) {
         page.form.row(Form::tr("Name"), page.editField(displayText(node.name), Form::tr("unnamed"),
                                                        [id](const Model& model, const QString& text) {
                                                            return edits::renameNode(model, id, text.toStdString());

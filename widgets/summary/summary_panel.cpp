@@ -1,8 +1,8 @@
 #include "widgets/summary/summary_panel.h"
 
 #include "core/analysis/cost.h"
+#include "core/base/text.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 #include "widgets/canvas/canvas.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/controls/parts.h"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/analysis/tensor_slice.h"
 #include "core/ir/tensor.h"
+#include "core/ir/tensor_slice.h"
 #include "widgets/tensor_view/color_scale.h"
 
 #include <QImage>

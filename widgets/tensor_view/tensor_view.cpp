@@ -1,8 +1,8 @@
 #include "widgets/tensor_view/tensor_view.h"
 
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/formats/tensor_files/tensor_files.h"
-#include "core/ir/error.h"
-#include "core/ir/text.h"
 #include "widgets/common/job.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/controls/elided_label.h"

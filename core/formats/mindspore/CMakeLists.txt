@@ -3,12 +3,14 @@ protobuf_generate(TARGET graphloupe_mindir IMPORT_DIRS ${PROJECT_SOURCE_DIR} PRO
 target_include_directories(graphloupe_mindir PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(graphloupe_mindir PUBLIC protobuf::libprotobuf)
 target_link_libraries(graphloupe_core PRIVATE graphloupe_mindir)
+add_dependencies(graphloupe_formats graphloupe_mindir)
 set_source_files_properties(checkpoint.cpp mindir_reader.cpp mindir_values.cpp mindir_writer.cpp
-  TARGET_DIRECTORY graphloupe_core PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
+  TARGET_DIRECTORY graphloupe_formats PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
 
-target_sources(graphloupe_core PRIVATE
+target_sources(graphloupe_formats PRIVATE
   checkpoint.cpp
   conventions.cpp
+  formats.cpp
   losses.cpp
   mindir_reader.cpp
   mindir_values.cpp

@@ -1,9 +1,9 @@
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/formats/mindspore/conventions.h"
 #include "core/formats/mindspore/mindir.h"
 #include "core/formats/mindspore/mindir.pb.h"
 #include "core/formats/protobuf_blobs.h"
-#include "core/ir/error.h"
-#include "core/ir/text.h"
 
 #include <google/protobuf/io/coded_stream.h>
 

@@ -1,8 +1,8 @@
 #include "core/formats/mindspore/conventions.h"
 
+#include "core/base/limits.h"
 #include "core/formats/limit_checks.h"
 #include "core/formats/paste/scanner.h"
-#include "core/ir/limits.h"
 #include "core/ir/traversal.h"
 
 #include <algorithm>

@@ -1,9 +1,9 @@
 #include "core/formats/mindspore/losses.h"
 
+#include "core/base/text.h"
 #include "core/formats/mindspore/conventions.h"
 #include "core/formats/stored_tensors.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 
 namespace graphloupe::mindspore {
 

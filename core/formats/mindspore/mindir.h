@@ -3,7 +3,6 @@
 #include "core/formats/byte_source.h"
 #include "core/formats/data_file.h"
 #include "core/formats/read.h"
-#include "core/formats/tensor_files/tensor_files.h"
 
 /// MindSpore's binary files.
 namespace graphloupe::mindspore {

@@ -1,9 +1,9 @@
+#include "core/base/limits.h"
+#include "core/base/text.h"
 #include "core/formats/mindspore/conventions.h"
 #include "core/formats/mindspore/mindir.h"
 #include "core/formats/mindspore/mindir_values.h"
 #include "core/formats/mindspore/text_types.h"
-#include "core/ir/limits.h"
-#include "core/ir/text.h"
 
 namespace graphloupe::mindspore {
 namespace {
@@ -53,7 +53,7 @@ public:
         : proto_(proto), decoder_(std::move(decoder)), isOurs_(proto.producer_name() == ownProducer) {}
 
     Model read(Progress& progress) {
-        model_.format = Format::MindIr;
+        model_.format = formatNamed("mindir");
         std::vector<mindir::GraphProto*> graphs{proto_.mutable_graph()};
         graphs.insert(graphs.end(), proto_.mutable_functions()->pointer_begin(),
                       proto_.mutable_functions()->pointer_end());

@@ -20,7 +20,7 @@ bool needsDataFile(const Model& model) {
     bool wasExternal = false;
     forEachTensor(model, [&](const Tensor& tensor, NodeId, ValueId) {
         const auto* stored = std::get_if<FileData>(&tensor.storage);
-        const bool cameWithModel = model.format == Format::MindIr && !tensor.residue.empty();
+        const bool cameWithModel = model.format == formatNamed("mindir") && !tensor.residue.empty();
         wasExternal = wasExternal || (stored && cameWithModel && stored->file != model.file);
         total += tensor.isMissing() || tensor.dtype == DType::String ? 0 : storedByteCount(tensor);
     });
@@ -282,7 +282,7 @@ std::vector<std::string> lossesInMindIr(const Model& model, Format /*format*/) {
         encodeAttribute(constant, proto, writeInline);
         return ValueDecoder().value(proto) == constant.value;
     });
-    if (model.format != Format::MindIr) {
+    if (model.format != formatNamed("mindir")) {
         losses.emplace_back("MindIR has no place for the dump's comments: source locations, node annotations and the "
                             "marks of a failed compilation.");
     }

@@ -71,7 +71,7 @@ private:
         const bool isFragment = !inGraph_ && isSureStatement(line);
         if (dumps_.empty() ? opensDump(line) || leadsToGraph(line) || isHeader || isFragment
                            : hasContent_ && opensDump(line)) {
-            dumps_.push_back({Format::MindSporeIr, offset, offset, fileNameIn(previousLine_)});
+            dumps_.push_back({formatNamed("mindspore-ir"), offset, offset, fileNameIn(previousLine_)});
             hasContent_ = inGraph_ = false;
         }
         if (dumps_.empty()) {
@@ -81,7 +81,7 @@ private:
             dumps_.back().title = trimmed(line.substr(line.find('@') + 1));
         }
         if (isHeader || isFragment) {
-            dumps_.back().format = isDatGraphHeader(line) ? Format::MindSporeDat : dumps_.back().format;
+            dumps_.back().format = isDatGraphHeader(line) ? formatNamed("mindspore-dat") : dumps_.back().format;
             hasContent_ = inGraph_ = true;
             return true;
         }

@@ -1,9 +1,9 @@
 #include "core/formats/mindspore/text_names.h"
 
+#include "core/base/text.h"
 #include "core/formats/limit_checks.h"
 #include "core/formats/mindspore/conventions.h"
 #include "core/formats/mindspore/text_types.h"
-#include "core/ir/text.h"
 #include "core/ir/traversal.h"
 
 namespace graphloupe::mindspore {

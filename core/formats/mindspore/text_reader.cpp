@@ -1,10 +1,10 @@
+#include "core/base/text.h"
 #include "core/formats/mindspore/conventions.h"
 #include "core/formats/mindspore/text_dumps.h"
 #include "core/formats/mindspore/text_literals.h"
 #include "core/formats/mindspore/text_names.h"
 #include "core/formats/mindspore/text_tokens.h"
 #include "core/formats/mindspore/text_types.h"
-#include "core/ir/text.h"
 #include "core/ir/traversal.h"
 
 namespace graphloupe::mindspore {

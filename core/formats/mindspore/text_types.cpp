@@ -1,9 +1,9 @@
 #include "core/formats/mindspore/text_types.h"
 
+#include "core/base/limits.h"
+#include "core/base/text.h"
 #include "core/formats/mindspore/conventions.h"
 #include "core/formats/mindspore/text_tokens.h"
-#include "core/ir/limits.h"
-#include "core/ir/text.h"
 
 #include <fmt/ranges.h>
 

@@ -1,5 +1,7 @@
 #include "core/formats/mindspore/text_writer.h"
 
+#include "core/base/atomic_file.h"
+#include "core/base/text.h"
 #include "core/formats/mindspore/conventions.h"
 #include "core/formats/mindspore/losses.h"
 #include "core/formats/mindspore/text_dumps.h"
@@ -10,9 +12,7 @@
 #include "core/formats/ssa/printing.h"
 #include "core/formats/stored_tensors.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 #include "core/ir/unique_names.h"
-#include "core/platform/atomic_file.h"
 
 #include <fmt/ranges.h>
 
@@ -279,7 +279,7 @@ std::vector<std::string> lossesInIrText(const Model& model, Format /*format*/) {
             fmt::format("Text holds no complex tensor and none of over {} elements, so the numbers of {} are left out.",
                         largestWrittenTensor, someOf(tooLarge)));
     }
-    if (model.format == Format::MindIr || !model.metadata.empty()) {
+    if (model.format == formatNamed("mindir") || !model.metadata.empty()) {
         losses.emplace_back("Text has no place for the model's metadata and MindIR's other fields, such as versions "
                             "and preprocessing.");
     }

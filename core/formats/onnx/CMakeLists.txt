@@ -1,11 +1,10 @@
-target_sources(graphloupe_core PRIVATE
+target_sources(graphloupe_formats PRIVATE
   attribute_codec.cpp
   binary.cpp
   metadata.cpp
   model_decoder.cpp
   model_encoder.cpp
   residue.cpp
-  save.cpp
   tensor_codec.cpp
   training_info.cpp
   types.cpp

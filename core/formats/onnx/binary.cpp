@@ -1,8 +1,8 @@
 #include "core/formats/onnx/binary.h"
 
+#include "core/base/error.h"
+#include "core/base/limits.h"
 #include "core/formats/onnx/model_decoder.h"
-#include "core/ir/error.h"
-#include "core/ir/limits.h"
 
 #include <google/protobuf/io/coded_stream.h>
 #include <onnx/onnx_pb.h>

@@ -1,8 +1,8 @@
 #include "core/formats/onnx/metadata.h"
 
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/formats/onnx/residue.h"
-#include "core/ir/error.h"
-#include "core/ir/text.h"
 
 #include <onnx/onnx_pb.h>
 

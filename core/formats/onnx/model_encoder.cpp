@@ -1,11 +1,11 @@
 #include "core/formats/onnx/model_encoder.h"
 
+#include "core/base/error.h"
 #include "core/formats/onnx/attribute_codec.h"
 #include "core/formats/onnx/metadata.h"
 #include "core/formats/onnx/residue.h"
 #include "core/formats/onnx/training_info.h"
 #include "core/formats/onnx/value_infos.h"
-#include "core/ir/error.h"
 #include "core/ir/traversal.h"
 
 #include <onnx/onnx_pb.h>

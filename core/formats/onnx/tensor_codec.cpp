@@ -1,9 +1,9 @@
 #include "core/formats/onnx/tensor_codec.h"
 
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/formats/onnx/residue.h"
 #include "core/ir/elements.h"
-#include "core/ir/error.h"
-#include "core/ir/text.h"
 
 #include <onnx/onnx_pb.h>
 

@@ -1,4 +1,4 @@
-target_sources(graphloupe_core PRIVATE
+target_sources(graphloupe_formats PRIVATE
   cleaning.cpp
   gutters.cpp
   line_breaks.cpp

@@ -1,6 +1,6 @@
+#include "core/base/text.h"
 #include "core/formats/paste/cleaning.h"
 #include "core/formats/paste/scanner.h"
-#include "core/ir/text.h"
 
 #include <unordered_map>
 

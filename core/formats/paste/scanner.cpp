@@ -1,7 +1,7 @@
 #include "core/formats/paste/scanner.h"
 
-#include "core/ir/limits.h"
-#include "core/ir/text.h"
+#include "core/base/limits.h"
+#include "core/base/text.h"
 
 #include <algorithm>
 #include <span>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/error.h"
 #include "core/ir/diagnostic.h"
-#include "core/ir/error.h"
 
 #include <array>
 #include <string_view>

@@ -1,35 +1,22 @@
 #include "core/formats/paste/text_format.h"
 
-#include "core/formats/mindspore/text_dumps.h"
-#include "core/formats/onnx/text/reader.h"
+#include "core/base/error.h"
+#include "core/base/text_file.h"
 #include "core/formats/paste/cleaning.h"
-#include "core/formats/text_file.h"
-#include "core/formats/torch_mlir/torch_mlir.h"
-#include "core/formats/torchscript_text/torchscript_text.h"
-#include "core/ir/error.h"
 
 #include <algorithm>
 
 namespace graphloupe {
 namespace {
 
-std::vector<TextFormat> textFormats() {
-    std::vector<TextFormat> formats;
-    formats.push_back(mindspore::textFormat());
-    formats.push_back(torchScriptTextFormat());
-    formats.push_back(torchMlirFormat());
-    formats.push_back(onnx_format::textFormat());
-    return formats;
-}
-
 struct FoundDump {
     Dump dump;
     TextFormat reader;
 };
 
-std::vector<FoundDump> findAllDumps(std::string_view text) {
+std::vector<FoundDump> findAllDumps(std::string_view text, std::span<const TextFormat> formats) {
     std::vector<FoundDump> candidates;
-    for (const TextFormat& format : textFormats()) {
+    for (const TextFormat& format : formats) {
         for (Dump& dump : format.findDumps(text)) {
             candidates.push_back({std::move(dump), format});
         }
@@ -44,8 +31,8 @@ std::vector<FoundDump> findAllDumps(std::string_view text) {
     return dumps;
 }
 
-void restoreLineBreaks(std::string& text) {
-    for (const TextFormat& format : textFormats()) {
+void restoreLineBreaks(std::string& text, std::span<const TextFormat> formats) {
+    for (const TextFormat& format : formats) {
         if (std::optional<std::string> split = splitJoinedLines(text, format)) {
             if (std::string cleaned = cleanPaste(std::move(*split)); !format.findDumps(cleaned).empty()) {
                 text = std::move(cleaned);
@@ -57,22 +44,23 @@ void restoreLineBreaks(std::string& text) {
 
 } // namespace
 
-std::optional<Model> readText(std::string_view bytes, const ReadOptions& options, Progress& progress) {
+std::optional<Model> readText(std::string_view bytes, std::span<const TextFormat> formats, std::size_t dumpIndex,
+                              const std::filesystem::path& path, Progress& progress) {
     std::string text = cleanPaste(decodeText(bytes));
-    restoreLineBreaks(text);
-    const std::vector<FoundDump> dumps = findAllDumps(text);
+    restoreLineBreaks(text, formats);
+    const std::vector<FoundDump> dumps = findAllDumps(text, formats);
     if (dumps.empty()) {
         return std::nullopt;
     }
-    if (options.dumpIndex >= dumps.size()) {
-        fail("there is no dump {}: the text holds {}", options.dumpIndex + 1, dumps.size());
+    if (dumpIndex >= dumps.size()) {
+        fail("there is no dump {}: the text holds {}", dumpIndex + 1, dumps.size());
     }
-    const auto& [dump, reader] = dumps[options.dumpIndex];
+    const auto& [dump, reader] = dumps[dumpIndex];
     Model model;
     model.format = dump.format;
-    model.path = options.path;
+    model.path = path;
     model.sourceText = std::make_shared<const std::string>(std::move(text));
-    model.dumpIndex = options.dumpIndex;
+    model.dumpIndex = dumpIndex;
     for (const FoundDump& found : dumps) {
         model.dumps.push_back(found.dump.title.empty() ? fmt::format("Dump {}", model.dumps.size() + 1)
                                                        : found.dump.title);

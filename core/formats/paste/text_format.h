@@ -1,6 +1,7 @@
 #pragma once
 
-#include "core/formats/read.h"
+#include "core/base/progress.h"
+#include "core/ir/model.h"
 
 #include <optional>
 #include <string>
@@ -14,7 +15,7 @@ namespace graphloupe {
 
 /// A part of the text that holds one model.
 struct Dump {
-    Format format = Format::Onnx;
+    Format format{};
     std::size_t begin = 0;
     std::size_t end = 0;
     /// The pass that printed it, where the text says so.
@@ -34,8 +35,8 @@ struct TextFormat {
     bool (*startsLine)(std::string_view line, std::string_view rest) = nullptr;
 };
 
-/// The dump that `options.dumpIndex` picks, or nothing where no format finds a dump in the text.
-/// `options.entry`, `Model::path` and `Model::file` are left to the caller.
-std::optional<Model> readText(std::string_view bytes, const ReadOptions& options, Progress& progress);
+/// The dump with that index, or nothing where no format finds one in the text. `path` is where its data files lie.
+std::optional<Model> readText(std::string_view bytes, std::span<const TextFormat> formats, std::size_t dumpIndex,
+                              const std::filesystem::path& path, Progress& progress);
 
 } // namespace graphloupe

@@ -1,4 +1,4 @@
-target_sources(graphloupe_core PRIVATE
+target_sources(graphloupe_formats PRIVATE
   printing.cpp
   value_scopes.cpp
 )

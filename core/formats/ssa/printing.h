@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/formats/file_format.h"
 #include "core/formats/losses.h"
 
 #include <string>
@@ -46,5 +47,20 @@ private:
 std::vector<NodeId> printingOrder(const Model& model, GraphId graph);
 /// The shortest text that reads back as the same number, with a `.` in it unless it is `inf` or `nan`.
 std::string floatLiteral(double number);
+
+/// A format whose `print` gives the whole file at once.
+template <PrintedModel (*print)(const Model&)>
+FileFormat printedFormat(FormatInfo info, TextFormat text) {
+    info.needsConstantNodes = true;
+    return {.info = std::move(info),
+            .text = text,
+            .save =
+                [](const Model& model, const SaveTarget& target, Format, Progress&) {
+                    writeFileAtomically(target.path, print(model).text);
+                    return std::vector<std::filesystem::path>();
+                },
+            .losses = [](const Model& model, Format) { return print(model).losses; },
+            .drops = {.properties = true}};
+}
 
 } // namespace graphloupe

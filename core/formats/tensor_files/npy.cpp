@@ -1,9 +1,9 @@
-#include "core/analysis/slice_reader.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/formats/tensor_files/readers.h"
 #include "core/ir/elements.h"
-#include "core/ir/error.h"
 #include "core/ir/packed_bits.h"
-#include "core/ir/text.h"
+#include "core/ir/slice_reader.h"
 
 #include <QRegularExpression>
 #include <QString>

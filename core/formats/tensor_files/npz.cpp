@@ -1,8 +1,8 @@
+#include "core/base/atomic_file.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/formats/limit_checks.h"
 #include "core/formats/tensor_files/readers.h"
-#include "core/ir/error.h"
-#include "core/ir/text.h"
-#include "core/platform/atomic_file.h"
 
 #include <zip.h>
 

@@ -1,9 +1,9 @@
+#include "core/base/error.h"
+#include "core/base/source_file.h"
+#include "core/base/text.h"
 #include "core/formats/mindspore/mindir.h"
 #include "core/formats/tensor_files/readers.h"
 #include "core/ir/elements.h"
-#include "core/ir/error.h"
-#include "core/ir/text.h"
-#include "core/platform/source_file.h"
 
 #include <algorithm>
 

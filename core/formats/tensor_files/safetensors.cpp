@@ -1,9 +1,9 @@
+#include "core/base/error.h"
+#include "core/base/source_file.h"
+#include "core/base/text.h"
 #include "core/formats/literal.h"
 #include "core/formats/tensor_files/readers.h"
-#include "core/ir/error.h"
 #include "core/ir/packed_bits.h"
-#include "core/ir/text.h"
-#include "core/platform/source_file.h"
 
 #include <nlohmann/json.hpp>
 

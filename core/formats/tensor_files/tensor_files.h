@@ -1,7 +1,8 @@
 #pragma once
 
+#include "core/base/progress.h"
 #include "core/ir/datum.h"
-#include "core/ir/progress.h"
+#include "core/ir/elements.h"
 
 #include <filesystem>
 #include <memory>
@@ -11,12 +12,6 @@
 
 /// Files that hold values and no graph. Reading goes by content. A write replaces its file atomically.
 namespace graphloupe {
-
-struct NamedDatum {
-    /// Empty where the file gives none.
-    std::string name;
-    Datum value;
-};
 
 /// All that a .npy, .npz, .safetensors, MindSpore .ckpt or ONNX .pb file holds, in the file's order. The bytes of a .pb
 /// do not tell a tensor from a sequence, map or optional, so `expected` does; where it is unknown, a tensor is assumed.
@@ -55,8 +50,5 @@ private:
     struct State;
     std::unique_ptr<State> state_;
 };
-
-/// A tensor as it is, and a number or a string as a tensor of rank 0. Nothing for other kinds.
-std::optional<Tensor> asTensor(const Datum& datum);
 
 } // namespace graphloupe

@@ -1,9 +1,9 @@
+#include "core/base/atomic_file.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/formats/onnx/proto.h"
 #include "core/formats/tensor_files/readers.h"
 #include "core/ir/elements.h"
-#include "core/ir/error.h"
-#include "core/ir/text.h"
-#include "core/platform/atomic_file.h"
 
 #include <onnx/onnx-data.pb.h>
 #include <onnx/onnx_pb.h>

@@ -1,23 +1,12 @@
-#include "core/formats/csv.h"
+#include "core/base/atomic_file.h"
+#include "core/base/csv.h"
+#include "core/base/error.h"
 #include "core/formats/tensor_files/readers.h"
 #include "core/ir/elements.h"
-#include "core/ir/error.h"
-#include "core/platform/atomic_file.h"
 
 #include <QString>
 
 namespace graphloupe {
-
-std::optional<Tensor> asTensor(const Datum& datum) {
-    switch (datum.kind()) {
-    case Datum::Kind::Tensor: return datum.tensor();
-    case Datum::Kind::Bool: return tensorFromInts(DType::Bool, {}, std::array{datum.asInt()});
-    case Datum::Kind::Int: return tensorFromInts(DType::Int64, {}, std::array{datum.asInt()});
-    case Datum::Kind::Float: return tensorFromDoubles(DType::Float64, {}, std::array{datum.asFloat()});
-    case Datum::Kind::String: return Tensor::fromStrings({}, {datum.text()});
-    default: return std::nullopt;
-    }
-}
 
 void writeNpy(const std::filesystem::path& path, const Tensor& tensor, Progress& progress) {
     AtomicFile file(path);

@@ -1,4 +1,5 @@
-target_sources(graphloupe_core PRIVATE
+target_sources(graphloupe_formats PRIVATE
   archive_model.cpp
+  format.cpp
   torch_archive.cpp
 )

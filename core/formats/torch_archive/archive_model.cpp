@@ -1,8 +1,8 @@
 #include "core/formats/torch_archive/archive_model.h"
 
+#include "core/base/source_file.h"
 #include "core/ir/traversal.h"
 #include "core/ir/wire.h"
-#include "core/platform/source_file.h"
 
 #include <QCryptographicHash>
 

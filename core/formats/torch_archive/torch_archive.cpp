@@ -1,12 +1,12 @@
 #include "core/formats/torch_archive/torch_archive.h"
 
+#include "core/base/atomic_file.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/base/worker_service.h"
 #include "core/formats/limit_checks.h"
 #include "core/formats/torch_archive/archive_model.h"
-#include "core/ir/error.h"
-#include "core/ir/text.h"
 #include "core/ir/wire.h"
-#include "core/platform/atomic_file.h"
-#include "core/run/blocking_run.h"
 
 #include <QTemporaryFile>
 
@@ -101,7 +101,7 @@ Model readTorchArchive(const ByteSource& source, const ReadOptions& options, Pro
 }
 
 bool isFromTorchArchive(const Model& model) {
-    return model.format == Format::TorchScriptArchive && model.file;
+    return model.format == formatNamed("torchscript-archive") && model.file;
 }
 
 std::vector<std::string> torchArchiveLosses(const Model& model, Format /*format*/) {

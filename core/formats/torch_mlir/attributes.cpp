@@ -1,7 +1,7 @@
+#include "core/base/text.h"
 #include "core/formats/torch_mlir/syntax.h"
 #include "core/ir/narrow_float.h"
 #include "core/ir/packed_bits.h"
-#include "core/ir/text.h"
 
 #include <absl/strings/escaping.h>
 

@@ -107,7 +107,7 @@ private:
 
     void open(std::vector<Dump>& list, std::size_t begin) {
         list.push_back(
-            {Format::TorchMlir, std::min(std::exchange(preamble_, npos), begin), 0, std::exchange(title_, {})});
+            {formatNamed("torch-mlir"), std::min(std::exchange(preamble_, npos), begin), 0, std::exchange(title_, {})});
         open_ = &list.back();
         depth_ = 0;
     }

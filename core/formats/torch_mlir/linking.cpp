@@ -1,6 +1,6 @@
+#include "core/base/limits.h"
 #include "core/formats/torch_mlir/parser.h"
 #include "core/formats/torch_mlir/residue.h"
-#include "core/ir/limits.h"
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
 

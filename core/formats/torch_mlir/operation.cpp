@@ -1,6 +1,6 @@
+#include "core/base/text.h"
 #include "core/formats/torch_mlir/parser.h"
 #include "core/formats/torch_mlir/residue.h"
-#include "core/ir/text.h"
 
 #include <algorithm>
 

@@ -9,4 +9,8 @@ namespace graphloupe {
 TextFormat torchMlirFormat();
 PrintedModel printTorchMlir(const Model& model);
 
+inline FileFormat torchMlirFileFormat() {
+    return printedFormat<printTorchMlir>({"torch-mlir", "torch-MLIR", ".mlir"}, torchMlirFormat());
+}
+
 } // namespace graphloupe

@@ -1,6 +1,6 @@
+#include "core/base/limits.h"
+#include "core/base/text.h"
 #include "core/formats/torch_mlir/syntax.h"
-#include "core/ir/limits.h"
-#include "core/ir/text.h"
 
 #include <fmt/ranges.h>
 

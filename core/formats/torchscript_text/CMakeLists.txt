@@ -1,4 +1,4 @@
-target_sources(graphloupe_core PRIVATE
+target_sources(graphloupe_formats PRIVATE
   dumps.cpp
   literals.cpp
   onnx_nodes.cpp

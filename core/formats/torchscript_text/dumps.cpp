@@ -103,7 +103,7 @@ std::vector<Dump> findFragment(std::string_view text) {
         const std::string_view line = firstWords(text.substr(0, lineEnd(text, begin)), begin);
         const auto has = [&](std::string_view part) { return line.find(part) != npos; };
         if (atDefinition(line) && (has("= aten::") || has("= prim::") || has("= onnx::"))) {
-            return {{Format::TorchScriptText, begin, endOfGraph(text, begin)}};
+            return {{formatNamed("torchscript-text"), begin, endOfGraph(text, begin)}};
         }
     }
     return {};
@@ -120,7 +120,7 @@ std::vector<Dump> findDumps(std::string_view text) {
         if (isTrailer && !dumps.empty() && !trimmed(between).ends_with(':')) {
             dumps.back().end = end;
         } else {
-            dumps.push_back({Format::TorchScriptText, begin, end, titleBefore(between)});
+            dumps.push_back({formatNamed("torchscript-text"), begin, end, titleBefore(between)});
         }
     }
     return dumps.empty() ? findFragment(text) : dumps;

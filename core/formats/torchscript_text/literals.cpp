@@ -1,6 +1,6 @@
+#include "core/base/text.h"
 #include "core/formats/torchscript_text/syntax.h"
 #include "core/ir/elements.h"
-#include "core/ir/text.h"
 
 #include <fmt/ranges.h>
 

@@ -1,7 +1,7 @@
+#include "core/base/limits.h"
+#include "core/base/text.h"
 #include "core/formats/ssa/value_scopes.h"
 #include "core/formats/torchscript_text/syntax.h"
-#include "core/ir/limits.h"
-#include "core/ir/text.h"
 
 namespace graphloupe::torchscript {
 namespace {

@@ -10,4 +10,8 @@ TextFormat torchScriptTextFormat();
 /// In today's syntax.
 PrintedModel printTorchScript(const Model& model);
 
+inline FileFormat torchScriptTextFileFormat() {
+    return printedFormat<printTorchScript>({"torchscript-text", "TorchScript IR", ".txt"}, torchScriptTextFormat());
+}
+
 } // namespace graphloupe

@@ -1,5 +1,5 @@
+#include "core/base/text.h"
 #include "core/formats/torchscript_text/syntax.h"
-#include "core/ir/text.h"
 
 #include <fmt/ranges.h>
 

@@ -1,7 +1,7 @@
+#include "core/base/text.h"
 #include "core/formats/torchscript_text/syntax.h"
 #include "core/formats/torchscript_text/torchscript_text.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 
 #include <fmt/ranges.h>
 

@@ -331,3 +331,16 @@ def test_metadata_is_set_and_removed(edit):
 def test_a_refused_edit_is_named_and_nothing_is_written(edit, bad, reason):
     message = edit(CHAIN, {"op": "add-output", "value": "a"}, bad, status=2)
     assert "edit 2" in message and reason in message
+
+
+def test_opset_conversion_keeps_uncalled_functions_and_what_is_said_of_inputs(graphloupe, tmp_path):
+    model = onnx.parser.parse_model(HEADER + BRANCHES)
+    model.graph.input[0].doc_string = "in metres"
+    model.graph.input[0].type.denotation = "TENSOR"
+    onnx.save(model, tmp_path / "m.onnx")
+    script = json.dumps({"version": 1, "edits": [{"op": "convert-opset", "to": 20}]})
+    graphloupe("edit", tmp_path / "m.onnx", "--script", "-", "-o", tmp_path / "m.onnx", stdin=script)
+    converted = onnx.load(tmp_path / "m.onnx")
+    onnx.checker.check_model(converted, full_check=True)
+    assert [function.name for function in converted.functions] == ["Unused"]
+    assert converted.graph.input[0] == model.graph.input[0]

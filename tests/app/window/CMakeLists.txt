@@ -10,6 +10,7 @@ target_sources(window_tests PRIVATE
   model_commands_test.cpp
   names_test.cpp
   safe_saving_test.cpp
+  stored_files_test.cpp
   walk_test.cpp
 )
 # As the reference for what a saved file computes. The file alone, so that the compile flags stay as they are.

@@ -22,7 +22,7 @@ std::filesystem::path oddModel(const test::TemporaryFolder& folder) {
             ["<b>x R&D"] "a\"->b" = Add("<b>x</b>", "R&D")
             ["<b>x</b> R&D"] "=1+1" = "<b>x</b>"."<b>x</b>" <"<b>x</b>" = "<b>x</b>"> ("a\"->b")
         })"),
-              path, Format::Onnx);
+              path, formatNamed("onnx"));
     return path;
 }
 

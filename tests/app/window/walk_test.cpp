@@ -96,7 +96,7 @@ std::string layersFile(const test::TemporaryFolder& folder) {
     }
     const std::string text = fmt::format("{} layers (float[1, 3, 4, 32] x0) => (float[1, 3, 4, 32] x{}) <{}> {{ {} }}",
                                          onnxHeader, layers, weights, nodes);
-    saveModel(readModelFromMemory(text), folder / "layers.onnx", Format::Onnx);
+    saveModel(readModelFromMemory(text), folder / "layers.onnx", formatNamed("onnx"));
     return test::readFile(folder / "layers.onnx");
 }
 

@@ -1,5 +1,6 @@
 #include "core/analysis/schema.h"
-#include "core/analysis/symbolic.h"
+#include "core/dialects/onnx/schemas.h"
+#include "core/dialects/onnx/symbolic.h"
 
 #include <catch2/catch_test_macros.hpp>
 

@@ -1,7 +1,7 @@
 #include "core/analysis/tensor_query.h"
+#include "core/base/source_file.h"
 #include "core/ir/elements.h"
 #include "core/ir/wire.h"
-#include "core/platform/source_file.h"
 #include "tests/support/files.h"
 
 #include <catch2/catch_test_macros.hpp>

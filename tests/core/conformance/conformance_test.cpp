@@ -1,7 +1,7 @@
+#include "core/catalog/worker/worker_catalog.h"
 #include "core/formats/read.h"
 #include "core/formats/tensor_files/tensor_files.h"
 #include "core/ir/elements.h"
-#include "core/run/runtime/providers.h"
 #include "core/run/session.h"
 #include "tests/support/files.h"
 

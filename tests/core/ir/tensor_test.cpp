@@ -1,7 +1,7 @@
+#include "core/base/source_file.h"
+#include "core/base/text.h"
 #include "core/ir/elements.h"
 #include "core/ir/narrow_float.h"
-#include "core/ir/text.h"
-#include "core/platform/source_file.h"
 #include "tests/support/files.h"
 
 #include <catch2/catch_test_macros.hpp>

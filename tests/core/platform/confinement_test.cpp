@@ -1,5 +1,5 @@
-#include "core/platform/confinement.h"
-#include "core/platform/source_file.h"
+#include "core/base/confinement.h"
+#include "core/base/source_file.h"
 #include "tests/support/files.h"
 
 #include <catch2/catch_test_macros.hpp>

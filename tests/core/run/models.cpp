@@ -1,9 +1,9 @@
 #include "tests/core/run/models.h"
 
+#include "core/base/error.h"
+#include "core/catalog/worker/worker_catalog.h"
 #include "core/formats/onnx/proto.h"
 #include "core/ir/elements.h"
-#include "core/ir/error.h"
-#include "core/run/runtime/providers.h"
 
 #include <onnx/defs/parser.h>
 

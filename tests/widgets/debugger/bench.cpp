@@ -1,8 +1,8 @@
 #include "tests/widgets/debugger/bench.h"
 
+#include "core/base/text.h"
 #include "core/formats/read.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 #include "widgets/controls/elided_label.h"
 #include "widgets/debugger/value_dialog.h"
 #include "widgets/tensor_view/tensor_view.h"

@@ -1,4 +1,4 @@
-target_sources(graphloupe_core PRIVATE
+target_sources(graphloupe_formats PRIVATE
   differences.cpp
   field_parser.cpp
   find_dumps.cpp

@@ -1,5 +1,5 @@
+#include "core/base/text.h"
 #include "core/formats/onnx/text/parsers.h"
-#include "core/ir/text.h"
 
 #include <absl/strings/escaping.h>
 #include <nlohmann/json.hpp>

@@ -39,7 +39,7 @@ std::string_view takeTopField(Lexer& lexer) {
 /// From a first field to the last one that follows it closely. A few unreadable words do not end a model.
 std::optional<Dump> takeProtobufText(Lexer& lexer) {
     constexpr int mostStrayTokens = 64;
-    Dump dump{Format::OnnxProtobufText, lexer.position(), lexer.position()};
+    Dump dump{formatNamed("onnx-prototext"), lexer.position(), lexer.position()};
     std::set<std::string_view> seen;
     for (int strays = 0; strays < mostStrayTokens && !lexer.isDone();) {
         const std::string_view name = takeTopField(lexer);
@@ -154,7 +154,7 @@ std::vector<Dump> findJsonDumps(std::string_view text) {
         if (atJsonModel(lexer)) {
             lexer.skipToken();
             if (isOnnx(lexer.since(start))) {
-                dumps.push_back({Format::OnnxJson, start, lexer.position()});
+                dumps.push_back({formatNamed("onnx-json"), start, lexer.position()});
             }
         }
         start = text.find('{', std::max(lexer.position(), start + 1));
@@ -176,7 +176,7 @@ std::vector<Dump> findSyntaxDumps(std::string_view text) {
         do {
             skipPastBody(lexer);
         } while (atFunction(lexer));
-        dumps.push_back({Format::OnnxSyntax, start, lexer.position()});
+        dumps.push_back({formatNamed("onnx-syntax"), start, lexer.position()});
     }
     return dumps;
 }

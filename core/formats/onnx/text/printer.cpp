@@ -1,6 +1,6 @@
 #include "core/formats/onnx/text/printer.h"
 
-#include "core/ir/error.h"
+#include "core/base/error.h"
 
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <google/protobuf/json/json.h>
@@ -60,9 +60,9 @@ void printJson(const onnx::ModelProto& proto, const ByteSink& sink) {
 } // namespace
 
 void printModel(const onnx::ModelProto& proto, Format format, const ByteSink& sink) {
-    (format == Format::OnnxSyntax ? printSyntax
-     : format == Format::OnnxJson ? printJson
-                                  : printProtobufText)(proto, sink);
+    (format == formatNamed("onnx-syntax") ? printSyntax
+     : format == formatNamed("onnx-json") ? printJson
+                                          : printProtobufText)(proto, sink);
 }
 
 } // namespace graphloupe::onnx_format

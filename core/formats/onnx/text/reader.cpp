@@ -1,5 +1,6 @@
 #include "core/formats/onnx/text/reader.h"
 
+#include "core/base/text_file.h"
 #include "core/formats/limit_checks.h"
 #include "core/formats/onnx/text/parsers.h"
 
@@ -38,10 +39,10 @@ void read(Model& model, const Dump& dump, Progress& progress) {
     auto& proto = *google::protobuf::Arena::Create<onnx::ModelProto>(&arena);
     ParseNotes notes(*model.sourceText, model.diagnostics, progress);
     const Lexer lexer(*model.sourceText, dump.begin, dump.end);
-    if (dump.format == Format::OnnxSyntax) {
+    if (dump.format == formatNamed("onnx-syntax")) {
         parseSyntax(lexer, proto, notes);
     } else {
-        parseFields(lexer, dump.format == Format::OnnxJson, proto, notes);
+        parseFields(lexer, dump.format == formatNamed("onnx-json"), proto, notes);
     }
     if (notes.isPartial) {
         assumeVersions(proto, model.diagnostics);
@@ -83,7 +84,7 @@ void ParseNotes::noteCutOff(const Lexer& lexer) {
     isPartial = true;
 }
 
-std::optional<Model> readVerbatimText(const ByteSource& source, Progress& progress) {
+std::optional<Model> readVerbatimText(const ByteSource& source, Format format, Progress& progress) {
     const Bytes start = source.read(0, 4096);
     Lexer lexer(start.view());
     const bool isSyntax = atSyntaxHeader(lexer);
@@ -91,15 +92,20 @@ std::optional<Model> readVerbatimText(const ByteSource& source, Progress& progre
         start.view().find('\r') != std::string::npos) {
         return std::nullopt;
     }
-    requireTextSize(source.size());
     Model model;
-    model.format = isSyntax ? Format::OnnxSyntax : lexer.peek() == ':' ? Format::OnnxProtobufText : Format::OnnxJson;
+    model.format = isSyntax              ? formatNamed("onnx-syntax")
+                   : lexer.peek() == ':' ? formatNamed("onnx-prototext")
+                                         : formatNamed("onnx-json");
+    if (model.format != format) {
+        return std::nullopt;
+    }
+    requireTextSize(source.size());
     model.path = source.path();
     model.dumps = {"Dump 1"};
     const auto& text = model.sourceText = std::make_shared<const std::string>(source.read(0, source.size()).view());
-    const std::vector<Dump> dumps = (isSyntax                           ? findSyntaxDumps
-                                     : model.format == Format::OnnxJson ? findJsonDumps
-                                                                        : findProtobufTextDumps)(*text);
+    const std::vector<Dump> dumps = (isSyntax                                   ? findSyntaxDumps
+                                     : model.format == formatNamed("onnx-json") ? findJsonDumps
+                                                                                : findProtobufTextDumps)(*text);
     if (dumps.size() != 1 || !Lexer(*text, 0, dumps[0].begin).isDone() || !Lexer(*text, dumps[0].end).isDone()) {
         return std::nullopt;
     }

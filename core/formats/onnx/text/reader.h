@@ -10,6 +10,6 @@ TextFormat textFormat();
 
 /// Reads a file that is one faultless model and nothing else without cleaning it as a paste, which might alter a
 /// string of the textual syntax: those have raw line breaks and bytes. Nothing for any other file.
-std::optional<Model> readVerbatimText(const ByteSource& source, Progress& progress);
+std::optional<Model> readVerbatimText(const ByteSource& source, Format format, Progress& progress);
 
 } // namespace graphloupe::onnx_format

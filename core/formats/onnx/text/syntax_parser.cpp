@@ -1,6 +1,6 @@
+#include "core/base/text.h"
 #include "core/formats/onnx/text/parsers.h"
 #include "core/formats/onnx/text/syntax_values.h"
-#include "core/ir/text.h"
 
 #include <onnx/defs/parser.h>
 

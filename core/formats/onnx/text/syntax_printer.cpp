@@ -1,7 +1,7 @@
+#include "core/base/text.h"
 #include "core/formats/onnx/attribute_codec.h"
 #include "core/formats/onnx/text/printer.h"
 #include "core/formats/onnx/text/syntax_values.h"
-#include "core/ir/text.h"
 
 #include <onnx/defs/parser.h>
 

@@ -122,14 +122,14 @@ std::size_t unreadCount(const Model& model) {
 
 void checkSaves(const Model& model) {
     const test::TemporaryFolder folder;
-    for (const Format format : {Format::MindSporeIr, Format::MindIr}) {
+    for (const Format format : {formatNamed("mindspore-ir"), formatNamed("mindir")}) {
         CAPTURE(formatInfo(format).name);
         saveModel(model, folder / "saved", format);
         const Model saved = readModel(folder / "saved");
         CHECK(unreadCount(saved) == 0);
         CHECK(onlyIn(statements(model), statements(saved)) == onlyIn(statements(saved), statements(model)));
         CHECK(saved[saved.entry].name == model[model.entry].name);
-        CHECK((format == Format::MindIr || bool(saved.focus) == bool(model.focus)));
+        CHECK((format == formatNamed("mindir") || bool(saved.focus) == bool(model.focus)));
     }
 }
 
@@ -137,7 +137,7 @@ void checkSaves(const Model& model) {
 
 TEST_CASE("a .dat dump gives graphs, weights, calls and the failing node", "[mindspore]") {
     const Model model = readModelFromMemory(datDump);
-    CHECK(model.format == Format::MindSporeDat);
+    CHECK(model.format == formatNamed("mindspore-dat"));
     CHECK(nodeCount(model) == 3);
     CHECK(model[model.entry].inputs.size() == 1);
     CHECK(valueNamed(model, "para2").constant->tensor().isMissing());
@@ -253,10 +253,10 @@ TEST_CASE("a dump is the same graph after a save, edits included", "[mindspore]"
     model.edit(added).setAttribute("rate", Datum::ofFloat(0.1));
     model.addOutput(model.entry, model.addResult(added, "scaled"));
     checkSaves(model);
-    CHECK(lossesOnSave(model, Format::MindSporeIr).empty());
+    CHECK(lossesOnSave(model, formatNamed("mindspore-ir")).empty());
 
     model.edit(added).setAttribute("note", Datum::ofString("two\nlines"));
-    CHECK_THAT(lossesOnSave(model, Format::MindSporeIr).at(0), ContainsSubstring("a) b"));
+    CHECK_THAT(lossesOnSave(model, formatNamed("mindspore-ir")).at(0), ContainsSubstring("a) b"));
 }
 
 TEST_CASE("every public MindSpore file is the same graph after a save", "[mindspore]") {

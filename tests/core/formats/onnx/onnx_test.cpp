@@ -1,12 +1,12 @@
 #include "core/analysis/check.h"
+#include "core/base/error.h"
+#include "core/base/source_file.h"
 #include "core/formats/onnx/proto.h"
 #include "core/formats/read.h"
 #include "core/formats/save.h"
 #include "core/ir/elements.h"
-#include "core/ir/error.h"
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
-#include "core/platform/source_file.h"
 #include "tests/support/files.h"
 
 #include <catch2/catch_test_macros.hpp>
@@ -58,18 +58,19 @@ std::uint32_t lineAt(const std::string& text, std::size_t offset) {
 
 TEST_CASE("Large weights stay in the file until they are read", "[onnx]") {
     const test::TemporaryFolder folder;
-    saveModel(withWeight(filledTensor(DType::Float32, {5000}, 3)), folder / "m.onnx", Format::Onnx);
+    saveModel(withWeight(filledTensor(DType::Float32, {5000}, 3)), folder / "m.onnx", formatNamed("onnx"));
     const Model model = readModel(folder / "m.onnx");
     REQUIRE(std::holds_alternative<FileData>(weightOf(model).storage));
 
     SECTION("and outlive a save over that file") {
-        saveModel(withWeight(filledTensor(DType::Float32, {9}, 1)), folder / "m.onnx", Format::Onnx);
-        saveModel(model, folder / "m.onnx", Format::Onnx);
+        saveModel(withWeight(filledTensor(DType::Float32, {9}, 1)), folder / "m.onnx", formatNamed("onnx"));
+        saveModel(model, folder / "m.onnx", formatNamed("onnx"));
         CHECK(toDoubles(weightOf(readModel(folder / "m.onnx"))) == std::vector<double>(5000, 3));
     }
     SECTION("and never reach a save once the file has been written into") {
         std::filesystem::resize_file(folder / "m.onnx", 100);
-        CHECK_THROWS_WITH(saveModel(model, folder / "copy.onnx", Format::Onnx), ContainsSubstring("has changed"));
+        CHECK_THROWS_WITH(saveModel(model, folder / "copy.onnx", formatNamed("onnx")),
+                          ContainsSubstring("has changed"));
         CHECK_FALSE(std::filesystem::exists(folder / "copy.onnx"));
     }
 }
@@ -79,7 +80,7 @@ TEST_CASE("Over 2 GiB of weights go into a data file", "[onnx]") {
     constexpr std::int64_t size = (std::int64_t(1) << 31) + 8;
     std::filesystem::resize_file(folder.write("source", "first"), size);
     const FileData stored{SourceFile::open(folder / "source"), 0, size};
-    saveModel(withWeight({DType::UInt8, {size}, stored}), folder / "m.onnx", Format::Onnx);
+    saveModel(withWeight({DType::UInt8, {size}, stored}), folder / "m.onnx", formatNamed("onnx"));
 
     onnx::ModelProto saved;
     REQUIRE(saved.ParseFromString(test::readFile(folder / "m.onnx")));
@@ -96,7 +97,7 @@ TEST_CASE("Weights that were held back return to a transformed message", "[onnx]
 }
 
 TEST_CASE("What holds no model is refused with the cause", "[onnx]") {
-    const std::string whole = branchingAs(Format::Onnx);
+    const std::string whole = branchingAs(formatNamed("onnx"));
     const auto [bytes, cause] = GENERATE_COPY(table<std::string, std::string>({
         {"", "empty"},
         {whole.substr(0, whole.size() / 2), "truncated"},
@@ -129,7 +130,7 @@ TEST_CASE("Scope and origin come from PyTorch's metadata", "[onnx]") {
 }
 
 TEST_CASE("ONNX as text", "[onnx]") {
-    const Format format = GENERATE(Format::OnnxProtobufText, Format::OnnxJson, Format::OnnxSyntax);
+    const Format format = GENERATE(formatNamed("onnx-prototext"), formatNamed("onnx-json"), formatNamed("onnx-syntax"));
     std::string text = branchingAs(format);
     CAPTURE(text);
 
@@ -144,8 +145,8 @@ TEST_CASE("ONNX as text", "[onnx]") {
     }
     SECTION("needs no line breaks") {
         std::ranges::replace(text, '\n', ' ');
-        CHECK(savedAs(readModelFromMemory(text), Format::Onnx) ==
-              savedAs(readModelFromMemory(branchingAs(format)), Format::Onnx));
+        CHECK(savedAs(readModelFromMemory(text), formatNamed("onnx")) ==
+              savedAs(readModelFromMemory(branchingAs(format)), formatNamed("onnx")));
     }
     SECTION("may be one of several dumps") {
         const Model second = readModelFromMemory(text + "\nafter the pass:\n" + text, {.dumpIndex = 1});
@@ -182,8 +183,8 @@ TEST_CASE("Protobuf text survives a brace too few or too many", "[onnx]") {
 }
 
 TEST_CASE("Damaged files open or are refused, and can then be checked", "[onnx]") {
-    const std::string original =
-        branchingAs(GENERATE(Format::Onnx, Format::OnnxProtobufText, Format::OnnxJson, Format::OnnxSyntax));
+    const std::string original = branchingAs(GENERATE(formatNamed("onnx"), formatNamed("onnx-prototext"),
+                                                      formatNamed("onnx-json"), formatNamed("onnx-syntax")));
     std::mt19937 random(1);
     int opened = 0;
     for (int round = 0; round < 1000; ++round) {

@@ -1,6 +1,6 @@
+#include "core/base/text.h"
 #include "core/formats/read.h"
 #include "core/formats/save.h"
-#include "core/ir/text.h"
 #include "core/ir/traversal.h"
 #include "tests/core/formats/paste/reading.h"
 #include "tests/support/files.h"

@@ -1,6 +1,6 @@
+#include "core/base/error.h"
 #include "core/formats/paste/cleaning.h"
 #include "core/formats/save.h"
-#include "core/ir/error.h"
 #include "core/ir/traversal.h"
 #include "tests/core/formats/paste/reading.h"
 
@@ -124,7 +124,7 @@ TEST_CASE("a log lists its dumps by pass name, whatever their formats", "[text][
                              "// -----// IR Dump After CSE (cse) //----- //\n" + mlir + "\ndone }\n" + torchScript)
                                 .toStdString();
     CHECK(readDump(log).dumps == std::vector<std::string>{"Before fusion", "After CSE (cse)", "Dump 3"});
-    CHECK(readDump(log, 1).format == Format::TorchMlir);
+    CHECK(readDump(log, 1).format == formatNamed("torch-mlir"));
     CHECK(nodeNamed(readDump(log, 2), "one").span.line == 35);
     CHECK_THROWS_WITH(readDump(log, 3), Catch::Matchers::ContainsSubstring("no dump 4"));
 }

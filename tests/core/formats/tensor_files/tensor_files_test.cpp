@@ -1,6 +1,6 @@
+#include "core/base/error.h"
 #include "core/formats/tensor_files/tensor_files.h"
 #include "core/ir/elements.h"
-#include "core/ir/error.h"
 #include "tests/support/files.h"
 
 #include <catch2/catch_test_macros.hpp>

@@ -14,7 +14,7 @@ import pytest
 import torch
 from core.lower.torch.torch_rule_cases import CASES, INPUTS, PROGRAMS
 
-RULES = Path(__file__).resolve().parents[4] / "core/lower/torch"
+RULES = Path(__file__).resolve().parents[4] / "core/dialects/aten/rules"
 SCALAR_TYPES = {torch.float32: "Float", torch.int64: "Long", torch.bool: "Bool"}
 
 

@@ -1,5 +1,5 @@
-#include "core/analysis/torch_names.h"
-#include "core/analysis/torch_schemas.h"
+#include "core/dialects/aten/schemas/torch_names.h"
+#include "core/dialects/aten/schemas/torch_schemas.h"
 #include "core/formats/read.h"
 #include "core/ir/lookup.h"
 

@@ -1,0 +1,3 @@
+target_sources(graphloupe_app PRIVATE
+  program.cpp
+)

@@ -1,0 +1,4 @@
+add_executable(graphloupe-worker main.cpp)
+graphloupe_product_target(graphloupe-worker)
+target_link_libraries(graphloupe-worker PRIVATE graphloupe_server)
+add_dependencies(graphloupe graphloupe-worker graphloupe_torch)

@@ -1,0 +1,5 @@
+#include "app/worker/server.h"
+
+int main(int argc, char** argv) {
+    return graphloupe::runWorker(argc, argv);
+}

@@ -1,0 +1,10 @@
+# A script: fails where a source in FOLDER includes a header of ours from outside the layers in VISIBLE.
+string(REPLACE "," "|" layers "${VISIBLE}")
+file(GLOB_RECURSE sources ${FOLDER}/*.cpp ${FOLDER}/*.h)
+foreach(source IN LISTS sources)
+  file(STRINGS ${source} includes REGEX "^#include \"(core|widgets|app|tests)/")
+  list(FILTER includes EXCLUDE REGEX "\"core/(${layers})/")
+  if(includes)
+    message(SEND_ERROR "${source} may not reach that layer: ${includes}")
+  endif()
+endforeach()

@@ -1,0 +1,1 @@
+graphloupe_add_folders()

@@ -1,0 +1,19 @@
+target_sources(graphloupe_base PRIVATE
+  atomic_file.cpp
+  child_process.cpp
+  confinement.cpp
+  csv.cpp
+  display.cpp
+  installation.cpp
+  interruptions.cpp
+  memory.cpp
+  open_files.cpp
+  parent_pipes.cpp
+  shared_library.cpp
+  source_file.cpp
+  text.cpp
+  text_file.cpp
+  text_locale.cpp
+  worker_process.cpp
+  worker_service.cpp
+)

@@ -1,0 +1,110 @@
+#include "core/base/memory.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <fstream>
+#include <system_error>
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+namespace graphloupe {
+namespace {
+
+constexpr std::size_t pageBytes = 4096;
+constexpr std::size_t hugePageBytes = 2 << 20;
+
+int createAnonymousFile() {
+#ifdef __linux__
+    const int descriptor = ::memfd_create("graphloupe", MFD_CLOEXEC);
+#else
+    const std::string name = fmt::format("/graphloupe-{}", ::getpid());
+    const int descriptor = ::shm_open(name.c_str(), O_RDWR | O_CREAT | O_EXCL, 0600);
+    ::shm_unlink(name.c_str());
+#endif
+    if (descriptor < 0 || ::ftruncate(descriptor, pageBytes) != 0) {
+        fail("cannot create shared memory: {}", std::generic_category().message(errno));
+    }
+    return descriptor;
+}
+
+/// The number after `key` in a file of such pairs; with no key, the number that the file begins with.
+std::optional<std::uint64_t> numberIn(const char* path, std::string_view key = {}) {
+    std::ifstream file(path);
+    for (std::string word; !key.empty() && word != key && file >> word;) {
+    }
+    std::uint64_t number = 0;
+    return file >> number ? std::optional(number) : std::nullopt;
+}
+
+std::uint64_t containerLimit() {
+    return numberIn("/sys/fs/cgroup/memory.max").value_or(UINT64_MAX);
+}
+
+} // namespace
+
+std::uint64_t installedMemory() {
+    return std::min<std::uint64_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE), containerLimit());
+}
+
+std::uint64_t availableMemory() {
+    const auto kibibytes = numberIn("/proc/meminfo", "MemAvailable:");
+    return std::min(kibibytes ? *kibibytes * 1024 : UINT64_MAX, installedMemory());
+}
+
+void* allocateTensorMemory(std::size_t bytes) {
+    constexpr std::size_t worthAsking = 256 << 20;
+    void* memory = nullptr;
+    if ((bytes >= worthAsking && bytes > availableMemory()) || ::posix_memalign(&memory, 64, bytes) != 0) {
+        fail("there is not enough memory: it needs {}, and {} is free", byteCountText(bytes),
+             byteCountText(availableMemory()));
+    }
+#ifdef MADV_HUGEPAGE
+    if (bytes >= hugePageBytes) {
+        const std::size_t lead = reinterpret_cast<std::uintptr_t>(memory) % pageBytes;
+        ::madvise(static_cast<std::byte*>(memory) - lead, bytes + lead, MADV_HUGEPAGE);
+    }
+#endif
+    return memory;
+}
+
+void tuneProcessForKernels() {
+#ifdef __GLIBC__
+    // Faulting fresh pages in costs as much as most kernels do.
+    ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    ::mallopt(M_TRIM_THRESHOLD, 1 << 30);
+#endif
+#ifdef __linux__
+    std::ofstream("/proc/self/oom_score_adj") << 1000;
+#endif
+    const rlimit none{};
+    ::setrlimit(RLIMIT_CORE, &none);
+}
+
+SharedPage::SharedPage() : SharedPage(createAnonymousFile()) {}
+
+SharedPage::SharedPage(int descriptor)
+    : descriptor_(descriptor), data_(::mmap(nullptr, pageBytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0)) {
+    if (data_ == MAP_FAILED) {
+        fail("cannot map shared memory: {}", std::generic_category().message(errno));
+    }
+}
+
+SharedPage::~SharedPage() {
+    ::munmap(data_, pageBytes);
+    ::close(descriptor_);
+}
+
+void SharedPage::bequeath() const {
+    ::fcntl(descriptor_, F_SETFD, 0);
+}
+
+} // namespace graphloupe

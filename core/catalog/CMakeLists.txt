@@ -1,0 +1,5 @@
+target_sources(graphloupe_catalog PRIVATE
+  catalog.cpp
+)
+
+graphloupe_add_folders()

@@ -1,0 +1,3 @@
+target_sources(graphloupe_runtime PRIVATE
+  worker_catalog.cpp
+)

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/run/kernel.h"
+
+/// The part of the list that links a runtime, and so belongs to the worker alone.
+namespace graphloupe {
+
+std::unique_ptr<Provider> makeProvider(const Dialect& dialect, Host& host);
+/// The answer to askWorker.
+std::string serveRequest(std::string_view service, std::string_view request);
+
+} // namespace graphloupe

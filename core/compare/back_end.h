@@ -1,0 +1,67 @@
+#pragma once
+
+#include "core/compare/value_pairs.h"
+#include "core/run/inputs.h"
+#include "core/run/kernel.h"
+
+namespace graphloupe {
+
+struct RunOutcome {
+    bool finished = true;
+    /// Where and why it failed.
+    NodeId node;
+    std::string message;
+    std::uint64_t computedValues = 0;
+    std::uint64_t unpairedValues = 0;
+    std::vector<std::string> madeUpWeights;
+
+    static auto fields(auto& self) {
+        return std::tie(self.finished, self.node, self.message, self.computedValues, self.unpairedValues,
+                        self.madeUpWeights);
+    }
+};
+
+/// What a node reads in place of one of its operands, if anything.
+using StandIns = std::function<std::optional<Datum>(ValueId operand, const Datum& own)>;
+
+struct BackEndCall {
+    Snapshot model;
+    /// In a comparison, with a value for every input that has no default.
+    const RunSetup& setup;
+    ProviderFactory providers;
+    /// A node of the entry graph that is known to kill the worker.
+    NodeId stopBefore;
+    /// For the entry graph's nodes. Null, unless the back end `canIsolate`.
+    StandIns standIns;
+};
+
+struct BackEndRun {
+    /// Its `fetch` keeps alive all that it needs.
+    RunValuesOf values;
+    RunOutcome outcome;
+};
+
+/// A way from a model and a setup to values. core/catalog registers each; `--backend-a`, `--backend-b` and the window's
+/// menu follow from that.
+struct BackEnd {
+    std::string_view name;
+    std::string_view title;
+    /// Whether it can feed single nodes with another run's values.
+    bool canIsolate = false;
+    /// Null for one that takes every model.
+    bool (*takes)(const Model&) = nullptr;
+    /// Called in the worker. A model that does not run is an outcome, and no Error.
+    std::function<BackEndRun(const BackEndCall&)> run;
+
+    bool appliesTo(const Model& model) const { return !takes || takes(model); }
+};
+
+/// The first is the default.
+std::span<const BackEnd> allBackEnds();
+/// The default for an empty name. An unknown name, or a back end that does not take the model, is an Error.
+const BackEnd& backEndFor(const Model& model, std::string_view name);
+
+/// For a back end that gives nothing but the entry graph's outputs.
+BackEndRun runWithOutputs(const Snapshot& model, std::vector<Datum> outputs);
+
+} // namespace graphloupe

@@ -1,0 +1,145 @@
+#include "core/dialects/aten/dialect.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/dialects/aten/effects.h"
+#include "core/dialects/aten/rules/frontend.h"
+#include "core/dialects/aten/schemas/torch_names.h"
+#include "core/dialects/aten/schemas/torch_schemas.h"
+#include "core/dialects/aten/torch_module.h"
+#include "core/dialects/common/vocabulary.h"
+#include "core/dialects/onnx/schemas.h"
+#include "core/ir/lookup.h"
+
+#include <fmt/ranges.h>
+
+#include <ranges>
+
+namespace graphloupe {
+namespace {
+
+std::string mlirConstantOperator(const Datum& data) {
+    switch (data.kind()) {
+    case Datum::Kind::None: return "torch.constant.none";
+    case Datum::Kind::Bool: return "torch.constant.bool";
+    case Datum::Kind::Int: return "torch.constant.int";
+    case Datum::Kind::Float: return "torch.constant.float";
+    case Datum::Kind::String: return "torch.constant.str";
+    case Datum::Kind::Tensor: return "torch.vtensor.literal";
+    case Datum::Kind::List: return "torch.prim.ListConstruct";
+    case Datum::Kind::Tuple: return "torch.prim.TupleConstruct";
+    default: fail("torch-MLIR has no constant for {}", datumText(data, 40));
+    }
+}
+
+bool isConstantOperator(std::string_view op) {
+    // The load of a global that nothing stores to carries its value.
+    const bool loadsGlobal =
+        op == "util.global.load" || op.starts_with("ml_program.global_load") || op == "torch.global_slot.get";
+    return op == "prim::Constant" || op == "Constant" || op == "onnx::Constant" || op == "torch.vtensor.literal" ||
+           op == "torch.tensor.literal" || op.starts_with("torch.constant.") || op == "onnx.Constant" ||
+           op == "arith.constant" || loadsGlobal;
+}
+
+class AtenDialect : public DialectOfCommonNames {
+public:
+    // Graphs that were printed on their way to ONNX have its operators and an opset.
+    explicit AtenDialect(std::string_view name)
+        : DialectOfCommonNames({.name = name,
+                                .operatorNoun = "PyTorch operator",
+                                .defaultDomain = "ai.onnx",
+                                .runtime = "libtorch",
+                                .callsBindAllResults = true,
+                                .writesInPlace = true}) {}
+
+    std::string_view bareName(std::string_view op) const override { return bareOperator(op); }
+    NodeEffects effectsOf(const Model& model, NodeId node) const override { return aten::effectsOf(model, node); }
+
+    const OperatorSchema* schemaOf(const Model& model, NodeId node) const override {
+        if (const std::optional<std::string_view> op = embeddedOnnxOperator(model[node].op)) {
+            const std::int64_t opset = opsetVersion(model, model[node].graph, "");
+            return findSchema(*op, "", opset > 0 ? opset : latestOpset(""));
+        }
+        return torchSchemaOf(model, node);
+    }
+
+    std::vector<const OperatorSchema*> availableOperators(const Model& model, GraphId graph) const override {
+        return model.opsets.empty() ? availableTorchOperators(spellsAsMlir(model))
+                                    : availableOnnxOperators(model, graph);
+    }
+
+    const Datum* constantIn(const Node& node) const override {
+        static const Datum none;
+        if (!isConstantOperator(node.op)) {
+            return nullptr;
+        }
+        const Datum* value = valueAttribute(node);
+        return !value && (node.op == "prim::Constant" || node.op == "torch.constant.none") ? &none : value;
+    }
+
+    bool buildsArgumentList(const Node& node) const override {
+        const std::string_view name = bareOperator(node.op);
+        return name == "ListConstruct" || name == "TupleConstruct";
+    }
+
+    bool isRoutineArgument(const Model& model, NodeId node, std::size_t slot) const override {
+        return isRoutineTorchArgument(model, node, slot);
+    }
+
+    /// Other namespaces may be those of extensions.
+    void resolveOperator(Model& model, NodeId node) const override {
+        const std::string& op = model[node].op;
+        const bool isMlir = spellsAsMlir(model);
+        if (op.starts_with(isMlir ? "aten::" : "torch.aten.")) {
+            fail("this format spells operators like {}, not '{}'", isMlir ? "torch.aten.relu" : "aten::relu",
+                 printable(op));
+        }
+        if (op.starts_with("aten::") && !torchSchemaOf(model, node)) {
+            fail("libtorch has no operator '{}'", printable(op));
+        }
+    }
+
+    std::size_t operandsTaken(const Model& model, NodeId node) const override {
+        return torchOperandsTaken(model, node);
+    }
+
+    std::optional<std::size_t> argumentSlot(const Model& model, NodeId node, std::string_view name) const override {
+        if (!torchName(model[node].op).op.starts_with("aten::")) {
+            return std::nullopt;
+        }
+        const std::optional<std::size_t> slot = torchArgumentSlot(model, node, name);
+        if (!slot) {
+            fail("{} has no argument '{}'; it takes {}", printable(model[node].op), printable(name),
+                 fmt::join(schemaOf(model, node)->inputs | std::views::transform(&PortSchema::name), ", "));
+        }
+        return slot;
+    }
+
+    std::optional<std::string> constantOperator(const Model& model, GraphId, const Datum& data) const override {
+        if (!formatInfo(model.format).needsConstantNodes) {
+            return std::nullopt;
+        }
+        return spellsAsMlir(model) ? mlirConstantOperator(data) : "prim::Constant";
+    }
+
+    std::unique_ptr<Provider> makeProvider(Host& host) const override { return makeTorchProvider(host); }
+
+    const lower::Frontend* frontend() const override {
+        static const lower::Frontend walk = aten::frontend();
+        return &walk;
+    }
+};
+
+} // namespace
+
+const Dialect& torchScriptDialect() {
+    static const AtenDialect dialect("TorchScript");
+    return dialect;
+}
+
+const Dialect& torchMlirDialect() {
+    static const AtenDialect dialect(mlirDialectName);
+    return dialect;
+}
+
+} // namespace graphloupe

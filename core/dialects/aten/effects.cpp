@@ -1,0 +1,85 @@
+#include "core/dialects/aten/effects.h"
+
+#include "core/dialects/aten/schemas/torch_names.h"
+#include "core/dialects/aten/schemas/torch_schemas.h"
+#include "core/dialects/onnx/schemas.h"
+#include "core/ir/lookup.h"
+
+#include <array>
+#include <numeric>
+
+namespace graphloupe::aten {
+namespace {
+
+/// Their results may share any operand's memory, though no schema says so.
+constexpr auto sharingAll = std::to_array<std::string_view>(
+    {"ListConstruct", "TupleConstruct", "DictConstruct", "ListUnpack", "TupleUnpack", "TupleIndex", "TupleSlice",
+     "ConstantChunk", "unchecked_cast", "derefine", "tensor_static_info_cast", "type_as", "dropout", "feature_dropout",
+     "values", "items"});
+/// They run code that the graph does not show.
+constexpr auto opaque =
+    std::to_array<std::string_view>({"CallMethod", "CallFunction", "PythonOp", "fork", "wait", "Enter", "Exit"});
+/// Their results are whatever the memory held, which no tag tells.
+constexpr auto uninitialised = std::to_array<std::string_view>(
+    {"empty", "empty_like", "empty_permuted", "empty_quantized", "empty_strided", "new_empty", "new_empty_strided",
+     "_empty_affine_quantized", "_empty_per_channel_affine_quantized"});
+constexpr auto normalisations = std::to_array<std::string_view>({"batch_norm", "native_batch_norm", "instance_norm"});
+
+bool isListed(std::span<const std::string_view> names, const Node& node) {
+    return std::ranges::count(names, bareOperator(node.op)) > 0;
+}
+
+/// In training the normalisations update their running statistics, which their schemas do not tell.
+bool updatesStatistics(const Model& model, const Node& node) {
+    constexpr std::size_t trainingSlot = 5;
+    if (!isListed(normalisations, node) || node.inputs.size() <= trainingSlot) {
+        return false;
+    }
+    const Datum* isTraining = constantOf(model, node.inputs[trainingSlot]);
+    return !isTraining || !isTraining->isNumber() || isTraining->asFloat() != 0;
+}
+
+/// For an operator that libtorch's registry lacks.
+TorchAliasing guessAliasing(const Node& node) {
+    const std::string_view name = bareOperator(node.op);
+    if (name == "SetAttr" || (name.ends_with('_') && !name.ends_with("__"))) {
+        return {{0}, {0}};
+    }
+    return name == "overwrite" ? TorchAliasing{{1}, {1}} : TorchAliasing{};
+}
+
+bool isOfKnownKind(const Model& model, const Node& node) {
+    const std::string name = torchName(node.op).op;
+    return name.starts_with("aten::") || name.starts_with("prim::") || embeddedOnnxOperator(node.op) ||
+           (node.outputs.size() == 1 && constantOf(model, node.outputs[0]));
+}
+
+bool isRandom(const Node& node) {
+    if (const std::optional<std::string_view> op = embeddedOnnxOperator(node.op)) {
+        return drawsRandom({.op = std::string(*op), .inputs = node.inputs});
+    }
+    return isSeededTorchOperator(node) || isListed(uninitialised, node);
+}
+
+} // namespace
+
+NodeEffects effectsOf(const Model& model, NodeId id) {
+    const Node& node = model[id];
+    const TorchAliasing* annotated = torchAliasingOf(model, id);
+    const TorchAliasing aliasing = annotated ? *annotated : guessAliasing(node);
+    NodeEffects effects{.isRandom = isRandom(node), .written = aliasing.written, .shared = aliasing.shared};
+    if (updatesStatistics(model, node)) {
+        effects.written = {3, 4};
+    }
+    if (isListed(sharingAll, node)) {
+        effects.shared.resize(node.inputs.size());
+        std::iota(effects.shared.begin(), effects.shared.end(), 0);
+    }
+    effects.hasSideEffects =
+        !isOfKnownKind(model, node) || node.outputs.empty() || isListed(opaque, node) || !effects.written.empty();
+    // Of an ATen operator from another release, nobody can tell whether it is random.
+    effects.isFoldable = annotated || !torchName(node.op).op.starts_with("aten::");
+    return effects;
+}
+
+} // namespace graphloupe::aten

@@ -1,0 +1,49 @@
+#include "core/dialects/aten/rules/operators.h"
+
+#include "core/base/text.h"
+#include "core/dialects/aten/rules/rule_support.h"
+#include "core/dialects/aten/schemas/torch_names.h"
+
+namespace graphloupe::aten {
+namespace {
+
+Operator::Sharing sharingOf(std::string_view name) {
+    using enum Operator::Sharing;
+    static constexpr std::pair<Operator::Sharing, std::string_view> groups[] = {
+        {Same, "contiguous detach alias cpu to type_as dropout prim::data prim::unchecked_cast torch.derefine "
+               "torch.tensor_static_info_cast"},
+        {Reshaped, "view reshape _unsafe_view view_as reshape_as flatten unflatten squeeze unsqueeze"},
+        {View, "slice select narrow transpose swapaxes t mT numpy_T permute expand expand_as broadcast_to split "
+               "split_with_sizes unsafe_split chunk unsafe_chunk unbind"},
+        {Item, "__getitem__ prim::TupleIndex prim::ListUnpack prim::TupleUnpack"},
+        {Container, "prim::ListConstruct prim::TupleConstruct"},
+    };
+    const auto* group = std::ranges::find_if(groups, [&](const auto& entry) { return isAmong(name, entry.second); });
+    return group == std::end(groups) ? None : group->first;
+}
+
+} // namespace
+
+Operator operatorOf(std::string_view printed) {
+    Operator op{torchName(printed).op};
+    if (op.name.starts_with("aten::")) {
+        op.name.erase(0, 6);
+    }
+    if (op.name.ends_with('_') && !op.name.ends_with("__")) {
+        op.name.pop_back();
+        op.target = 0;
+    } else if (isAmong(op.name, "__iand__ __ior__ __ixor__")) {
+        op.name.erase(2, 1);
+        op.target = 0;
+    } else if (isAmong(op.name, "append extend _set_item")) {
+        op.target = 0;
+    } else if (op.name == "torch.overwrite.tensor.contents") {
+        op.target = 1;
+    }
+    op.rule = ruleTable().find(op.name);
+    op.rule = op.rule ? op.rule : onnxRule(printed);
+    op.sharing = sharingOf(op.name);
+    return op;
+}
+
+} // namespace graphloupe::aten

@@ -1,0 +1,4 @@
+target_sources(graphloupe_dialects PRIVATE
+  operator_kinds.cpp
+  vocabulary.cpp
+)

@@ -1,0 +1,18 @@
+target_sources(graphloupe_dialects PRIVATE
+  declarations.cpp
+  dialect.cpp
+  folding.cpp
+  inference.cpp
+  library_inference.cpp
+  node_inference.cpp
+  node_view.cpp
+  onnx_checks.cpp
+  registry.cpp
+  result_types.cpp
+  schemas.cpp
+  shape_rules.cpp
+  symbolic.cpp
+  type_merging.cpp
+)
+
+graphloupe_add_folders()

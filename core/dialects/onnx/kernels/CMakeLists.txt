@@ -1,0 +1,16 @@
+target_sources(graphloupe_runtime PRIVATE
+  axis_slices.cpp
+  control_flow.cpp
+  fallbacks.cpp
+  operator_kernel.cpp
+  ort_session.cpp
+  ort_values.cpp
+  packed_weights.cpp
+  providers.cpp
+  scan.cpp
+  shape_shortcuts.cpp
+  structure_kernels.cpp
+  widening.cpp
+)
+
+graphloupe_add_folders()

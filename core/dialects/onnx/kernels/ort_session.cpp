@@ -1,0 +1,116 @@
+#include "core/dialects/onnx/kernels/ort_session.h"
+
+#include "core/base/error.h"
+#include "core/base/memory.h"
+#include "core/dialects/onnx/kernels/ort_values.h"
+
+#include <QRegularExpression>
+#include <QVarLengthArray>
+
+#include <onnx/onnx_pb.h>
+#include <onnxruntime/core/session/onnxruntime_cxx_api.h>
+
+namespace graphloupe {
+namespace {
+
+/// MLAS's quantised kernels for ARM read past the end of a buffer, and ONNX Runtime's own allocator leaves room for it.
+constexpr std::size_t overrunBytes = 64;
+
+/// In place of ONNX Runtime's arena, which would never give back what the memory budget drops.
+OrtAllocator* tensorAllocator() {
+    static OrtAllocator allocator{
+        .version = ORT_API_VERSION,
+        .Alloc = [](OrtAllocator*, std::size_t bytes) { return allocateTensorMemory(bytes + overrunBytes); },
+        .Free = [](OrtAllocator*, void* memory) { std::free(memory); },
+        .Info = [](const OrtAllocator*) -> const OrtMemoryInfo* {
+            static const OrtMemoryInfo* info =
+                Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeDefault).release();
+            return info;
+        }};
+    return &allocator;
+}
+
+Ort::Env& environment(int threads) {
+    // Never destroyed, since values may outlive anything static.
+    static Ort::Env* const shared = [&] {
+        Ort::ThreadingOptions threading;
+        threading.SetGlobalIntraOpNumThreads(threads).SetGlobalInterOpNumThreads(1);
+        auto* created = new Ort::Env(threading, ORT_LOGGING_LEVEL_FATAL, "graphloupe");
+        created->DisableTelemetryEvents();
+        created->RegisterAllocator(tensorAllocator());
+        return created;
+    }();
+    return *shared;
+}
+
+/// The cause alone, without the wrapping, the C++ signatures and the paths of ONNX Runtime's source.
+std::string plainMessage(const char* message) {
+    static const QRegularExpression wrapping(
+        R"(^Non-zero status code returned while running .*? Status Message: |^Exception during initialization: )"
+        R"(|This is an invalid model\. (In Node, \(.*\) , Error )?|Node \(node\) Op \(\w+\) | for node with name 'node')"
+        R"(|(?<=node) with name 'node'|\S+\.(cc|h):\d+ (.*?\w\(.*?\)( const)?( \[with .*?\](?= ))?|\w+) )");
+    return QString::fromUtf8(message).remove(wrapping).simplified().toStdString();
+}
+
+void check(OrtStatus* raw) {
+    if (raw) {
+        const Ort::Status status(raw);
+        throw Error(plainMessage(status.GetErrorMessage().c_str()));
+    }
+}
+
+} // namespace
+
+SingleSession::SingleSession(const onnx::ModelProto& model, int threads, const std::map<std::string, Datum>& constants)
+    : inputCount_(model.graph().input_size()) {
+    for (const auto* ports : {&model.graph().input(), &model.graph().output()}) {
+        for (const onnx::ValueInfoProto& port : *ports) {
+            names_.push_back(port.name());
+        }
+    }
+    std::ranges::transform(names_, std::back_inserter(namePointers_),
+                           [](const std::string& name) { return name.c_str(); });
+
+    const Ort::Env& env = environment(threads);
+    Ort::SessionOptions options;
+    options.SetGraphOptimizationLevel(ORT_DISABLE_ALL)
+        .DisablePerSessionThreads()
+        .DisableMemPattern()
+        .DisableCpuMemArena();
+    options.SetLogSeverityLevel(ORT_LOGGING_LEVEL_FATAL).AddConfigEntry("session.use_env_allocators", "1");
+    for (const auto& [name, constant] : constants) {
+        // AddExternalInitializers would copy the data first.
+        check(Ort::GetApi().AddInitializer(options, name.c_str(), constants_.emplace_back(toOrt(constant)).get()));
+    }
+    const std::string bytes = model.SerializeAsString();
+    check(Ort::GetApi().CreateSessionFromArray(env, bytes.data(), bytes.size(), options, &session_));
+}
+
+SingleSession::~SingleSession() {
+    Ort::GetApi().ReleaseSession(session_);
+}
+
+RunValues SingleSession::run(std::span<const RunValue> inputs) const {
+    QVarLengthArray<OrtValuePtr, 8> owned;
+    QVarLengthArray<const OrtValue*, 8> fed;
+    for (const RunValue& input : inputs) {
+        if (!input.datum.isNone()) {
+            fed.push_back(owned.emplace_back(toOrt(input.datum)).get());
+        }
+    }
+    QVarLengthArray<OrtValue*, 8> fetched(std::ssize(names_) - static_cast<qsizetype>(inputCount_), nullptr);
+    check(Ort::GetApi().Run(session_, nullptr, namePointers_.data(), fed.data(), inputCount_,
+                            namePointers_.data() + inputCount_, fetched.size(), fetched.data()));
+    owned.clear();
+    for (OrtValue* value : fetched) {
+        owned.emplace_back(value);
+    }
+    RunValues outputs;
+    outputs.reserve(owned.size());
+    for (OrtValuePtr& value : owned) {
+        outputs.push_back({fromOrt(std::move(value))});
+    }
+    return outputs;
+}
+
+} // namespace graphloupe

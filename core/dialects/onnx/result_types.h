@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/ir/model.h"
+
+namespace graphloupe {
+
+/// Dialect::resultTypes, by libonnx's rule for the operator.
+std::vector<Type> onnxResultTypes(const Model& model, const Node& node, std::span<const Type> operands,
+                                  std::span<const Tensor* const> constants);
+
+} // namespace graphloupe

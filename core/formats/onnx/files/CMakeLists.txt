@@ -1,0 +1,4 @@
+target_sources(graphloupe_formats PRIVATE
+  formats.cpp
+  save.cpp
+)

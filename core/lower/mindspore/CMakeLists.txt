@@ -1,9 +1,0 @@
-target_sources(graphloupe_core PRIVATE
-  elementwise_rules.cpp
-  inliner.cpp
-  layer_rules.cpp
-  primitives.cpp
-  shape_rules.cpp
-  structure_rules.cpp
-  window_rules.cpp
-)

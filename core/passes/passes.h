@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/edit/pass.h"
+
+namespace graphloupe::passes {
+
+Pass removeDeadNodes();
+Pass foldConstants();
+Pass inlineFunctions();
+Pass convertOpset();
+
+} // namespace graphloupe::passes

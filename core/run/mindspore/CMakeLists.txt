@@ -1,3 +1,0 @@
-target_sources(graphloupe_core PRIVATE
-  provider.cpp
-)

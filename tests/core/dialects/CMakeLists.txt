@@ -1,0 +1,2 @@
+add_executable(list_effects list_effects.cpp)
+target_link_libraries(list_effects PRIVATE graphloupe_core)

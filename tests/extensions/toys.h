@@ -1,0 +1,10 @@
+#pragma once
+
+
+namespace graphloupe::test {
+
+void registerToyFormat();
+void registerToyPass();
+void registerToyBackEnd();
+
+} // namespace graphloupe::test
