@@ -5,6 +5,9 @@ add_dependencies(run_speed graphloupe-worker)
 add_executable(onnx_probe onnx_probe.cpp)
 target_link_libraries(onnx_probe PRIVATE graphloupe_core)
 
+add_executable(export_probe export_probe.cpp)
+target_link_libraries(export_probe PRIVATE graphloupe_core)
+
 add_executable(canvas_probe canvas_probe.cpp)
 target_link_libraries(canvas_probe PRIVATE graphloupe_widgets)
 

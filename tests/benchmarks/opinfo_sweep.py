@@ -1,0 +1,114 @@
+"""Exports traces of PyTorch's OpInfo samples, and judges ONNX Runtime's run of each file by PyTorch.
+
+    ./dev build export_probe
+    python tests/benchmarks/opinfo_sweep.py --cache FOLDER
+    python tests/benchmarks/opinfo_sweep.py --cache FOLDER --samples all --dtypes float16 int64 --show refused 'max*'
+
+An export is wrong if it fails ONNX's full check, does not run, or gives another dtype, shape or number. An operator is
+wrong if one of its samples is, and right if all are. The exit status is 1 if any is wrong.
+"""
+
+import argparse
+import collections
+import fnmatch
+import multiprocessing
+import os
+import pickle
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from support.export_judge import REFUSED, RIGHT, WRONG, judge, run_in_reference, run_in_runtime  # noqa: E402
+
+
+def store(path, content):
+    partial = path.with_name(f"{path.name}.{os.getpid()}")
+    partial.write_bytes(pickle.dumps(content))
+    partial.replace(path)
+
+
+def operator_names(cache):
+    path = cache / "operators.pickle"
+    if not path.exists():
+        from support.traced_samples import operators
+
+        store(path, list(operators()))
+    return pickle.loads(path.read_bytes())
+
+
+def trace_missing(paths):
+    """`paths` are by operator, dtype and choice of samples. PyTorch is imported only if one is missing."""
+
+    def trace(missing):
+        for key in missing:
+            store(paths[key], opinfo_samples(*key))
+
+    while missing := [key for key, path in paths.items() if not path.exists()]:
+        from support.traced_samples import operators, opinfo_samples
+
+        operators()
+        process = multiprocessing.get_context("fork").Process(target=trace, args=(missing,))
+        process.start()
+        process.join()
+        if process.exitcode != 0:
+            failed = next(key for key in missing if not paths[key].exists())
+            print("PyTorch fails on the samples of", *failed, file=sys.stderr)
+            store(paths[failed], [])
+
+
+def report(title, samples, verdicts, options):
+    by_operator = collections.defaultdict(lambda: collections.defaultdict(list))
+    for sample, (verdict, reason) in zip(samples, verdicts, strict=True):
+        by_operator[sample.operator][verdict].append(f"[{sample.label}] {reason}")
+    operators = collections.Counter()
+    for name, found in by_operator.items():
+        operators[next(verdict for verdict in (WRONG, REFUSED, RIGHT) if found[verdict])] += 1
+        for verdict in options.show:
+            for reason in found[verdict][: options.reasons]:
+                print(f"{verdict} {name} ({len(found[verdict])} of {sum(map(len, found.values()))}) {reason}")
+    for unit, counts in (("operators", operators), ("samples", collections.Counter(v for v, _ in verdicts))):
+        figures = ", ".join(f"{counts[verdict]} {verdict}" for verdict in (RIGHT, WRONG, REFUSED))
+        print(f"== {title}: {counts.total()} {unit}: {figures}", flush=True)
+    return operators[WRONG]
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    add = parser.add_argument
+    add("operators", nargs="*", default=["*"], help="OpInfo names or patterns, with or without nn.functional.")
+    add("--cache", type=Path, required=True, help="a folder that keeps the traces and PyTorch's results")
+    add("--dtypes", nargs="+", default=["float32"], help="such as float32 float16 int64 bool")
+    add("--samples", choices=["first", "all", "edges"], default="first", help="edges: NaN, infinities, ties, empty")
+    add("--sizes", nargs="+", choices=["fixed", "open"], default=["open"], help="open is how an archive is exported")
+    add("--most", type=int, help="at most so many samples of each operator, evenly spread")
+    add("--reference", action="store_true", help="run in onnx.reference instead of ONNX Runtime")
+    add("--show", nargs="*", choices=[RIGHT, WRONG, REFUSED], default=[WRONG], help="the verdicts to list")
+    add("--reasons", type=int, default=1, help="how many samples to list for each operator")
+    add("--label", help="only the sample with this label, such as 'float32 3'")
+    add("--keep", metavar="STEM", help="leave the last sample's graph and export at STEM.txt and STEM.onnx")
+    return parser.parse_args()
+
+
+def main():
+    options = parse_arguments()
+    options.cache.mkdir(parents=True, exist_ok=True)
+    patterns = [prefix + pattern for pattern in options.operators for prefix in ("", "nn.functional.")]
+    names = [name for name in operator_names(options.cache) if any(fnmatch.fnmatchcase(name, p) for p in patterns)]
+    wrong = 0
+    for dtype in options.dtypes:
+        paths = {(name, dtype, options.samples): options.cache / f"{name}-{dtype}-{options.samples}" for name in names}
+        trace_missing(paths)
+        samples = []
+        for path in paths.values():
+            cached = [sample for sample in pickle.loads(path.read_bytes()) if options.label in (None, sample.label)]
+            count = min(len(cached), options.most or len(cached))
+            samples += [cached[index * len(cached) // count] for index in range(count)]
+        for sizes in options.sizes:
+            verdicts = judge(samples, sizes, run_in_reference if options.reference else run_in_runtime, options.keep)
+            wrong += report(f"{dtype}, {sizes} sizes", samples, verdicts, options)
+    return 1 if wrong else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,133 @@
+"""Exports printed graphs through benchmarks/export_probe.cpp, and judges each file by PyTorch's results.
+
+It does not import PyTorch, so judging samples from a cache is cheap.
+"""
+
+import json
+import multiprocessing
+import subprocess
+import tempfile
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnx.reference
+from support.onnx_probe import PROGRAM
+from support.whole_model import whole_session
+
+RIGHT, WRONG, REFUSED = "right", "wrong", "refused"
+# Relative and absolute. The first is that of the program's own verification.
+TOLERANCE, HALF_TOLERANCE = (1e-3, 1e-5), (1e-2, 1e-3)
+PATIENCE_IN_SECONDS = 120
+
+
+@dataclass
+class Sample:
+    operator: str
+    label: str
+    #: The printed graph, under "fixed" with every type as traced, and under "open" with only what an archive tells.
+    graphs: dict[str, str]
+    weights: dict[str, np.ndarray]
+    inputs: dict[str, np.ndarray]
+    results: list[np.ndarray]
+
+
+def difference(actual, expected, is_half=False):
+    """None where dtypes and shapes are equal, and each element is close for its size or its tensor's median size."""
+    actual = np.asarray(actual)
+    if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
+        return f"{actual.dtype}{list(actual.shape)} instead of {expected.dtype}{list(expected.shape)}"
+    if expected.dtype.kind in "biu":
+        agrees = actual == expected
+    else:
+        relative, absolute = HALF_TOLERANCE if is_half or expected.itemsize == 2 else TOLERANCE
+        wide = np.complex128 if expected.dtype.kind == "c" else np.float64
+        actual, expected = actual.astype(wide), expected.astype(wide)
+        finite = np.isfinite(expected)
+        median = np.median(np.abs(expected[finite])) if finite.any() else 0
+        with np.errstate(invalid="ignore"):
+            close = np.abs(actual - expected) <= relative * np.maximum(np.abs(expected), median) + absolute
+        agrees = np.where(finite, close, (actual == expected) | (np.isnan(actual) & np.isnan(expected)))
+    if agrees.all():
+        return None
+    return f"{np.sum(~agrees)} of {agrees.size} differ: {actual[~agrees][:3]} instead of {expected[~agrees][:3]}"
+
+
+def run_in_runtime(model, inputs):
+    """ONNX Runtime hands no bfloat16 to Python, so such outputs go through float32."""
+    narrow = [output.type.tensor_type.elem_type == onnx.TensorProto.BFLOAT16 for output in model.graph.output]
+    for output, is_narrow in zip(model.graph.output, narrow, strict=True):
+        if is_narrow:
+            wide = f"{output.name} as float32"
+            model.graph.node.append(onnx.helper.make_node("Cast", [output.name], [wide], to=onnx.TensorProto.FLOAT))
+            output.name, output.type.tensor_type.elem_type = wide, onnx.TensorProto.FLOAT
+    results = whole_session(model.SerializeToString()).run(None, inputs)
+    bfloat16 = onnx.helper.tensor_dtype_to_np_dtype(onnx.TensorProto.BFLOAT16)
+    return [result.astype(bfloat16) if is_narrow else result for result, is_narrow in zip(results, narrow, strict=True)]
+
+
+def run_in_reference(model, inputs):
+    with warnings.catch_warnings(action="ignore"):
+        return onnx.reference.ReferenceEvaluator(model).run(None, inputs)
+
+
+def fault_of(path, sample, run):
+    try:
+        model = onnx.load(path)
+        onnx.checker.check_model(model, full_check=True)
+        results = run(model, {value.name: sample.inputs[value.name] for value in model.graph.input})
+    except Exception as error:
+        return " ".join(str(error).split())[-300:] or repr(error)
+    if len(results) != len(sample.results):
+        return f"{len(results)} results instead of {len(sample.results)}"
+    is_half = any(array.dtype == np.float16 for array in sample.inputs.values())
+    faults = (difference(*pair, is_half) for pair in zip(results, sample.results, strict=True))
+    return next((f"result {index}: {fault}" for index, fault in enumerate(faults) if fault), None)
+
+
+def write_source(stem, sample, sizes):
+    Path(f"{stem}.txt").write_text(sample.graphs[sizes])
+    Path(f"{stem}.npz").unlink(missing_ok=True)
+    if sample.weights:
+        np.savez(f"{stem}.npz", **sample.weights)
+
+
+def send_verdicts(connection, samples, sizes, run, stem):
+    command = [PROGRAM.with_name("export_probe")]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as probe:
+        for sample in samples:
+            write_source(stem, sample, sizes)
+            print(stem, file=probe.stdin, flush=True)
+            if not (answer := probe.stdout.readline()):
+                return connection.send((WRONG, "the export crashes"))
+            refusal = json.loads(answer)
+            fault = None if refusal else fault_of(f"{stem}.onnx", sample, run)
+            connection.send((REFUSED, refusal) if refusal else (WRONG, fault) if fault else (RIGHT, ""))
+
+
+def judge(samples, sizes, run=run_in_runtime, stem=None):
+    """A verdict and its reason for each sample. The last one's files stay at `stem`, if that is given."""
+    assert PROGRAM.with_name("export_probe").exists(), "build it first: ./dev build export_probe"
+    verdicts = []
+    context = multiprocessing.get_context("fork")
+    memory = Path("/dev/shm")  # A save waits for the disk.
+    with tempfile.TemporaryDirectory(dir=memory if memory.is_dir() else None) as folder:
+        # A kernel may kill its process, or never end. A new process then goes on with the next sample.
+        while len(verdicts) < len(samples):
+            receiver, sender = context.Pipe(duplex=False)
+            arguments = (sender, samples[len(verdicts) :], sizes, run, stem or f"{folder}/sample")
+            process = context.Process(target=send_verdicts, args=arguments)
+            process.start()
+            sender.close()
+            try:
+                while receiver.poll(PATIENCE_IN_SECONDS):
+                    verdicts.append(receiver.recv())
+                process.kill()
+            except EOFError:
+                pass
+            process.join()
+            if process.exitcode != 0 and len(verdicts) < len(samples):
+                verdicts.append((WRONG, f"the run crashes or hangs (exit code {process.exitcode})"))
+    return verdicts
