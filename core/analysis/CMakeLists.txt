@@ -12,6 +12,7 @@ target_sources(graphloupe_core PRIVATE
   tensor_query.cpp
   tensor_slice.cpp
   torch_names.cpp
+  torch_numbers.cpp
   torch_schemas.cpp
 )
 

@@ -1,5 +1,6 @@
 #include "core/lower/weights.h"
 
+#include "core/analysis/torch_numbers.h"
 #include "core/ir/lookup.h"
 #include "core/ir/text.h"
 
@@ -65,10 +66,20 @@ void unfoldModule(Model& model, ValueId module, const std::string& path) {
     }
 }
 
+void unwrapNumbers(Model& model) {
+    for (NodeId id{0}; id.index < model.nodeLimit(); ++id.index) {
+        if (const auto wrapped = model.contains(id) ? wrappedNumberOf(model, model[id]) : std::nullopt) {
+            model.setInput(id, wrapped->slot, model.addConstant(model[id].graph, "", wrapped->number));
+        }
+    }
+}
+
 } // namespace
 
 Model withAllWeights(const Model& source, const RunSetup& setup, std::vector<std::string>& madeUp) {
     Model model = source;
+    // First, since a module's attributes become constants too, and stay tensors.
+    unwrapNumbers(model);
     for (const ValueId input : source[source.entry].inputs | std::views::take(1)) {
         if (source.format == Format::TorchScriptText && source[input].type.kind == Type::Kind::Other) {
             unfoldModule(model, input, "");

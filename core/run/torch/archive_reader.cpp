@@ -1,3 +1,4 @@
+#include "core/analysis/torch_numbers.h"
 #include "core/ir/error.h"
 #include "core/run/torch/module_state.h"
 
@@ -61,6 +62,19 @@ bool isTest(c10::Symbol kind) {
 
 bool isNumbered(std::string_view name) {
     return name.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+/// A trace's `x / 255.0` gets its number back, as in PyTorch's executor.
+void unwrapNumber(const jit::Node& node, Operands& inputs) {
+    if (!takesTensorAsNumber(node.kind().toQualString(), inputs.size()) || !inputs[1].known.isTensor() ||
+        !inputs[1].path.empty() || !node.input(0)->type()->cast<c10::TensorType>()) {
+        return;
+    }
+    const at::Tensor tensor = inputs[1].known.toTensor();
+    // No overload takes a bool, which widens nothing anyway.
+    if (tensor.dim() == 0 && tensor.scalar_type() != at::kBool && !tensor.is_quantized() && !tensor.is_meta()) {
+        inputs[1] = {.known = tensor.item()};
+    }
 }
 
 /// Turns one method into a graph. Calls are inlined, and tests of the module's state are decided.
@@ -131,7 +145,8 @@ private:
             if (++steps_ > mostSteps) {
                 fail("'{}' has more than {} statements once its calls are inlined", name_, mostSteps);
             }
-            const Operands inputs = lookUp(node->inputs(), place);
+            Operands inputs = lookUp(node->inputs(), place);
+            unwrapNumber(*node, inputs);
             const std::optional<Operands> resolved = resolve(*node, inputs, place);
             bind(node->outputs(), resolved ? *resolved : addNode(*node, inputs, place), place);
         }

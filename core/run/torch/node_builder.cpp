@@ -1,5 +1,6 @@
 #include "core/run/torch/node_builder.h"
 
+#include "core/analysis/torch_numbers.h"
 #include "core/ir/error.h"
 #include "core/ir/text.h"
 
@@ -14,6 +15,18 @@ void takeResultTypes(jit::Node& node, const c10::FunctionSchema& schema) {
         if (!type->hasFreeVariables() && type->kind() != c10::TypeKind::AnyType) {
             output->setType(type);
         }
+    }
+}
+
+/// PyTorch would take a constant of rank 0 for a number here, and might give another dtype.
+void keepOperandATensor(jit::Node& node) {
+    if (!takesTensorAsNumber(node.kind().toQualString(), node.inputs().size())) {
+        return;
+    }
+    const std::optional<IValue> constant = jit::toIValue(node.input(1));
+    if (constant && constant->isTensor() && constant->toTensor().dim() == 0) {
+        const jit::WithInsertPoint before(&node);
+        node.replaceInput(1, node.owningGraph()->insert(c10::aten::detach, {node.input(1)}));
     }
 }
 
@@ -131,6 +144,7 @@ jit::Node* NodeBuilder::add(const Node& node, std::string_view label, const std:
                  fmt::join(types, ", "));
         }
         takeResultTypes(*added, added->schema());
+        keepOperandATensor(*added);
     }
     return added;
 }

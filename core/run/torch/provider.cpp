@@ -103,6 +103,7 @@ Statement statementOf(const Model& model, const Node& node) {
     if (!node.outputs.empty() && node.outputs[0]) {
         statement.firstResultName = model[node.outputs[0]].name;
     }
+    statement.wrappedNumber = wrappedNumberOf(model, node);
     return statement;
 }
 

@@ -72,7 +72,15 @@ NamedArguments namedArguments(const Statement& statement) {
 } // namespace
 
 Step::Step(const Statement& statement, Host& host, const KernelCall& call)
-    : statement(statement), host(host), inputs(c10::fmap(call.inputs, liveValueOf)), seed_(call.seed) {}
+    : statement(statement), host(host), inputs(c10::fmap(call.inputs, liveValueOf)), seed_(call.seed) {
+    // From the input and not from the statement, since the user may have replaced the constant.
+    if (statement.wrappedNumber) {
+        IValue& operand = inputs[statement.wrappedNumber->slot];
+        if (operand.isTensor() && operand.toTensor().dim() == 0) {
+            operand = at::native::wrapped_scalar_tensor(operand.toTensor().item());
+        }
+    }
+}
 
 const IValue& Step::input(std::size_t slot) const {
     if (slot >= inputs.size()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/torch_numbers.h"
 #include "core/run/kernel.h"
 #include "core/run/torch/overloads.h"
 
@@ -13,6 +14,7 @@ struct Statement {
     TorchName name;
     std::vector<Type> resultTypes;
     std::string firstResultName;
+    std::optional<WrappedNumber> wrappedNumber;
     bool isMlir = false;
 };
 
