@@ -53,38 +53,6 @@ Tensor tensorOfNumbers(DType dtype, Sizes sizes, const std::vector<Datum>& numbe
     return tensorFromDoubles(dtype, std::move(sizes), reals);
 }
 
-/// What holds for a value that is one or the other.
-Type eitherType(Type type, const Type& other) {
-    type.dtype = type.dtype == DType::Unknown ? other.dtype : type.dtype;
-    if (!type.shape || !other.shape || type.shape->size() != other.shape->size()) {
-        type.shape.reset();
-        return type;
-    }
-    for (std::size_t axis = 0; axis < type.shape->size(); ++axis) {
-        (*type.shape)[axis] = (*type.shape)[axis] == (*other.shape)[axis] ? (*type.shape)[axis] : Dim();
-    }
-    return type;
-}
-
-/// Sends new nodes to a graph for as long as it lives.
-class Inside {
-public:
-    Inside(GraphWriter& writer, GraphId graph) : writer_(writer), outer_(std::exchange(writer.current, graph)) {}
-    Inside(const Inside&) = delete;
-    Inside& operator=(const Inside&) = delete;
-    ~Inside() { writer_.current = outer_; }
-
-private:
-    GraphWriter& writer_;
-    GraphId outer_;
-};
-
-GraphId addBody(Model& model, NodeId owner, const std::string& attribute) {
-    const GraphId graph = model.addSubgraph(owner, attribute);
-    model.edit(graph).name = fmt::format("{}_{}", model[owner].name, attribute);
-    return graph;
-}
-
 } // namespace
 
 Setting::Setting(std::string name, double number) : Setting(std::move(name), Datum::ofFloat(number)) {}
@@ -164,10 +132,9 @@ Operands Builder::ops(std::string_view op, const Operands& inputs, const Setting
 
 Operand Builder::tensor(const Operand& operand, DType dtype) {
     if (operand.isRuntime() || (operand.isConstant() && operand.constant().isTensor())) {
-        if (dtype != DType::Unknown && dtype != operand.dtype()) {
-            return op("Cast", {operand}, {{"to", dtype}});
-        }
-        return operand.isNumber() ? Operand::runtime(operand.value(), operand.type()) : operand;
+        const Operand held = operand.isNumber() ? Operand::runtime(operand.value(), operand.type()) : operand;
+        dtype = dtype == DType::Unknown ? operand.dtype() : dtype;
+        return dtype == held.dtype() ? held : op("Cast", {held}, {{"to", dtype}});
     }
     dtype = dtype == DType::Unknown ? commonDType(operand) : dtype;
     Sizes sizes;
@@ -238,7 +205,7 @@ Operands Builder::branch(const Operand& condition, const std::function<Operands(
         return condition.asBool() ? whenTrue() : whenFalse();
     }
     const NodeId node = writer_->addNode("If", {valueOf(tensor(condition, DType::Bool))});
-    const std::array graphs{addBody(writer_->model, node, "then_branch"), addBody(writer_->model, node, "else_branch")};
+    const std::array graphs{writer_->addBody(node, "then_branch"), writer_->addBody(node, "else_branch")};
     std::array<Operand, 2> results;
     for (const std::size_t side : {0, 1}) {
         const Inside inside(*writer_, graphs[side]);
@@ -294,7 +261,7 @@ Operands Builder::loop(const Operand& tripCount, const Operand& condition, const
         return carried[index].isNumber() ? value.markedAsNumber() : value;
     };
     const NodeId node = writer_->addNode("Loop", std::move(inputs));
-    const Inside inside(*writer_, addBody(writer_->model, node, "body"));
+    const Inside inside(*writer_, writer_->addBody(node, "body"));
     const Operand counter = addInput("iteration", Type::tensor(DType::Int64, Shape())).markedAsNumber();
     addInput("condition", Type::tensor(DType::Bool, Shape()));
     Operands values;

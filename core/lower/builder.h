@@ -49,6 +49,8 @@ public:
     void addOutput(const Operand& result, const std::string& name);
     /// Without the nodes and weights that no output needs.
     Model finish();
+    /// For a frontend that needs more than `branch` and `loop`.
+    GraphWriter& writer() { return *writer_; }
 
     /// Constant inputs become tensors as `tensor` makes them.
     Operand op(std::string_view op, const Operands& inputs, const Settings& settings = {});

@@ -152,6 +152,22 @@ void addOutputs(lower::Builder& builder, const Model& source, lower::Operands ou
     }
 }
 
+/// Protobuf reads messages 100 deep unless told otherwise, and neither ONNX nor ONNX Runtime tells it. Each graph takes
+/// three levels, and the types of its values take up to seven more.
+void checkNesting(const Model& exported) {
+    constexpr std::size_t deepest = 30;
+    std::vector<std::size_t> depths(exported.graphLimit());
+    for (const GraphId graph : exported.graphs()) {
+        const NodeId owner = exported[graph].owner;
+        depths[graph.index] = owner ? depths[exported[owner].graph.index] + 1 : 0;
+        if (depths[graph.index] > deepest) {
+            fail("cannot export node '{}': it lies within {} branches and loops, and ONNX's readers open no file that "
+                 "nests more",
+                 printable(exported[owner].name), deepest);
+        }
+    }
+}
+
 } // namespace
 
 std::vector<std::string> operatorsWithoutRule(const Model& source) {
@@ -184,6 +200,7 @@ Model exportToOnnx(const Model& source, const ExportOptions& options, Progress& 
     if (exported[exported.entry].outputs.empty()) {
         fail("cannot export: the graph gives no tensor or number");
     }
+    checkNesting(exported);
     exported.edit(exported.entry).name = graphLabel(source, source.entry);
     if (!madeUp.empty()) {
         exported.metadata.emplace_back("made_up_weights", fmt::to_string(fmt::join(madeUp, ", ")));

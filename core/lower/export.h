@@ -14,12 +14,14 @@ struct ExportOptions {
     bool makeUpWeights = false;
 };
 
-/// Sorted, each once. The model can be exported only where there are none.
+/// Sorted, each once. The model can be exported only where there are none. Those that lie only in branches are left to
+/// the export itself, which knows the branches that constants rule out.
 std::vector<std::string> operatorsWithoutRule(const Model& source);
 /// The names of the weights that the source left out and the setup does not give.
 std::vector<std::string> weightsStillMissing(const Model& source, const RunSetup& setup = {});
 
-/// Throws an Error that lists all operators without a rule, or all missing weights, or names the node at fault.
+/// Throws an Error that lists all operators without a rule, or all missing weights, or names the node at fault. The
+/// result's `diagnostics` are notes and warnings on what it leaves out, such as assertions.
 Model exportToOnnx(const Model& source, const ExportOptions& options = {}, Progress& progress = Progress::unwatched());
 
 } // namespace graphloupe

@@ -14,16 +14,19 @@ public:
 
 } // namespace
 
-void atNode(const Model& source, NodeId id, const std::function<void()>& work) {
+std::string nodeText(const Model& source, NodeId id) {
+    const Node& node = source[id];
+    return fmt::format("node '{}' ({}{})", printable(nodeLabel(source, id)), printable(node.op),
+                       node.span.line > 0 ? fmt::format(", line {}", node.span.line) : "");
+}
+
+void atNode(const Model& source, NodeId node, const std::function<void()>& work) {
     try {
         work();
     } catch (const PlacedError&) {
         throw;
     } catch (const Error& error) {
-        const Node& node = source[id];
-        throw PlacedError(
-            fmt::format("cannot export node '{}' ({}{}): {}", printable(nodeLabel(source, id)), printable(node.op),
-                        node.span.line > 0 ? fmt::format(", line {}", node.span.line) : "", error.what()));
+        throw PlacedError(fmt::format("cannot export {}: {}", nodeText(source, node), error.what()));
     }
 }
 

@@ -7,13 +7,15 @@ namespace graphloupe::lower {
 
 /// What the export needs from a family: the walk over its graphs, with its control flow and calls.
 struct Frontend {
-    /// The operators that the entry graph reaches and that have no rule, in any order and with repeats.
+    /// The operators without a rule, in any order and with repeats. None, unless one is sure to stop the export.
     std::vector<std::string> (*operatorsWithoutRule)(const Model& source);
     /// One operand for each output of the entry graph, from one for each of its inputs. By now every weight has its
     /// data. An input of type int, float or bool comes as a number, and an archive's `self` as None.
     Operands (*lowerEntry)(Builder& builder, const Model& source, const Operands& inputs, Progress& progress);
 };
 
+/// `node 'y' (aten::add, line 4)`
+std::string nodeText(const Model& source, NodeId node);
 /// Does the work for one node. An Error from it is given the name of the node, the innermost where these calls nest.
 void atNode(const Model& source, NodeId node, const std::function<void()>& work);
 

@@ -51,6 +51,12 @@ Operand GraphWriter::addInput(const std::string& name, Type type) {
     return Operand::runtime(model.addInput(current, valueNames_.claim(name), type), type);
 }
 
+GraphId GraphWriter::addBody(NodeId owner, const std::string& attribute) {
+    const GraphId graph = model.addSubgraph(owner, attribute);
+    model.edit(graph).name = fmt::format("{}_{}", model[owner].name, attribute);
+    return graph;
+}
+
 ValueId GraphWriter::constant(const Datum& datum, const std::string& name) {
     const Tensor& tensor = datum.tensor();
     if (const auto known = weights_.find(&tensor); known != weights_.end()) {
@@ -98,6 +104,22 @@ void GraphWriter::addOutput(ValueId value, const Type& type, const std::string& 
     model.addOutput(current, value);
 }
 
+void GraphWriter::abandonSince(std::uint32_t limit) {
+    for (NodeId node{limit}; node.index < model.nodeLimit(); ++node.index) {
+        nodeNames_.release(std::exchange(model.edit(node).name, {}));
+        for (const ValueId result : std::vector(model[node].outputs)) {
+            namedResults_.erase(model[result].name);
+            valueNames_.release(std::exchange(model.edit(result).name, {}));
+        }
+    }
+}
+
+void GraphWriter::note(Severity severity, std::string message) {
+    if (notes_.insert(message).second) {
+        model.diagnostics.push_back({severity, std::move(message)});
+    }
+}
+
 void GraphWriter::removeUnused() {
     std::vector<bool> isNeeded(model.nodeLimit());
     for (std::vector<ValueId> pending = model[model.entry].outputs; !pending.empty();) {
@@ -123,6 +145,21 @@ void GraphWriter::removeUnused() {
             model.removeValue(constant);
         }
     }
+}
+
+Type eitherType(Type type, const Type& other) {
+    type.dtype = type.dtype == DType::Unknown ? other.dtype : type.dtype;
+    if (type.items.size() == other.items.size()) {
+        std::ranges::transform(type.items, other.items, type.items.begin(), eitherType);
+    }
+    if (!type.shape || !other.shape || type.shape->size() != other.shape->size()) {
+        type.shape.reset();
+        return type;
+    }
+    for (std::size_t axis = 0; axis < type.shape->size(); ++axis) {
+        (*type.shape)[axis] = (*type.shape)[axis] == (*other.shape)[axis] ? (*type.shape)[axis] : Dim();
+    }
+    return type;
 }
 
 std::vector<Type> inferResults(const Model& model, NodeId id, const Operands& inputs) {

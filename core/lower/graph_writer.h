@@ -5,6 +5,7 @@
 
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 namespace graphloupe::lower {
 
@@ -21,6 +22,8 @@ public:
     NodeId addNode(std::string_view op, std::vector<ValueId> inputs, const Settings& settings = {});
     Operand addResult(NodeId node, Type type);
     Operand addInput(const std::string& name, Type type);
+    /// A graph in a new attribute of an If or a Loop.
+    GraphId addBody(NodeId owner, const std::string& attribute);
     /// The initializer for a tensor. `name` counts the first time.
     ValueId constant(const Datum& tensor, const std::string& name = {});
 
@@ -28,7 +31,11 @@ public:
     void suggestName(ValueId value, const std::string& name);
     /// Makes it the next output of the current graph, which must compute it.
     void addOutput(ValueId value, const Type& type, const std::string& name = {});
+    /// Frees the names of the nodes made since the model's `nodeLimit()` was `limit`, which nothing is going to use.
+    void abandonSince(std::uint32_t limit);
     void removeUnused();
+    /// Tells the user, once, of something in the source that the export has no counterpart for.
+    void note(Severity severity, std::string message);
 
 private:
     void rename(ValueId value, const std::string& wanted);
@@ -43,8 +50,24 @@ private:
     std::vector<Datum> kept_;
     std::unordered_map<const Tensor*, ValueId> weights_;
     std::unordered_map<std::string, ValueId> smallConstants_;
+    std::unordered_set<std::string> notes_;
 };
 
+/// Sends new nodes to a graph for as long as it lives.
+class Inside {
+public:
+    Inside(GraphWriter& writer, GraphId graph) : writer_(writer), outer_(std::exchange(writer.current, graph)) {}
+    Inside(const Inside&) = delete;
+    Inside& operator=(const Inside&) = delete;
+    ~Inside() { writer_.current = outer_; }
+
+private:
+    GraphWriter& writer_;
+    GraphId outer_;
+};
+
+/// What holds for a value that is one or the other.
+Type eitherType(Type type, const Type& other);
 /// The types of a node's results by ONNX's inference. Throws where inputs of known types do not fit the operator.
 std::vector<Type> inferResults(const Model& model, NodeId node, const Operands& inputs);
 

@@ -42,6 +42,12 @@ Operand Operand::runtime(ValueId value, Type type) {
     return operand;
 }
 
+Operand Operand::reference(std::size_t object) {
+    Operand operand;
+    operand.object_ = object;
+    return operand;
+}
+
 Operand Operand::tuple(std::vector<Operand> items) {
     return ofItems(std::move(items), Type::Kind::Tuple);
 }
@@ -121,7 +127,7 @@ DType Operand::dtype() const {
     case Datum::Kind::Int: return DType::Int64;
     case Datum::Kind::Float: return DType::Float32;
     case Datum::Kind::Tensor: return constant_.tensor().dtype;
-    default: return type_.dtype;
+    default: return isNumber_ && type_.dtype == DType::Float64 ? DType::Float32 : type_.dtype;
     }
 }
 
@@ -183,7 +189,8 @@ bool Operand::operator==(const Operand& other) const {
     if (items_ && other.items_) {
         return *items_ == *other.items_;
     }
-    return !items_ && !other.items_ && value_ == other.value_ && constant_ == other.constant_;
+    return !items_ && !other.items_ && value_ == other.value_ && object_ == other.object_ &&
+           constant_ == other.constant_;
 }
 
 bool isDictionary(const Operand& operand) {

@@ -17,11 +17,13 @@ public:
     Operand(Tensor constant);
     /// `type` is that of the ONNX value.
     static Operand runtime(ValueId value, Type type);
+    /// Stands for an object that changes in place, by the number that its frontend gave it. The builder takes none.
+    static Operand reference(std::size_t object);
     /// These give a constant where all items are constant.
     static Operand tuple(std::vector<Operand> items);
     static Operand list(std::vector<Operand> items);
 
-    bool isConstant() const { return !value_ && !items_; }
+    bool isConstant() const { return !value_ && !items_ && !object_; }
     bool isRuntime() const { return bool(value_); }
     bool isNone() const { return isConstant() && constant_.isNone(); }
     bool hasItems() const;
@@ -29,6 +31,8 @@ public:
     bool isNumber() const { return isNumber_ || constant_.isNumber(); }
     /// The same value, marked as a plain number.
     Operand markedAsNumber() const;
+    /// None unless it is a reference.
+    std::optional<std::size_t> object() const { return object_; }
 
     // These throw an Error that says what is not known. The `as...` ones also read tensors of a fitting size.
     const Datum& constant() const;
@@ -43,6 +47,7 @@ public:
     ValueId value() const { return value_; }
     Type type() const;
     /// Of a tensor, or the one that a number would get: bool, int64 or float32. Otherwise unknown.
+    /// A float that only the run knows counts as float32 too, like a constant one, though `type()` may keep it wider.
     DType dtype() const;
     std::optional<std::int64_t> rank() const;
     /// A negative axis counts from the end.
@@ -64,6 +69,7 @@ private:
     ValueId value_;
     Type type_;
     std::shared_ptr<const std::vector<Operand>> items_;
+    std::optional<std::size_t> object_;
     bool isNumber_ = false;
 };
 
