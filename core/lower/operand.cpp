@@ -68,8 +68,20 @@ Operand Operand::ofItems(std::vector<Operand> items, Type::Kind kind) {
     return operand;
 }
 
+Operand Operand::encoded(std::string what, DType dtype, std::vector<Operand> parts) {
+    Operand operand;
+    operand.type_ = Type::tensor(dtype, parts.empty() ? std::nullopt : parts[0].type().shape);
+    operand.type_.spelling = std::move(what);
+    operand.items_ = std::make_shared<const std::vector<Operand>>(std::move(parts));
+    return operand;
+}
+
+std::string_view Operand::encoding() const {
+    return items_ && type_.isTensor() ? std::string_view(type_.spelling) : std::string_view();
+}
+
 bool Operand::hasItems() const {
-    return items_ || constant_.is(Datum::Kind::Tuple) || constant_.is(Datum::Kind::List);
+    return (items_ && !type_.isTensor()) || constant_.is(Datum::Kind::Tuple) || constant_.is(Datum::Kind::List);
 }
 
 Operand Operand::markedAsNumber() const {
@@ -82,6 +94,9 @@ Operand Operand::markedAsNumber() const {
 }
 
 const Datum& Operand::constant() const {
+    if (!encoding().empty()) {
+        fail("ONNX has no counterpart here for {}", encoding());
+    }
     if (!isConstant()) {
         fail("ONNX needs a constant here, but this operand is known only at run time");
     }

@@ -22,11 +22,17 @@ public:
     /// These give a constant where all items are constant.
     static Operand tuple(std::vector<Operand> items);
     static Operand list(std::vector<Operand> items);
+    /// A tensor that ONNX cannot hold as one value, kept as its parts: `what` is "a complex tensor", for example. Only
+    /// rules that ask for the parts can use it. It has the shape of the first.
+    static Operand encoded(std::string what, DType dtype, std::vector<Operand> parts);
 
     bool isConstant() const { return !value_ && !items_ && !object_; }
     bool isRuntime() const { return bool(value_); }
     bool isNone() const { return isConstant() && constant_.isNone(); }
     bool hasItems() const;
+    /// Empty unless it is `encoded`.
+    std::string_view encoding() const;
+    const std::vector<Operand>& parts() const { return *items_; }
     /// A plain number in the source, not a tensor. At run time it is an ONNX tensor of rank 0 all the same.
     bool isNumber() const { return isNumber_ || constant_.isNumber(); }
     /// The same value, marked as a plain number.

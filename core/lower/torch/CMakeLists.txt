@@ -18,3 +18,5 @@ target_sources(graphloupe_core PRIVATE
   walk.cpp
   window_rules.cpp
 )
+
+graphloupe_add_folders()

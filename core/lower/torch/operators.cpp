@@ -11,10 +11,13 @@ Operator::Sharing sharingOf(std::string_view name) {
     using enum Operator::Sharing;
     static constexpr std::pair<Operator::Sharing, std::string_view> groups[] = {
         {Same, "contiguous detach alias cpu to type_as dropout prim::data prim::unchecked_cast torch.derefine "
-               "torch.tensor_static_info_cast"},
-        {Reshaped, "view reshape _unsafe_view view_as reshape_as flatten unflatten squeeze unsqueeze"},
+               "torch.tensor_static_info_cast positive conj _conj conj_physical resolve_conj resolve_neg lift_fresh "
+               "feature_dropout alpha_dropout feature_alpha_dropout"},
+        {Reshaped, "view reshape _unsafe_view view_as reshape_as flatten unflatten squeeze unsqueeze ravel atleast_1d "
+                   "atleast_2d atleast_3d"},
         {View, "slice select narrow transpose swapaxes t mT numpy_T permute expand expand_as broadcast_to split "
-               "split_with_sizes unsafe_split chunk unsafe_chunk unbind"},
+               "split_with_sizes unsafe_split chunk unsafe_chunk unbind mH adjoint matrix_H movedim moveaxis diagonal "
+               "linalg_diagonal unfold tensor_split hsplit vsplit dsplit real imag view_as_real view_as_complex"},
         {Item, "__getitem__ prim::TupleIndex prim::ListUnpack prim::TupleUnpack"},
         {Container, "prim::ListConstruct prim::TupleConstruct"},
     };

@@ -51,6 +51,7 @@ const RuleTable& ruleTable() {
                                     addRecurrentRules, addAttentionRules, addResamplingRules}) {
             addRules(rules);
         }
+        addCompositeRules(rules);
         return rules;
     }();
     return table;

@@ -35,6 +35,8 @@ void addWindowRules(RuleTable& rules);
 void addRecurrentRules(RuleTable& rules);
 void addAttentionRules(RuleTable& rules);
 void addResamplingRules(RuleTable& rules);
+/// Those that composites/definitions gives in terms of others. They come last, since they may add overloads to a rule.
+void addCompositeRules(RuleTable& rules);
 
 /// For `onnx::X` and `onnx.X`: the same operator in the export's opset. Null where ONNX has none such.
 const lower::Rule* onnxRule(std::string_view op);

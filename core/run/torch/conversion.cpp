@@ -1,5 +1,6 @@
 #include "core/run/torch/conversion.h"
 
+#include "core/analysis/torch_encoding.h"
 #include "core/ir/elements.h"
 #include "core/ir/error.h"
 #include "core/ir/wire.h"
@@ -42,19 +43,7 @@ DType dtypeOf(at::ScalarType type) {
     return found == std::end(dtypes) ? DType::Unknown : found->first;
 }
 
-/// The residue of a tensor that is more than its elements: sparse, or quantized if it has scales.
-struct Encoding {
-    std::vector<double> scales;
-    std::vector<std::int64_t> zeroPoints;
-    std::optional<std::int64_t> channelAxis;
-
-    static auto fields(auto& self) { return std::tie(self.scales, self.zeroPoints, self.channelAxis); }
-};
-
-/// Tells it from the residues that the readers of text leave.
-constexpr char encodingMark = '\x1b';
-
-Encoding quantizationOf(const at::Tensor& tensor) {
+TorchEncoding quantizationOf(const at::Tensor& tensor) {
     if (tensor.qscheme() == at::kPerTensorAffine) {
         return {{tensor.q_scale()}, {tensor.q_zero_point()}, std::nullopt};
     }
@@ -62,11 +51,11 @@ Encoding quantizationOf(const at::Tensor& tensor) {
             tensor.q_per_channel_axis()};
 }
 
-Tensor encoded(const at::Tensor& elements, const Encoding& encoding) {
+Tensor encoded(const at::Tensor& elements, const TorchEncoding& encoding) {
     WireWriter wire;
     wire(encoding);
     Tensor tensor = snapshot(elements);
-    tensor.residue = encodingMark + wire.take();
+    tensor.residue = TorchEncoding::mark + wire.take();
     return tensor;
 }
 
@@ -112,15 +101,9 @@ at::Tensor plainTensor(const Tensor& stored) {
     return tensor;
 }
 
-std::optional<Encoding> encodingOf(const Tensor& tensor) {
-    return tensor.residue.starts_with(encodingMark)
-               ? std::optional(WireReader(tensor.residue.substr(1)).next<Encoding>())
-               : std::nullopt;
-}
-
 at::Tensor toTorch(const Tensor& stored) {
     at::Tensor tensor = plainTensor(stored);
-    const std::optional<Encoding> encoding = encodingOf(stored);
+    const std::optional<TorchEncoding> encoding = torchEncodingOf(stored);
     if (!encoding) {
         return tensor;
     }

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/lower/torch/composites/library.h"
+
+namespace graphloupe::aten::composites {
+
+/// The functions that definitions have beside PyTorch's operators. None where there is no such function.
+std::optional<lower::Operand> callBuiltin(lower::Builder& builder, std::string_view name, const Arguments& arguments);
+
+} // namespace graphloupe::aten::composites
