@@ -4,6 +4,7 @@ target_sources(graphloupe_core PRIVATE
   frontend.cpp
   graph_writer.cpp
   operand.cpp
+  portability.cpp
   rules.cpp
   weights.cpp
 )

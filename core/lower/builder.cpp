@@ -3,6 +3,7 @@
 #include "core/ir/elements.h"
 #include "core/ir/error.h"
 #include "core/lower/graph_writer.h"
+#include "core/lower/portability.h"
 
 namespace graphloupe::lower {
 namespace {
@@ -110,9 +111,19 @@ Operand Builder::op(std::string_view op, const Operands& inputs, const Settings&
 
 Operands Builder::ops(std::string_view op, const Operands& inputs, const Settings& settings, std::size_t resultCount) {
     Operands tensors;
-    std::vector<ValueId> values;
     for (const Operand& input : inputs) {
-        values.push_back(valueOf(tensors.emplace_back(input.isNone() ? input : tensor(input))));
+        tensors.push_back(input.isNone() ? input : tensor(input));
+    }
+    // Stepping has its own ways around the runtime's gaps.
+    return evaluator_ ? plainNode(op, tensors, settings, resultCount)
+                      : portableNodes(*this, op, tensors, settings, resultCount);
+}
+
+Operands Builder::plainNode(std::string_view op, const Operands& tensors, const Settings& settings,
+                            std::size_t resultCount) {
+    std::vector<ValueId> values;
+    for (const Operand& input : tensors) {
+        values.push_back(valueOf(input));
     }
     const NodeId node = writer_->addNode(op, std::move(values), settings);
     Operands results;

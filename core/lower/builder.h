@@ -52,9 +52,12 @@ public:
     /// For a frontend that needs more than `branch` and `loop`.
     GraphWriter& writer() { return *writer_; }
 
-    /// Constant inputs become tensors as `tensor` makes them.
+    /// Constant inputs become tensors as `tensor` makes them. Where ONNX or ONNX Runtime lacks the operator for these
+    /// dtypes, or the runtime computes it wrongly, other nodes stand in for it: see portability.h.
     Operand op(std::string_view op, const Operands& inputs, const Settings& settings = {});
     Operands ops(std::string_view op, const Operands& inputs, const Settings& settings, std::size_t resultCount);
+    /// Just that node, of inputs that are tensors already.
+    Operands plainNode(std::string_view op, const Operands& tensors, const Settings& settings, std::size_t resultCount);
 
     /// Of a tensor, a number, or a nested tuple of numbers, which may be known only at run time. Casts where `dtype` is
     /// given and differs.

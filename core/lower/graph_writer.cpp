@@ -189,6 +189,9 @@ std::vector<Type> inferResults(const Model& model, NodeId id, const Operands& in
     std::vector<Type> results(node.outputs.size());
     try {
         schema->GetTypeAndShapeInferenceFunction()(context);
+        if (allKnown) {
+            schema->CheckInputOutputType(context);
+        }
     } catch (const std::exception& error) {
         if (allKnown) {
             fail("its operands do not fit ONNX's {}: {}", node.op, error.what());

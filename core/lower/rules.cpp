@@ -35,13 +35,15 @@ Datum parseDefault(std::string_view text) {
 std::vector<Parameter> parseSignature(std::string_view signature) {
     std::vector<Parameter> parameters;
     bool inAttributes = false;
-    for (const std::string_view word : split(signature, ' ')) {
+    for (std::string_view word : split(signature, ' ')) {
         if (word == ";") {
             inAttributes = true;
             continue;
         }
-        const std::vector<std::string_view> names = split(word.substr(0, word.find_first_of("=.")), '|');
         Parameter& parameter = parameters.emplace_back();
+        parameter.mayStayUnread = word.starts_with('~');
+        word.remove_prefix(parameter.mayStayUnread ? 1 : 0);
+        const std::vector<std::string_view> names = split(word.substr(0, word.find_first_of("=.")), '|');
         parameter.name = names[0];
         parameter.formerName = names.back();
         parameter.isVariadic = word.ends_with("...");
@@ -60,8 +62,9 @@ Operand Call::operator[](std::string_view name) const {
     if (parameter == parameters.end()) {
         fail("the rule for {} has no parameter '{}'", node.op, name);
     }
-    if (const auto place = static_cast<std::size_t>(parameter - parameters.begin()); place < operands.size()) {
-        return operands[place];
+    const auto place = static_cast<std::size_t>(parameter - parameters.begin());
+    if (Operand given = input(place); place < operands.size()) {
+        return given;
     }
     for (const Datum* given : {node.attribute(name), node.attribute(parameter->formerName)}) {
         if (given) {
@@ -74,18 +77,38 @@ Operand Call::operator[](std::string_view name) const {
     return *parameter->fallback;
 }
 
+Operand Call::input(std::size_t place) const {
+    if (placesRead && place < placesRead->size()) {
+        (*placesRead)[place] = true;
+    }
+    return place < operands.size() ? operands[place] : Operand();
+}
+
+bool Call::accountsFor(std::size_t place) const {
+    const auto upToPlace = parameters.first(std::min(place + 1, parameters.size()));
+    return parameters.empty() || (placesRead && placesRead->at(place)) ||
+           std::ranges::any_of(upToPlace, &Parameter::isVariadic) ||
+           (place < parameters.size() && parameters[place].mayStayUnread);
+}
+
 Type Call::resultType(std::size_t index) const {
     return index < node.outputs.size() && node.outputs[index] ? model[node.outputs[index]].type : Type();
 }
 
 Operand Rule::apply(Builder& builder, const Model& model, NodeId node, Operands operands) const {
     builder.setSource(model, node);
-    return lower(builder, {model, model[node], std::move(operands), parameters});
+    std::vector<bool> placesRead(std::max(operands.size(), parameters.size()));
+    const Call call{model, model[node], std::move(operands), parameters, &placesRead};
+    Operand result = lower(builder, call);
+    if (check) {
+        check(call, node);
+    }
+    return result;
 }
 
 void RuleTable::add(std::string_view names, std::string_view signature, const RuleFunction& lower) {
     for (const std::string_view name : split(names, ' ')) {
-        rules_[std::string(name)] = {parseSignature(signature), lower};
+        rules_[std::string(name)] = {parseSignature(signature), lower, check_};
     }
 }
 
@@ -96,7 +119,11 @@ const Rule* RuleTable::find(std::string_view name) const {
 
 RuleFunction sameAs(std::string op, Settings settings) {
     return [op = std::move(op), settings = std::move(settings)](Builder& builder, const Call& call) {
-        return builder.op(op, call.operands, settings);
+        Operands inputs;
+        while (inputs.size() < call.operands.size()) {
+            inputs.push_back(call.input(inputs.size()));
+        }
+        return builder.op(op, inputs, settings);
     };
 }
 

@@ -14,12 +14,12 @@ import fnmatch
 import multiprocessing
 import os
 import pickle
+import signal
 import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-
-from support.export_judge import REFUSED, RIGHT, WRONG, judge, run_in_reference, run_in_runtime  # noqa: E402
+from support.export_judge import PATIENCE_IN_SECONDS, REFUSED, RIGHT, WRONG, judge, run_in_reference, run_in_runtime
 
 
 def store(path, content):
@@ -42,6 +42,7 @@ def trace_missing(paths):
 
     def trace(missing):
         for key in missing:
+            signal.alarm(PATIENCE_IN_SECONDS)  # LAPACK may never return from a NaN.
             store(paths[key], opinfo_samples(*key))
 
     while missing := [key for key, path in paths.items() if not path.exists()]:

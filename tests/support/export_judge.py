@@ -20,7 +20,7 @@ from support.whole_model import whole_session
 RIGHT, WRONG, REFUSED = "right", "wrong", "refused"
 # Relative and absolute. The first is that of the program's own verification.
 TOLERANCE, HALF_TOLERANCE = (1e-3, 1e-5), (1e-2, 1e-3)
-PATIENCE_IN_SECONDS = 120
+PATIENCE_IN_SECONDS = 60
 
 
 @dataclass

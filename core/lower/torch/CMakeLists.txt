@@ -15,6 +15,7 @@ target_sources(graphloupe_core PRIVATE
   rule_support.cpp
   shape_rules.cpp
   storage.cpp
+  unread_arguments.cpp
   walk.cpp
   window_rules.cpp
 )

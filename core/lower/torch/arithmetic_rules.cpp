@@ -242,7 +242,7 @@ Operand isClose(Builder& builder, const Call& call) {
 /// Of two numbers, or of a list of them.
 RuleFunction extremeOfNumbers(Binary pick) {
     return [pick](Builder& builder, const Call& call) {
-        const Operands numbers = call.operands.size() == 1 ? call["self"].items() : call.operands;
+        const Operands numbers = call.operands.size() == 1 ? call["numbers"].items() : call.operands;
         if (numbers.empty()) {
             fail("the list is empty");
         }
@@ -331,8 +331,8 @@ void addArithmeticRules(RuleTable& rules) {
     rules.add("pow", "self other", binaryRule(power));
     rules.add("minimum", "self other", binaryRule(minimum));
     rules.add("maximum", "self other", binaryRule(maximum));
-    rules.add("prim::min", "self", extremeOfNumbers(minimum));
-    rules.add("prim::max", "self", extremeOfNumbers(maximum));
+    rules.add("prim::min", "numbers...", extremeOfNumbers(minimum));
+    rules.add("prim::max", "numbers...", extremeOfNumbers(maximum));
     rules.add("addcmul", "self first second value=1", [](Builder& b, const Call& c) {
         return add(b, c["self"], multiply(b, multiply(b, c["first"], c["value"]), c["second"]));
     });

@@ -138,11 +138,11 @@ void addAttentionRules(RuleTable& rules) {
               "query key value dropout=0 is_causal=false mask=None scale=None", flashAttention);
     rules.add("_native_multi_head_attention",
               "query key value width heads qkv_weight qkv_bias out_weight out_bias mask=None need_weights=true "
-              "average=true mask_type=None",
+              "~average=true ~mask_type=None",
               multiHeadAttention);
     rules.add("_transformer_encoder_layer_fwd",
               "src width heads qkv_weight qkv_bias out_weight out_bias gelu norm_first eps norm1_weight norm1_bias "
-              "norm2_weight norm2_bias up_weight up_bias down_weight down_bias mask=None mask_type=None",
+              "norm2_weight norm2_bias up_weight up_bias down_weight down_bias mask=None ~mask_type=None",
               encoderLayer);
     // A scripted nn.TransformerEncoder mentions these, but reaches them only with a padding mask and nested tensors on.
     rules.add("_nested_tensor_from_mask to_padded_tensor", "", [](Builder&, const Call&) -> Operand {

@@ -157,7 +157,7 @@ void addLanguageRules(RuleTable& rules) {
         return maximum(b, subtract(b, integer(0), negated), integer(0));
     });
     rules.add("torch.runtime.assert", "condition message", assertion);
-    rules.add("format", "self", format);
+    rules.add("format", "self items...", format);
     rules.add("str", "self", [](Builder&, const Call& c) { return Operand(Datum::ofString(textOf(c["self"]))); });
     // What these give is only ever printed or raised, or has no effect on the numbers.
     rules.add("prim::Uninitialized prim::Print warn torch.bind_symbolic_shape torch.symbolic_int", "", always({}));

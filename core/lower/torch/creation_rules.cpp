@@ -33,15 +33,14 @@ RuleFunction randomRule(std::string op, bool isLike) {
 /// One to three numbers, then dtype, layout, device and pin_memory.
 Operand arange(Builder& builder, const Call& call) {
     const std::size_t count = call.operands.size() > 4 ? call.operands.size() - 4 : call.operands.size();
-    const Operand start = count > 1 ? call.operands[0] : integer(0);
-    const Operand end = count > 1 ? call.operands[1] : call["first"];
-    const Operand step = count > 2 ? call.operands[2] : integer(1);
+    const Operand start = count > 1 ? call.input(0) : integer(0);
+    const Operand end = count > 1 ? call.input(1) : call["first"];
+    const Operand step = count > 2 ? call.input(2) : integer(1);
     const bool isReal = isFloat(promotedDType({start, end, step}));
     const DType working = isReal ? DType::Float64 : DType::Int64;
     const Operand numbers =
         builder.op("Range", {cast(builder, start, working), cast(builder, end, working), cast(builder, step, working)});
-    const Operand code = count < call.operands.size() ? call.operands[count] : Operand();
-    return cast(builder, numbers, dtypeOf(code, isReal ? DType::Float32 : DType::Int64));
+    return cast(builder, numbers, dtypeOf(call.input(count), isReal ? DType::Float32 : DType::Int64));
 }
 
 Operand linspace(Builder& builder, const Call& call) {
@@ -117,7 +116,7 @@ Operand dropout(Builder& builder, const Call& call) {
 }
 
 void addConversionRules(RuleTable& rules) {
-    rules.add("to", "self second=None third=None", convert);
+    rules.add("to", "self ~second=None third=None", convert);
     rules.add("_to_copy prims::convert_element_type tensor as_tensor", "self dtype=None",
               [](Builder& b, const Call& c) { return cast(b, c["self"], dtypeOf(c["dtype"], DType::Unknown)); });
     rules.add("scalar_tensor", "self dtype=None",
@@ -130,20 +129,20 @@ void addConversionRules(RuleTable& rules) {
     rules.add("item ScalarImplicit", "self", numberRule(DType::Unknown));
     rules.add("prim::dtype", "self", [](Builder&, const Call& c) { return integer(codeOf(c["self"].dtype())); });
     rules.add("is_floating_point", "self", [](Builder&, const Call& c) { return boolean(isFloat(c["self"].dtype())); });
-    rules.add(
-        "clone contiguous detach alias cpu list prim::data prim::unchecked_cast torch.derefine "
-        "torch.tensor_static_info_cast torch.copy.to_tensor torch.copy.to_vtensor torch.overwrite.tensor.contents "
-        "torch_c.from_builtin_tensor torch_c.to_builtin_tensor trt::const",
-        "self", itself);
+    rules.add("clone contiguous detach alias cpu list prim::data prim::unchecked_cast torch.derefine "
+              "torch.tensor_static_info_cast torch.copy.to_tensor torch.copy.to_vtensor "
+              "torch_c.from_builtin_tensor torch_c.to_builtin_tensor trt::const",
+              "self", itself);
+    rules.add("torch.overwrite.tensor.contents", "self ~target", itself);
     rules.add("copy", "self source=None", copy);
-    rules.add("dropout", "self p train", dropout);
+    rules.add("dropout", "self ~p ~train", dropout);
 }
 
 } // namespace
 
 void addCreationRules(RuleTable& rules) {
     rules.add("zeros empty", "size dtype=None", fillRule(0));
-    rules.add("empty_strided", "size stride dtype=None", fillRule(0));
+    rules.add("empty_strided", "size ~stride dtype=None", fillRule(0));
     rules.add("ones", "size dtype=None", fillRule(1));
     rules.add("full", "size value dtype=None", fillRule(std::nullopt));
     rules.add("zeros_like empty_like zero", "self dtype=None", fillLikeRule(0));

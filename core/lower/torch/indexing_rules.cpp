@@ -100,9 +100,6 @@ Operand indexPut(Builder& builder, const Call& call) {
 
 RuleFunction scatterRule(const char* reduction) {
     return [reduction](Builder& builder, const Call& call) {
-        if (call.operands.size() > 4) {
-            fail("a scatter with `reduce` has no rule");
-        }
         const Operand sizes = builder.indices(builder.shape(call["index"]));
         const Operand source = builder.like(call["source"], call["self"]);
         // The source may be larger than the index.
@@ -154,14 +151,14 @@ RuleFunction triangleRule(bool isUpper) {
 } // namespace
 
 void addIndexingRules(RuleTable& rules) {
-    rules.add("slice", "self dim=0 start=None end=None step=1", sliceRule);
-    rules.add("select", "self dim index=None", select);
+    rules.add("slice", "self ~dim=0 start=None end=None step=1", sliceRule);
+    rules.add("select", "self ~dim index=None", select);
     rules.add("narrow", "self dim start length", narrow);
     rules.add("index", "self indices", [](Builder& b, const Call& c) { return indexed(b, c["self"], c["indices"]); });
     rules.add("index_put", "self indices values accumulate=false", indexPut);
     rules.add("index_select", "self dim index",
               [](Builder& b, const Call& c) { return gatherAlong(b, c["self"], c["dim"], b.indices(c["index"])); });
-    rules.add("embedding", "weight indices",
+    rules.add("embedding", "weight indices ~padding_idx=-1 ~scale_grad_by_freq=false ~sparse=false",
               [](Builder& b, const Call& c) { return b.op("Gather", {c["weight"], c["indices"]}); });
     rules.add("gather", "self dim index", [](Builder& b, const Call& c) {
         return withAxis(b, c["dim"], c["self"].rank(), [&](std::int64_t axis) {
@@ -181,7 +178,7 @@ void addIndexingRules(RuleTable& rules) {
               [](Builder& b, const Call& c) { return b.op("Transpose", {b.op("NonZero", {c["self"]})}); });
     rules.add("roll", "self shifts dims=()", roll);
     rules.add("flip", "self dims", flip);
-    rules.add("repeat_interleave", "self repeats dim=None", repeatInterleave);
+    rules.add("repeat_interleave", "self repeats dim=None ~output_size=None", repeatInterleave);
     rules.add("triu", "self diagonal=0", triangleRule(true));
     rules.add("tril", "self diagonal=0", triangleRule(false));
 }

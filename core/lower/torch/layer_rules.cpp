@@ -123,16 +123,16 @@ void addLayerRules(RuleTable& rules) {
     rules.add("linear", "input weight bias=None",
               [](Builder& b, const Call& c) { return linear(b, c["input"], c["weight"], c["bias"]); });
     rules.add("matmul mm bmm mv dot", "self other", lower::sameAs("MatMul"));
-    rules.add("addmm baddbmm", "self first second beta=1 alpha=1", addProduct);
+    rules.add("addmm baddbmm", "~self first second beta=1 alpha=1", addProduct);
     rules.add("outer", "self other",
               [](Builder& b, const Call& c) { return multiply(b, unsqueeze(b, c["self"], integer(1)), c["other"]); });
-    rules.add("einsum", "equation tensors", einsum);
+    rules.add("einsum", "equation tensors ~path=None", einsum);
 
-    constexpr std::string_view channelNorm = "input weight bias mean var training momentum eps";
+    constexpr std::string_view channelNorm = "input weight bias mean ~var ~training ~momentum eps";
     rules.add("batch_norm", channelNorm, channelNormRule(true));
     rules.add("instance_norm", channelNorm, channelNormRule(false));
     // The other two results are empty outside training.
-    rules.add("_native_batch_norm_legit_no_training", "input weight bias mean var momentum eps",
+    rules.add("_native_batch_norm_legit_no_training", "input weight bias mean var ~momentum eps",
               [](Builder& b, const Call& c) {
                   const Operand empty = b.like(Operand::list({}), c["input"]);
                   return Operand::tuple({withRunningStatistics(b, c), empty, empty});

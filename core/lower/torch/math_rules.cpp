@@ -43,6 +43,19 @@ Operand roundRule(Builder& builder, const Call& call) {
     return divide(builder, builder.op("Round", {multiply(builder, call["self"], scale)}), scale);
 }
 
+/// Only the logarithm of a number may have a base.
+Operand logarithm(Builder& builder, const Call& call) {
+    const auto natural = [&](const Operand& x) {
+        if (x.isConstant() && x.isNumber()) {
+            return real(std::log(x.asFloat()));
+        }
+        const Operand result = builder.op("Log", {floating(builder, x)});
+        return x.isNumber() ? result.markedAsNumber() : result;
+    };
+    return call["base"].isNone() ? natural(call["self"])
+                                 : divide(builder, natural(call["self"]), natural(call["base"]));
+}
+
 Operand absolute(Builder& builder, const Call& call) {
     const Operand self = call["self"];
     return self.isNumber() ? maximum(builder, self, multiply(builder, self, integer(-1))) : builder.op("Abs", {self});
@@ -52,9 +65,9 @@ Operand absolute(Builder& builder, const Call& call) {
 Operand logOfOnePlus(Builder& builder, const Operand& x) {
     const Operand sum = add(builder, x, integer(1));
     const Operand kept = subtract(builder, sum, integer(1));
-    const Operand logarithm = builder.op("Log", {sum});
+    const Operand plain = builder.op("Log", {sum});
     const Operand corrected =
-        where(builder, equal(builder, kept, x), logarithm, multiply(builder, logarithm, divide(builder, x, kept)));
+        where(builder, equal(builder, kept, x), plain, multiply(builder, plain, divide(builder, x, kept)));
     return where(builder, equal(builder, kept, integer(0)), x, corrected);
 }
 
@@ -163,7 +176,7 @@ void addMathRules(RuleTable& rules) {
     }
     rules.add("sqrt", "self", realRule("Sqrt", std::sqrt));
     rules.add("exp", "self", realRule("Exp", std::exp));
-    rules.add("log", "self", realRule("Log", std::log));
+    rules.add("log", "self base=None", logarithm);
     rules.add("rsqrt", "self",
               formulaRule([](Builder& b, const Operand& x) { return b.op("Reciprocal", {b.op("Sqrt", {x})}); }));
     rules.add("log2", "self", formulaRule([](Builder& b, const Operand& x) {

@@ -143,7 +143,7 @@ RuleFunction plainCellRule(const char* activation) {
 } // namespace
 
 void addRecurrentRules(RuleTable& rules) {
-    constexpr std::string_view layers = "input hx params has_biases layers dropout train bidirectional batch_first";
+    constexpr std::string_view layers = "input hx params has_biases layers ~dropout train bidirectional batch_first";
     rules.add("lstm", layers, layersRule({"LSTM", {0, 3, 1, 2}}));
     rules.add("gru", layers, layersRule({"GRU", {1, 0, 2}}));
     rules.add("rnn_tanh", layers, layersRule({"RNN", {0}, "Tanh"}));

@@ -157,9 +157,9 @@ void addReductionRules(RuleTable& rules) {
         return Operand::tuple({variance, mean});
     });
 
-    rules.add("topk", "self k dim=-1 largest=true",
+    rules.add("topk", "self k dim=-1 largest=true ~sorted=true",
               [](Builder& b, const Call& c) { return topK(b, c["self"], c["k"], c["dim"], c["largest"]); });
-    constexpr std::string_view sorting = "self second=-1 third=false fourth=false";
+    constexpr std::string_view sorting = "self ~second=-1 third=false fourth=false";
     rules.add("sort", sorting, sort);
     rules.add("argsort", sorting, [](Builder& b, const Call& c) { return sort(b, c).items()[1]; });
 }

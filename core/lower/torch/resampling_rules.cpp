@@ -113,10 +113,11 @@ Operand affineGrid(Builder& builder, const Call& call) {
 } // namespace
 
 void addResamplingRules(RuleTable& rules) {
-    constexpr std::string_view withCorners = "input sizes align_corners";
+    constexpr std::string_view withCorners = "input sizes align_corners factors...";
     for (const std::int64_t axes : {1, 2, 3}) {
-        rules.add(fmt::format("upsample_nearest{}d", axes), "input sizes", upsampleRule("nearest", axes));
-        rules.add(fmt::format("_upsample_nearest_exact{}d", axes), "input sizes", upsampleRule("nearest-exact", axes));
+        rules.add(fmt::format("upsample_nearest{}d", axes), "input sizes factors...", upsampleRule("nearest", axes));
+        rules.add(fmt::format("_upsample_nearest_exact{}d", axes), "input sizes factors...",
+                  upsampleRule("nearest-exact", axes));
     }
     rules.add("upsample_linear1d", withCorners, upsampleRule("linear", 1));
     rules.add("upsample_bilinear2d", withCorners, upsampleRule("bilinear", 2));
@@ -127,7 +128,7 @@ void addResamplingRules(RuleTable& rules) {
     // Every scripted F.interpolate mentions this, though only its own mode reaches it and is refused.
     rules.add("_upsample_lanczos2d_aa", withCorners, upsampleRule("lanczos", 2, true));
     rules.add("__interpolate",
-              "input size=None factor=None mode=nearest align_corners=None recompute=None antialias=false",
+              "input size=None factor=None mode=nearest align_corners=None ~recompute=None antialias=false",
               interpolate);
     rules.add("grid_sampler grid_sampler_2d grid_sampler_3d", "input grid mode padding align_corners=true", gridSample);
     rules.add("affine_grid_generator", "theta size align_corners=true", affineGrid);

@@ -1,6 +1,7 @@
 #include "core/lower/torch/rule_support.h"
 
 #include "core/ir/elements.h"
+#include "core/lower/torch/unread_arguments.h"
 
 #include <numeric>
 
@@ -45,7 +46,7 @@ std::optional<Sizes> knownSizes(const Operand& sizes) {
 
 const RuleTable& ruleTable() {
     static const RuleTable table = [] {
-        RuleTable rules;
+        RuleTable rules(refuseUnreadArguments);
         for (const auto addRules : {addArithmeticRules, addMathRules, addContainerRules, addCreationRules,
                                     addShapeRules, addIndexingRules, addReductionRules, addLayerRules, addWindowRules,
                                     addRecurrentRules, addAttentionRules, addResamplingRules}) {

@@ -375,7 +375,7 @@ void addShapeRules(RuleTable& rules) {
     rules.add("mT", "self",
               [](Builder& b, const Call& c) { return transpose(b, c["self"], integer(-2), integer(-1)); });
     rules.add("t numpy_T", "self", lower::sameAs("Transpose"));
-    rules.add("permute", "self dims", permute);
+    rules.add("permute", "self ~dims", permute);
     rules.add("pixel_shuffle", "self factor", pixelShuffle);
     rules.add("expand broadcast_to", "self size", expandRule);
     rules.add("expand_as", "self other",

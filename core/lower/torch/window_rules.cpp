@@ -150,7 +150,7 @@ void addWindowRules(RuleTable& rules) {
     rules.add("conv_transpose1d conv_transpose2d conv_transpose3d",
               "input weight bias=None stride=1 padding=0 output_padding=0 groups=1 dilation=1",
               [](Builder& b, const Call& c) { return convolve(b, c, true); });
-    rules.add("convolution _convolution", "input weight bias stride padding dilation transposed output_padding groups",
+    rules.add("convolution _convolution", "input weight bias stride padding dilation transposed ~output_padding groups",
               [](Builder& b, const Call& c) { return convolve(b, c, c["transposed"].asBool()); });
     rules.add("_convolution_mode", "input weight bias stride padding dilation groups",
               [](Builder& b, const Call& c) { return convolve(b, c, false); });
