@@ -27,6 +27,12 @@ target_precompile_headers(window_tests PRIVATE ${GRAPHLOUPE_STANDARD_HEADERS} ${
 add_dependencies(window_tests graphloupe-worker graphloupe_torch)
 add_test(NAME window COMMAND window_tests)
 
+# A program of its own, since what it registers would show in every other test of the window.
+add_executable(extension_tests)
+target_link_libraries(extension_tests PRIVATE test_support graphloupe_app graphloupe_server Qt6::Test)
+target_precompile_headers(extension_tests REUSE_FROM window_tests)
+add_test(NAME extensions COMMAND extension_tests)
+
 # The command line, against ONNX Runtime and PyTorch as references.
 add_test(NAME command_line COMMAND Python3::Interpreter -m pytest -q -rs ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(command_line PROPERTIES ENVIRONMENT GRAPHLOUPE_PROGRAM=$<TARGET_FILE:graphloupe>)

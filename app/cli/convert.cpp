@@ -2,24 +2,37 @@
 #include "app/cli/model_source.h"
 #include "app/cli/model_target.h"
 #include "app/cli/run_options.h"
+#include "core/base/error.h"
 #include "core/workflows/conversion.h"
 
-#include <fmt/ranges.h>
-
 namespace graphloupe {
+namespace {
+
+void printNotes(const std::vector<std::string>& notes) {
+    for (const std::string& note : notes) {
+        fmt::print(stderr, "note: {}\n", note);
+    }
+}
+
+} // namespace
 
 ExitStatus convertCommand(Arguments& arguments) {
     declareModelSource(arguments);
     declareModelTarget(arguments);
-    arguments.addFlag("verify", "Run FILE and OUT on the same inputs, and report the largest difference.");
+    arguments.addFlag("verify",
+                      "Fail unless FILE and OUT are shown to give the same results, also where OUT is no export.");
+    arguments.addFlag("no-verify", "Write an export without holding it against FILE.");
     arguments.addFlag("make-up-weights", "Export made-up numbers for the weights that FILE leaves out.");
     declareRunInputs(arguments);
     arguments.parse();
+    if (arguments.has("verify") && arguments.has("no-verify")) {
+        fail("--verify and --no-verify rule each other out");
+    }
     const Model model = openModelSource(arguments);
     const Format format = targetFormat(arguments, model);
     printDiagnostics(model, model.diagnostics);
-    ConversionRequest request{
-        arguments.required("output"), format, {}, arguments.has("make-up-weights"), arguments.has("verify")};
+    const bool verifies = arguments.has("verify") || (needsExport(model, format) && !arguments.has("no-verify"));
+    ConversionRequest request{arguments.required("output"), format, {}, arguments.has("make-up-weights"), verifies};
     if (needsExport(model, format) || request.verifies || arguments.has("weights")) {
         request.setup = readRunSetup(arguments, model);
     }
@@ -27,23 +40,24 @@ ExitStatus convertCommand(Arguments& arguments) {
         requireSavable(model, format);
     }
     const ConversionOutcome outcome = convertModel(model, request);
-    for (const std::string& note : outcome.notes) {
-        fmt::print(stderr, "note: {}\n", note);
-    }
+    printNotes(outcome.notes);
+    printNotes(outcome.verification.value_or(Verification()).notes);
     printLosses(outcome.losses);
     reportUnusedData(arguments, model, outcome.unusedData);
-    if (const std::string error = outcome.refusal + outcome.whyUnverified; !error.empty()) {
-        fmt::print(stderr, "error: {}\n", error);
+    if (!outcome.refusal.empty()) {
+        fmt::print(stderr, "error: {}\n", outcome.refusal);
         return ExitStatus::ModelAtFault;
     }
     if (!outcome.verification) {
         return ExitStatus::Fine;
     }
-    if (const std::vector<std::string>& generated = outcome.verification->generatedInputs; !generated.empty()) {
-        fmt::print(stderr, "note: inputs generated from seed {}: {}\n", request.setup.seed, fmt::join(generated, ", "));
+    const Verification::Verdict verdict = outcome.verification->verdict;
+    if (verdict == Verification::Verdict::Matches) {
+        fmt::print("{}\n", outcome.verification->text);
+        return ExitStatus::Fine;
     }
-    fmt::print("{}\n", verificationText(*outcome.verification));
-    return outcome.verification->matches ? ExitStatus::Fine : ExitStatus::ModelAtFault;
+    fmt::print(stderr, "{}: {}\n", arguments.has("verify") ? "error" : "warning", outcome.verification->text);
+    return arguments.has("verify") ? ExitStatus::ModelAtFault : ExitStatus::Fine;
 }
 
 } // namespace graphloupe

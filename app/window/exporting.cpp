@@ -44,15 +44,17 @@ TaskQueue::Outcome carryOut(const ExportRequest& request, const Model& model, Pr
         done += QObject::tr(" It no longer uses %1 (%2).")
                     .arg(toQString(file.path.filename()), displayText(byteCountText(file.size)));
     }
-    if (!outcome.whyUnverified.empty()) {
-        return {done + QObject::tr(" It could not be verified: %1").arg(displayText(outcome.whyUnverified)),
-                Severity::Warning};
+    Severity severity = outcome.losses.empty() ? Severity::Note : Severity::Warning;
+    if (outcome.verification) {
+        done += ' ' + displayText(outcome.verification->text);
+        severity = outcome.verification->verdict == Verification::Verdict::Matches ? severity : Severity::Warning;
     }
-    if (!outcome.verification) {
-        return {done};
+    for (const std::vector<std::string>* remarks : {&outcome.losses, &outcome.notes}) {
+        for (const std::string& remark : *remarks) {
+            done += QObject::tr(" Note: %1.").arg(displayText(remark));
+        }
     }
-    return {done + ' ' + displayText(verificationText(*outcome.verification)),
-            outcome.verification->matches ? Severity::Note : Severity::Error};
+    return {done, severity};
 }
 
 QLineEdit* addFileField(FormDialog& dialog, const Document& document) {

@@ -201,6 +201,7 @@ int runWorker(int argc, char** argv) {
         return 2;
     }
     tuneProcessForKernels();
+    registerRuntimes();
     const SharedPage page(static_cast<int>(*descriptor));
     Server(*static_cast<WorkerPosition*>(page.data())).run();
 }

@@ -1,5 +1,6 @@
 #include "core/catalog/catalog.h"
 
+#include "core/backends/ort/ort.h"
 #include "core/backends/step/step.h"
 #include "core/dialects/aten/dialect.h"
 #include "core/dialects/mindspore/dialect.h"
@@ -47,7 +48,7 @@ std::vector<Pass>& passList() {
 }
 
 std::vector<BackEnd>& backEndList() {
-    static std::vector<BackEnd> list{stepBackEnd()};
+    static std::vector<BackEnd> list{stepBackEnd(), ortBackEnd()};
     return list;
 }
 

@@ -2,6 +2,8 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/base/worker_service.h"
+#include "core/ir/wire.h"
 
 #include <fmt/ranges.h>
 
@@ -20,6 +22,31 @@ const BackEnd& backEndFor(const Model& model, std::string_view name) {
         fail("the back end {} does not run {}", found->name, formatInfo(model.format).title);
     }
     return *found;
+}
+
+BackEndOutputs runOn(const BackEnd& backEnd, const Model& model, const RunSetup& setup, Progress& progress) {
+    WireWriter writer;
+    writer(std::string(backEnd.name));
+    writer(model);
+    writer(setup);
+    return WireReader(askWorker(outputsService, writer.take(), progress)).next<BackEndOutputs>();
+}
+
+std::string serveOutputs(std::string_view request, const ProviderFactory& providers) {
+    WireReader reader(request);
+    const auto name = reader.next<std::string>();
+    const Snapshot model = std::make_shared<const Model>(reader.next<Model>());
+    const auto setup = reader.next<RunSetup>();
+    const BackEndRun run = backEndFor(*model, name).run({model, setup, providers});
+    BackEndOutputs result{run.outcome};
+    if (run.outcome.finished) {
+        for (const ValueId output : (*model)[model->entry].outputs) {
+            result.outputs.push_back(run.values.fetch(output).value_or(Datum()));
+        }
+    }
+    WireWriter writer;
+    writer(result);
+    return writer.take();
 }
 
 BackEndRun runWithOutputs(const Snapshot& model, std::vector<Datum> outputs) {

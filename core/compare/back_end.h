@@ -11,13 +11,15 @@ struct RunOutcome {
     /// Where and why it failed.
     NodeId node;
     std::string message;
+    /// It failed only because the runtime cannot compute an operator, or not in that dtype.
+    bool lacksKernel = false;
     std::uint64_t computedValues = 0;
     std::uint64_t unpairedValues = 0;
     std::vector<std::string> madeUpWeights;
 
     static auto fields(auto& self) {
-        return std::tie(self.finished, self.node, self.message, self.computedValues, self.unpairedValues,
-                        self.madeUpWeights);
+        return std::tie(self.finished, self.node, self.message, self.lacksKernel, self.computedValues,
+                        self.unpairedValues, self.madeUpWeights);
     }
 };
 
@@ -60,6 +62,21 @@ struct BackEnd {
 std::span<const BackEnd> allBackEnds();
 /// The default for an empty name. An unknown name, or a back end that does not take the model, is an Error.
 const BackEnd& backEndFor(const Model& model, std::string_view name);
+
+struct BackEndOutputs {
+    RunOutcome outcome;
+    /// The entry graph's, if the run finished.
+    std::vector<Datum> outputs;
+
+    static auto fields(auto& self) { return std::tie(self.outcome, self.outputs); }
+};
+
+/// Runs the model in a worker of its own. Blocks, on any thread. The worker's death is an Error.
+BackEndOutputs runOn(const BackEnd& backEnd, const Model& model, const RunSetup& setup,
+                     Progress& progress = Progress::unwatched());
+/// The worker's half of runOn.
+constexpr std::string_view outputsService = "outputs";
+std::string serveOutputs(std::string_view request, const ProviderFactory& providers);
 
 /// For a back end that gives nothing but the entry graph's outputs.
 BackEndRun runWithOutputs(const Snapshot& model, std::vector<Datum> outputs);

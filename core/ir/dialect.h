@@ -15,7 +15,8 @@ struct InferredShapes;
 struct OperatorSchema;
 namespace lower {
 struct Frontend;
-}
+struct Target;
+} // namespace lower
 
 /// How a dialect's graphs are put together, where dialects differ.
 struct Conventions {
@@ -88,12 +89,6 @@ public:
     virtual std::string sourceName(const Model& model, ValueId value) const { return model[value].name; }
     /// Fills `shapes`. Only asked where it `infersTypes`.
     virtual void inferShapes(const Model&, InferredShapes& /*shapes*/, Progress&) const {}
-    /// The types of one node's results, from those of its operands and the elements of the small constant ones (null
-    /// for the others). Operands that do not fit are an Error. Only asked where it `infersTypes`.
-    virtual std::vector<Type> resultTypes(const Model&, NodeId, std::span<const Type> /*operands*/,
-                                          std::span<const Tensor* const> /*constants*/) const {
-        return {};
-    }
     /// Whether the weight may change, or its place in memory matters, for a reason that no node shows.
     virtual bool mustStay(const Value& /*weight*/) const { return false; }
     /// Adds what its own rules object to.
@@ -131,6 +126,8 @@ public:
     virtual void exposeWeights(Model&, const std::map<std::string, Datum>& /*given*/) const {}
     /// Its rules to the export format's operators. Null where it has none, or needs none.
     virtual const lower::Frontend* frontend() const { return nullptr; }
+    /// Null unless it is the export format's dialect.
+    virtual const lower::Target* target() const { return nullptr; }
 };
 
 inline const OperatorTraits& traitsOf(const Model& model, const Node& node) {

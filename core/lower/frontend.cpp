@@ -5,16 +5,20 @@
 #include "core/ir/lookup.h"
 
 namespace graphloupe::lower {
-void atNode(const Model& source, NodeId id, const std::function<void()>& work) {
+
+std::string nodeText(const Model& source, NodeId id) {
+    const Node& node = source[id];
+    return fmt::format("node '{}' ({}{})", printable(nodeLabel(source, id)), printable(node.op),
+                       node.span.line > 0 ? fmt::format(", line {}", node.span.line) : "");
+}
+
+void atNode(const Model& source, NodeId node, const std::function<void()>& work) {
     try {
         work();
     } catch (const NodeError&) {
         throw;
     } catch (const Error& error) {
-        const Node& node = source[id];
-        throw NodeError(
-            id, fmt::format("cannot export node '{}' ({}{}): {}", printable(nodeLabel(source, id)), printable(node.op),
-                            node.span.line > 0 ? fmt::format(", line {}", node.span.line) : "", error.what()));
+        throw NodeError(node, fmt::format("cannot export {}: {}", nodeText(source, node), error.what()));
     }
 }
 

@@ -18,6 +18,27 @@ Model withStoredWeights(const Model& model, const RunSetup& setup, ConversionOut
     return result;
 }
 
+Model verifiedExport(const Model& source, const ConversionRequest& request, ConversionOutcome& outcome,
+                     Progress& progress) {
+    Model exported;
+    try {
+        exported = exportToOnnx(source, {request.setup, request.makesUpWeights}, progress);
+    } catch (const Error& error) {
+        outcome.refusal = error.what();
+        return exported;
+    }
+    for (Diagnostic& remark : std::exchange(exported.diagnostics, {})) {
+        (remark.severity == Severity::Note ? outcome.notes : outcome.losses).push_back(std::move(remark.message));
+    }
+    if (request.verifies) {
+        outcome.verification = verifyExport(source, exported, request.setup, progress);
+        if (outcome.verification->verdict == Verification::Verdict::Differs) {
+            outcome.refusal = outcome.verification->text + " Nothing was written.";
+        }
+    }
+    return exported;
+}
+
 } // namespace
 
 bool needsExport(const Model& model, Format format) {
@@ -26,25 +47,17 @@ bool needsExport(const Model& model, Format format) {
 
 ConversionOutcome convertModel(const Model& source, const ConversionRequest& request, Progress& progress) {
     ConversionOutcome outcome;
-    Model result;
-    if (needsExport(source, request.format)) {
-        try {
-            result = exportToOnnx(source, {request.setup, request.makesUpWeights}, progress);
-        } catch (const Error& error) {
-            outcome.refusal = error.what();
-            return outcome;
-        }
-    } else {
-        result = withStoredWeights(source, request.setup, outcome);
+    const bool isExport = needsExport(source, request.format);
+    const Model result = isExport ? verifiedExport(source, request, outcome, progress)
+                                  : withStoredWeights(source, request.setup, outcome);
+    if (!outcome.refusal.empty()) {
+        return outcome;
     }
-    outcome.losses = lossesOnSave(result, request.format);
+    std::ranges::move(lossesOnSave(result, request.format), std::back_inserter(outcome.losses));
     outcome.unusedData = saveModel(result, request.path, request.format, progress);
-    if (request.verifies) {
-        try {
-            outcome.verification = verifyExport(source, readModel(request.path), request.setup, progress);
-        } catch (const Error& error) {
-            outcome.whyUnverified = error.what();
-        }
+    if (request.verifies && !isExport) {
+        // Here only the writer can have changed anything.
+        outcome.verification = verifyExport(source, readModel(request.path), request.setup, progress);
     }
     return outcome;
 }

@@ -2,143 +2,208 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/compare/error_measures.h"
 #include "core/compare/other_inputs.h"
 #include "core/ir/dialect.h"
-#include "core/ir/elements.h"
-#include "core/lower/builder.h"
-#include "core/run/blocking_run.h"
+#include "core/lower/target.h"
+#include "core/workflows/export_trial.h"
+#include "core/workflows/input_binding.h"
+#include "core/workflows/other_sizes.h"
 
 #include <fmt/ranges.h>
 
 namespace graphloupe {
 namespace {
 
-std::vector<OutputPart> partsOfRun(const Model& model, const RunSetup& setup, Progress& progress) {
-    return outputParts(model, runModel(std::make_shared<const Model>(model), setup, progress));
-}
+using Verdict = Verification::Verdict;
 
-bool takesInput(const Model& exported, const std::string& name) {
-    return std::ranges::any_of(exported[exported.entry].inputs, [&](ValueId id) {
-        return exported[id].name == name || exported[id].name.starts_with(name + '.');
-    });
-}
+/// Each costs a run of the source.
+constexpr std::size_t mostGroupsTriedAlone = 12;
 
-/// Gives the export's input of that name its value, or those of its items theirs.
-void passOn(const Datum& datum, const std::string& name, const Model& exported, RunSetup& setup) {
-    const std::vector<ValueId>& inputs = exported[exported.entry].inputs;
-    const auto input = std::ranges::find(inputs, name, [&](ValueId id) { return exported[id].name; });
-    if (input == inputs.end()) {
-        for (const auto& [itemName, item] : lower::namedItems(datum, name)) {
-            passOn(item.constant(), itemName, exported, setup);
+class Verifier {
+public:
+    Verifier(const Model& source, const Model& exported, const RunSetup& setup, Progress& progress)
+        : source_(source), exported_(exported), setup_(setup), progress_(progress) {}
+
+    Verification verify() {
+        try {
+            if (isExport()) {
+                exported_.dialect().target()->check(exported_);
+            }
+        } catch (const Error& error) {
+            return differs(error.what());
         }
-    } else if (const Type& type = exported[*input].type; type.isTensor() && !datum.isTensor()) {
-        setup.inputs[name] = lower::Builder().tensor(datum, type.dtype).constant();
-    } else {
-        setup.inputs[name] = datum;
+        try {
+            trial_ = prepareTrial(source_, exported_, setup_, progress_);
+        } catch (const Error& error) {
+            return {Verdict::NotVerified,
+                    fmt::format("It is not verified, since the source does not run: {}", error.what())};
+        }
+        noteGeneratedInputs();
+        result_ = runTrial(source_, exported_, trial_, progress_);
+        seekEvidence();
+        if (!result_.fault.empty()) {
+            return differs(result_.fault);
+        }
+        if (const std::optional<ExportTrial> resized = resizedTrial()) {
+            const TrialResult other = runTrial(source_, exported_, *resized, progress_);
+            if (!other.fault.empty()) {
+                return differs(fmt::format("with {}, {}", shapesText(*resized), other.fault));
+            }
+            if (other.largestDifference > result_.largestDifference) {
+                result_.largestDifference = other.largestDifference;
+                result_.output = other.output;
+            }
+            otherShapes_ = shapesText(*resized);
+        }
+        std::ranges::copy(result_.notes, std::back_inserter(notes_));
+        return agreement();
     }
-}
 
-/// Unlike a comparison, an export may not add or drop a dimension of size 1.
-ErrorMeasures measureStrictly(const Datum& expected, const Datum& actual, Progress& progress) {
-    if (asTensor(expected)->sizes != asTensor(actual)->sizes) {
-        return {.withinTolerance = false, .maxAbsolute = std::numeric_limits<double>::infinity()};
+private:
+    bool isExport() const { return !haveSameDialect(source_, exported_); }
+
+    Verification differs(std::string_view reason) const {
+        return {Verdict::Differs, fmt::format("The export does not match its source: {}.", reason), notes_};
     }
-    return measureError(expected, actual, {}, progress);
-}
 
-struct Attempt {
-    Verification verification;
-    std::vector<OutputFinding> findings;
+    /// Inputs that the source does not take say nothing about the export.
+    std::optional<ExportTrial> trialIfSourceRuns(const RunSetup& setup) const {
+        try {
+            return prepareTrial(source_, exported_, setup, progress_);
+        } catch (const Error&) {
+            return std::nullopt;
+        }
+    }
+
+    void noteGeneratedInputs() {
+        std::vector<std::string> names;
+        for (const auto& [name, datum] : trial_.ofSource.inputs) {
+            if (!setup_.inputs.contains(name)) {
+                names.push_back(printable(name));
+            }
+        }
+        if (!names.empty()) {
+            notes_.push_back(fmt::format("inputs generated from seed {}: {}", setup_.seed, fmt::join(names, ", ")));
+        }
+    }
+
+    void seekEvidence() {
+        for (const InputTrial& inputs : inputTrials()) {
+            RunSetup setup = setup_;
+            if (!result_.fault.empty() || !lacksOnlyEvidence(result_.findings) ||
+                !inputs.applyTo(setup, source_, setup_.inputs.empty())) {
+                continue;
+            }
+            if (std::optional<ExportTrial> trial = trialIfSourceRuns(setup)) {
+                TrialResult next = runTrial(source_, exported_, *trial, progress_);
+                if (!next.fault.empty() || addEvidence(result_.findings, next.findings)) {
+                    trial_ = std::move(*trial);
+                    result_ = std::move(next);
+                    otherNumbers_ = inputs.text();
+                }
+            }
+        }
+    }
+
+    /// With as many of the open axes changed as the source allows. A weight may tie one down.
+    std::optional<ExportTrial> resizedTrial() const {
+        const std::vector<AxisGroup> groups = openAxes(exported_, trial_.ofExport.inputs);
+        RunSetup allChanged = trial_.ofSource;
+        for (const AxisGroup& group : groups) {
+            allChanged = withOtherSizes(std::move(allChanged), group);
+        }
+        std::optional<ExportTrial> best = groups.empty() ? std::nullopt : trialIfSourceRuns(allChanged);
+        if (best) {
+            return best;
+        }
+        std::vector<AxisGroup> waiting(groups.rbegin(), groups.rend());
+        for (std::size_t tried = 0; !waiting.empty() && tried < mostGroupsTriedAlone; ++tried) {
+            const AxisGroup group = std::move(waiting.back());
+            waiting.pop_back();
+            if (auto next = trialIfSourceRuns(withOtherSizes(best ? best->ofSource : trial_.ofSource, group))) {
+                best = std::move(next);
+            } else if (group.size() > 1) {
+                // Their sizes may be equal by chance.
+                std::ranges::transform(group, std::inserter(waiting, waiting.begin()),
+                                       [](const InputAxis& axis) { return AxisGroup{axis}; });
+            }
+        }
+        return best;
+    }
+
+    /// `x [2, 3], y [3]`
+    static std::string shapesText(const ExportTrial& trial) {
+        constexpr std::size_t mostShown = 4;
+        std::vector<std::string> shapes;
+        for (const auto& [name, datum] : trial.ofExport.inputs) {
+            if (datum.isTensor()) {
+                shapes.push_back(fmt::format("{} {}", printable(name), sizesText(datum.tensor().sizes)));
+            }
+        }
+        if (shapes.size() > mostShown) {
+            shapes.resize(mostShown);
+            shapes.emplace_back("…");
+        }
+        return fmt::to_string(fmt::join(shapes, ", "));
+    }
+
+    std::string groundsText() const {
+        std::string text = fmt::format("It {}ran on {}", isExport() ? "passed the full check, and " : "",
+                                       fmt::join(result_.backEnds, " and "));
+        if (const std::string shapes = shapesText(trial_); !shapes.empty()) {
+            text += fmt::format(" with {}{}{}", shapes, otherShapes_.empty() ? "" : " and with ", otherShapes_);
+        }
+        if (!otherNumbers_.empty()) {
+            text += fmt::format(". The usual inputs gave only NaNs or empty outputs, so it ran on {}", otherNumbers_);
+        }
+        return text + '.';
+    }
+
+    Verification agreement() const {
+        std::vector<std::string> doubts;
+        for (const OutputFinding& finding : result_.findings) {
+            if (finding.isFailure()) {
+                doubts.push_back(finding.text);
+            }
+        }
+        if (!doubts.empty()) {
+            return {
+                Verdict::NotVerified,
+                fmt::format(
+                    "Nothing was shown: {}. So it is not verified: give inputs for which the source computes numbers.",
+                    fmt::join(doubts, "; ")),
+                notes_};
+        }
+        if (!result_.randomOutputs.empty()) {
+            return {
+                Verdict::NotVerified,
+                fmt::format("It is not verified, since random numbers go into {}.", namesText(result_.randomOutputs)),
+                notes_};
+        }
+        const std::string place = result_.output.empty() ? "" : fmt::format(", in '{}'", printable(result_.output));
+        return {Verdict::Matches,
+                fmt::format("The export matches its source: the largest difference is {:.3g}{}. {}",
+                            result_.largestDifference, place, groundsText()),
+                notes_};
+    }
+
+    const Model& source_;
+    const Model& exported_;
+    const RunSetup& setup_;
+    Progress& progress_;
+
+    ExportTrial trial_;
+    TrialResult result_;
+    /// How the inputs were made, where the usual ones showed nothing.
+    std::string otherNumbers_;
+    std::string otherShapes_;
+    std::vector<std::string> notes_;
 };
-
-/// `expected` is what the source gives with that setup.
-Attempt holdAgainst(const Model& source, std::vector<OutputPart> expected, const Model& exported, const RunSetup& setup,
-                    Progress& progress) {
-    Verification result;
-    RunSetup exportSetup{.seed = setup.seed, .widen = setup.widen, .memory = setup.memory, .threads = setup.threads};
-    // A format of the same dialect leaves out the weights that the source does.
-    exportSetup.weights = haveSameDialect(exported, source) ? setup.weights : exportSetup.weights;
-    for (const ValueId id : source[source.entry].inputs) {
-        if (const Datum* given = givenInput(source, id, setup)) {
-            passOn(*given, source[id].name, exported, exportSetup);
-        } else if (!source[id].constant && source[id].type.kind != Type::Kind::Other &&
-                   takesInput(exported, source[id].name)) {
-            result.generatedInputs.push_back(source[id].name);
-            passOn(generateInput(source, id, setup), source[id].name, exported, exportSetup);
-        }
-    }
-    std::vector<OutputPart> actual;
-    try {
-        actual = partsOfRun(exported, exportSetup, progress);
-    } catch (const Error& error) {
-        fail("cannot verify, since the export does not run: {}", error.what());
-    }
-    if (expected.size() != actual.size()) {
-        fail("the source gives {} tensors and numbers, but the export {}", expected.size(), actual.size());
-    }
-    for (std::size_t index = 0; index < expected.size(); ++index) {
-        const ErrorMeasures error = measureStrictly(expected[index].value, actual[index].value, progress);
-        if (error.maxAbsolute > result.largestDifference) {
-            result.largestDifference = error.maxAbsolute;
-            result.output = actual[index].name;
-        }
-        // An export keeps the order of the outputs, whatever their names.
-        expected[index].name = actual[index].name;
-    }
-    return {std::move(result), compareOutputs(expected, actual, {})};
-}
 
 } // namespace
 
 Verification verifyExport(const Model& source, const Model& exported, const RunSetup& setup, Progress& progress) {
-    std::vector<OutputPart> expected;
-    try {
-        expected = partsOfRun(source, setup, progress);
-    } catch (const Error& error) {
-        fail("cannot verify, since the source does not run: {}", error.what());
-    }
-    Attempt best = holdAgainst(source, expected, exported, setup, progress);
-    for (const InputTrial& trial : inputTrials()) {
-        RunSetup other = setup;
-        if (!lacksOnlyEvidence(best.findings) || !trial.applyTo(other, source, setup.inputs.empty())) {
-            continue;
-        }
-        try {
-            expected = partsOfRun(source, other, progress);
-        } catch (const Error&) {
-            // Inputs that the source does not take say nothing about the export.
-            continue;
-        }
-        Attempt next = holdAgainst(source, expected, exported, other, progress);
-        if (addEvidence(best.findings, next.findings) || !lacksOnlyEvidence(next.findings)) {
-            best = std::move(next);
-            best.verification.trial = trial.text();
-        }
-    }
-    best.verification.matches = std::ranges::none_of(best.findings, &OutputFinding::isFailure);
-    for (const OutputFinding& finding : best.findings) {
-        if (finding.isFailure() && lacksOnlyEvidence(best.findings)) {
-            best.verification.doubts.push_back(finding.text);
-        }
-    }
-    return best.verification;
-}
-
-std::string verificationText(const Verification& verification) {
-    if (!verification.doubts.empty()) {
-        return fmt::format("Nothing was shown: {}. Give inputs for which the source computes numbers.",
-                           fmt::join(verification.doubts, "; "));
-    }
-    const std::string inputs =
-        verification.trial.empty()
-            ? ""
-            : fmt::format(" The usual inputs gave only NaNs or empty outputs, so it ran on {}.", verification.trial);
-    const std::string place =
-        verification.output.empty() ? "" : fmt::format(", in '{}'", printable(verification.output));
-    return fmt::format("The export {} its source: the largest difference is {:.3g}{}.{}",
-                       verification.matches ? "matches" : "does not match", verification.largestDifference, place,
-                       inputs);
+    return Verifier(source, exported, setup, progress).verify();
 }
 
 } // namespace graphloupe

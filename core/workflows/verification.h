@@ -8,24 +8,21 @@
 namespace graphloupe {
 
 struct Verification {
-    /// The largest absolute difference in any element, and the output that has it. Infinite where shapes differ, or
-    /// only one side is NaN.
-    double largestDifference = 0;
-    std::string output;
-    /// Whether every element is within the default Tolerance, and every output has shown something.
-    bool matches = true;
-    /// The outputs that were NaN, infinite or empty on all inputs that were tried, a sentence each.
-    std::vector<std::string> doubts;
-    /// The inputs that were not given.
-    std::vector<std::string> generatedInputs;
-    /// How they were made, where the usual ones showed nothing.
-    std::string trial;
+    enum class Verdict : std::uint8_t {
+        Matches,
+        Differs,     ///< Or it is invalid, or does not run where the source does.
+        NotVerified, ///< The source does not run, or an output is random, or NaN or empty on all inputs tried.
+    };
+
+    Verdict verdict = Verdict::Matches;
+    /// For the user: the verdict with its reason, or with what it rests on.
+    std::string text;
+    /// A sentence each, without its full stop.
+    std::vector<std::string> notes;
 };
 
-/// Runs both on the same inputs. Throws where either run fails.
+/// Runs both on the same inputs, at two sizes of the dimensions that `exported` leaves open.
 Verification verifyExport(const Model& source, const Model& exported, const RunSetup& setup,
                           Progress& progress = Progress::unwatched());
-/// One sentence for the user.
-std::string verificationText(const Verification& verification);
 
 } // namespace graphloupe

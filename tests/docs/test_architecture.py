@@ -37,5 +37,10 @@ def test_only_the_owners_name_a_format_or_an_operator():
         r'#include "core/(dialects|passes|backends|formats/(?!tensor_files/)\w+)/|#include <(onnx|torch)'
         r'|"(aten|prim|onnx)::|"torch\.|formatNamed\("|parseFormat\("|conventions\S*\.name [=!]= "'
     )
-    found = [(path, match[0]) for path, text in SOURCES.items() if not path.as_posix().startswith(OWNERS) for match in particular.finditer(text)]
+    found = [
+        (path, match[0])
+        for path, text in SOURCES.items()
+        if not path.as_posix().startswith(OWNERS)
+        for match in particular.finditer(text)
+    ]
     assert found == []

@@ -5,10 +5,10 @@
 #include "widgets/common/plain_text.h"
 #include "widgets/compare/compare_window.h"
 
+#include <QApplication>
 #include <QProcess>
 
 #include <nlohmann/json.hpp>
-#include <QApplication>
 
 using namespace graphloupe;
 
@@ -30,7 +30,9 @@ std::string runToyProgram(const test::TemporaryFolder& folder, const QString& ar
 TEST_CASE("The toys work from the command line") {
     const test::TemporaryFolder folder;
     folder.write("m.chain", "chain Neg Abs Neg");
-    const auto json = [&](const QString& arguments, int status = 0) { return nlohmann::json::parse(runToyProgram(folder, arguments + " --json", status)); };
+    const auto json = [&](const QString& arguments, int status = 0) {
+        return nlohmann::json::parse(runToyProgram(folder, arguments + " --json", status));
+    };
     CHECK(json("info m.chain")["format"] == "chain");
     CHECK(json("run m.chain --input x=[-3,2]")["outputs"][0]["min"] == -3);
     runToyProgram(folder, "convert m.chain -o m.onnx");
@@ -47,7 +49,18 @@ TEST_CASE("The toys work from the command line") {
     }
 
     CHECK(json("compare twice.chain twice.chain --backend-b echo --input x=[-3,2]")["verdict"] == "same");
-    CHECK(json("compare m.chain m.chain --backend-a echo --input x=[-3,2]", 1)["first_divergence"]["max_abs_error"] == 4);
+    CHECK(json("compare m.chain m.chain --backend-a echo --input x=[-3,2]", 1)["first_divergence"]["max_abs_error"] ==
+          4);
+}
+
+TEST_CASE("An export that a back end gets wrong is not written") {
+    const test::TemporaryFolder folder;
+    folder.write("m.txt", "graph(%x : Float(2)):\n  %y : Float(2) = aten::neg(%x)\n  return (%y)\n");
+    folder.write("m.onnx", "an earlier export");
+    runToyProgram(folder, "convert m.txt -o m.onnx", 1);
+    CHECK(test::readFile(folder / "m.onnx") == "an earlier export");
+    runToyProgram(folder, "convert m.txt -o m.onnx --no-verify");
+    CHECK(runToyProgram(folder, "info m.onnx --node y").find("Neg") != std::string::npos);
 }
 
 TEST_CASE("The toys work from the window's menus") {

@@ -1,5 +1,8 @@
 #include "core/catalog/worker/worker_catalog.h"
 
+#include "core/backends/ort/ort.h"
+#include "core/backends/ort/worker/whole_model.h"
+#include "core/catalog/catalog.h"
 #include "core/compare/numeric.h"
 #include "core/dialects/aten/torch_module.h"
 #include "core/dialects/onnx/dialect.h"
@@ -7,11 +10,20 @@
 
 namespace graphloupe {
 
+void registerRuntimes() {
+    BackEnd ort = ortBackEnd();
+    ort.run = runWholeModel;
+    registerBackEnd(std::move(ort));
+}
+
 std::unique_ptr<Provider> makeProvider(const Dialect& dialect, Host& host) {
     return &dialect == &onnxDialect() ? makeOnnxProvider(host) : dialect.makeProvider(host);
 }
 
 std::string serveRequest(std::string_view service, std::string_view request) {
+    if (service == outputsService) {
+        return serveOutputs(request, makeProvider);
+    }
     return service == compareService ? serveComparison(request, makeProvider) : askTorchModule(service, request);
 }
 

@@ -10,6 +10,7 @@ target_sources(graphloupe_dialects PRIVATE
   dialect.cpp
   effects.cpp
   torch_module.cpp
+  weights.cpp
 )
 
 graphloupe_add_folders()

@@ -7,6 +7,7 @@
 #include "core/dialects/aten/schemas/torch_names.h"
 #include "core/dialects/aten/schemas/torch_schemas.h"
 #include "core/dialects/aten/torch_module.h"
+#include "core/dialects/aten/weights.h"
 #include "core/dialects/common/vocabulary.h"
 #include "core/dialects/onnx/schemas.h"
 #include "core/ir/lookup.h"
@@ -123,6 +124,10 @@ public:
     }
 
     std::unique_ptr<Provider> makeProvider(Host& host) const override { return makeTorchProvider(host); }
+
+    void exposeWeights(Model& model, const std::map<std::string, Datum>& given) const override {
+        exposeTorchWeights(model, given);
+    }
 
     const lower::Frontend* frontend() const override {
         static const lower::Frontend walk = aten::frontend();

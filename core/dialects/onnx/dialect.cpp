@@ -4,8 +4,10 @@
 #include "core/base/text.h"
 #include "core/dialects/common/vocabulary.h"
 #include "core/dialects/onnx/declarations.h"
+#include "core/dialects/onnx/full_check.h"
 #include "core/dialects/onnx/inference.h"
 #include "core/dialects/onnx/onnx_checks.h"
+#include "core/dialects/onnx/portability.h"
 #include "core/dialects/onnx/registry.h"
 #include "core/dialects/onnx/result_types.h"
 #include "core/dialects/onnx/schemas.h"
@@ -13,6 +15,7 @@
 #include "core/formats/onnx/proto.h"
 #include "core/ir/elements.h"
 #include "core/ir/lookup.h"
+#include "core/lower/target.h"
 #include "core/run/kernel.h"
 
 #include <fmt/ranges.h>
@@ -108,9 +111,9 @@ public:
         shapes = inferOnnxShapes(model, progress);
     }
 
-    std::vector<Type> resultTypes(const Model& model, NodeId node, std::span<const Type> operands,
-                                  std::span<const Tensor* const> constants) const override {
-        return onnxResultTypes(model, model[node], operands, constants);
+    const lower::Target* target() const override {
+        static const lower::Target target{onnxResultTypes, lower::portableNodes, runFullCheck};
+        return &target;
     }
 
     void check(const Model& model, std::vector<Diagnostic>& problems, Progress& progress) const override {

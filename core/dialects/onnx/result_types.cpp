@@ -38,6 +38,9 @@ std::vector<Type> onnxResultTypes(const Model& model, const Node& node, std::spa
     std::vector<Type> results(node.outputs.size());
     try {
         schema->GetTypeAndShapeInferenceFunction()(context);
+        if (allKnown) {
+            schema->CheckInputOutputType(context);
+        }
     } catch (const std::exception& error) {
         if (allKnown) {
             fail("its operands do not fit ONNX's {}: {}", node.op, error.what());

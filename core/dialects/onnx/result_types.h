@@ -4,7 +4,7 @@
 
 namespace graphloupe {
 
-/// Dialect::resultTypes, by libonnx's rule for the operator.
+/// lower::Target::resultTypes, by libonnx's rule for the operator.
 std::vector<Type> onnxResultTypes(const Model& model, const Node& node, std::span<const Type> operands,
                                   std::span<const Tensor* const> constants);
 

@@ -39,6 +39,9 @@ struct ProtoOptions {
     const std::vector<Attribute>* bindings = nullptr;
 };
 
+/// Its place in ProtoOptions::heldBack, if it was held back.
+std::optional<std::size_t> heldBackIndex(const onnx::TensorProto& proto);
+
 // In all of these, nested graphs come along and nodes are in an order that runs.
 
 /// `node` may be a changed copy of one of the model's.

@@ -112,9 +112,8 @@ def test_a_verification_needs_numbers(graphloupe, tmp_path, shift, status, said)
   %y : Float(4) = aten::log(%s)
   return (%y)
 """)
-    assert (
-        said in graphloupe("convert", tmp_path / "m.txt", "-o", tmp_path / "m.onnx", "--verify", status=status).stdout
-    )
+    result = graphloupe("convert", tmp_path / "m.txt", "-o", tmp_path / "m.onnx", "--verify", status=status)
+    assert said in result.stdout + result.stderr
 
 
 def capped(first, second, cap):

@@ -9,7 +9,15 @@ import pytest
 import torch
 from support.saved_models import edit
 
-UNINITIALISED = {"empty", "empty_like", "empty_permuted", "empty_quantized", "empty_strided", "new_empty", "new_empty_strided"}
+UNINITIALISED = {
+    "empty",
+    "empty_like",
+    "empty_permuted",
+    "empty_quantized",
+    "empty_strided",
+    "new_empty",
+    "new_empty_strided",
+}
 
 
 @pytest.fixture
@@ -54,11 +62,16 @@ def test_every_onnx_operator(effects_in, tmp_path):
     names = sorted({schema.name for schema in onnx.defs.get_all_schemas() if not schema.domain})
     nodes = [onnx.helper.make_node(name, ["x"] * 3, [f"{name}_y"]) for name in names]
     onnx.save(onnx.helper.make_model(onnx.helper.make_graph(nodes, "g", [], [])), tmp_path / "all.onnx")
-    random = {name for name, (is_random, _, _) in zip(names, effects_in(tmp_path / "all.onnx"), strict=True) if is_random}
+    random = {
+        name for name, (is_random, _, _) in zip(names, effects_in(tmp_path / "all.onnx"), strict=True) if is_random
+    }
     assert random == {name for name in names if name.startswith("Random")} | {"Bernoulli", "Dropout", "Multinomial"}
 
 
-@pytest.mark.parametrize("call", ["aten::binomial(%w, %w, %none)", "aten::_standard_gamma(%w, %none)", "aten::rrelu(%w, %low, %low, %yes, %none)"])
+@pytest.mark.parametrize(
+    "call",
+    ["aten::binomial(%w, %w, %none)", "aten::_standard_gamma(%w, %none)", "aten::rrelu(%w, %low, %low, %yes, %none)"],
+)
 def test_a_random_operator_is_not_folded(graphloupe, tmp_path, call):
     (tmp_path / "m.txt").write_text(f"""graph():
   %none : NoneType = prim::Constant()

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/dialects/aten/kernels/overloads.h"
+#include "core/dialects/aten/schemas/torch_numbers.h"
 #include "core/run/kernel.h"
 
 namespace graphloupe::libtorch {
@@ -13,6 +14,7 @@ struct Statement {
     TorchName name;
     std::vector<Type> resultTypes;
     std::string firstResultName;
+    std::optional<WrappedNumber> wrappedNumber;
     bool isMlir = false;
 };
 

@@ -15,6 +15,9 @@ target_sources(graphloupe_dialects PRIVATE
   rule_support.cpp
   shape_rules.cpp
   storage.cpp
+  unread_arguments.cpp
   walk.cpp
   window_rules.cpp
 )
+
+graphloupe_add_folders()

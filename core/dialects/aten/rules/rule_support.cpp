@@ -1,5 +1,6 @@
 #include "core/dialects/aten/rules/rule_support.h"
 
+#include "core/dialects/aten/rules/unread_arguments.h"
 #include "core/ir/elements.h"
 
 #include <numeric>
@@ -45,12 +46,13 @@ std::optional<Sizes> knownSizes(const Operand& sizes) {
 
 const RuleTable& ruleTable() {
     static const RuleTable table = [] {
-        RuleTable rules;
+        RuleTable rules(refuseUnreadArguments);
         for (const auto addRules : {addArithmeticRules, addMathRules, addContainerRules, addCreationRules,
                                     addShapeRules, addIndexingRules, addReductionRules, addLayerRules, addWindowRules,
                                     addRecurrentRules, addAttentionRules, addResamplingRules}) {
             addRules(rules);
         }
+        addCompositeRules(rules);
         return rules;
     }();
     return table;

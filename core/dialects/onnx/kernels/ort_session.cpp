@@ -61,7 +61,8 @@ void check(OrtStatus* raw) {
 
 } // namespace
 
-SingleSession::SingleSession(const onnx::ModelProto& model, int threads, const std::map<std::string, Datum>& constants)
+SingleSession::SingleSession(const onnx::ModelProto& model, int threads, const std::map<std::string, Datum>& constants,
+                             Optimizations optimizations)
     : inputCount_(model.graph().input_size()) {
     for (const auto* ports : {&model.graph().input(), &model.graph().output()}) {
         for (const onnx::ValueInfoProto& port : *ports) {
@@ -73,14 +74,17 @@ SingleSession::SingleSession(const onnx::ModelProto& model, int threads, const s
 
     const Ort::Env& env = environment(threads);
     Ort::SessionOptions options;
-    options.SetGraphOptimizationLevel(ORT_DISABLE_ALL)
+    options.SetGraphOptimizationLevel(optimizations == Optimizations::All ? ORT_ENABLE_ALL : ORT_DISABLE_ALL)
         .DisablePerSessionThreads()
         .DisableMemPattern()
         .DisableCpuMemArena();
     options.SetLogSeverityLevel(ORT_LOGGING_LEVEL_FATAL).AddConfigEntry("session.use_env_allocators", "1");
     for (const auto& [name, constant] : constants) {
-        // AddExternalInitializers would copy the data first.
-        check(Ort::GetApi().AddInitializer(options, name.c_str(), constants_.emplace_back(toOrt(constant)).get()));
+        const char* key = name.c_str();
+        const OrtValue* value = constants_.emplace_back(toOrt(constant)).get();
+        // The optimiser reads only data that was copied into the graph, which is otherwise a waste.
+        check(optimizations == Optimizations::All ? Ort::GetApi().AddExternalInitializers(options, &key, &value, 1)
+                                                  : Ort::GetApi().AddInitializer(options, key, value));
     }
     const std::string bytes = model.SerializeAsString();
     check(Ort::GetApi().CreateSessionFromArray(env, bytes.data(), bytes.size(), options, &session_));

@@ -13,12 +13,15 @@ class ModelProto;
 
 namespace graphloupe {
 
-/// ONNX Runtime on one small model, with no optimisations. All sessions share one pool of threads.
+/// ONNX Runtime on one model. All sessions share one pool of threads.
 class SingleSession {
 public:
+    enum class Optimizations : std::uint8_t { None, All };
+
     /// Throws an Error where ONNX Runtime refuses the model. The first session decides the size of the pool.
     /// `constants` are the data of the model's external initializers, and must outlive the session.
-    SingleSession(const onnx::ModelProto& model, int threads, const std::map<std::string, Datum>& constants = {});
+    SingleSession(const onnx::ModelProto& model, int threads, const std::map<std::string, Datum>& constants = {},
+                  Optimizations optimizations = Optimizations::None);
     SingleSession(const SingleSession&) = delete;
     SingleSession& operator=(const SingleSession&) = delete;
     ~SingleSession();
