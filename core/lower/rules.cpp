@@ -112,6 +112,10 @@ void RuleTable::add(std::string_view names, std::string_view signature, const Ru
     }
 }
 
+void RuleTable::setFunction(const std::string& name, const RuleFunction& lower) {
+    rules_.try_emplace(name, Rule{.check = check_}).first->second.lower = lower;
+}
+
 const Rule* RuleTable::find(std::string_view name) const {
     const auto found = rules_.find(name);
     return found == rules_.end() ? nullptr : &found->second;

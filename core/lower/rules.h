@@ -60,6 +60,8 @@ public:
     /// None, true, false, a number, a word, or integers in parentheses: `(1,1)`, `()`. `format|data_format` gives a
     /// former name, `items...` a variadic parameter, and `~momentum` one that may stay unread.
     void add(std::string_view names, std::string_view signature, const RuleFunction& lower);
+    /// Gives a rule another function, and keeps its signature. A new one gets an empty signature.
+    void setFunction(const std::string& name, const RuleFunction& lower);
     /// Null where there is none.
     const Rule* find(std::string_view name) const;
     const std::map<std::string, Rule, std::less<>>& all() const { return rules_; }

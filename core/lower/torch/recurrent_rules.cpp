@@ -62,9 +62,6 @@ void requirePlainLayers(const Call& call, std::size_t parametersPerLayer) {
 }
 
 Operand recur(Builder& builder, const Call& call, const Recurrence& kind) {
-    if (call["has_biases"].hasItems()) {
-        fail("packed sequences cannot be exported");
-    }
     const std::int64_t directions = call["bidirectional"].asBool() ? 2 : 1;
     const bool hasBiases = call["has_biases"].asBool();
     const std::size_t perLayer = directions * (hasBiases ? 4 : 2);
@@ -81,7 +78,7 @@ Operand recur(Builder& builder, const Call& call, const Recurrence& kind) {
     for (std::int64_t layer = 0; layer < call["layers"].asInt(); ++layer) {
         const Operands weights =
             layerWeights(builder, kind, std::span(parameters).subspan(layer * perLayer, perLayer), hasBiases);
-        Operands inputs{x, weights[0], weights[1], weights[2], Operand()};
+        Operands inputs{x, weights[0], weights[1], weights[2], call["lengths"]};
         for (const Operand& state : initial) {
             inputs.push_back(
                 slice(builder, state, integer(0), integer(layer * directions), integer((layer + 1) * directions)));
@@ -143,7 +140,9 @@ RuleFunction plainCellRule(const char* activation) {
 } // namespace
 
 void addRecurrentRules(RuleTable& rules) {
-    constexpr std::string_view layers = "input hx params has_biases layers ~dropout train bidirectional batch_first";
+    // Only the definitions of the overloads for packed sequences give lengths.
+    constexpr std::string_view layers =
+        "input hx params has_biases layers ~dropout train bidirectional batch_first lengths=None";
     rules.add("lstm", layers, layersRule({"LSTM", {0, 3, 1, 2}}));
     rules.add("gru", layers, layersRule({"GRU", {1, 0, 2}}));
     rules.add("rnn_tanh", layers, layersRule({"RNN", {0}, "Tanh"}));

@@ -101,6 +101,28 @@ Operand packedState(Builder&, const Operands& operands) {
     return operands[0].constant().items()[0];
 }
 
+/// Refuses where the types of items would decide, since an operand does not tell what an empty list would hold.
+Operand isInstance(Builder&, const Operands& operands) {
+    using Kind = Type::Kind;
+    const Operand& value = operands.at(0);
+    Kind kind = value.type().kind;
+    if (value.isNumber()) {
+        kind = isFloat(value.dtype()) ? Kind::Float : value.dtype() == DType::Bool ? Kind::Bool : Kind::Int;
+    }
+    return boolean(std::ranges::any_of(operands.at(1).constant().items(), [&](const Datum& candidate) {
+        const Type& type = candidate.asType();
+        if (type.kind == Kind::Other && (type.spelling == "list" || type.spelling == "tuple")) {
+            return kind == (type.spelling == "list" ? Kind::List : Kind::Tuple);
+        }
+        const bool isContainer = type.kind == Kind::List || type.kind == Kind::Tuple || type.kind == Kind::Dict;
+        const bool isOpen = !type.isKnown() || type.kind == Kind::Other || type.kind == Kind::Optional;
+        if (isOpen || kind == Kind::Unknown || (isContainer && (value.hasItems() || type.kind == kind))) {
+            fail("a test for the type {} has no rule", typeText(type));
+        }
+        return type.kind == kind;
+    }));
+}
+
 using Builtin = Operand (*)(Builder&, const Operands&);
 
 const std::map<std::string_view, Builtin>& builtins() {
@@ -114,7 +136,7 @@ const std::map<std::string_view, Builtin>& builtins() {
         {"zip", zip},
         {"range", constantRange},
         {"constant_list", [](Builder&, In in) { return integers(in.at(0).asInts()); }},
-        {"is_constant", [](Builder&, In in) { return boolean(in.at(0).isConstant()); }},
+        {"is_instance", isInstance},
         {"is_number", [](Builder&, In in) { return boolean(in.at(0).isNumber()); }},
         {"is_list", [](Builder&, In in) { return boolean(in.at(0).hasItems()); }},
 

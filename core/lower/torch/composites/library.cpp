@@ -162,10 +162,14 @@ Operand Library::lowerNode(Builder& builder, const std::string& name, const Call
         arguments.named.emplace_back(attribute.name, attribute.value);
     }
     if (const auto result = areListsKnown ? callDefinition(builder, call.model, name, arguments) : std::nullopt) {
+        // A definition has a parameter for each, and the parser has seen that it reads them.
+        for (std::size_t place = 0; place < call.operands.size(); ++place) {
+            call.input(place);
+        }
         return *result;
     }
     if (const lower::Rule* rule = rules_.find(name)) {
-        return rule->lower(builder, {call.model, call.node, call.operands, rule->parameters});
+        return rule->lower(builder, call);
     }
     if (!areListsKnown) {
         fail("the lengths of its lists must be known");
@@ -213,7 +217,7 @@ std::optional<Operand> Library::callDefinition(Builder& builder, const Model& so
 void addCompositeRules(RuleTable& rules) {
     const auto library = std::make_shared<const composites::Library>(rules);
     for (const std::string& name : library->definedOperators()) {
-        rules.add(name, "operands...", [library, name](Builder& builder, const Call& call) {
+        rules.setFunction(name, [library, name](Builder& builder, const Call& call) {
             return library->lowerNode(builder, name, call);
         });
     }
