@@ -175,12 +175,32 @@ void carryFunctionsOver(const onnx::ModelProto& before, onnx::ModelProto& after,
     }
 }
 
+/// Its operands, results and attributes with their defaults. Most new versions change none of those, and only take more
+/// dtypes.
+std::vector<std::string> signatureOf(const std::string& op, std::int64_t opset) {
+    const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(op, static_cast<int>(opset));
+    if (!schema || schema->Deprecated()) {
+        return {};
+    }
+    std::vector<std::string> parts{op};
+    for (const auto* ports : {&schema->inputs(), &schema->outputs()}) {
+        for (const onnx::OpSchema::FormalParameter& port : *ports) {
+            parts.push_back(fmt::format("{} {}", port.GetName(), static_cast<int>(port.GetOption())));
+        }
+    }
+    for (const auto& [name, attribute] : std::map(schema->attributes().begin(), schema->attributes().end())) {
+        parts.push_back(name + attribute.default_value.SerializeAsString());
+    }
+    return parts;
+}
+
 void requireSameFunctionOperators(const Model& model, std::int64_t to) {
     for (const GraphId graph : model.graphs()) {
         const GraphId function = edits::rootOf(model, graph);
         for (const NodeId id : function == model.entry ? std::vector<NodeId>() : model[graph].nodes) {
             const Node& node = model[id];
-            if (canonicalDomain(node.domain).empty() && schemaOf(model, id) != findSchema(node.op, "", to)) {
+            if (canonicalDomain(node.domain).empty() &&
+                signatureOf(node.op, opsetVersion(model, graph, "")) != signatureOf(node.op, to)) {
                 fail("the function '{}', which nothing calls, uses {}, which differs in opset {}; remove-dead-nodes "
                      "removes it",
                      printable(model[function].name), printable(node.op), to);

@@ -131,7 +131,7 @@ private:
         return best;
     }
 
-    /// `x [2, 3], y [3]`
+    /// `x 2×3, y 3`
     static std::string shapesText(const ExportTrial& trial) {
         constexpr std::size_t mostShown = 4;
         std::vector<std::string> shapes;

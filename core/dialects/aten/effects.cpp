@@ -69,7 +69,7 @@ NodeEffects effectsOf(const Model& model, NodeId id) {
     const TorchAliasing aliasing = annotated ? *annotated : guessAliasing(node);
     NodeEffects effects{.isRandom = isRandom(node), .written = aliasing.written, .shared = aliasing.shared};
     if (updatesStatistics(model, node)) {
-        effects.written = {3, 4};
+        effects.written.insert(effects.written.end(), {3, 4});
     }
     if (isListed(sharingAll, node)) {
         effects.shared.resize(node.inputs.size());

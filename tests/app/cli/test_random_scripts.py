@@ -12,10 +12,10 @@ import subprocess
 
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
 from onnx import helper, numpy_helper
 from support.saved_models import contents
+from support.whole_model import whole_session
 
 SEEDS = range(int(os.environ.get("RANDOM_SCRIPTS", 12)))
 SAVES = 3
@@ -94,7 +94,7 @@ def random_edit(chance, model, is_generated):
 
 def assert_is_valid_and_steps_alike(graphloupe, path, scratch):
     onnx.checker.check_model(path, full_check=True)
-    session = onnxruntime.InferenceSession(path)
+    session = whole_session(path)
     numbers = np.random.default_rng(0)
     inputs = {}
     for value in onnx.load(path).graph.input:

@@ -47,7 +47,7 @@ def test_axes_that_a_weight_ties_down_keep_their_size(graphloupe, tmp_path):
     torch.jit.script(layers).save(tmp_path / "m.pt")
     np.save(tmp_path / "x.npy", torch.randn(2, 8, 8, 8).numpy())
     result = graphloupe("convert", tmp_path / "m.pt", "-o", tmp_path / "m.onnx", "--input", f"input={tmp_path}/x.npy")
-    assert "step and ort" in result.stdout and "[3, 8, 7, 8]" in result.stdout
+    assert "step and ort" in result.stdout and "3×8×7×8" in result.stdout
 
 
 def constant(name, array):

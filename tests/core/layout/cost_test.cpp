@@ -38,13 +38,20 @@ TEST_CASE("A symbolic dimension counts as 1, and is owned up to", "[layout][cost
     CHECK(cost.symbolic);
 }
 
-TEST_CASE("Operators have the same kind in every family", "[layout]") {
-    for (const char* op : {"Conv", "aten::_convolution", "torch.aten.conv2d.padding", "Conv2D", "onnx.Gemm"}) {
-        CHECK(operatorKind(Model(), {.op = op}) == OperatorKind::Layer);
-    }
-    for (const char* op : {"Relu", "aten::relu_", "torch.aten._softmax", "PrimFunc_GeLU"}) {
-        CHECK(operatorKind(Model(), {.op = op}) == OperatorKind::Activation);
-    }
-    CHECK(operatorKind(Model(), {.op = "torch.prims.convert_element_type"}) == OperatorKind::Movement);
-    CHECK(operatorKind(Model(), {.op = "Frobnicate"}) == OperatorKind::Other);
+TEST_CASE("Operators have the same kind in every dialect", "[layout]") {
+    const auto kindOf = [](std::string_view format, const char* op) {
+        return formatInfo(formatNamed(format)).dialect->traitsOf({.op = op}).kind;
+    };
+    CHECK(kindOf("onnx", "Conv") == OperatorKind::Layer);
+    CHECK(kindOf("onnx", "Relu") == OperatorKind::Activation);
+    CHECK(kindOf("onnx", "Frobnicate") == OperatorKind::Other);
+    CHECK(kindOf("torchscript-text", "aten::_convolution") == OperatorKind::Layer);
+    CHECK(kindOf("torchscript-text", "aten::relu_") == OperatorKind::Activation);
+    CHECK(kindOf("torchscript-text", "onnx::Gemm") == OperatorKind::Layer);
+    CHECK(kindOf("torch-mlir", "torch.aten.conv2d.padding") == OperatorKind::Layer);
+    CHECK(kindOf("torch-mlir", "torch.aten._softmax") == OperatorKind::Activation);
+    CHECK(kindOf("torch-mlir", "onnx.Gemm") == OperatorKind::Layer);
+    CHECK(kindOf("torch-mlir", "torch.prims.convert_element_type") == OperatorKind::Movement);
+    CHECK(kindOf("mindir", "Conv2D") == OperatorKind::Layer);
+    CHECK(kindOf("mindir", "PrimFunc_GeLU") == OperatorKind::Activation);
 }

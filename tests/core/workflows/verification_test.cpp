@@ -44,7 +44,7 @@ TEST_CASE("A verification finds an export that is right at one size only") {
     const Verification found = verifyAsExportOfChain(
         "a = Tanh(x) b = Relu(a) c = Exp(b) zero = Constant<value_ints=[0]>() y = ReduceMean(c, zero)", "float[?,4] y");
     CHECK(found.verdict == Verification::Verdict::Differs);
-    CHECK_THAT(found.text, ContainsSubstring("with x [2"));
+    CHECK_THAT(found.text, ContainsSubstring("with x 2×4"));
 }
 
 TEST_CASE("A verification finds an export that ONNX's checker refuses") {

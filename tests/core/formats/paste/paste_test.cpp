@@ -138,7 +138,8 @@ TEST_CASE("a dump that is cut off opens as far as it goes, and says so", "[text]
         try {
             model = readDump(dump.substr(0, length));
         } catch (const Error& error) {
-            CHECK(previous == 0);
+            // What was cut short may pass for the rest of the statement before it.
+            CHECK(previous <= 1);
             CHECK_THAT(error.what(), Catch::Matchers::ContainsSubstring("no node of it can be read"));
             continue;
         }

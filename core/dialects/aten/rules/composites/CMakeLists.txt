@@ -1,5 +1,6 @@
 target_sources(graphloupe_dialects PRIVATE
   builtins.cpp
+  definition_files.cpp
   encoded_tensors.cpp
   evaluator.cpp
   library.cpp
@@ -12,7 +13,7 @@ file(GLOB definitions CONFIGURE_DEPENDS definitions/*.aten)
 add_custom_command(OUTPUT definitions.inc
   COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}/definitions -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
   DEPENDS ${definitions} embed.cmake)
-add_library(composite_definitions STATIC definition_files.cpp definitions.inc)
-graphloupe_product_target(composite_definitions)
-target_include_directories(composite_definitions PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(graphloupe_core PRIVATE composite_definitions)
+add_custom_target(composite_definitions DEPENDS definitions.inc)
+add_dependencies(graphloupe_dialects composite_definitions)
+set_source_files_properties(definition_files.cpp TARGET_DIRECTORY graphloupe_dialects PROPERTIES
+  INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR} SKIP_UNITY_BUILD_INCLUSION ON)
