@@ -12,6 +12,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+ROOT = Path(__file__).resolve().parents[1]
 PRECOMPILED = re.compile(r"-Winvalid-pch|-Xclang -include(-pch)? -Xclang \S+")
 
 
@@ -28,9 +29,9 @@ def commands_by_source(build: Path) -> dict[Path, list[str]]:
 
 
 def complaints(file: Path, commands: dict[Path, list[str]]) -> str:
-    # A header takes the flags of a source beside it. One with neither is built only on request, as a fuzzer is.
-    beside = (flags for source, flags in commands.items() if source.parent == file.parent and file.suffix == ".h")
-    flags = commands.get(file) or next(beside, None)
+    # A header takes the flags of a source that includes it. What has none, such as a fuzzer, is not built.
+    include = f'#include "{file.relative_to(ROOT)}"'
+    flags = commands.get(file) or next((commands[source] for source in commands if include in source.read_text()), None)
     if not flags:
         return ""
     language = "c++-header" if file.suffix == ".h" else "c++"

@@ -30,6 +30,7 @@ ExitStatus convertCommand(Arguments& arguments) {
     }
     const Model model = openModelSource(arguments);
     const Format format = targetFormat(arguments, model);
+    requireSourceSurvives(arguments, model);
     printDiagnostics(model, model.diagnostics);
     const bool verifies = arguments.has("verify") || (needsExport(model, format) && !arguments.has("no-verify"));
     ConversionRequest request{arguments.required("output"), format, {}, arguments.has("make-up-weights"), verifies};

@@ -56,6 +56,7 @@ ExitStatus editCommand(Arguments& arguments) {
     requireSavable(model, format);
     const EditResult result = applyScript(model, script);
     const Model& edited = result.model;
+    requireSourceSurvives(arguments, model);
     SaveReview review = reviewSave(model, edited, !result.effects.renumbers, format);
     if (review.breaksModel && !arguments.has("force")) {
         printDiagnostics(edited, review.newProblems);

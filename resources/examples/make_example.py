@@ -13,31 +13,32 @@ from onnx import TensorProto, helper, numpy_helper
 FRAMES, PADDED_FRAMES, BANDS, WIDTH, KEYWORDS = 12, 16, 20, 24, 6
 
 random = np.random.default_rng(0)
-nodes, weights = [], []
+nodes: list[onnx.NodeProto] = []
+weights: list[TensorProto] = []
 
 
-def constant(name, array):
+def constant(name: str, array: np.ndarray) -> str:
     weights.append(numpy_helper.from_array(array, name))
     return name
 
 
-def matrix(name, rows, columns):
+def matrix(name: str, rows: int, columns: int) -> str:
     return constant(name, (random.normal(size=(rows, columns)) / np.sqrt(rows)).astype(np.float32))
 
 
-def node(scope, op, inputs, output, **attributes):
+def node(scope: str, op: str, inputs: list[str], output: str, **attributes: object) -> str:
     nodes.append(helper.make_node(op, inputs, [output], f"/{scope}/{op}", **attributes))
     return output
 
 
-def frontend(x):
+def frontend(x: str) -> str:
     x = node("frontend", "MatMul", [x, matrix("frontend.weight", BANDS, WIDTH)], "projected")
     x = node("frontend", "Tanh", [x], "frames")
     pads = constant("frontend.pads", np.array([0, 0, 0, 0, PADDED_FRAMES - FRAMES, 0], np.int64))
     return node("frontend", "Pad", [x, pads], "padded")
 
 
-def attention(x):
+def attention(x: str) -> str:
     scale = constant("attention.scale", random.uniform(0.4, 0.6, WIDTH).astype(np.float32))
     normed = node("attention", "LayerNormalization", [x, scale], "normed", epsilon=0.0)
     keys = node("attention", "Transpose", [normed], "keys", perm=[0, 2, 1])
@@ -46,7 +47,7 @@ def attention(x):
     return node("attention", "Einsum", [shares, normed], "mixed", equation="bij,bjc->bic")
 
 
-def head(x):
+def head(x: str) -> str:
     x = node("head", "ReduceMean", [x], "pooled", axes=[1], keepdims=0)
     bias = constant("head.bias", np.zeros(KEYWORDS, np.float32))
     x = node("head", "Gemm", [x, matrix("head.weight", WIDTH, KEYWORDS), bias], "logits")

@@ -27,6 +27,7 @@ Canvas::~Canvas() = default;
 void Canvas::setModel(Snapshot model, GraphId graph) {
     state_->selection.reset();
     state_->marks.reset();
+    setAccessibleDescription({});
     state_->navigator.setModel(std::move(model), graph);
 }
 

@@ -108,7 +108,9 @@ void Minimap::mousePressEvent(QMouseEvent* event) {
 }
 
 void Minimap::mouseMoveEvent(QMouseEvent* event) {
-    camera_.centerOn(sceneToWidget().inverted().map(event->position()));
+    if (event->buttons().testFlag(Qt::LeftButton)) {
+        camera_.centerOn(sceneToWidget().inverted().map(event->position()));
+    }
 }
 
 } // namespace graphloupe

@@ -184,3 +184,16 @@ def test_text_without_a_readable_node_does_not_open(graphloupe):
     text = "graph():\n    %x : [num_users=1] = placeholder[target=x]\n    return (x,)\n"
     assert "line 2" in graphloupe("info", "-", stdin=text, status=2).stderr
     assert graphloupe.json("info", "-", stdin="graph(%x : Tensor):\n  return (%x)\n")["nodes"] == 0
+
+
+WHOLE_DUMP = "graph(%x : Float(2)):\n  %y : Float(2) = aten::relu(%x)\n  return (%y)\n"
+
+
+@pytest.mark.parametrize("text", [WHOLE_DUMP * 2, WHOLE_DUMP.replace("  return", "  %z : Float(2) = ??\n  return")])
+def test_a_text_is_not_replaced_by_the_part_of_it_that_was_read(graphloupe, tmp_path, text):
+    path = tmp_path / "log.txt"
+    path.write_text(text)
+    graphloupe("convert", path, "-o", path, status=2)
+    graphloupe("edit", path, "--script", "-", "-o", path, stdin='{"version": 1, "edits": []}', status=2)
+    assert path.read_text() == text
+    assert "left out" in graphloupe("convert", path, "-o", tmp_path / "part.txt").stderr
