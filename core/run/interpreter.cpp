@@ -7,6 +7,9 @@
 #include "core/run/reuse.h"
 #include "core/run/seeds.h"
 
+#include <mutex>
+#include <unordered_set>
+
 namespace graphloupe {
 namespace {
 
@@ -14,6 +17,14 @@ using Clock = std::chrono::steady_clock;
 
 float secondsSince(Clock::time_point start) {
     return std::chrono::duration<float>(Clock::now() - start).count();
+}
+
+/// A copy that lasts as long as the program. Kernels have few names, and a trace has many steps.
+const std::string* interned(const std::string& name) {
+    static std::mutex mutex;
+    static std::unordered_set<std::string> names;
+    const std::scoped_lock lock(mutex);
+    return &*names.insert(name).first;
 }
 
 /// Whether one is a copy of the other, as opposed to merely equal.
@@ -141,7 +152,7 @@ bool Interpreter::takeEarlier(const Node& node) {
         }
     }
     Step& step = trace_->addStep(top_);
-    step = {step.position, 0, old.step().seconds, old.step().seconds, old.step().kernel, true};
+    step = {step.position, 0, old.step().seconds, old.step().seconds, old.step().kernel, old.step().kernelName, true};
     seconds_ += step.seconds;
     ++reusedSteps_;
     endStep(next_, records_);
@@ -174,7 +185,13 @@ void Interpreter::runKernel(const Node& node) {
     }
 
     Step& step = trace_->addStep(top_);
-    step = {step.position, 0, seconds, seconds, kernel, outputs && !kernel->isRandom && !kernel->mutates};
+    step = {step.position,
+            0,
+            seconds,
+            seconds,
+            kernel,
+            interned(kernel->name),
+            outputs && !kernel->isRandom && !kernel->mutates};
     if (!outputs) {
         calls_.push_back({next_, std::get<1>(std::move(outcome)), std::move(records_), {}, madeUp, madeUp, seconds_});
         seconds_ += seconds;

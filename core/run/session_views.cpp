@@ -10,7 +10,7 @@ namespace {
 constexpr std::size_t deepestShown = 1000;
 
 std::string kernelName(const Step& step) {
-    return step.kernel ? step.kernel->name : "supplied by you";
+    return step.kernelName ? *step.kernelName : "supplied by you";
 }
 
 } // namespace

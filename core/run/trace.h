@@ -15,6 +15,8 @@ struct Step {
     float totalSeconds = 0;
     /// Null where the user supplied the results.
     std::shared_ptr<Kernel> kernel;
+    /// The kernel's name in this step; it may differ in the next iteration.
+    const std::string* kernelName = nullptr;
     /// Its kernel gave the outputs from the inputs alone, so that it may be run again or left out.
     bool isPure = false;
 

@@ -1,5 +1,7 @@
 #include "core/analysis/onnx/node_view.h"
 
+#include <cmath>
+
 namespace graphloupe::inference {
 namespace {
 
@@ -216,16 +218,32 @@ Element cast(const Element& x, DType dtype) {
     return isFloat(dtype) || x.denominator == 1 ? x : Element{truncatedQuotient(x.numerator, x.denominator)};
 }
 
-/// Integers that the dtype would wrap, and floats that it would round, become unknown.
-bool fits(const Element& x, DType dtype) {
+/// As a run rounds it: in float32, 41 times the 41st part of 1 is less than 1.
+Element roundedToFloat(std::int64_t numerator, std::int64_t denominator, DType dtype) {
+    constexpr std::int64_t largestExact = std::int64_t{1} << 53;
+    if (numerator < -largestExact || numerator > largestExact || denominator > largestExact) {
+        return {};
+    }
+    const double quotient = static_cast<double>(numerator) / static_cast<double>(denominator);
+    double scaled = dtype == DType::Float32 ? static_cast<float>(quotient) : quotient;
+    for (std::int64_t power = 1; power <= largestExact; power *= 2, scaled *= 2) {
+        if (scaled == std::floor(scaled)) {
+            return {static_cast<std::int64_t>(scaled), power};
+        }
+    }
+    return {};
+}
+
+/// What a tensor of the dtype holds of an exact result. An integer that it would wrap becomes unknown.
+Element storedAs(const Element& x, DType dtype) {
     const auto number = x.numerator.number();
     switch (dtype) {
     case DType::Bool:
-    case DType::Int64: return true;
-    case DType::Int32: return !number || (*number >= INT32_MIN && *number <= INT32_MAX);
+    case DType::Int64: return x;
+    case DType::Int32: return !number || (*number >= INT32_MIN && *number <= INT32_MAX) ? x : Element();
     case DType::Float32:
-    case DType::Float64: return !number || (*number > -(1 << 24) && *number < 1 << 24);
-    default: return false;
+    case DType::Float64: return number ? roundedToFloat(*number, x.denominator, dtype) : x;
+    default: return {};
     }
 }
 
@@ -305,8 +323,7 @@ Folded elementwise(const NodeView& view, const Target& target, Arithmetic arithm
     return generate(target, [&](const Sizes& index) {
         std::ranges::transform(operands, current.items.begin(),
                                [&](const Operand& operand) { return operand.at(index); });
-        const Element result = arithmetic(current);
-        return fits(result, target.dtype) ? result : Element();
+        return storedAs(arithmetic(current), target.dtype);
     });
 }
 

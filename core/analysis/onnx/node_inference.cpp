@@ -47,7 +47,19 @@ bool hasGaps(const Type& type) {
     return type.isTensor() && (!type.shape || std::ranges::count(*type.shape, Dim()) > 0);
 }
 
+/// libonnx counts windows that a pool with ceil_mode leaves out, and gives a ConvTranspose with SAME padding other
+/// sizes than the specification's.
+void forgetMiscountedWindows(const NodeView& view, Type& type) {
+    const bool isMiscounted = view.node.op == "ConvTranspose"
+                                  ? view.text("auto_pad").starts_with("SAME") && !view.node.attribute("output_shape")
+                                  : view.node.op.ends_with("Pool") && view.integer("ceil_mode", 0) != 0;
+    for (std::size_t axis = 2; isMiscounted && type.shape && axis < type.shape->size(); ++axis) {
+        (*type.shape)[axis] = {};
+    }
+}
+
 void refine(const NodeView& view, std::size_t slot, Facts& facts) {
+    forgetMiscountedWindows(view, facts.type);
     if (const auto shape = hasGaps(facts.type) ? symbolicShape(view, slot) : std::nullopt) {
         Type symbolic = Type::tensor(facts.type.dtype, Shape());
         for (const Symbolic& size : *shape) {

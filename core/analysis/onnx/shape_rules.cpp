@@ -189,6 +189,7 @@ struct Window {
     Symbolic extent;
     std::int64_t stride;
     Symbolic padding;
+    std::int64_t paddingBefore;
     bool keepsSize;
 };
 
@@ -200,7 +201,7 @@ Window windowAlong(const NodeView& view, std::size_t axis, std::size_t axes) {
     const Sizes pads = view.integers("pads", Sizes(2 * axes, 0));
     return {(kernel - 1) * view.integers("dilations", Sizes(axes, 1)).at(axis) + 1,
             view.integers("strides", Sizes(axes, 1)).at(axis), Symbolic(pads.at(axis)) + pads.at(axis + axes),
-            view.text("auto_pad").starts_with("SAME")};
+            pads.at(axis), view.text("auto_pad").starts_with("SAME")};
 }
 
 Symbolic windowCount(const Symbolic& size, const Window& window, bool roundsUp) {
@@ -211,9 +212,11 @@ Symbolic windowCount(const Symbolic& size, const Window& window, bool roundsUp) 
     if (!roundsUp) {
         return floorDivide(room, window.stride) + 1;
     }
-    // A last window that would begin in the padding is dropped, which depends on the size.
-    return window.extent.isSurelyAtLeast(window.padding + window.stride) ? ceilDivide(room, window.stride) + 1
-                                                                         : Symbolic();
+    // A last window that would begin in the padding at the end is dropped.
+    const Symbolic count = ceilDivide(room, window.stride) + 1;
+    return window.extent.isSurelyAtLeast(window.padding - window.paddingBefore + window.stride)
+               ? count
+               : minimum(count, ceilDivide(size + window.paddingBefore, window.stride));
 }
 
 Result slidingWindow(const NodeView& view, std::size_t) {
@@ -228,7 +231,8 @@ Result slidingWindow(const NodeView& view, std::size_t) {
     }
     for (std::size_t axis = 0; axis < axes; ++axis) {
         Symbolic& size = (*shape)[axis + 2];
-        size = windowCount(size, windowAlong(view, axis, axes), view.integer("ceil_mode", 0) != 0);
+        size = windowCount(size, windowAlong(view, axis, axes),
+                           view.integer("ceil_mode", 0) != 0 && view.text("auto_pad") != "VALID");
     }
     return shape;
 }

@@ -2,6 +2,7 @@
 add_library(graphloupe_runtime STATIC
   axis_slices.cpp
   control_flow.cpp
+  departures.cpp
   fallbacks.cpp
   operator_kernel.cpp
   ort_session.cpp

@@ -51,12 +51,12 @@ public:
         : body_(std::move(body)), carried_(inputs.begin() + 2, inputs.end()),
           limit_(inputs[0].datum.isNone() ? INT64_MAX : onlyElement(inputs[0], "the trip count")),
           goesOn_(inputs[1].datum.isNone() || onlyElement(inputs[1], "the condition") != 0),
+          heedsBody_(!inputs[1].datum.isNone() || inputs[0].datum.isNone()),
           gathered_(body_->outputTypes.size() - 1 - carried_.size()) {}
 
     Next resume(RunValues results) override {
         if (iteration_ > 0) {
-            // Also where the loop was given no condition, as in ONNX Runtime.
-            goesOn_ = onlyElement(results[0], "the condition that the body gives") != 0;
+            goesOn_ = !heedsBody_ || onlyElement(results[0], "the condition that the body gives") != 0;
             std::move(results.begin() + 1, results.begin() + 1 + std::ssize(carried_), carried_.begin());
             for (std::size_t index = 0; index < gathered_.size(); ++index) {
                 gathered_[index].push_back(results[1 + carried_.size() + index].datum.tensor());
@@ -80,6 +80,8 @@ private:
     RunValues carried_;
     std::int64_t limit_;
     bool goesOn_;
+    /// A loop with a trip count and no condition ignores the body's. With neither, nothing else could end it.
+    bool heedsBody_;
     std::vector<std::vector<Tensor>> gathered_;
     std::int64_t iteration_ = 0;
 };

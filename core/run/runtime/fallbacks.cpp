@@ -4,7 +4,10 @@
 #include "core/ir/error.h"
 #include "core/run/runtime/fallback/routes.h"
 
+#include <fmt/ranges.h>
 #include <onnx/onnx_pb.h>
+
+#include <array>
 
 namespace graphloupe {
 namespace {
@@ -37,23 +40,21 @@ bool fitsSchema(const OnnxOperator& refused, const OperatorSchema& schema) {
     return std::ranges::all_of(refused.node.attributes, isKnown) && std::ranges::all_of(schema.attributes, isGiven);
 }
 
-/// Whether a route serves shows only when it runs. The first that does is kept.
+/// Whether a route serves shows only when it runs, and may depend on the numbers. So each run tries them in order.
 class FirstThatRuns : public Kernel {
 public:
     FirstThatRuns(Host& host, OnnxOperator refused) : host_(host), refused_(std::move(refused)) {}
 
     Outcome run(const KernelCall& call) override {
-        if (chosen_) {
-            return runWith(*chosen_, call);
-        }
         std::string failure;
-        for (const auto route : {fallback::ownKernel, fallback::rewritten, fallback::inOtherOpset,
-                                 fallback::functionBody, fallback::widened}) {
+        for (std::size_t index = 0; index < routes.size(); ++index) {
             try {
-                if (std::shared_ptr<Kernel> kernel = route(host_, refused_)) {
-                    Outcome outcome = runWith(*kernel, call);
-                    chosen_ = std::move(kernel);
-                    return outcome;
+                std::optional<std::shared_ptr<Kernel>>& kernel = kernels_[index];
+                if (!kernel) {
+                    kernel = routes[index](host_, refused_);
+                }
+                if (*kernel) {
+                    return runWith(**kernel, call);
                 }
             } catch (const MissingKernel&) {
                 continue;
@@ -62,16 +63,15 @@ public:
             }
         }
         if (failure.empty()) {
-            throw MissingKernel(refused_.reason);
+            throw missingKernel(refused_);
         }
         throw Error(failure);
     }
 
 private:
-    /// Tells a dead end from a fault in the operands, which is the better thing to report.
-    struct MissingKernel : Error {
-        using Error::Error;
-    };
+    /// Ours come last, as the others end in ONNX Runtime's faster kernels.
+    static constexpr std::array routes{fallback::preferredOwnKernel, fallback::rewritten, fallback::inOtherOpset,
+                                       fallback::functionBody,       fallback::widened,   fallback::ownKernel};
 
     Outcome runWith(Kernel& kernel, const KernelCall& call) {
         Outcome outcome = kernel.run(call);
@@ -82,10 +82,27 @@ private:
 
     Host& host_;
     OnnxOperator refused_;
-    std::shared_ptr<Kernel> chosen_;
+    /// One for each route that has been tried; null where it does not apply.
+    std::array<std::optional<std::shared_ptr<Kernel>>, routes.size()> kernels_;
 };
 
 } // namespace
+
+MissingKernel missingKernel(const OnnxOperator& refused) {
+    if (!refused.reason.starts_with("Could not find an implementation")) {
+        return MissingKernel(refused.reason);
+    }
+    std::vector<std::string> types;
+    for (const Type& type : refused.inputTypes) {
+        const std::string text = type.isTensor() ? dtypeName(type.dtype) : typeText(type);
+        if (type.kind != Type::Kind::None && std::ranges::count(types, text) == 0) {
+            types.push_back(text);
+        }
+    }
+    return MissingKernel(fmt::format("there is no kernel for {} of opset {}{}{}, in ONNX Runtime or in Graphloupe",
+                                     refused.node.op, refused.opset, types.empty() ? "" : " on ",
+                                     fmt::join(types, " and ")));
+}
 
 void requireDependableKernel(const Node& node) {
     if (node.op == "StringNormalizer" && !node.attribute("locale")) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/ir/error.h"
 #include "core/run/kernel.h"
 
 namespace graphloupe {
@@ -17,6 +18,14 @@ struct OnnxOperator {
     /// A serialised ModelProto of the node alone, with its subgraphs, and without inputs or outputs.
     std::string skeleton;
 };
+
+/// Tells a dead end from a fault in the operands, which is the better thing to report.
+struct MissingKernel : Error {
+    using Error::Error;
+};
+
+/// Names the operator and its dtypes, unless ONNX Runtime gave another reason than a lack of kernels.
+MissingKernel missingKernel(const OnnxOperator& refused);
 
 /// Refuses a node that ONNX Runtime would accept, and then fail on for a reason that is not the model's.
 void requireDependableKernel(const Node& node);

@@ -5,10 +5,13 @@
 #include "core/ir/error.h"
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
+#include "core/run/runtime/departures.h"
 #include "core/run/runtime/fallbacks.h"
 #include "core/run/runtime/ort_values.h"
 
 #include <onnx/onnx_pb.h>
+
+#include <map>
 
 namespace graphloupe {
 namespace {
@@ -47,7 +50,7 @@ public:
     OperatorKernel(Host& host, SessionCache& sessions, const Model& model, const Node& node, std::int64_t opset)
         : host_(host), sessions_(sessions), opset_(opset),
           node_{.op = node.op, .domain = node.domain, .attributes = node.attributes},
-          packed_(model, node, sessions.packing) {
+          packed_(model, node, sessions.packing), departures_(departuresOf(node, opset)) {
         name = runtimeName;
         isRandom = drawsRandom(node);
         describe(model, node.graph);
@@ -56,12 +59,17 @@ public:
     }
 
     Outcome run(const KernelCall& call) override {
-        const Variant& variant = variantFor(call);
+        Variant& variant = variantFor(call);
         if (variant.fallback) {
-            Outcome outcome = variant.fallback->run(call);
-            name = variant.fallback->name;
-            isRandom |= variant.fallback->isRandom;
+            return runInstead(*variant.fallback, call);
+        }
+        if (Kernel* correction = correctionFor(variant, call)) {
+            Outcome outcome = runInstead(*correction, call);
+            name += " (ONNX Runtime's kernel may depart from the specification here)";
             return outcome;
+        }
+        if (name != runtimeName) {
+            name = runtimeName;
         }
         RunValues outputs = packed_.suits(call.inputs)
                                 ? packed_.run(
@@ -81,7 +89,40 @@ private:
         std::vector<Type> inputTypes;
         std::shared_ptr<const SingleSession> session;
         std::shared_ptr<Kernel> fallback;
+        /// By the index of the departure.
+        std::map<std::size_t, std::shared_ptr<Kernel>> corrections;
     };
+
+    Outcome runInstead(Kernel& kernel, const KernelCall& call) {
+        Outcome outcome = kernel.run(call);
+        name = kernel.name;
+        isRandom |= kernel.isRandom;
+        return outcome;
+    }
+
+    /// Null where ONNX Runtime is right on these operands.
+    Kernel* correctionFor(Variant& variant, const KernelCall& call) {
+        for (std::size_t index = 0; index < departures_.size(); ++index) {
+            if (applies(departures_[index], call)) {
+                std::shared_ptr<Kernel>& kernel = variant.corrections[index];
+                if (!kernel) {
+                    kernel = departures_[index].route(
+                        host_, {node_, opset_, variant.inputTypes, "there is no kernel for these operands", skeleton_});
+                }
+                return kernel.get();
+            }
+        }
+        return nullptr;
+    }
+
+    bool applies(const Departure& departure, const KernelCall& call) const {
+        try {
+            return departure.applies({node_, opset_, call.inputs});
+        } catch (const std::exception&) {
+            // The operands do not fit, and ONNX Runtime will say how.
+            return false;
+        }
+    }
 
     /// All of the session's model that does not depend on the inputs.
     void describe(const Model& model, GraphId graph) {
@@ -123,8 +164,8 @@ private:
         }
     }
 
-    const Variant& variantFor(const KernelCall& call) {
-        for (const Variant& variant : variants_) {
+    Variant& variantFor(const KernelCall& call) {
+        for (Variant& variant : variants_) {
             if (std::ranges::equal(call.inputs, variant.inputTypes, isOfType, &RunValue::datum)) {
                 return variant;
             }
@@ -221,6 +262,7 @@ private:
     std::int64_t opset_;
     Node node_;
     PackedWeights packed_;
+    std::vector<Departure> departures_;
     std::string skeleton_;
     std::vector<std::string> captureNames_;
     std::optional<std::int64_t> drawnSeed_;

@@ -12,7 +12,8 @@ struct SessionCache {
     std::shared_ptr<PackingAllowance> packing = std::make_shared<PackingAllowance>();
 };
 
-/// Has ONNX Runtime compute the node, or a fallback where it cannot. `sessions` must outlive the kernel.
+/// Has ONNX Runtime compute the node, or a fallback where it cannot or would be wrong. `sessions` must outlive the
+/// kernel.
 std::shared_ptr<Kernel> operatorKernel(Host& host, SessionCache& sessions, const Model& model, const Node& node,
                                        std::int64_t opset);
 

@@ -111,7 +111,7 @@ std::set<std::string> knownFailures(const std::string& set) {
 
 TEST_CASE("ONNX's own tests pass, but for those with a listed reason", "[conformance]") {
     const auto [set, size, mostFailures] = GENERATE(table<std::string, std::size_t, std::size_t>(
-        {{"node", 1765, 65}, {"simple", 23, 2}, {"pytorch-converted", 82, 0}, {"pytorch-operator", 35, 0}}));
+        {{"node", 1765, 30}, {"simple", 23, 2}, {"pytorch-converted", 82, 0}, {"pytorch-operator", 35, 0}}));
     const fs::path folder = fs::path(ONNX_TEST_DATA) / set;
     if (!exists(folder)) {
         SKIP("the onnx package and its test data are absent");

@@ -189,4 +189,19 @@ TEST_CASE("the profile counts every iteration, and names the kernel", "[run]") {
     CHECK(of("b").totalSeconds >= of("next").seconds);
 }
 
+TEST_CASE("each iteration names the kernel that computed it", "[run]") {
+    // The roots of 0, -1 and -2, of which ONNX Runtime's Erf gets only the first right.
+    Debugged run(R"(g (float[2] x) => (float[3] y) <int64 three = {3}> {
+        y = Loop(three, "") <body = body (int64 i, bool go) => (bool more, float erf) {
+            more = Identity(go)
+            f = Cast<to = 1>(i)
+            negated = Neg(f)
+            root = Sqrt(negated)
+            erf = Erf(root)
+        }> })");
+    run.session.resume();
+    CHECK(run.session.summarize({run.value("erf"), 0}).kernel == "ONNX Runtime");
+    CHECK_THAT(run.session.summarize({run.value("erf"), 2}).kernel, ContainsSubstring("own kernel"));
+}
+
 } // namespace graphloupe::test

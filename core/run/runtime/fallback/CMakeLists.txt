@@ -1,9 +1,7 @@
 target_sources(graphloupe_runtime PRIVATE
-  conversion_kernels.cpp
-  deform_conv.cpp
   function_body.cpp
   other_opset.cpp
-  own_kernels.cpp
+  own_kernel.cpp
   rewritten.cpp
   routes.cpp
   widened.cpp

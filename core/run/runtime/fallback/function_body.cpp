@@ -5,6 +5,8 @@
 
 #include <onnx/defs/schema.h>
 
+#include <algorithm>
+
 namespace graphloupe::fallback {
 namespace {
 
@@ -13,6 +15,13 @@ onnx::NodeProto callOf(onnx::NodeProto call, const OnnxOperator& refused, const 
     for (const auto& [name, attribute] : schema.attributes()) {
         if (!refused.node.attribute(name) && attribute.default_value.has_type()) {
             *call.add_attribute() = attribute.default_value;
+        }
+    }
+    // Mode 1 shows the scores after the cap. Without a cap, Attention's body would leave them undefined.
+    for (onnx::AttributeProto& attribute : *call.mutable_attribute()) {
+        if (attribute.name() == "qk_matmul_output_mode" && attribute.i() == 1 &&
+            attributeOf(refused, "softcap").asFloat() == 0) {
+            attribute.set_i(0);
         }
     }
     for (const Type& type : refused.inputTypes) {
@@ -40,7 +49,7 @@ std::optional<onnx::FunctionProto> bodyOf(const onnx::OpSchema& schema, const on
     return body ? std::optional(*body) : std::nullopt;
 }
 
-/// A model of one call, with an input and an output for each slot of the node.
+/// A model of one call, with an input for each slot of the node, and the outputs that it has.
 Model fragmentOf(onnx::NodeProto call, onnx::FunctionProto body, const onnx::ModelProto& skeleton) {
     constexpr const char* domain = "graphloupe";
     onnx::ModelProto proto;
@@ -51,10 +60,16 @@ Model fragmentOf(onnx::NodeProto call, onnx::FunctionProto body, const onnx::Mod
     for (int slot = 0; slot < call.input_size(); ++slot) {
         graph.add_input()->set_name(fmt::format("input{}", slot));
     }
-    for (const std::string& output : call.output()) {
-        if (!output.empty()) {
-            graph.add_output()->set_name(output);
+    // A body need not define the outputs that the node leaves out.
+    for (int slot = body.output_size() - 1; slot >= 0; --slot) {
+        if (slot >= call.output_size() || call.output(slot).empty()) {
+            body.mutable_output()->DeleteSubrange(slot, 1);
         }
+    }
+    auto& outputs = *call.mutable_output();
+    outputs.erase(std::remove(outputs.begin(), outputs.end(), ""), outputs.end());
+    for (const std::string& output : outputs) {
+        graph.add_output()->set_name(output);
     }
     call.set_domain(domain);
     body.set_domain(domain);
@@ -82,7 +97,7 @@ public:
         if (!fragment_ || types != types_) {
             auto body = bodyOf(schema_, call_, call.inputs, static_cast<int>(refused_.opset));
             if (!body) {
-                fail("{} has no function body for these operands", refused_.node.op);
+                throw missingKernel(refused_);
             }
             fragment_ = host_.fragmentKernel(fragmentOf(call_, *std::move(body), skeleton_));
             types_ = std::move(types);

@@ -1,4 +1,8 @@
+#include "core/run/runtime/axis_slices.h"
 #include "core/run/runtime/fallback/routes.h"
+#include "core/run/runtime/own/kernels.h"
+
+#include <algorithm>
 
 namespace graphloupe::fallback {
 namespace {
@@ -45,7 +49,65 @@ std::shared_ptr<Kernel> inNeutralLocale(Host& host, const OnnxOperator& refused)
     return wrapKernel(kernelFor(host, node, refused.opset), "in the C.UTF-8 locale");
 }
 
+Datum shiftedToUnsigned(const Tensor& tensor) {
+    const auto fill = [&](std::span<std::byte> out) {
+        std::ranges::transform(tensor.bytes().span, out.begin(), [](std::byte bits) { return bits ^ std::byte{128}; });
+    };
+    return Datum::ofTensor(Tensor::fromBytes(DType::UInt8, tensor.sizes, Bytes::build(tensor.bytes().size(), fill)));
+}
+
+/// The padding depends on the input's sizes, so the kernel is made again when it changes.
+class ExplicitlyPadded : public Kernel {
+public:
+    ExplicitlyPadded(Host& host, const OnnxOperator& refused) : host_(host), refused_(refused) {}
+
+    Outcome run(const KernelCall& call) override {
+        const std::vector<own::Window> windows = own::windowsOf({refused_.node, refused_.opset, call.inputs});
+        Sizes pads;
+        std::ranges::transform(windows, std::back_inserter(pads), &own::Window::before);
+        std::ranges::transform(windows, std::back_inserter(pads), &own::Window::after);
+        if (pads != pads_) {
+            Node node = refused_.node;
+            node.setAttribute("auto_pad", Datum::ofString("NOTSET"));
+            node.setAttribute("pads", Datum::ofInts(pads));
+            padded_ = wrapKernel(kernelFor(host_, node, refused_.opset), "with explicit pads");
+            pads_ = std::move(pads);
+        }
+        Outcome outcome = padded_->run(call);
+        name = padded_->name;
+        return outcome;
+    }
+
+private:
+    Host& host_;
+    OnnxOperator refused_;
+    Sizes pads_;
+    std::shared_ptr<Kernel> padded_;
+};
+
 } // namespace
+
+std::shared_ptr<Kernel> onUnsignedOperands(Host& host, const OnnxOperator& refused) {
+    const bool hasScales = refused.node.op.starts_with("QLinear");
+    const std::size_t slot = hasScales ? 3 : refused.inputTypes[0].dtype == DType::Int8 ? 0 : 1;
+    const std::size_t zeroPoint = slot + 2;
+    Node node = refused.node;
+    node.inputs.resize(std::max(node.inputs.size(), zeroPoint + 1));
+    node.inputs[zeroPoint] = node.inputs[slot];
+    const auto run = [=](Kernel& kernel, const KernelCall& call) {
+        RunValues inputs(call.inputs.begin(), call.inputs.end());
+        inputs.resize(std::max(inputs.size(), zeroPoint + 1));
+        for (Datum* operand : {&inputs[slot].datum, &inputs[zeroPoint].datum}) {
+            *operand = shiftedToUnsigned(operand->isNone() ? blankTensor(DType::Int8, {}) : operand->tensor());
+        }
+        return runKernel(kernel, inputs, call.seed);
+    };
+    return wrapKernel(kernelFor(host, node, refused.opset), "on unsigned operands", run);
+}
+
+std::shared_ptr<Kernel> withExplicitPads(Host& host, const OnnxOperator& refused) {
+    return std::make_shared<ExplicitlyPadded>(host, refused);
+}
 
 std::shared_ptr<Kernel> rewritten(Host& host, const OnnxOperator& refused) {
     const std::string& op = refused.node.op;

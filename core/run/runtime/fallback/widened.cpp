@@ -17,7 +17,7 @@ DType wider(DType dtype, std::string_view op) {
     if (op == "BitShift") {
         return bits < 32 ? DType::UInt32 : DType::UInt64;
     }
-    if (isInteger(dtype) || (dtype == DType::Bool && op == "Where")) {
+    if (isInteger(dtype) || (dtype == DType::Bool && (op == "Where" || op == "EyeLike" || op == "Unique"))) {
         return bits < 32 ? DType::Int32 : DType::Int64;
     }
     return dtype;
@@ -27,7 +27,7 @@ Tensor exactlyAs(const Tensor& tensor, DType dtype) {
     Tensor converted = castTensor(tensor, dtype);
     if (tensor.dtype == DType::UInt64 && dtype == DType::Int64 &&
         std::ranges::any_of(toInts(converted), [](std::int64_t number) { return number < 0; })) {
-        fail("there is no kernel for uint64, and the operand does not fit in int64");
+        throw MissingKernel("there is no kernel for uint64, and the operand does not fit in int64");
     }
     return converted;
 }
@@ -53,6 +53,10 @@ std::shared_ptr<Kernel> widened(Host& host, const OnnxOperator& refused) {
     }
     if (original.empty()) {
         return nullptr;
+    }
+    // Without the attribute, the result has the dtype of the input.
+    if (schema.attribute("dtype") && attributeOf(refused, "dtype").isNone()) {
+        original[schema.outputs[0].typeName] = refused.inputTypes[0].dtype;
     }
     const auto run = [=, &schema](Kernel& kernel, const KernelCall& call) {
         RunValues inputs(call.inputs.begin(), call.inputs.end());

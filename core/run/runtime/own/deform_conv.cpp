@@ -1,21 +1,13 @@
 #include "core/ir/elements.h"
 #include "core/ir/error.h"
-#include "core/run/runtime/fallback/own_kernels.h"
+#include "core/run/runtime/own/kernels.h"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
-namespace graphloupe::fallback {
+namespace graphloupe::own {
 namespace {
-
-Sizes listOr(const Operands& operands, std::string_view name, std::size_t length, std::int64_t fill) {
-    Sizes list = operands.attribute(name).isNone() ? Sizes(length, fill) : operands.attribute(name).asInts();
-    if (list.size() != length) {
-        fail("{} must have {} items: only two spatial axes are supported", name, length);
-    }
-    return list;
-}
 
 /// Bilinear, with zeros outside the plane.
 double sampleAt(const double* plane, std::int64_t height, std::int64_t width, double y, double x) {
@@ -55,9 +47,9 @@ Tensor deformConv(const Operands& operands) {
         fail("the data ({}), weights ({}), offsets ({}), bias, mask and groups do not fit one another", sizesText(in),
              sizesText(filter), sizesText(shift));
     }
-    const Sizes strides = listOr(operands, "strides", 2, 1);
-    const Sizes dilations = listOr(operands, "dilations", 2, 1);
-    const Sizes pads = listOr(operands, "pads", 4, 0);
+    const Sizes strides = operands.integers("strides", 2, 1);
+    const Sizes dilations = operands.integers("dilations", 2, 1);
+    const Sizes pads = operands.integers("pads", 4, 0);
     const std::vector<double> data = toDoubles(operands[0]);
     const std::vector<double> weights = toDoubles(operands[1]);
 
@@ -87,4 +79,4 @@ Tensor deformConv(const Operands& operands) {
     return tensorFromDoubles(operands[0].dtype, out, result);
 }
 
-} // namespace graphloupe::fallback
+} // namespace graphloupe::own

@@ -1,12 +1,13 @@
 #include "core/ir/elements.h"
 #include "core/ir/error.h"
 #include "core/ir/narrow_float.h"
-#include "core/run/runtime/fallback/own_kernels.h"
+#include "core/run/runtime/axis_slices.h"
+#include "core/run/runtime/own/kernels.h"
 
 #include <algorithm>
 #include <cmath>
 
-namespace graphloupe::fallback {
+namespace graphloupe::own {
 namespace {
 
 double asPowerOfTwo(double number, std::string_view mode, bool saturate) {
@@ -104,4 +105,4 @@ Tensor dequantizeLinear(const Operands& operands) {
     return tensorFromDoubles(outputDType(operands, operands[1].dtype), operands[0].sizes, numbers);
 }
 
-} // namespace graphloupe::fallback
+} // namespace graphloupe::own

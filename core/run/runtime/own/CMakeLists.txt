@@ -1,0 +1,16 @@
+target_sources(graphloupe_runtime PRIVATE
+  conversions.cpp
+  deform_conv.cpp
+  elementwise.cpp
+  fourier.cpp
+  grid_sample.cpp
+  layout.cpp
+  operands.cpp
+  positions.cpp
+  recurrent.cpp
+  reductions.cpp
+  resize.cpp
+  scatter.cpp
+  table.cpp
+  windows.cpp
+)
