@@ -1,23 +1,38 @@
 #pragma once
 
+#include "core/edit/declared_types.h"
 #include "core/edit/edit.h"
 #include "core/edit/selectors.h"
 
 namespace graphloupe::edits {
 
+/// What lasts from one entry of a script to the next.
+struct ScriptState {
+    const EditContext& context;
+    Progress& progress;
+    DeclaredTypes types;
+    EditEffects effects;
+};
+
 /// One entry of a script, with the model that it is being applied to. A key that is missing or of the wrong kind is
 /// an Error.
 class Entry {
 public:
-    Entry(Model& target, const nlohmann::json& fields, const EditContext& editContext, Progress& editProgress);
+    Entry(Model& target, const nlohmann::json& fields, ScriptState& state);
 
     Model& model;
+    ScriptState& script;
+    /// It has built the model anew, so ids mean other things.
+    bool hasRenumbered = false;
     const EditContext& context;
     Progress& progress;
 
     /// The one that `"graph"` names, or else the entry graph.
     GraphId graph() const { return scope_ ? scope_ : model.entry; }
     Selectors& selectors() { return selectors_; }
+
+    /// Whether an element that has been looked up was named by its id.
+    bool usesIds() const;
 
     bool has(const char* key) const;
     /// Absent or null.
@@ -45,8 +60,8 @@ private:
     Selectors selectors_;
 };
 
-/// Refuses a key that is not among the space-separated `keys`, since a misspelt one would otherwise do nothing.
-void requireKnownKeys(const nlohmann::json& fields, std::string_view keys);
+/// Refuses a key that is not among `keys`, since a misspelt one would otherwise do nothing.
+void requireKnownKeys(const nlohmann::json& fields, const std::vector<std::string_view>& keys);
 std::string textFromJson(const nlohmann::json& text);
 nlohmann::json textToJson(std::string_view text);
 

@@ -1,12 +1,12 @@
 #include "core/analysis/shapes.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/edit/constants.h"
 #include "core/edit/operations.h"
 #include "core/edit/wiring.h"
 #include "core/formats/literal.h"
 #include "core/ir/elements.h"
-#include "core/ir/error.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 
 #include <nlohmann/json.hpp>
 
@@ -95,6 +95,7 @@ void applySetShape(Entry& entry) {
     }
     declareTypes(model, {&value, 1}, entry.progress);
     tensorTypeOf(model, value).shape = shape;
+    entry.script.types.keep(model, value);
 }
 
 void applySetDType(Entry& entry) {
@@ -111,9 +112,11 @@ void applySetDType(Entry& entry) {
         }
     }
     tensorTypeOf(model, value).dtype = dtype;
+    entry.script.types.keep(model, value);
 }
 
 void applyUpdateShapes(Entry& entry) {
+    entry.script.types.update(entry.model, entry.progress);
     const InferredShapes shapes = inferShapes(entry.model, entry.progress);
     for (const Diagnostic& conflict : shapes.conflicts) {
         if (conflict.value) {
@@ -139,6 +142,9 @@ void applyAddWeight(Entry& entry) {
 void applyFreeze(Entry& entry) {
     Model& model = entry.model;
     const ValueId value = entry.value();
+    if (model[value].producer) {
+        entry.script.types.update(model, entry.progress);
+    }
     declareTypes(model, {&value, 1}, entry.progress);
     const Datum data = fittedData(entry, model[value].type);
     FreshNames names(model);

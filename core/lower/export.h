@@ -1,10 +1,10 @@
 #pragma once
 
+#include "core/base/progress.h"
 #include "core/ir/model.h"
-#include "core/ir/progress.h"
 #include "core/run/inputs.h"
 
-/// Turns a TorchScript, torch-MLIR or MindSpore model into an ONNX one, which saveModel then writes.
+/// Turns a model of another dialect into an ONNX one, which saveModel then writes.
 namespace graphloupe {
 
 struct ExportOptions {
@@ -14,12 +14,16 @@ struct ExportOptions {
     bool makeUpWeights = false;
 };
 
-/// Sorted, each once. The model can be exported only where there are none.
+/// Whether its dialect has rules to ONNX. An ONNX model needs none.
+bool canExport(const Model& source);
+/// Sorted, each once. The model can be exported only where there are none. Those that lie only in branches are left to
+/// the export itself, which knows the branches that constants rule out.
 std::vector<std::string> operatorsWithoutRule(const Model& source);
 /// The names of the weights that the source left out and the setup does not give.
 std::vector<std::string> weightsStillMissing(const Model& source, const RunSetup& setup = {});
 
-/// Throws an Error that lists all operators without a rule, or all missing weights, or names the node at fault.
+/// Throws an Error that lists all operators without a rule, or all missing weights, or names the node at fault. The
+/// result's `diagnostics` are notes and warnings on what it leaves out, such as assertions.
 Model exportToOnnx(const Model& source, const ExportOptions& options = {}, Progress& progress = Progress::unwatched());
 
 } // namespace graphloupe

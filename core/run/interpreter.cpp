@@ -1,9 +1,10 @@
 #include "core/run/interpreter.h"
 
-#include "core/ir/error.h"
-#include "core/ir/limits.h"
+#include "core/base/error.h"
+#include "core/base/limits.h"
+#include "core/base/text.h"
+#include "core/ir/gaps.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 #include "core/run/reuse.h"
 #include "core/run/seeds.h"
 
@@ -44,6 +45,10 @@ void requireResults(const Node& node, std::size_t count) {
     }
 }
 
+[[noreturn]] void failAtGap(const Diagnostic& gap) {
+    fail("the run cannot go past {}", gapText(gap));
+}
+
 /// The frame whose values a new frame of a graph with that parent may read.
 Scope findOuter(GraphId parent, const Scope& start) {
     if (!parent) {
@@ -79,11 +84,11 @@ void Interpreter::guarded(Work work) {
     values_.clear();
 }
 
-void Interpreter::signal(const Location& location, std::uint64_t position) {
-    if (Beacon* beacon = options_.beacon) {
-        beacon->node.store(location.node().index, std::memory_order_relaxed);
-        beacon->position.store(position, std::memory_order_relaxed);
-        beacon->seconds.store(static_cast<float>(seconds_), std::memory_order_relaxed);
+void Interpreter::publishPosition(const Location& location, std::uint64_t position) {
+    if (WorkerPosition* workerPosition = options_.workerPosition) {
+        workerPosition->node.store(location.node().index, std::memory_order_relaxed);
+        workerPosition->position.store(position, std::memory_order_relaxed);
+        workerPosition->seconds.store(static_cast<float>(seconds_), std::memory_order_relaxed);
     }
 }
 
@@ -103,21 +108,24 @@ void Interpreter::start(std::optional<RunValues> arguments) {
             }
         }
         enter({model_.entry, arguments_.value_or(RunValues())}, nullptr);
-        settle();
+        findNextStep();
     });
 }
 
 void Interpreter::advance() {
     guarded([&] {
         execute();
-        settle();
+        findNextStep();
     });
 }
 
 void Interpreter::execute() {
-    signal(next_, trace_->last());
+    publishPosition(next_, trace_->last());
     program_->store().trim();
     const Node& node = model_[next_.node()];
+    if (const Diagnostic* gap = program_->gapIn(node.graph); gap && follows(node, *gap)) {
+        failAtGap(*gap);
+    }
     if (!takeSupplied(node) && !takeEarlier(node)) {
         runKernel(node);
     }
@@ -227,7 +235,7 @@ void Interpreter::endStep(const Location& location, std::span<RecordPtr> outputs
 }
 
 /// Enters and leaves frames until a node is next, or the run is over.
-void Interpreter::settle() {
+void Interpreter::findNextStep() {
     RunValues results;
     while (true) {
         if (!calls_.empty() && calls_.back().location.frame == top_) {
@@ -238,6 +246,11 @@ void Interpreter::settle() {
                 next_.frame = top_;
             }
             return;
+        } else if (const Diagnostic* gap = program_->gapIn(top_->graph());
+                   gap && (gap->kind == Diagnostic::Kind::Unread || !calls_.empty())) {
+            // Where the entry graph is merely cut off, nothing has been passed over.
+            next_ = calls_.empty() ? Location() : calls_.back().location;
+            failAtGap(*gap);
         } else if (!calls_.empty()) {
             results = leave();
         } else {
@@ -255,7 +268,7 @@ void Interpreter::settle() {
 void Interpreter::resumeCall(RunValues results) {
     Call& call = calls_.back();
     next_ = call.location;
-    signal(next_, next_.step().position);
+    publishPosition(next_, next_.step().position);
     Activation::Next next = call.activation->resume(std::move(results));
     if (const auto* request = std::get_if<GraphCall>(&next)) {
         enter(*request, &call);

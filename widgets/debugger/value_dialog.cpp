@@ -1,7 +1,7 @@
 #include "widgets/debugger/value_dialog.h"
 
-#include "core/ir/error.h"
-#include "core/ir/text.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/theme/theme.h"
 
@@ -11,7 +11,7 @@ namespace graphloupe {
 namespace {
 
 Datum makeChecked(const ValueChoice& choice, const ValueDialog::Wanted& wanted) {
-    Datum value = makeValue(choice, wanted.name, wanted.type);
+    Datum value = makeValue(choice, wanted.name, wanted.type, readImageInput);
     // Another shape may be just what the user wants to try, but another dtype would only fail the next node.
     if (value.isTensor() && wanted.type.isTensor() && wanted.type.dtype != DType::Unknown &&
         value.tensor().dtype != wanted.type.dtype) {

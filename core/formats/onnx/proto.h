@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/progress.h"
 #include "core/ir/model.h"
-#include "core/ir/progress.h"
 
 #include <functional>
 
@@ -38,6 +38,9 @@ struct ProtoOptions {
     /// A call's attributes, defaults included. Where given, references take their values, or are left out.
     const std::vector<Attribute>* bindings = nullptr;
 };
+
+/// Its place in ProtoOptions::heldBack, if it was held back.
+std::optional<std::size_t> heldBackIndex(const onnx::TensorProto& proto);
 
 // In all of these, nested graphs come along and nodes are in an order that runs.
 

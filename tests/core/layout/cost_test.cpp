@@ -1,5 +1,5 @@
 #include "core/analysis/cost.h"
-#include "core/analysis/operator_kind.h"
+#include "core/ir/dialect.h"
 #include "tests/support/sketch.h"
 
 #include <catch2/catch_test_macros.hpp>
@@ -40,11 +40,11 @@ TEST_CASE("A symbolic dimension counts as 1, and is owned up to", "[layout][cost
 
 TEST_CASE("Operators have the same kind in every family", "[layout]") {
     for (const char* op : {"Conv", "aten::_convolution", "torch.aten.conv2d.padding", "Conv2D", "onnx.Gemm"}) {
-        CHECK(operatorKind({.op = op}) == OperatorKind::Layer);
+        CHECK(operatorKind(Model(), {.op = op}) == OperatorKind::Layer);
     }
     for (const char* op : {"Relu", "aten::relu_", "torch.aten._softmax", "PrimFunc_GeLU"}) {
-        CHECK(operatorKind({.op = op}) == OperatorKind::Activation);
+        CHECK(operatorKind(Model(), {.op = op}) == OperatorKind::Activation);
     }
-    CHECK(operatorKind({.op = "torch.prims.convert_element_type"}) == OperatorKind::Movement);
-    CHECK(operatorKind({.op = "Frobnicate"}) == OperatorKind::Other);
+    CHECK(operatorKind(Model(), {.op = "torch.prims.convert_element_type"}) == OperatorKind::Movement);
+    CHECK(operatorKind(Model(), {.op = "Frobnicate"}) == OperatorKind::Other);
 }

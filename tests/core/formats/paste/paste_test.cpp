@@ -1,6 +1,6 @@
+#include "core/base/error.h"
 #include "core/formats/paste/cleaning.h"
 #include "core/formats/save.h"
-#include "core/ir/error.h"
 #include "core/ir/traversal.h"
 #include "tests/core/formats/paste/reading.h"
 
@@ -124,7 +124,7 @@ TEST_CASE("a log lists its dumps by pass name, whatever their formats", "[text][
                              "// -----// IR Dump After CSE (cse) //----- //\n" + mlir + "\ndone }\n" + torchScript)
                                 .toStdString();
     CHECK(readDump(log).dumps == std::vector<std::string>{"Before fusion", "After CSE (cse)", "Dump 3"});
-    CHECK(readDump(log, 1).format == Format::TorchMlir);
+    CHECK(readDump(log, 1).format == formatNamed("torch-mlir"));
     CHECK(nodeNamed(readDump(log, 2), "one").span.line == 35);
     CHECK_THROWS_WITH(readDump(log, 3), Catch::Matchers::ContainsSubstring("no dump 4"));
 }
@@ -134,7 +134,15 @@ TEST_CASE("a dump that is cut off opens as far as it goes, and says so", "[text]
     std::size_t previous = 0;
     for (std::size_t length = dump.find("%x") + 2; length + 1 < dump.size(); ++length) {
         INFO(dump.substr(0, length));
-        const Model model = readDump(dump.substr(0, length));
+        Model model;
+        try {
+            model = readDump(dump.substr(0, length));
+        } catch (const Error& error) {
+            CHECK(previous == 0);
+            CHECK_THAT(error.what(), Catch::Matchers::ContainsSubstring("no node of it can be read"));
+            continue;
+        }
+        CHECK(nodeCount(model) > 0);
         CHECK(!problemsOf(model).empty());
         if (dump[length] == '\n') {
             CHECK(nodeCount(model) >= std::exchange(previous, nodeCount(model)));

@@ -1,0 +1,68 @@
+#include "core/compare/back_end.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/base/worker_service.h"
+#include "core/ir/wire.h"
+
+#include <fmt/ranges.h>
+
+#include <ranges>
+
+namespace graphloupe {
+
+const BackEnd& backEndFor(const Model& model, std::string_view name) {
+    const std::span<const BackEnd> all = allBackEnds();
+    const auto found = name.empty() ? all.begin() : std::ranges::find(all, name, &BackEnd::name);
+    if (found == all.end()) {
+        fail("there is no back end '{}', only {}", printable(name),
+             fmt::join(all | std::views::transform(&BackEnd::name), ", "));
+    }
+    if (!found->appliesTo(model)) {
+        fail("the back end {} does not run {}", found->name, formatInfo(model.format).title);
+    }
+    return *found;
+}
+
+BackEndOutputs runOn(const BackEnd& backEnd, const Model& model, const RunSetup& setup, Progress& progress) {
+    WireWriter writer;
+    writer(std::string(backEnd.name));
+    writer(model);
+    writer(setup);
+    return WireReader(askWorker(outputsService, writer.take(), progress)).next<BackEndOutputs>();
+}
+
+std::string serveOutputs(std::string_view request, const ProviderFactory& providers) {
+    WireReader reader(request);
+    const auto name = reader.next<std::string>();
+    const Snapshot model = std::make_shared<const Model>(reader.next<Model>());
+    const auto setup = reader.next<RunSetup>();
+    const BackEndRun run = backEndFor(*model, name).run({model, setup, providers});
+    BackEndOutputs result{run.outcome};
+    if (run.outcome.finished) {
+        for (const ValueId output : (*model)[model->entry].outputs) {
+            result.outputs.push_back(run.values.fetch(output).value_or(Datum()));
+        }
+    }
+    WireWriter writer;
+    writer(result);
+    return writer.take();
+}
+
+BackEndRun runWithOutputs(const Snapshot& model, std::vector<Datum> outputs) {
+    BackEndRun run{{*model}};
+    std::map<ValueId, Datum> data;
+    for (std::size_t index = 0; index < outputs.size(); ++index) {
+        const ValueId output = (*model)[model->entry].outputs.at(index);
+        if (output && data.emplace(output, std::move(outputs[index])).second) {
+            run.values.computed.push_back(output);
+        }
+    }
+    run.values.fetch = [model, data = std::move(data)](ValueId value) {
+        const auto found = data.find(value);
+        return found == data.end() ? std::nullopt : std::optional(found->second);
+    };
+    return run;
+}
+
+} // namespace graphloupe

@@ -1,8 +1,0 @@
-target_sources(graphloupe_runtime PRIVATE
-  function_body.cpp
-  other_opset.cpp
-  own_kernel.cpp
-  rewritten.cpp
-  routes.cpp
-  widened.cpp
-)
