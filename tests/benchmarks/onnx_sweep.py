@@ -22,7 +22,11 @@ def outcome(verdict):
         return "No reference; the shape is right"
     if "may depart" in verdict.kernel:
         return "Right, by way of a listed departure"
-    return "Right, by our kernel where ONNX Runtime has none" if "own kernel" in verdict.kernel else "Right, by ONNX Runtime"
+    return (
+        "Right, by our kernel where ONNX Runtime has none"
+        if "own kernel" in verdict.kernel
+        else "Right, by ONNX Runtime"
+    )
 
 
 def main(count=100, *operators):

@@ -141,6 +141,12 @@ Result slice(const NodeView& view, std::size_t) {
     return shape;
 }
 
+/// How many of `first`, `first + step` and so on come before `last`. Symbolic takes a dividend to be at least 0.
+Symbolic stepCount(const Symbolic& first, const Symbolic& last, std::int64_t step) {
+    return step > 0 ? ceilDivide(maximum(0, last - first), step)
+                    : ceilDivide(maximum(0, first - last), 0 - Symbolic(step));
+}
+
 Result range(const NodeView& view, std::size_t) {
     const Result start = view.operand(0);
     const Result limit = view.operand(1);
@@ -148,7 +154,7 @@ Result range(const NodeView& view, std::size_t) {
     if (!start || !limit || !delta) {
         return std::nullopt;
     }
-    return SymbolicShape{maximum(0, 0 - floorDivide(start->at(0) - limit->at(0), delta->at(0)))};
+    return SymbolicShape{stepCount(start->at(0), limit->at(0), delta->at(0))};
 }
 
 Result tile(const NodeView& view, std::size_t) {
@@ -298,7 +304,7 @@ SliceRange sliceRange(const Symbolic& size, const Symbolic& start, const Symboli
     const Symbolic highest = step > 0 ? size : size - 1;
     const Symbolic first = slicePosition(start, size, 0, highest);
     const Symbolic last = slicePosition(end, size, step > 0 ? 0 : -1, highest);
-    return {first, maximum(0, 0 - floorDivide(first - last, step)), step};
+    return {first, stepCount(first, last, step), step};
 }
 
 } // namespace

@@ -4,7 +4,6 @@ import numpy as np
 import onnx
 import pytest
 from onnx import numpy_helper
-
 from support.onnx_sweep.sweep import draw_cases, sweep
 
 OWN = "Graphloupe's own kernel"
@@ -56,7 +55,9 @@ def test_onnx_runtime_computes_until_an_operand_needs_another_kernel(stepped):
 
 
 def test_folding_writes_the_specified_value(graphloupe, saved, tmp_path):
-    path = saved("(int64[2] x) => (int64[2] y) <int64[2] a = {4000000000, 1}, int64 b = {9}> { c = Max(a, b) y = Add(x, c) }")
+    path = saved(
+        "(int64[2] x) => (int64[2] y) <int64[2] a = {4000000000, 1}, int64 b = {9}> { c = Max(a, b) y = Add(x, c) }"
+    )
     (tmp_path / "edits.json").write_text('[{"op": "fold-constants"}]')
     graphloupe("edit", path, "--script", tmp_path / "edits.json", "-o", tmp_path / "folded.onnx")
     weights = {tensor.name: tensor for tensor in onnx.load(tmp_path / "folded.onnx").graph.initializer}

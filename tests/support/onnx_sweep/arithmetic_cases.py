@@ -2,7 +2,6 @@
 
 import numpy as np
 from onnx import helper
-
 from support.onnx_sweep.draw import DTYPES, draws, is_float
 
 
@@ -76,7 +75,12 @@ def prelu(d):
 @draws("Clip")
 def clip(d):
     bounds = [d.maybe(d.values([])) for _ in range(2)]
-    return d.case(d.values(d.shape(), extremes=True), *(None if b is None or b != b else b for b in bounds))
+    bounds = [None if bound is None or bound != bound else bound for bound in bounds]
+    x = d.values(d.shape(), extremes=True)
+    if is_float(d.dtype) and any(bound is None for bound in bounds):
+        # For a bound that is left out, the text takes the largest finite number, and the function body infinity.
+        x[np.isinf(x)] = 1
+    return d.case(x, *bounds)
 
 
 @draws("Where")

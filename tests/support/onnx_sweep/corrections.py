@@ -9,7 +9,6 @@ from fractions import Fraction
 
 import numpy as np
 from onnx.reference import ReferenceEvaluator
-
 from support.onnx_sweep.draw import is_float, model_of
 
 CORRECTIONS = {}
@@ -65,7 +64,9 @@ def pool(case, x):
         elif case.op == "LpPool":
             y[index] = np.linalg.norm(taken.ravel(), case.attributes["p"])
         else:
-            y[index] = taken.sum() / (math.prod(map(len, padded)) if case.attributes["count_include_pad"] else taken.size)
+            y[index] = taken.sum() / (
+                math.prod(map(len, padded)) if case.attributes["count_include_pad"] else taken.size
+            )
     return y, places
 
 
@@ -155,7 +156,9 @@ def recurrent(case, *inputs):
             elif case.op == "GRU":
                 update, reset = sigmoid(fed[:2] + kept[:2])
                 early = (r[way] @ (reset * h) + kept_bias)[2 * hidden :]
-                h = (1 - update) * tanh(fed[2] + (reset * kept[2] if given["linear_before_reset"] else early)) + update * h
+                h = (1 - update) * tanh(
+                    fed[2] + (reset * kept[2] if given["linear_before_reset"] else early)
+                ) + update * h
             else:
                 (i, o, f, g), peep = fed + kept, np.zeros([3, hidden]) if p is None else p[way].reshape(3, hidden)
                 c = sigmoid(f + peep[2] * c) * c + sigmoid(i + peep[0] * c) * tanh(g)
@@ -228,6 +231,19 @@ def gemm(case, a, b, c=0):
     return (a.T if case.attributes["transA"] else a) @ (b.T if case.attributes["transB"] else b) + c
 
 
+@corrects("Softsign")
+def softsign(case, x):
+    """The reference fails on a scalar."""
+    return x / (1 + np.abs(x))
+
+
+@corrects("MeanVarianceNormalization")
+def standardized(case, x):
+    """The reference lacks the older opset, and float64."""
+    axes, x = tuple(case.attributes.get("axes", [0, 2, 3])), x.astype(np.float64)
+    return (x - x.mean(axes, keepdims=True)) / (x.std(axes, keepdims=True) + 1e-9)
+
+
 @corrects("PRelu")
 def prelu(case, x, slope):
     """The reference also multiplies a zero by the slope."""
@@ -259,6 +275,12 @@ def log_sum_exp(case, x, axes=None):
     largest = np.nan_to_num(np.max(terms, axes, keepdims=True, initial=-np.inf), posinf=0, neginf=0)
     sums = np.log(np.sum(np.exp(terms - largest), axes, keepdims=True)) + largest
     return sums if case.attributes["keepdims"] else np.squeeze(sums, axes)
+
+
+@corrects("ReduceMax")
+def largest(case, x, axes=None):
+    """The reference takes the largest of no booleans to be true."""
+    return np.zeros_like(by_reference(case)[0]) if x.dtype == bool and x.size == 0 else NotImplemented
 
 
 @corrects("ReduceMean")
@@ -361,6 +383,11 @@ def respelt(case, *inputs):
         given.setdefault("coordinate_transformation_mode", "output_half_pixel")
     elif case.op == "GridSample":
         given["mode"] = given["mode"].removeprefix("bi")
+        if given["mode"] == "cubic" and given["padding_mode"] == "border":
+            # It clamps the coordinate. The text refers to PyTorch, which repeats the border around the input.
+            margin, spans = 20, np.array(inputs[0].shape[:1:-1]) - given["align_corners"]
+            x = np.pad(inputs[0].astype(np.float64), [(0, 0)] * 2 + [(margin, margin)] * 2, "edge")
+            inputs = [x, inputs[1] * spans / (spans + 2 * margin)]
     elif case.op == "Attention":
         # With is_causal it multiplies a boolean mask by -inf, and it caps the scores that are shown before the cap.
         if len(inputs) > 3 and inputs[3] is not None and inputs[3].dtype == bool:

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 import onnx
 from onnx import helper
-
 from support.onnx_sweep.corrections import CORRECTIONS, by_reference
 from support.onnx_sweep.draw import is_float, model_of
 
@@ -44,7 +43,9 @@ class Expected:
     def __init__(self, case):
         inferred = onnx.shape_inference.infer_shapes(model_of([case], [""])).graph.output
         types = [output.type.tensor_type for output in inferred]
-        self.dtypes = [helper.tensor_dtype_to_np_dtype(t.elem_type) if t.elem_type else case.inputs[0].dtype for t in types]
+        self.dtypes = [
+            helper.tensor_dtype_to_np_dtype(t.elem_type) if t.elem_type else case.inputs[0].dtype for t in types
+        ]
         is_narrow = any(is_float(x.dtype) and x.dtype != np.float64 for x in case.feeds().values())
         self.results = list(filter(None, map(evaluate, [in_float64(case), case] if is_narrow else [case])))
         shapes = [[dim.dim_value if dim.HasField("dim_value") else -1 for dim in t.shape.dim] for t in types]

@@ -1,7 +1,6 @@
 """Cases for the layers of networks: windows, normalisations, resampling, recurrence, attention and losses."""
 
 import numpy as np
-
 from support.onnx_sweep.arithmetic_cases import quantized, with_quantization
 from support.onnx_sweep.draw import draws, is_float
 
@@ -198,6 +197,8 @@ def attention(d):
     cache = [d.plain([batch, shared, past, 4]), d.plain([batch, shared, past, 3])] if past else []
     options = {"is_causal": d.flag(), "softcap": d.maybe(2.0), "scale": d.maybe(0.3)}
     outputs = d.pick(3, 4) if past else 1
+    if not past and mask is not None and mask.ndim == 4 and len(mask) == batch:
+        options["nonpad_kv_seqlen"] = d.maybe(d.between(1, keys, batch))
     return d.case(q, k, v, mask, *cache, **counts, **options, qk_matmul_output_mode=d.between(0, 3), outputs=outputs)
 
 

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 from onnx import numpy_helper
-
 from support.onnx_sweep.draw import draws, is_float
 
 FAR = 2**63 - 1
@@ -203,7 +202,9 @@ def filled(d):
 def blocks(d):
     block = d.between(1, 3)
     channels, height, width = d.between(1, 3, 3)
-    sizes = [channels * block**2, height, width] if d.op == "DepthToSpace" else [channels, height * block, width * block]
+    sizes = (
+        [channels * block**2, height, width] if d.op == "DepthToSpace" else [channels, height * block, width * block]
+    )
     return d.case(d.values([d.batch(), *sizes]), blocksize=block, mode=d.pick("DCR", "CRD"))
 
 

@@ -8,7 +8,6 @@ from itertools import groupby
 
 import numpy as np
 import onnx
-
 from support.onnx_sweep import arithmetic_cases, layer_cases, layout_cases  # noqa: F401
 from support.onnx_sweep.draw import GENERATORS, Case, Draw, model_of
 from support.onnx_sweep.expected import Expected

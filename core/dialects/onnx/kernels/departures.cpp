@@ -4,7 +4,9 @@
 #include "core/dialects/onnx/kernels/own/resize.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <limits>
 #include <unordered_map>
 
 namespace graphloupe {
@@ -103,9 +105,29 @@ bool misplacesWindows(const Operands& operands) {
     });
 }
 
-/// Before opset 19 it also counts what lies beyond the padding.
-bool averagesBeyondPadding(const Operands& operands) {
-    return operands.opset < 19 && operands.integer("ceil_mode") != 0 && operands.integer("count_include_pad") != 0;
+/// Before opset 19 it also counts what lies beyond the padding. From then on it takes one axis's padding for another's.
+bool miscountsPadding(const Operands& operands) {
+    if (operands.integer("count_include_pad") == 0) {
+        return false;
+    }
+    if (operands.opset < 19) {
+        return operands.integer("ceil_mode") != 0;
+    }
+    const std::vector<own::Window> windows = own::windowsOf(operands);
+    return std::ranges::any_of(windows, [&](const own::Window& window) {
+        return window.before != windows[0].before || window.after != windows[0].before;
+    });
+}
+
+/// It finds no index in a window that holds nothing but the lowest number of the dtype.
+bool mayFindNoIndex(const Operands& operands) {
+    if (operands.node.outputs.size() < 2 || !operands.node.outputs[1]) {
+        return false;
+    }
+    const Tensor& x = operands[0];
+    constexpr auto lowest = std::bit_cast<std::int32_t>(std::numeric_limits<float>::lowest());
+    return x.dtype == DType::Float32 ? anyElement<std::int32_t>(x, [](std::int32_t bits) { return bits == lowest; })
+                                     : isInteger(x.dtype);
 }
 
 /// It never makes a result larger than the windows reach.
@@ -139,10 +161,9 @@ bool saturatesProducts(const Operands& operands) {
            anyElement<std::int8_t>(right, [](std::int8_t x) { return x < -64 || x > 64; });
 }
 
-/// It moves the coordinate to the border, and not each of its neighbours. It also has the weights in float32.
-bool samplesCubicOtherwise(const Operands& operands) {
-    return operands.text("mode").ends_with("cubic") &&
-           (operands.text("padding_mode") == "border" || isFloat64(operands));
+/// It has the weights in float32.
+bool isCubicInFloat64(const Operands& operands) {
+    return isFloat64(operands) && operands.text("mode").ends_with("cubic");
 }
 
 /// It mirrors or wraps only once.
@@ -297,12 +318,14 @@ DepartureTable listDepartures() {
     };
     // It crashes, refuses, or leaves the result unwritten.
     add({"Einsum", "GroupNormalization", "LayerNormalization", "LpNormalization", "MatMul", "MatMulInteger", "OneHot",
-         "RMSNormalization", "TopK"},
+         "QLinearMatMul", "RMSNormalization", "TopK"},
         {hasEmptyInput, fallback::resultOfNothing});
     // It ignores negative axes, and starts from 0.
     add({"ArgMax", "ArgMin", "ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp", "ReduceMax", "ReduceMean",
          "ReduceMin", "ReduceProd", "ReduceSum", "ReduceSumSquare"},
         {hasEmptyData});
+    // It forgets beta.
+    add({"Gemm"}, {hasEmptyData});
     // It drops a NaN.
     add({"ArgMax", "ArgMin", "Erf", "Hardmax", "ReduceMax", "ReduceMin", "TopK"}, {hasNan});
     // It also turns an infinity into a NaN, or into the lowest float.
@@ -310,13 +333,14 @@ DepartureTable listDepartures() {
     add({"LogSoftmax"}, {[](const Operands& operands) { return isFloat64(operands) && hasNonFinite(operands); }});
     add({"GRU", "LSTM", "RNN"}, {FeedsNonFiniteToGates()});
     // It accepts the dtype, and then refuses it or overflows.
-    add({"GRU", "LSTM", "Softplus"}, {isFloat64});
-    add({"Clip", "Max", "Min", "Mod", "ReduceMax", "ReduceMin", "Sign"}, {hasLargeInteger});
+    add({"GRU", "LSTM", "Shrink", "Softplus"}, {isFloat64});
+    add({"Clip", "Max", "Min", "Mod", "ReduceMax", "ReduceMin", "Relu", "Sign"}, {hasLargeInteger});
     add({"Pow"}, {powerExceedsFloat64});
     // It loses four digits in float32, misreads complex frames, and lacks the one-sided inverse.
     add({"DFT", "STFT"}, {always});
     add({"AveragePool", "LpPool", "MaxPool"}, {misplacesWindows});
-    add({"AveragePool"}, {averagesBeyondPadding});
+    add({"AveragePool"}, {miscountsPadding});
+    add({"MaxPool"}, {mayFindNoIndex});
     add({"ConvInteger"}, {hasZeroPointForEachChannel});
     add({"Conv", "ConvInteger", "QLinearConv"}, {misplacesWindows, fallback::withExplicitPads});
     add({"ConvInteger", "MatMulInteger", "QLinearConv", "QLinearMatMul"},
@@ -326,7 +350,7 @@ DepartureTable listDepartures() {
     add({"Slice"}, {slicesBackToLargestEnd});
     add({"ScatterElements", "ScatterND"}, {reducesWronglyInScatter});
     add({"Resize"}, {resizesOtherwise});
-    add({"GridSample"}, {samplesCubicOtherwise});
+    add({"GridSample"}, {isCubicInFloat64});
     add({"Attention"}, {attendsOtherwise, fallback::functionBody});
     return table;
 }

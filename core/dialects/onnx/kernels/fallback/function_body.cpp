@@ -33,6 +33,23 @@ onnx::NodeProto callOf(onnx::NodeProto call, const OnnxOperator& refused, const 
     return call;
 }
 
+/// Attention's body adds causal and padding masks of float32 to a mask of any dtype.
+void matchDTypesOfSums(onnx::FunctionProto& body) {
+    google::protobuf::RepeatedPtrField<onnx::NodeProto> nodes;
+    for (onnx::NodeProto& node : *body.mutable_node()) {
+        if (node.op_type() == "Add") {
+            onnx::NodeProto& cast = *nodes.Add();
+            cast.set_op_type("CastLike");
+            cast.add_input(node.input(1));
+            cast.add_input(node.input(0));
+            cast.add_output(node.output(0) + "Term");
+            node.set_input(1, cast.output(0));
+        }
+        *nodes.Add() = node;
+    }
+    body.mutable_node()->Swap(&nodes);
+}
+
 std::optional<onnx::FunctionProto> bodyOf(const onnx::OpSchema& schema, const onnx::NodeProto& call,
                                           std::span<const RunValue> inputs, int opset) {
     if (schema.HasContextDependentFunction()) {
@@ -43,6 +60,9 @@ std::optional<onnx::FunctionProto> bodyOf(const onnx::OpSchema& schema, const on
         onnx::FunctionProto body;
         const bool isBuilt =
             schema.BuildContextDependentFunction(onnx::FunctionBodyBuildContextImpl(call, types), body, opset);
+        if (schema.Name() == "Attention") {
+            matchDTypesOfSums(body);
+        }
         return isBuilt ? std::optional(body) : std::nullopt;
     }
     const onnx::FunctionProto* body = schema.GetFunction(opset);

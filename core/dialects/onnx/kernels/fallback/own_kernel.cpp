@@ -38,8 +38,10 @@ own::Results inferredWithoutElements(const own::Operands& operands) {
         if (!sizes) {
             fail("its result has no known shape where an input is empty");
         }
-        // A sum of nothing is 0, and a mean of nothing is NaN.
-        const double filler = node.op.ends_with("Normalization") ? NAN : 0;
+        // A sum of nothing is 0, or the zero point that stands for it, and a mean of nothing is NaN.
+        const double filler = node.op == "QLinearMatMul"           ? toDoubles(operands[7]).at(0)
+                              : node.op.ends_with("Normalization") ? NAN
+                                                                   : 0;
         results.push_back(filledTensor(output.type.dtype, *sizes, filler).loaded());
     }
     return results;

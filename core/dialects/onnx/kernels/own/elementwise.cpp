@@ -57,6 +57,10 @@ RealFunction realFunction(std::string_view name) {
         {"Relu", [](double x, double, double) { return largerOf(x, 0.0); }},
         {"ScaledTanh", [](double x, double alpha, double beta) { return alpha * std::tanh(beta * x); }},
         {"Selu", [](double x, double alpha, double gamma) { return gamma * (x <= 0 ? alpha * std::expm1(x) : x); }},
+        {"Shrink",
+         [](double x, double limit, double bias) { return x < -limit  ? x + bias
+                                                          : x > limit ? x - bias
+                                                                      : 0; }},
         {"Sigmoid", [](double x, double, double) { return 1 / (1 + std::exp(-x)); }},
         {"Sinh", [](double x, double, double) { return std::sinh(x); }},
         {"Softplus", [](double x, double, double) { return largerOf(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }},
@@ -70,9 +74,10 @@ RealFunction realFunction(std::string_view name) {
 }
 
 Tensor realElementwise(const Operands& operands) {
-    const RealFunction function = realFunction(operands.node.op);
-    const double alpha = operands.number("alpha");
-    const double beta = operands.number(operands.node.op == "Selu" ? "gamma" : "beta");
+    const std::string& op = operands.node.op;
+    const RealFunction function = realFunction(op);
+    const double alpha = operands.number(op == "Shrink" ? "lambd" : "alpha");
+    const double beta = operands.number(op == "Shrink" ? "bias" : op == "Selu" ? "gamma" : "beta");
     std::vector<double> numbers = toDoubles(operands[0]);
     for (double& number : numbers) {
         number = function(number, alpha, beta);

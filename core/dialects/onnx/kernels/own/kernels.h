@@ -23,7 +23,7 @@ Tensor dequantizeLinear(const Operands& operands);
 Tensor deformConv(const Operands& operands);
 
 // elementwise.cpp
-/// Of an element, and the attributes alpha and beta or gamma.
+/// Of an element, and the operator's attributes: alpha and beta, or what it has in their place.
 using RealFunction = double (*)(double x, double alpha, double beta);
 /// By the name of an operator, or of a recurrent operator's activation. Null for any other.
 RealFunction realFunction(std::string_view name);
