@@ -58,7 +58,7 @@ def test_folding_writes_the_specified_value(graphloupe, saved, tmp_path):
     path = saved(
         "(int64[2] x) => (int64[2] y) <int64[2] a = {4000000000, 1}, int64 b = {9}> { c = Max(a, b) y = Add(x, c) }"
     )
-    (tmp_path / "edits.json").write_text('[{"op": "fold-constants"}]')
+    (tmp_path / "edits.json").write_text('{"version": 1, "edits": [{"op": "fold-constants"}]}')
     graphloupe("edit", path, "--script", tmp_path / "edits.json", "-o", tmp_path / "folded.onnx")
     weights = {tensor.name: tensor for tensor in onnx.load(tmp_path / "folded.onnx").graph.initializer}
     assert numpy_helper.to_array(weights["c"]).tolist() == [4_000_000_000, 9]

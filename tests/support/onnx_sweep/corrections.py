@@ -375,19 +375,12 @@ def unique(case, x):
     return x.take(first, axis), first, [kinds.index(part) for part in slices], [slices.count(kind) for kind in kinds]
 
 
-@corrects("Attention GridSample RoiAlign")
+@corrects("Attention RoiAlign")
 def respelt(case, *inputs):
     """The reference is right on another spelling of the same node."""
     given, inputs, opset = dict(case.attributes), list(inputs), max(case.opset, 22)
     if case.op == "RoiAlign":
         given.setdefault("coordinate_transformation_mode", "output_half_pixel")
-    elif case.op == "GridSample":
-        given["mode"] = given["mode"].removeprefix("bi")
-        if given["mode"] == "cubic" and given["padding_mode"] == "border":
-            # It clamps the coordinate. The text refers to PyTorch, which repeats the border around the input.
-            margin, spans = 20, np.array(inputs[0].shape[:1:-1]) - given["align_corners"]
-            x = np.pad(inputs[0].astype(np.float64), [(0, 0)] * 2 + [(margin, margin)] * 2, "edge")
-            inputs = [x, inputs[1] * spans / (spans + 2 * margin)]
     elif case.op == "Attention":
         # With is_causal it multiplies a boolean mask by -inf, and it caps the scores that are shown before the cap.
         if len(inputs) > 3 and inputs[3] is not None and inputs[3].dtype == bool:
@@ -453,3 +446,23 @@ def interpolation(place, length, scale, given):
     if given.get("exclude_outside"):
         weights = weights * (neighbours >= 0) * (neighbours < length)
     return np.bincount(neighbours.clip(0, length - 1), weights / weights.sum())
+
+
+@corrects("GridSample")
+def grid_sample(case, x, grid):
+    """The reference has its coordinates in float32. It also clamps them, where PyTorch, to which the text refers,
+    repeats the border around the input."""
+    given, margin = case.attributes, 20
+    if given["mode"] == "nearest":
+        return by_reference(replace(case, opset=22))
+    mirrored = "reflect" if given["align_corners"] else "symmetric"
+    padding = {"zeros": "constant", "border": "edge", "reflection": mirrored}[given["padding_mode"]]
+    padded = np.pad(x.astype(np.float64), [(0, 0)] * 2 + [(margin, margin)] * (x.ndim - 2), padding)
+    y = np.zeros([*x.shape[:2], *grid.shape[1:-1]])
+    for image, *point in np.ndindex(grid.shape[:-1]):
+        sample = padded[image]
+        for coordinate, length in zip(grid[image, *point].tolist(), x.shape[:1:-1], strict=True):
+            place = margin + (length - 1 + coordinate * (length - given["align_corners"])) / 2
+            sample = sample @ interpolation(place, length + 2 * margin, 1, {"mode": given["mode"].removeprefix("bi")})
+        y[image, :, *point] = sample
+    return y

@@ -61,6 +61,8 @@ def _judge_until_failure(program, cases, folder):
     path = folder / "sweep.onnx"
     model = model_of(cases, prefixes)
     onnx.save(model, path)
+    # A run that fails writes over no file.
+    (folder / "sweep.npz").unlink(missing_ok=True)
     run = _report(program, "run", path, "--threads", 1, "--save", folder / "sweep.npz")
     computed = {output["name"]: output for output in run["outputs"]}
     shown = {output["name"]: output for output in _report(program, "info", path)["outputs"]}
@@ -71,20 +73,20 @@ def _judge_until_failure(program, cases, folder):
     onnx.save(model, path)
     in_symbols = {output["name"]: output for output in _report(program, "info", path)["outputs"]}
     verdicts = []
-    with np.load(folder / "sweep.npz") as values:
-        for case, prefix in zip(cases, prefixes, strict=True):
-            expected = Expected(case)
-            verdict = Verdict(case, bool(expected.results), wrong_shape=problems.get(prefix, ""))
-            verdicts.append(verdict)
-            if run["status"] == "failed" and run["at"]["node"] == prefix:
-                verdict.failure = run["at"]["message"]
-                break
-            for slot, name in enumerate(case.output_names(prefix)):
-                verdict.kernel = computed[name]["kernel"]
-                for inferred in (shown[name], in_symbols[name]):
-                    verdict.wrong_shape = verdict.wrong_shape or _contradiction(inferred, computed[name], sizes)
-                if expected.results and not verdict.wrong_value:
-                    verdict.wrong_value = expected.mismatch(slot, computed[name]["dtype"], values[name])
+    values = dict(np.load(folder / "sweep.npz")) if computed else {}
+    for case, prefix in zip(cases, prefixes, strict=True):
+        expected = Expected(case)
+        verdict = Verdict(case, bool(expected.results), wrong_shape=problems.get(prefix, ""))
+        verdicts.append(verdict)
+        if run["status"] == "failed" and run["at"]["node"] == prefix:
+            verdict.failure = run["at"]["message"]
+            break
+        for slot, name in enumerate(case.output_names(prefix)):
+            verdict.kernel = computed[name]["kernel"]
+            for inferred in (shown[name], in_symbols[name]):
+                verdict.wrong_shape = verdict.wrong_shape or _contradiction(inferred, computed[name], sizes)
+            if expected.results and not verdict.wrong_value:
+                verdict.wrong_value = expected.mismatch(slot, computed[name]["dtype"], values[name])
     return verdicts
 
 

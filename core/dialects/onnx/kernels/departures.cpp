@@ -161,11 +161,6 @@ bool saturatesProducts(const Operands& operands) {
            anyElement<std::int8_t>(right, [](std::int8_t x) { return x < -64 || x > 64; });
 }
 
-/// It has the weights in float32.
-bool isCubicInFloat64(const Operands& operands) {
-    return isFloat64(operands) && operands.text("mode").ends_with("cubic");
-}
-
 /// It mirrors or wraps only once.
 bool padsBeyondLength(const Operands& operands) {
     const Datum* mode = operands.node.attribute("mode");
@@ -350,7 +345,6 @@ DepartureTable listDepartures() {
     add({"Slice"}, {slicesBackToLargestEnd});
     add({"ScatterElements", "ScatterND"}, {reducesWronglyInScatter});
     add({"Resize"}, {resizesOtherwise});
-    add({"GridSample"}, {isCubicInFloat64});
     add({"Attention"}, {attendsOtherwise, fallback::functionBody});
     return table;
 }
