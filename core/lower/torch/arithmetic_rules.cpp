@@ -52,17 +52,19 @@ Operand combine(Builder& builder, const Operand& a, const Operand& b, const Fold
     return combine(builder, a, b, folding, [&](const Operand& x, const Operand& y) { return builder.op(op, {x, y}); });
 }
 
-/// PyTorch scales float16 in float32, so a factor need not be one that float16 can hold.
+/// PyTorch does not round a number to the half-precision dtype of the tensor that it scales.
 Operand scale(Builder& builder, const Operand& a, const Operand& b, const Folding& folding, std::string_view op) {
-    const auto isBeyondFloat16 = [](const Operand& operand) {
-        const double size = operand.isConstant() && operand.isNumber() ? std::abs(operand.asFloat()) : 0;
-        return size > 65504 || (size > 0 && size < 0x1p-14);
+    const auto wouldBeRounded = [](const Operand& operand) {
+        // Both dtypes hold the multiples of a half up to 128.
+        const bool isHeld = operand.isConstant() && operand.isNumber() && std::abs(operand.asFloat()) <= 128 &&
+                            operand.asFloat() * 2 == std::trunc(operand.asFloat() * 2);
+        return operand.rank() == 0 && !isHalf(operand.dtype()) && !isHeld;
     };
-    if (promotedDType({a, b}) != DType::Float16 || !(isBeyondFloat16(a) || isBeyondFloat16(b))) {
+    const DType dtype = promotedDType({a, b});
+    if (!isHalf(dtype) || !(wouldBeRounded(a) || wouldBeRounded(b))) {
         return combine(builder, a, b, folding, op);
     }
-    const Operand wide = builder.op(op, {cast(builder, a, DType::Float32), cast(builder, b, DType::Float32)});
-    return cast(builder, wide, DType::Float16);
+    return cast(builder, builder.op(op, {cast(builder, a, DType::Float32), cast(builder, b, DType::Float32)}), dtype);
 }
 
 /// Integers wrap around, as they do in PyTorch.
@@ -104,7 +106,7 @@ Operand remainder(Builder& builder, const Operand& a, const Operand& b) {
     const Folding folding{[](std::int64_t x, std::int64_t y) {
                               return canDivide(x, y) ? std::optional(floorRemainder(x, y)) : std::nullopt;
                           },
-                          [](double x, double y) { return x - std::floor(x / y) * y; }};
+                          [](double x, double y) { return std::fmod(y + std::fmod(x, y), y); }};
     return combine(builder, a, b, folding, [&](const Operand& x, const Operand& y) {
         if (!isFloat(x.dtype())) {
             return builder.op("Mod", {x, y});
@@ -113,6 +115,15 @@ Operand remainder(Builder& builder, const Operand& a, const Operand& b) {
         const Operand signsDiffer = less(builder, multiply(builder, rest, builder.op("Sign", {y})), integer(0));
         return where(builder, signsDiffer, add(builder, rest, y), rest);
     });
+}
+
+/// The floor of the exact quotient, which may be less than that of the rounded one.
+Operand floorOfQuotient(Builder& builder, const Operand& x, const Operand& y) {
+    const Operand rest = truncatedRemainder(builder, x, y);
+    const Operand signsDiffer = less(builder, multiply(builder, rest, builder.op("Sign", {y})), integer(0));
+    const Operand whole = builder.op("Round", {builder.op("Div", {subtract(builder, x, rest), y})});
+    return where(builder, equal(builder, y, integer(0)), builder.op("Div", {x, y}),
+                 subtract(builder, whole, builder.like(signsDiffer, x)));
 }
 
 Operand truncatedDivide(Builder& builder, const Operand& a, const Operand& b) {
@@ -128,9 +139,16 @@ Operand truncatedDivide(Builder& builder, const Operand& a, const Operand& b) {
 }
 
 Operand power(Builder& builder, const Operand& a, const Operand& b) {
-    const Folding folding{
-        [](std::int64_t x, std::int64_t y) { return std::optional(std::int64_t{std::llround(std::pow(x, y))}); },
-        [](double x, double y) { return std::pow(x, y); }};
+    const Folding folding{[](std::int64_t x, std::int64_t y) {
+                              const double result = std::pow(x, y);
+                              return std::abs(result) < 0x1p53 ? std::optional(std::int64_t(result)) : std::nullopt;
+                          },
+                          [](double x, double y) { return std::pow(x, y); }};
+    // PyTorch takes the root, which differs from the power at minus infinity.
+    if (!a.isNumber() && (isExactly(b, 0.5) || isExactly(b, -0.5)) && !isHalf(a.dtype())) {
+        const Operand root = builder.op("Sqrt", {floating(builder, a)});
+        return isExactly(b, 0.5) ? root : builder.op("Reciprocal", {root});
+    }
     // Of two numbers, PyTorch gives a float.
     return combine(builder, a.isNumber() && b.isNumber() ? asReal(builder, a) : a, b, folding, "Pow");
 }
@@ -159,7 +177,11 @@ Operand equalRule(Builder& builder, const Call& call) {
 /// Old dumps have `alpha` as an attribute.
 Operand scaledOther(Builder& builder, const Call& call, std::string_view name = "other") {
     const Operand alpha = call["alpha"];
-    return isExactly(alpha, 1) ? call[name] : multiply(builder, call[name], alpha);
+    if (isExactly(alpha, 1)) {
+        return call[name];
+    }
+    const DType dtype = promotedDType({call["self"], call["other"]});
+    return multiply(builder, call[name].isNumber() ? call[name] : cast(builder, call[name], dtype), alpha);
 }
 
 Operand addRule(Builder& builder, const Call& call) {
@@ -186,8 +208,14 @@ Operand multiplyRule(Builder& builder, const Call& call) {
 
 Operand divideRule(Builder& builder, const Call& call) {
     const Operand mode = call["rounding_mode"];
-    const Binary how = mode.isNone() ? divide : mode.constant().text() == "floor" ? floorDivide : truncatedDivide;
-    return how(builder, call["self"], call["other"]);
+    const Operand a = call["self"];
+    const Operand b = call["other"];
+    if (!mode.isNone()) {
+        return (mode.constant().text() == "floor" ? floorDivide : truncatedDivide)(builder, a, b);
+    }
+    // Before PyTorch 1.7 the quotient of integers was an integer, and a dump of that time declares one.
+    const bool isOld = isInteger(call.resultType().dtype) && isInteger(promotedDType({a, b}));
+    return (isOld ? truncatedDivide : divide)(builder, a, b);
 }
 
 RuleFunction binaryRule(Binary function, bool swapped = false) {
@@ -213,7 +241,10 @@ RuleFunction bitRule(std::string op, bool isLogical) {
 }
 
 Operand clamp(Builder& builder, const Operand& self, const Operand& low, const Operand& high) {
-    const auto isBound = [](const Operand& bound) { return bound.isNone() || bound.isNumber(); };
+    // Clip passes over a bound that is NaN.
+    const auto isBound = [](const Operand& bound) {
+        return bound.isNone() || (bound.isConstant() && bound.isNumber() && !std::isnan(bound.asFloat()));
+    };
     if (isBound(low) && isBound(high) && isFloat(self.dtype())) {
         const auto bound = [&](const Operand& given, double otherwise) {
             return builder.like(orElse(given, real(otherwise)), self);
@@ -227,8 +258,9 @@ Operand clamp(Builder& builder, const Operand& self, const Operand& low, const O
 Operand isClose(Builder& builder, const Call& call) {
     const Operand a = call["self"];
     const Operand b = call["other"];
-    const Operand distance = builder.op("Abs", {floating(builder, subtract(builder, a, b))});
-    const Operand allowed = add(builder, multiply(builder, builder.op("Abs", {b}), call["rtol"]), call["atol"]);
+    const Operand distance = builder.op("Abs", {subtract(builder, floating(builder, a), floating(builder, b))});
+    const Operand size = builder.op("Abs", {floating(builder, b)});
+    const Operand allowed = add(builder, multiply(builder, size, call["rtol"]), call["atol"]);
     const Operand isNear =
         builder.op("And", {lessOrEqual(builder, distance, allowed), less(builder, distance, real(HUGE_VAL))});
     Operand result = builder.op("Or", {equal(builder, a, b), isNear});
@@ -237,6 +269,35 @@ Operand isClose(Builder& builder, const Call& call) {
         result = builder.op("Or", {result, builder.op("And", {negation(builder, eitherIsNumber), call["equal_nan"]})});
     }
     return result;
+}
+
+/// From the nearer end, so that a weight of 1 gives just `end`.
+Operand interpolateLinearly(Builder& builder, const Call& call) {
+    const Operand distance = subtract(builder, call["end"], call["self"]);
+    const Operand weight = builder.like(call["weight"], distance);
+    const Operand isNearStart = less(builder, builder.op("Abs", {weight}), real(0.5));
+    const Operand share = where(builder, isNearStart, weight, subtract(builder, weight, integer(1)));
+    return add(builder, where(builder, isNearStart, call["self"], call["end"]), multiply(builder, distance, share));
+}
+
+Operand addScaledProduct(Builder& builder, const Call& call) {
+    const DType dtype = promotedDType({call["self"], call["first"], call["second"]});
+    const auto wide = [&](std::string_view name) {
+        return cast(builder, call[name], isHalf(dtype) ? DType::Float32 : dtype);
+    };
+    const Operand first = wide("first");
+    const Operand product =
+        multiply(builder, multiply(builder, first, builder.like(call["value"], first)), wide("second"));
+    return cast(builder, add(builder, wide("self"), product), dtype);
+}
+
+/// Unlike `clamp`, it keeps the dtype of integers.
+Operand hardTanh(Builder& builder, const Call& call) {
+    const Operand x = call["self"];
+    const auto bound = [&](std::string_view name) {
+        return isFloat(x.dtype()) ? call[name] : builder.like(call[name], x);
+    };
+    return clamp(builder, x, bound("min"), bound("max"));
 }
 
 /// Of two numbers, or of a list of them.
@@ -280,8 +341,16 @@ Operand floorDivide(Builder& builder, const Operand& a, const Operand& b) {
                           },
                           [](double x, double y) { return std::floor(x / y); }};
     return combine(builder, a, b, folding, [&](const Operand& x, const Operand& y) {
-        const Operand quotient = builder.op("Div", {subtract(builder, x, remainder(builder, x, y)), y});
-        return isFloat(x.dtype()) ? builder.op("Round", {quotient}) : quotient;
+        if (!isFloat(x.dtype())) {
+            const Operand quotient = builder.op("Div", {x, y});
+            const Operand rest = builder.op("Sub", {x, builder.op("Mul", {quotient, y})});
+            const Operand wasRoundedUp = builder.op("Not", {builder.op("Equal", {rest, builder.op("Mod", {x, y})})});
+            return builder.op("Sub", {quotient, builder.like(wasRoundedUp, x)});
+        }
+        if (a.isNumber() && b.isNumber()) {
+            return builder.op("Floor", {builder.op("Div", {x, y})});
+        }
+        return cast(builder, floorOfQuotient(builder, widened(builder, x), widened(builder, y)), x.dtype());
     });
 }
 
@@ -333,12 +402,8 @@ void addArithmeticRules(RuleTable& rules) {
     rules.add("maximum", "self other", binaryRule(maximum));
     rules.add("prim::min", "numbers...", extremeOfNumbers(minimum));
     rules.add("prim::max", "numbers...", extremeOfNumbers(maximum));
-    rules.add("addcmul", "self first second value=1", [](Builder& b, const Call& c) {
-        return add(b, c["self"], multiply(b, multiply(b, c["first"], c["value"]), c["second"]));
-    });
-    rules.add("lerp", "self end weight", [](Builder& b, const Call& c) {
-        return add(b, c["self"], multiply(b, subtract(b, c["end"], c["self"]), c["weight"]));
-    });
+    rules.add("addcmul", "self first second value=1", addScaledProduct);
+    rules.add("lerp", "self end weight", inFloat32(interpolateLinearly));
 
     rules.add("eq", "self other", equalRule);
     rules.add("ne", "self other", [](Builder& b, const Call& c) { return negation(b, equalRule(b, c)); });
@@ -366,8 +431,7 @@ void addArithmeticRules(RuleTable& rules) {
     rules.add("clamp clip clamp_min", "self min=None max=None",
               [](Builder& b, const Call& c) { return clamp(b, c["self"], c["min"], c["max"]); });
     rules.add("clamp_max", "self max", [](Builder& b, const Call& c) { return clamp(b, c["self"], {}, c["max"]); });
-    rules.add("hardtanh", "self min=-1 max=1",
-              [](Builder& b, const Call& c) { return clamp(b, c["self"], c["min"], c["max"]); });
+    rules.add("hardtanh", "self min=-1 max=1", hardTanh);
     rules.add("relu6", "self", [](Builder& b, const Call& c) { return clamp(b, c["self"], integer(0), integer(6)); });
 }
 

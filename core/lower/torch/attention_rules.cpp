@@ -69,9 +69,15 @@ Operand dotProductAttention(Builder& builder, const Call& call) {
     return attend(builder, call, maskedScores(builder, call, grouped(call["key"])), grouped(call["value"]));
 }
 
-Operand flashAttention(Builder& builder, const Call& call) {
+/// Its second result stays float32 for half-precision inputs.
+Operand flashAttention(Builder& builder, const Call& given) {
+    Call call = given;
+    for (Operand& operand : call.operands) {
+        operand = widened(builder, operand);
+    }
     const Operand scores = maskedScores(builder, call, withHeadsOf(builder, call["key"], call["query"]));
-    return Operand::tuple({attend(builder, call, scores, withHeadsOf(builder, call["value"], call["query"])),
+    const Operand result = attend(builder, call, scores, withHeadsOf(builder, call["value"], call["query"]));
+    return Operand::tuple({builder.like(result, given["query"]),
                            reduce(builder, "ReduceLogSumExp", scores, integer(-1), boolean(false))});
 }
 
@@ -115,8 +121,7 @@ Operand encoderLayer(Builder& builder, const Call& call) {
     const bool normsFirst = call["norm_first"].asBool();
     const auto residual = [&](const Operand& x, const std::string& norm, const auto& layer) {
         const auto normed = [&](const Operand& y) {
-            return builder.op("LayerNormalization", {y, call[norm + "_weight"], call[norm + "_bias"]},
-                              {{"epsilon", call["eps"].asFloat()}});
+            return layerNormalization(builder, y, 1, call[norm + "_weight"], call[norm + "_bias"], call["eps"]);
         };
         return normsFirst ? add(builder, x, layer(normed(x))) : normed(add(builder, x, layer(x)));
     };
@@ -133,17 +138,18 @@ Operand encoderLayer(Builder& builder, const Call& call) {
 
 void addAttentionRules(RuleTable& rules) {
     rules.add("scaled_dot_product_attention",
-              "query key value mask=None dropout=0 is_causal=false scale=None gqa=false", dotProductAttention);
+              "query key value mask=None dropout=0 is_causal=false scale=None gqa=false",
+              inFloat32(dotProductAttention));
     rules.add("_scaled_dot_product_flash_attention_for_cpu",
               "query key value dropout=0 is_causal=false mask=None scale=None", flashAttention);
     rules.add("_native_multi_head_attention",
               "query key value width heads qkv_weight qkv_bias out_weight out_bias mask=None need_weights=true "
               "~average=true ~mask_type=None",
-              multiHeadAttention);
+              inFloat32(multiHeadAttention));
     rules.add("_transformer_encoder_layer_fwd",
               "src width heads qkv_weight qkv_bias out_weight out_bias gelu norm_first eps norm1_weight norm1_bias "
               "norm2_weight norm2_bias up_weight up_bias down_weight down_bias mask=None ~mask_type=None",
-              encoderLayer);
+              inFloat32(encoderLayer));
     // A scripted nn.TransformerEncoder mentions these, but reaches them only with a padding mask and nested tensors on.
     rules.add("_nested_tensor_from_mask to_padded_tensor", "", [](Builder&, const Call&) -> Operand {
         fail("ONNX has no nested tensors; build the encoder with enable_nested_tensor=False");

@@ -36,18 +36,39 @@ Operand arange(Builder& builder, const Call& call) {
     const Operand start = count > 1 ? call.input(0) : integer(0);
     const Operand end = count > 1 ? call.input(1) : call["first"];
     const Operand step = count > 2 ? call.input(2) : integer(1);
-    const bool isReal = isFloat(promotedDType({start, end, step}));
-    const DType working = isReal ? DType::Float64 : DType::Int64;
-    const Operand numbers =
-        builder.op("Range", {cast(builder, start, working), cast(builder, end, working), cast(builder, step, working)});
-    return cast(builder, numbers, dtypeOf(call.input(count), isReal ? DType::Float32 : DType::Int64));
+    const bool hasReals = isFloat(promotedDType({start, end, step}));
+    const DType dtype = dtypeOf(call.input(count), hasReals ? DType::Float32 : DType::Int64);
+    const auto whole = [&](const Operand& number) { return cast(builder, number, DType::Int64); };
+    if (!hasReals) {
+        return cast(builder, builder.op("Range", {whole(start), whole(end), whole(step)}), dtype);
+    }
+    if (!isFloat(dtype)) {
+        fail("a range of integers must have integer bounds and steps");
+    }
+    // Range adds up its steps, and their rounding errors with them.
+    const auto wide = [&](const Operand& number) { return cast(builder, number, DType::Float64); };
+    const Operand steps = builder.op("Div", {builder.op("Sub", {wide(end), wide(start)}), wide(step)});
+    const Operand offsets = builder.op("Mul", {wide(range(builder, builder.op("Ceil", {steps}))), wide(step)});
+    return cast(builder, builder.op("Add", {offsets, wide(start)}), dtype);
 }
 
+/// As PyTorch does, it counts the second half back from the end, with a step that has the result's precision.
 Operand linspace(Builder& builder, const Call& call) {
+    const DType dtype = dtypeOf(call["dtype"], DType::Float32);
+    const auto wide = [&](const Operand& number) { return cast(builder, number, DType::Float64); };
+    const auto rounded = [&](const Operand& number) {
+        return isFloat(dtype) ? wide(cast(builder, number, dtype)) : number;
+    };
+    const Operand start = wide(cast(builder, call["start"], dtype));
+    const Operand end = wide(cast(builder, call["end"], dtype));
     const Operand gaps = maximum(builder, subtract(builder, call["steps"], integer(1)), integer(1));
-    const Operand step = divide(builder, subtract(builder, call["end"], call["start"]), gaps);
-    const Operand offsets = multiply(builder, cast(builder, range(builder, call["steps"]), DType::Float64), step);
-    return cast(builder, add(builder, offsets, call["start"]), dtypeOf(call["dtype"], DType::Float32));
+    const Operand step = rounded(builder.op("Div", {rounded(builder.op("Sub", {end, start})), wide(gaps)}));
+    const Operand places = range(builder, call["steps"]);
+    const Operand half = maximum(builder, floorDivide(builder, call["steps"], integer(2)), integer(1));
+    const Operand isEarly = less(builder, places, half);
+    const Operand offsets = where(builder, isEarly, places, subtract(builder, places, gaps));
+    return cast(builder, add(builder, where(builder, isEarly, start, end), multiply(builder, wide(offsets), step)),
+                dtype);
 }
 
 /// `eye(n, dtype, ...)` or `eye(n, m, dtype, ...)`.
@@ -110,6 +131,11 @@ Operand copy(Builder& builder, const Call& call) {
 Operand dropout(Builder& builder, const Call& call) {
     if (isExactly(call["train"], 0) || isExactly(call["p"], 0)) {
         return call["self"];
+    }
+    if (isExactly(call["p"], 1)) {
+        // ONNX's ratio must be less than 1.
+        return multiply(builder, call["self"],
+                        builder.like(equal(builder, call["train"], boolean(false)), call["self"]));
     }
     return builder.op(
         "Dropout", {call["self"], cast(builder, call["p"], DType::Float32), cast(builder, call["train"], DType::Bool)});

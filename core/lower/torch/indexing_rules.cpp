@@ -48,6 +48,9 @@ std::pair<Ints, Operands> indexedAxes(Builder& builder, const Operand& indices) 
         if (index.isNone()) {
             ++axis;
         } else if (index.dtype() == DType::Bool || index.dtype() == DType::UInt8) {
+            if (index.rank() == 0) {
+                fail("a mask of rank 0 has no rule");
+            }
             const Operand coordinates = builder.op("NonZero", {index});
             for (std::int64_t row = 0; row < index.knownRank(); ++row) {
                 axes.push_back(axis++);
@@ -98,19 +101,65 @@ Operand indexPut(Builder& builder, const Call& call) {
         [&] { return putAt(builder, self, positions, call["values"]); });
 }
 
-RuleFunction scatterRule(const char* reduction) {
-    return [reduction](Builder& builder, const Call& call) {
-        const Operand sizes = builder.indices(builder.shape(call["index"]));
-        const Operand source = builder.like(call["source"], call["self"]);
-        // The source may be larger than the index.
-        const Operand values = source.rank() == 0
-                                   ? expand(builder, source, sizes)
-                                   : builder.op("Slice", {source, multiply(builder, sizes, integer(0)), sizes});
-        return withAxis(builder, call["dim"], call["self"].rank(), [&](std::int64_t axis) {
-            return builder.op("ScatterElements", {call["self"], call["index"], values},
-                              {{"axis", axis}, {"reduction", reduction}});
+Operand indexSelect(Builder& builder, const Call& call) {
+    return withSomeAxis(builder, call["self"], [&](const Operand& x) {
+        return gatherAlong(builder, x, call["dim"], builder.indices(call["index"]));
+    });
+}
+
+Operand withRankOneOrMore(Builder& builder, const Operand& tensor) {
+    return tensor.rank() == 0 ? reshape(builder, tensor, integers({1})) : tensor;
+}
+
+/// PyTorch checks neither the dtype nor the rank of an empty index, so one that does not fit must be empty.
+bool mustBeEmpty(const Operand& index, const Operand& tensor) {
+    const bool ranksDiffer = index.rank() && tensor.rank() &&
+                             std::max<std::int64_t>(*index.rank(), 1) != std::max<std::int64_t>(*tensor.rank(), 1);
+    return ranksDiffer || (index.dtype() != DType::Int64 && index.dtype() != DType::Int32);
+}
+
+Operand gatherElements(Builder& builder, const Call& call) {
+    const Operand self = withRankOneOrMore(builder, call["self"]);
+    if (mustBeEmpty(call["index"], self)) {
+        return builder.like(call["index"], self);
+    }
+    return withSomeAxis(builder, call["index"], [&](const Operand& index) {
+        return withAxis(builder, call["dim"], self.rank(), [&](std::int64_t axis) {
+            return builder.op("GatherElements", {self, index}, {{"axis", axis}});
         });
-    };
+    });
+}
+
+Operand scatterElements(Builder& builder, const Call& call, const char* reduction) {
+    if (mustBeEmpty(call["index"], call["self"])) {
+        return call["self"];
+    }
+    const Operand index = withRankOneOrMore(builder, call["index"]);
+    const Operand sizes = builder.indices(builder.shape(index));
+    const Operand source = builder.like(call["source"], call["self"]);
+    // The source may be larger than the index.
+    const Operand values = source.rank() == 0
+                               ? expand(builder, source, sizes)
+                               : builder.op("Slice", {source, multiply(builder, sizes, integer(0)), sizes});
+    return withSomeAxis(builder, call["self"], [&](const Operand& x) {
+        return withAxis(builder, call["dim"], x.rank(), [&](std::int64_t axis) {
+            return builder.op("ScatterElements", {x, index, values}, {{"axis", axis}, {"reduction", reduction}});
+        });
+    });
+}
+
+Operand scatterRule(Builder& builder, const Call& call) {
+    const std::string how = call["reduce"].isNone() ? "none" : call["reduce"].constant().text();
+    if (how != "none" && how != "add" && how != "multiply") {
+        fail("PyTorch's scatter has no reduction '{}'", how);
+    }
+    return scatterElements(builder, call, how == "multiply" ? "mul" : how.c_str());
+}
+
+Operand placesOfNonZero(Builder& builder, const Call& call) {
+    const Operand x = call["self"];
+    const Operand places = builder.op("Transpose", {builder.op("NonZero", {withRankOneOrMore(builder, x)})});
+    return x.rank() == 0 ? slice(builder, places, integer(1), integer(0), integer(0)) : places;
 }
 
 Operand roll(Builder& builder, const Call& call) {
@@ -129,6 +178,9 @@ Operand flip(Builder& builder, const Call& call) {
     const auto each = [&](std::int64_t number) {
         return integers(Ints(lengthOf(builder, call["dims"]).asInt(), number));
     };
+    if (lengthOf(builder, call["dims"]).asInt() == 0 || call["self"].rank() == 0) {
+        return call["self"];
+    }
     return slice(builder, call["self"], call["dims"], each(-1), each(INT64_MIN + 1), each(-1));
 }
 
@@ -156,17 +208,13 @@ void addIndexingRules(RuleTable& rules) {
     rules.add("narrow", "self dim start length", narrow);
     rules.add("index", "self indices", [](Builder& b, const Call& c) { return indexed(b, c["self"], c["indices"]); });
     rules.add("index_put", "self indices values accumulate=false", indexPut);
-    rules.add("index_select", "self dim index",
-              [](Builder& b, const Call& c) { return gatherAlong(b, c["self"], c["dim"], b.indices(c["index"])); });
+    rules.add("index_select", "self dim index", indexSelect);
     rules.add("embedding", "weight indices ~padding_idx=-1 ~scale_grad_by_freq=false ~sparse=false",
               [](Builder& b, const Call& c) { return b.op("Gather", {c["weight"], c["indices"]}); });
-    rules.add("gather", "self dim index", [](Builder& b, const Call& c) {
-        return withAxis(b, c["dim"], c["self"].rank(), [&](std::int64_t axis) {
-            return b.op("GatherElements", {c["self"], c["index"]}, {{"axis", axis}});
-        });
-    });
-    rules.add("scatter", "self dim index source", scatterRule("none"));
-    rules.add("scatter_add", "self dim index source", scatterRule("add"));
+    rules.add("gather", "self ~dim index", gatherElements);
+    rules.add("scatter", "self ~dim index ~source reduce=None", scatterRule);
+    rules.add("scatter_add", "self ~dim index ~source",
+              [](Builder& b, const Call& c) { return scatterElements(b, c, "add"); });
     rules.add("slice_scatter", "self source dim=0 start=None end=None step=1", [](Builder& b, const Call& c) {
         return putAt(b, c["self"], slice(b, positionsOf(b, c["self"]), c["dim"], c["start"], c["end"], c["step"]),
                      c["source"]);
@@ -174,8 +222,7 @@ void addIndexingRules(RuleTable& rules) {
     rules.add("select_scatter", "self source dim index", [](Builder& b, const Call& c) {
         return putAt(b, c["self"], gatherAlong(b, positionsOf(b, c["self"]), c["dim"], c["index"]), c["source"]);
     });
-    rules.add("nonzero", "self",
-              [](Builder& b, const Call& c) { return b.op("Transpose", {b.op("NonZero", {c["self"]})}); });
+    rules.add("nonzero", "self", placesOfNonZero);
     rules.add("roll", "self shifts dims=()", roll);
     rules.add("flip", "self dims", flip);
     rules.add("repeat_interleave", "self repeats dim=None ~output_size=None", repeatInterleave);

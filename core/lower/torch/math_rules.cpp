@@ -18,7 +18,8 @@ RuleFunction realRule(std::string op, double (*fold)(double) = nullptr) {
 }
 
 RuleFunction formulaRule(Formula formula) {
-    return [formula](Builder& builder, const Call& call) { return formula(builder, floating(builder, call["self"])); };
+    return inFloat32(
+        [formula](Builder& builder, const Call& call) { return formula(builder, floating(builder, call["self"])); });
 }
 
 /// Integers are whole already. Of a number, `floor` and `ceil` give an int.
@@ -38,9 +39,13 @@ Operand roundRule(Builder& builder, const Call& call) {
     if (isExactly(call["decimals"], 0)) {
         return roundingRule("Round", std::nearbyint)(builder, call);
     }
-    const Operand scale =
-        builder.op("Pow", {builder.like(10, call["self"]), builder.like(call["decimals"], call["self"])});
-    return divide(builder, builder.op("Round", {multiply(builder, call["self"], scale)}), scale);
+    const Operand x = call["self"];
+    const Operand digits = builder.op("Abs", {builder.tensor(call["decimals"], DType::Float64)});
+    const Operand scale = builder.like(builder.op("Pow", {builder.like(10, digits), digits}), x);
+    return choose(
+        builder, less(builder, call["decimals"], integer(0)),
+        [&] { return multiply(builder, builder.op("Round", {divide(builder, x, scale)}), scale); },
+        [&] { return divide(builder, builder.op("Round", {multiply(builder, x, scale)}), scale); });
 }
 
 /// Only the logarithm of a number may have a base.
@@ -121,14 +126,16 @@ Operand gatedLinear(Builder& builder, const Call& call) {
 
 RuleFunction softmaxRule(std::string op) {
     return [op = std::move(op)](Builder& builder, const Call& call) {
-        // `_softmax` has a flag in the dtype's place.
-        const Operand code = isConstantOf(call["dtype"], Datum::Kind::Bool) ? Operand() : call["dtype"];
-        const Operand x = cast(builder, call["self"], dtypeOf(code, DType::Unknown));
+        // `_softmax` has a flag in the dtype's place, which asks for float32.
+        const Operand code = call["dtype"];
+        const DType flagged = isExactly(code, 1) ? DType::Float32 : DType::Unknown;
+        const Operand x =
+            cast(builder, call["self"], code.dtype() == DType::Bool ? flagged : dtypeOf(code, DType::Unknown));
         if (call["dim"].isConstant() && x.rank() != 0) {
             return builder.op(op, {x}, {{"axis", call["dim"].asInt()}});
         }
         const auto along = [&](std::string_view how, const Operand& y) {
-            return reduce(builder, how, y, call["dim"], boolean(true));
+            return plainReduce(builder, how, y, call["dim"], boolean(true));
         };
         const Operand shifted = subtract(builder, x, along("ReduceMax", x));
         const Operand powers = builder.op("Exp", {shifted});
@@ -156,13 +163,15 @@ void addActivationRules(RuleTable& rules) {
         return b.op("Gelu", {c["self"]}, {{"approximate", c["approximate"].constant()}});
     });
     rules.add("threshold", "self threshold value", [](Builder& b, const Call& c) {
-        return where(b, less(b, c["threshold"], c["self"]), c["self"], b.like(c["value"], c["self"]));
+        const Operand x = c["self"];
+        const Operand compared = widened(b, x);
+        return where(b, b.op("LessOrEqual", {compared, b.like(c["threshold"], compared)}), b.like(c["value"], x), x);
     });
     rules.add("leaky_relu", "self negative_slope=0.01", leakyRelu);
-    rules.add("elu", "self alpha=1 scale=1 input_scale=1", elu);
-    rules.add("softplus", "self beta=1 threshold=20", softplus);
+    rules.add("elu", "self alpha=1 scale=1 input_scale=1", inFloat32(elu));
+    rules.add("softplus", "self beta=1 threshold=20", inFloat32(softplus));
     rules.add("prelu", "self weight", prelu);
-    rules.add("glu", "self dim=-1", gatedLinear);
+    rules.add("glu", "self dim=-1", inFloat32(gatedLinear));
     rules.add("softmax _softmax", "self dim dtype=None", softmaxRule("Softmax"));
     rules.add("log_softmax _log_softmax", "self dim dtype=None", softmaxRule("LogSoftmax"));
 }
@@ -193,13 +202,19 @@ void addMathRules(RuleTable& rules) {
               formulaRule([](Builder& b, const Operand& x) { return less(b, b.op("Abs", {x}), real(HUGE_VAL)); }));
     rules.add("floor", "self", roundingRule("Floor", std::floor));
     rules.add("ceil", "self", roundingRule("Ceil", std::ceil));
-    rules.add("round", "self decimals=0", roundRule);
+    rules.add("round", "self decimals=0", inFloat32(roundRule));
     rules.add("abs prim::abs", "self", absolute);
     rules.add("neg", "self", [](Builder& b, const Call& c) {
         return c["self"].isNumber() ? multiply(b, c["self"], integer(-1)) : b.op("Neg", {c["self"]});
     });
-    rules.add("sign", "self", lower::sameAs("Sign"));
-    rules.add("square", "self", [](Builder& b, const Call& c) { return multiply(b, c["self"], c["self"]); });
+    rules.add("sign", "self", [](Builder& b, const Call& c) {
+        const Operand x = c["self"];
+        return b.op("Sign", {isFloat(x.dtype()) ? where(b, b.op("IsNaN", {x}), integer(0), x) : x});
+    });
+    rules.add("square", "self", [](Builder& b, const Call& c) {
+        const Operand x = cast(b, c["self"], promotedDType({c["self"], integer(2)}));
+        return multiply(b, x, x);
+    });
     addActivationRules(rules);
 }
 

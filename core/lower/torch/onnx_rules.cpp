@@ -44,6 +44,13 @@ Operand dequantizeBlocks(Builder& builder, const Call& call, std::int64_t blockS
     return multiply(builder, hasZero ? subtract(builder, numbers, spread(call.operands[2])) : numbers, spread(scale));
 }
 
+bool saysWhatIsNowImplied(const Attribute& attribute) {
+    if (attribute.name == "is_test" || attribute.name == "spatial") {
+        return attribute.value.asBool();
+    }
+    return attribute.name == "broadcast" || (attribute.name == "block_size" && attribute.value == Datum::ofInt(0));
+}
+
 Operand sameOperator(Builder& builder, const Call& call) {
     const onnx::OpSchema& schema = *schemaFor(call.node.op);
     const std::string& op = schema.Name();
@@ -58,14 +65,15 @@ Operand sameOperator(Builder& builder, const Call& call) {
     Operands inputs = call.operands;
     Settings settings;
     for (const Attribute& attribute : call.node.attributes) {
-        if (schema.attributes().contains(attribute.name)) {
+        if (op == "GridSample" && attribute.name == "mode" && attribute.value.text().starts_with("bi")) {
+            settings.emplace_back("mode", attribute.value.text().substr(2).c_str());
+        } else if (schema.attributes().contains(attribute.name)) {
             settings.emplace_back(attribute.name, attribute.value);
         } else if (const std::optional<std::size_t> slot = inputFor(schema, attribute.name); slot > 0) {
             inputs.resize(std::max(inputs.size(), *slot + 1));
             inputs[*slot] =
                 attribute.value.is(Datum::Kind::Float) ? builder.like(attribute.value, inputs[0]) : attribute.value;
-        } else if (attribute.name != "broadcast" && attribute.name != "is_test" && attribute.name != "spatial" &&
-                   !(attribute.name == "block_size" && attribute.value == Datum::ofInt(0))) {
+        } else if (!saysWhatIsNowImplied(attribute)) {
             fail("{} has no attribute '{}' in opset {}", op, attribute.name, lower::opset);
         }
     }
@@ -77,6 +85,11 @@ Operand sameOperator(Builder& builder, const Call& call) {
     } else if (op == "Resize" && opset == 10) {
         inputs.insert(inputs.begin() + 1, Operand());
         settings.insert(settings.end(), {{"coordinate_transformation_mode", "asymmetric"}, {"nearest_mode", "floor"}});
+    } else if (op == "RoiAlign" && opset < 16 && !call.node.attribute("coordinate_transformation_mode")) {
+        settings.emplace_back("coordinate_transformation_mode", "output_half_pixel");
+    } else if (op == "DFT" && opset < 20 && inputs.size() < 3) {
+        inputs.resize(3);
+        inputs[2] = integer(1);
     }
     const Operands results = builder.ops(op, inputs, settings, call.node.outputs.size());
     return results.size() == 1 ? results[0] : Operand::tuple(results);

@@ -26,15 +26,33 @@ Operand extreme(Builder& builder, std::string_view op, const Call& call) {
     return cast(builder, reduce(builder, op, numbers, call["dim"], call["keepdim"]), self.dtype());
 }
 
-Operand placeOfExtreme(Builder& builder, const std::string& op, const Call& call) {
-    const Operand self = cast(builder, call["self"], isFloat(call["self"].dtype()) ? DType::Unknown : DType::Float64);
-    if (call["dim"].isNone()) {
-        const Operand place = builder.op(op, {reshape(builder, self, integers({-1}))}, {{"keepdims", 0}});
-        return isExactly(call["keepdim"], 0) ? place : reshape(builder, place, integers(Ints(self.knownRank(), 1)));
+/// ONNX does not say where a NaN ranks. In PyTorch the first one wins.
+Operand placeAlong(Builder& builder, const std::string& op, const Operand& x, std::int64_t axis, bool keeps) {
+    const Settings settings{{"axis", axis}, {"keepdims", keeps ? 1 : 0}};
+    Operand place = builder.op(op, {x}, settings);
+    if (!isFloat(x.dtype())) {
+        return place;
     }
-    return withAxis(builder, call["dim"], self.rank(), [&](std::int64_t axis) {
-        const auto along = [&](int keeps) { return builder.op(op, {self}, {{"axis", axis}, {"keepdims", keeps}}); };
-        return choose(builder, call["keepdim"], [&] { return along(1); }, [&] { return along(0); });
+    const Operand isNaN = cast(builder, builder.op("IsNaN", {x}), DType::Int32);
+    const Operand hasNaN = plainReduce(builder, "ReduceSum", isNaN, integer(axis), boolean(keeps));
+    return where(builder, hasNaN, builder.op("ArgMax", {isNaN}, settings), place);
+}
+
+Operand placeOfExtreme(Builder& builder, const std::string& op, const Call& call) {
+    const Operand self = call["self"];
+    const Operand keeps = call["keepdim"];
+    if (call["dim"].isNone()) {
+        const Operand place = placeAlong(builder, op, reshape(builder, self, integers({-1})), 0, false);
+        return choose(
+            builder, keeps, [&] { return reshape(builder, place, integers(Ints(self.knownRank(), 1))); },
+            [&] { return place; });
+    }
+    return withSomeAxis(builder, self, [&](const Operand& x) {
+        return withAxis(builder, call["dim"], x.rank(), [&](std::int64_t axis) {
+            return choose(
+                builder, keeps, [&] { return placeAlong(builder, op, x, axis, true); },
+                [&] { return placeAlong(builder, op, x, axis, false); });
+        });
     });
 }
 
@@ -61,17 +79,17 @@ RuleFunction truthRule(bool isAll) {
         }
         const Operand flags = cast(builder, call["self"], DType::Bool);
         const Operand counted = cast(builder, isAll ? builder.op("Not", {flags}) : flags, DType::Int64);
-        const Operand count = reduce(builder, "ReduceSum", counted, call["dim"], call["keepdim"]);
-        return isAll ? equal(builder, count, integer(0)) : less(builder, integer(0), count);
+        // Unlike other reductions, these take an empty list for no axis.
+        const Operand keeps = call["keepdim"];
+        const bool hasNoAxis = call["dim"].hasItems() && call["dim"].items().empty();
+        const Operand count = hasNoAxis ? counted : reduce(builder, "ReduceSum", counted, call["dim"], keeps);
+        return cast(builder, isAll ? equal(builder, count, integer(0)) : less(builder, integer(0), count),
+                    call["self"].dtype() == DType::UInt8 ? DType::UInt8 : DType::Bool);
     };
 }
 
-Operand vectorNorm(Builder& builder, const Call& call) {
-    const Operand x = cast(builder, call["self"], dtypeOf(call["dtype"], DType::Unknown));
-    const Operand p = orElse(call["p"], integer(2));
-    const auto over = [&](std::string_view op, const Operand& y) {
-        return reduce(builder, op, y, call["dim"], call["keepdim"]);
-    };
+Operand normOf(Builder& builder, const Operand& x, const Operand& p, const Operand& dims, const Operand& keeps) {
+    const auto over = [&](std::string_view op, const Operand& y) { return reduce(builder, op, y, dims, keeps); };
     if (isExactly(p, 1) || isExactly(p, 2)) {
         return over(isExactly(p, 1) ? "ReduceL1" : "ReduceL2", x);
     }
@@ -85,11 +103,20 @@ Operand vectorNorm(Builder& builder, const Call& call) {
         return builder.op("Pow", {sum, builder.like(divide(builder, integer(1), p), x)});
     };
     const auto finite = [&] {
-        return ifOrderIs(0, [&] { return over("ReduceSum", builder.op("Sign", {sizes})); }, general);
+        return ifOrderIs(0, [&] { return over("ReduceSum", builder.like(cast(builder, x, DType::Bool), x)); }, general);
     };
     return ifOrderIs(
         HUGE_VAL, [&] { return over("ReduceMax", sizes); },
         [&] { return ifOrderIs(-HUGE_VAL, [&] { return over("ReduceMin", sizes); }, finite); });
+}
+
+/// One overload has just the order and a dtype.
+Operand vectorNorm(Builder& builder, const Call& call) {
+    const bool isOverAll = call.operands.size() == 3 && call["dim"].isNumber();
+    const Operand x = cast(builder, call["self"], dtypeOf(call[isOverAll ? "dim" : "dtype"], DType::Unknown));
+    const Operand norm = normOf(builder, widened(builder, x), orElse(call["p"], integer(2)),
+                                isOverAll ? Operand() : call["dim"], call["keepdim"]);
+    return cast(builder, norm, x.dtype());
 }
 
 /// `var(self, unbiased)`, or `var(self, dim, unbiased or correction, keepdim)`. Gives the mean too.
@@ -98,7 +125,7 @@ std::pair<Operand, Operand> varianceAndMean(Builder& builder, const Call& call) 
     const bool isOverAll = call.operands.size() == 2 && call["dim"].dtype() == DType::Bool;
     const Operand dims = isOverAll ? Operand() : call["dim"];
     const Operand correction = orElse(call[isOverAll ? "dim" : "correction"], integer(1));
-    const Operand deviation = subtract(builder, x, reduce(builder, "ReduceMean", x, dims, boolean(true)));
+    const Operand deviation = subtract(builder, x, plainReduce(builder, "ReduceMean", x, dims, boolean(true)));
     const Operand squares = reduce(builder, "ReduceSumSquare", deviation, dims, call["keepdim"]);
     const Operand count =
         builder.op("Div", {builder.op("Size", {x}), builder.op("Max", {builder.op("Size", {squares}), integer(1)})});
@@ -107,23 +134,58 @@ std::pair<Operand, Operand> varianceAndMean(Builder& builder, const Call& call) 
             reduce(builder, "ReduceMean", x, dims, call["keepdim"])};
 }
 
-Operand topK(Builder& builder, const Operand& tensor, const Operand& count, const Operand& dim,
-             const Operand& largest) {
-    return withAxis(builder, dim, tensor.rank(), [&](std::int64_t axis) {
-        const auto top = [&](int isLargest) {
-            const Operands results =
-                builder.ops("TopK", {tensor, builder.indices(count)}, {{"axis", axis}, {"largest", isLargest}}, 2);
-            return Operand::tuple({withRank(results[0], tensor.rank()), withRank(results[1], tensor.rank())});
+Operand placesOfTop(Builder& builder, const Operand& keys, const Operand& count, std::int64_t axis, bool largest) {
+    const Operands inputs{keys, builder.indices(count)};
+    return withRank(builder.ops("TopK", inputs, {{"axis", axis}, {"largest", largest}}, 2)[1], keys.rank());
+}
+
+/// In PyTorch a NaN ranks above infinity. Among equals the first comes first.
+Operand rankedPlaces(Builder& builder, const Operand& x, const Operand& count, std::int64_t axis, bool largest) {
+    if (!isFloat(x.dtype())) {
+        return placesOfTop(builder, x, count, axis, largest);
+    }
+    const Operand isNaN = builder.op("IsNaN", {x});
+    if (x.dtype() != DType::Float64) {
+        // float64 has room between the largest finite value and infinity.
+        const Operand capped = minimum(builder, cast(builder, x, DType::Float64), real(1e300));
+        return placesOfTop(builder, where(builder, isNaN, real(HUGE_VAL), capped), count, axis, largest);
+    }
+    const Settings along{{"axis", axis}};
+    const Operand numbers = where(builder, isNaN, integer(0), x);
+    const Operand order = placesOfTop(builder, numbers, builder.size(x, integer(axis)), axis, largest);
+    const Operand nanOrder =
+        placesOfTop(builder, builder.op("GatherElements", {isNaN, order}, along), count, axis, largest);
+    return builder.op("GatherElements", {order, nanOrder}, along);
+}
+
+Operand topK(Builder& builder, const Operand& x, const Operand& count, const Operand& dim, const Operand& largest) {
+    return withAxis(builder, dim, x.rank(), [&](std::int64_t axis) {
+        const auto ranked = [&] {
+            return choose(
+                builder, largest, [&] { return rankedPlaces(builder, x, count, axis, true); },
+                [&] { return rankedPlaces(builder, x, count, axis, false); });
         };
-        return choose(builder, largest, [&] { return top(1); }, [&] { return top(0); });
+        // ONNX Runtime crashes where there is no row to rank.
+        const Operand places = choose(
+            builder, x.rank() == 1 ? boolean(false) : isEmptyTensor(builder, x),
+            [&] { return cast(builder, slice(builder, x, integer(axis), {}, count), DType::Int64); }, ranked);
+        return Operand::tuple({builder.op("GatherElements", {x, places}, {{"axis", axis}}), places});
     });
+}
+
+Operand cumulativeSum(Builder& builder, const Call& call) {
+    const Operand x = accumulated(builder, call["self"], call["dtype"]);
+    const auto summed = [&](const Operand& y) { return builder.op("CumSum", {y, call["dim"]}); };
+    return cast(builder, withSomeAxis(builder, widened(builder, x), summed), x.dtype());
 }
 
 /// One overload has `stable` before the other arguments.
 Operand sort(Builder& builder, const Call& call) {
     const bool hasStable = call.operands.size() == 4;
     const Operand dim = call[hasStable ? "third" : "second"];
-    return topK(builder, call["self"], builder.size(call["self"], dim), dim, call[hasStable ? "fourth" : "third"]);
+    return withSomeAxis(builder, call["self"], [&](const Operand& x) {
+        return topK(builder, x, builder.size(x, dim), dim, call[hasStable ? "fourth" : "third"]);
+    });
 }
 
 } // namespace
@@ -145,20 +207,22 @@ void addReductionRules(RuleTable& rules) {
         return reduce(b, "ReduceLogSumExp", floating(b, c["self"]), c["dim"], c["keepdim"]);
     });
     rules.add("norm linalg_vector_norm", "self p=2 dim=None keepdim=false dtype=None", vectorNorm);
-    rules.add("cumsum", "self dim dtype=None", [](Builder& b, const Call& c) {
-        return b.op("CumSum", {accumulated(b, c["self"], c["dtype"]), c["dim"]});
-    });
+    rules.add("cumsum", "self dim dtype=None", cumulativeSum);
 
     constexpr std::string_view spread = "self dim=None correction=None keepdim=false";
-    rules.add("var", spread, [](Builder& b, const Call& c) { return varianceAndMean(b, c).first; });
-    rules.add("std", spread, [](Builder& b, const Call& c) { return b.op("Sqrt", {varianceAndMean(b, c).first}); });
-    rules.add("var_mean", spread, [](Builder& b, const Call& c) {
-        const auto [variance, mean] = varianceAndMean(b, c);
-        return Operand::tuple({variance, mean});
-    });
+    rules.add("var", spread, inFloat32([](Builder& b, const Call& c) { return varianceAndMean(b, c).first; }));
+    rules.add("std", spread,
+              inFloat32([](Builder& b, const Call& c) { return b.op("Sqrt", {varianceAndMean(b, c).first}); }));
+    rules.add("var_mean", spread, inFloat32([](Builder& b, const Call& c) {
+                  const auto [variance, mean] = varianceAndMean(b, c);
+                  return Operand::tuple({variance, mean});
+              }));
 
-    rules.add("topk", "self k dim=-1 largest=true ~sorted=true",
-              [](Builder& b, const Call& c) { return topK(b, c["self"], c["k"], c["dim"], c["largest"]); });
+    rules.add("topk", "self k dim=-1 largest=true ~sorted=true", [](Builder& b, const Call& c) {
+        // Of a tensor of rank 0, PyTorch gives the element even for a `k` of 0.
+        const Operand count = c["self"].rank() == 0 ? maximum(b, c["k"], integer(1)) : c["k"];
+        return withSomeAxis(b, c["self"], [&](const Operand& x) { return topK(b, x, count, c["dim"], c["largest"]); });
+    });
     constexpr std::string_view sorting = "self ~second=-1 third=false fourth=false";
     rules.add("sort", sorting, sort);
     rules.add("argsort", sorting, [](Builder& b, const Call& c) { return sort(b, c).items()[1]; });

@@ -1,5 +1,7 @@
 #include "core/lower/torch/rule_support.h"
 
+#include <cmath>
+
 namespace graphloupe::aten {
 namespace {
 
@@ -17,9 +19,6 @@ struct Resizing {
 Settings settingsOf(const Resizing& resizing, bool alignsCorners) {
     const std::string& mode = resizing.mode;
     const bool isCubic = mode == "bicubic";
-    if (!isCubic && !mode.starts_with("nearest") && !mode.ends_with("linear")) {
-        fail("ONNX cannot resize in the mode '{}'", mode);
-    }
     Settings settings{{"axes", intRange(2, 2 + resizing.axes)},
                       {"mode", isCubic                    ? "cubic"
                                : mode.ends_with("linear") ? "linear"
@@ -40,19 +39,157 @@ Operand scaledSizes(Builder& builder, const Operand& x, const Operand& factors) 
                           DType::Int64);
 }
 
-Operand resize(Builder& builder, const Operand& x, const Resizing& resizing) {
-    const auto resized = [&](bool alignsCorners) {
-        const Settings settings = settingsOf(resizing, alignsCorners);
-        if (!resizing.factors.isNone() && !alignsCorners) {
-            return builder.op("Resize", {x, {}, builder.tensor(resizing.factors, DType::Float32)}, settings);
-        }
-        const Operand sizes = resizing.sizes.isNone() ? scaledSizes(builder, x, resizing.factors) : resizing.sizes;
-        return builder.op("Resize", {x, {}, {}, builder.indices(sizes)}, settings);
+/// One axis of a resizing, with the numbers that PyTorch places its samples by.
+struct ResizedAxis {
+    std::int64_t axis = 0;
+    Operand size;
+    Operand newSize;
+    /// From one sample to the next, in the dtype that PyTorch computes places in.
+    Operand spacing;
+};
+
+ResizedAxis resizedAxis(Builder& builder, const Operand& x, const Resizing& resizing, std::int64_t index,
+                        bool alignsCorners) {
+    const DType dtype = x.dtype() == DType::Float64 ? DType::Float64 : DType::Float32;
+    const Operand size = builder.size(x, integer(2 + index));
+    const Operand newSize = itemOf(builder, resizing.sizes, integer(index));
+    const auto quotient = [&](const Operand& a, const Operand& b, DType precision) {
+        return cast(builder, builder.op("Div", {cast(builder, a, precision), cast(builder, b, precision)}), dtype);
     };
-    return withRank(choose(
-                        builder, orElse(resizing.alignsCorners, boolean(false)), [&] { return resized(true); },
-                        [&] { return resized(false); }),
-                    2 + resizing.axes);
+    if (alignsCorners) {
+        const Operand gaps = maximum(builder, subtract(builder, newSize, integer(1)), integer(1));
+        return {2 + index, size, newSize, quotient(subtract(builder, size, integer(1)), gaps, dtype)};
+    }
+    return {2 + index, size, newSize,
+            resizing.factors.isNone()
+                ? quotient(size, newSize, dtype)
+                : quotient(integer(1), itemOf(builder, resizing.factors, integer(index)), DType::Float64)};
+}
+
+Operand takenAt(Builder& builder, const Operand& x, const ResizedAxis& along, const Operand& places) {
+    const Operand last = builder.like(subtract(builder, along.size, integer(1)), places);
+    const Operand inside = minimum(builder, maximum(builder, places, integer(0)), last);
+    return builder.op("Gather", {x, cast(builder, inside, DType::Int64)}, {{"axis", along.axis}});
+}
+
+/// PyTorch's kernel for small results ignores the factor of an axis that keeps or doubles its size.
+Operand nearestSpacing(Builder& builder, const Resizing& resizing, const ResizedAxis& along) {
+    if (resizing.mode != "nearest" || resizing.axes == 1 || resizing.factors.isNone()) {
+        return along.spacing;
+    }
+    const Operand total = plainReduce(builder, "ReduceSum", builder.indices(resizing.sizes), {}, boolean(false));
+    Operand spacing = along.spacing;
+    for (const std::int64_t times : {1, 2}) {
+        const Operand applies = equal(builder, along.newSize, multiply(builder, along.size, integer(times)));
+        spacing = where(builder, applies, builder.like(1.0 / double(times), spacing), spacing);
+    }
+    return where(builder, less(builder, integer(128), total), along.spacing, spacing);
+}
+
+Operand nearestAlong(Builder& builder, const Operand& x, const Resizing& resizing, const ResizedAxis& along) {
+    Operand counter = builder.like(range(builder, along.newSize), along.spacing);
+    counter = resizing.mode == "nearest" ? counter : add(builder, counter, real(0.5));
+    return takenAt(builder, x, along,
+                   builder.op("Floor", {multiply(builder, counter, nearestSpacing(builder, resizing, along))}));
+}
+
+/// Of Keys' cubic kernel with a = -0.75, at a distance of up to 1, or from 1 to 2.
+Operand cubicWeight(Builder& builder, const Operand& distance, bool isNear) {
+    Operand weight = real(0);
+    for (const double coefficient : isNear ? std::array{1.25, -2.25, 0.0, 1.0} : std::array{-0.75, 3.75, -6.0, 3.0}) {
+        weight = add(builder, multiply(builder, weight, distance), real(coefficient));
+    }
+    return weight;
+}
+
+Operand interpolatedAlong(Builder& builder, const Operand& x, const Resizing& resizing, const ResizedAxis& along,
+                          bool alignsCorners) {
+    const bool isCubic = resizing.mode == "bicubic";
+    const Operand counter = builder.like(range(builder, along.newSize), along.spacing);
+    const Operand centre = real(alignsCorners ? 0 : 0.5);
+    Operand places = subtract(builder, multiply(builder, add(builder, counter, centre), along.spacing), centre);
+    if (!isCubic) {
+        // An axis that keeps its size is copied, whatever the factor.
+        places =
+            where(builder, equal(builder, along.size, along.newSize), counter, maximum(builder, places, integer(0)));
+    }
+    const Operand below = builder.op("Floor", {places});
+    Ints layout(2 + resizing.axes - along.axis, 1);
+    layout[0] = -1;
+    const Operand fraction = reshape(builder, subtract(builder, places, below), integers(layout));
+    Operand sum;
+    for (const std::int64_t offset : isCubic ? intRange(-1, 3) : intRange(0, 2)) {
+        const Operand distance = builder.op("Abs", {subtract(builder, fraction, integer(offset))});
+        const Operand weight = isCubic ? cubicWeight(builder, distance, offset == 0 || offset == 1)
+                                       : subtract(builder, integer(1), distance);
+        const Operand term =
+            multiply(builder, takenAt(builder, x, along, add(builder, below, integer(offset))), weight);
+        sum = sum.isNone() ? term : add(builder, sum, term);
+    }
+    return sum;
+}
+
+bool isPowerOfTwo(double number) {
+    int exponent = 0;
+    return std::frexp(number, &exponent) == 0.5;
+}
+
+/// Whether Resize places the samples where PyTorch does. Its factors are float32 and decide the sizes too, and a place
+/// that it rounds otherwise gives another nearest neighbour.
+bool resizeAgrees(const Operand& x, const Resizing& resizing, bool alignsCorners) {
+    const bool isNearest = resizing.mode.starts_with("nearest");
+    if (x.dtype() != DType::Float32 || (!isNearest && (alignsCorners || resizing.factors.isNone()))) {
+        return x.dtype() == DType::Float32;
+    }
+    const Operand& given = resizing.factors.isNone() ? resizing.sizes : resizing.factors;
+    return given.isConstant() && std::ranges::all_of(intRange(0, resizing.axes), [&](std::int64_t index) {
+               const std::optional<std::int64_t> size = x.size(2 + index);
+               const double number = given.items().at(index).asFloat();
+               if (resizing.factors.isNone()) {
+                   return size && isPowerOfTwo(number / double(*size));
+               }
+               const bool sizeFollows = resizing.sizes.isNone() || (size && resizing.sizes.isConstant() &&
+                                                                    double(resizing.sizes.asInts().at(index)) ==
+                                                                        std::floor(double(*size) * number));
+               return isPowerOfTwo(number) && sizeFollows;
+           });
+}
+
+Operand resized(Builder& builder, Operand x, Resizing resizing, bool alignsCorners) {
+    const bool agrees = resizeAgrees(x, resizing, alignsCorners);
+    if (resizing.antialiases && (!agrees || alignsCorners)) {
+        fail("ONNX antialiases as PyTorch does only in float32, without `align_corners`, and to a size or by a power "
+             "of two");
+    }
+    if (agrees && !resizing.factors.isNone() && !alignsCorners) {
+        return builder.op("Resize", {x, {}, builder.tensor(resizing.factors, DType::Float32)},
+                          settingsOf(resizing, false));
+    }
+    resizing.sizes = resizing.sizes.isNone() ? scaledSizes(builder, x, resizing.factors) : resizing.sizes;
+    if (agrees) {
+        return builder.op("Resize", {x, {}, {}, builder.indices(resizing.sizes)}, settingsOf(resizing, alignsCorners));
+    }
+    for (std::int64_t index = resizing.axes - 1; index >= 0; --index) {
+        const ResizedAxis along = resizedAxis(builder, x, resizing, index, alignsCorners);
+        x = resizing.mode.starts_with("nearest") ? nearestAlong(builder, x, resizing, along)
+                                                 : interpolatedAlong(builder, x, resizing, along, alignsCorners);
+    }
+    return x;
+}
+
+Operand resize(Builder& builder, const Operand& x, const Resizing& resizing) {
+    const bool isNearest = resizing.mode.starts_with("nearest");
+    if (!isNearest && resizing.mode != "bicubic" && !resizing.mode.ends_with("linear")) {
+        fail("ONNX cannot resize in the mode '{}'", resizing.mode);
+    }
+    if (!isNearest && !isFloat(x.dtype())) {
+        fail("ONNX does not interpolate integers as PyTorch does");
+    }
+    const Operand wide = withRank(widened(builder, x), 2 + resizing.axes);
+    const Operand result = choose(
+        builder, orElse(resizing.alignsCorners, boolean(false)), [&] { return resized(builder, wide, resizing, true); },
+        [&] { return resized(builder, wide, resizing, false); });
+    return withRank(builder.like(result, x), 2 + resizing.axes);
 }
 
 bool isAbsent(const Operand& factor) {

@@ -3,6 +3,8 @@
 #include "core/ir/elements.h"
 #include "core/lower/torch/unread_arguments.h"
 
+#include <cmath>
+#include <limits>
 #include <numeric>
 
 namespace graphloupe::aten {
@@ -99,6 +101,57 @@ Operand cast(Builder& builder, const Operand& operand, DType dtype) {
 Operand floating(Builder& builder, const Operand& operand) {
     const int category = categoryOf(operand.dtype());
     return cast(builder, operand, category == 0 || category == 1 ? DType::Float32 : DType::Unknown);
+}
+
+Operand widened(Builder& builder, const Operand& operand) {
+    return isHalf(operand.dtype()) ? cast(builder, operand, DType::Float32) : operand;
+}
+
+RuleFunction inFloat32(RuleFunction rule) {
+    return [rule = std::move(rule)](Builder& builder, const Call& call) {
+        if (call.operands.empty() || !isHalf(call.operands[0].dtype())) {
+            return rule(builder, call);
+        }
+        Call wide = call;
+        for (Operand& operand : wide.operands) {
+            operand = widened(builder, operand);
+        }
+        const auto narrowed = [&](const Operand& result, DType dtype) {
+            return result.dtype() == DType::Float32 ? cast(builder, result, dtype) : result;
+        };
+        const Operand result = rule(builder, wide);
+        if (!result.hasItems()) {
+            return narrowed(result, call.operands[0].dtype());
+        }
+        Operands results;
+        for (const Operand& item : result.items()) {
+            results.push_back(
+                narrowed(item, results.empty() ? call.operands[0].dtype() : promotedDType(call.operands)));
+        }
+        return Operand::tuple(std::move(results));
+    };
+}
+
+bool mayBeEmpty(const Operand& tensor) {
+    return !tensor.rank() || std::ranges::any_of(intRange(0, *tensor.rank()),
+                                                 [&](std::int64_t axis) { return tensor.size(axis).value_or(0) == 0; });
+}
+
+Operand isEmptyTensor(Builder& builder, const Operand& tensor) {
+    return mayBeEmpty(tensor) ? equal(builder, builder.op("Size", {tensor}).markedAsNumber(), integer(0))
+                              : boolean(false);
+}
+
+Operand withSomeAxis(Builder& builder, const Operand& tensor, const std::function<Operand(const Operand&)>& lower) {
+    if (tensor.rank() != 0) {
+        return lower(tensor);
+    }
+    const Operand result = lower(reshape(builder, tensor, integers({1})));
+    Operands scalars = result.hasItems() ? result.items() : Operands{result};
+    for (Operand& scalar : scalars) {
+        scalar = reshape(builder, scalar, integers({}));
+    }
+    return result.hasItems() ? Operand::tuple(std::move(scalars)) : scalars[0];
 }
 
 Operand choose(Builder& builder, const Operand& condition, const std::function<Operand()>& whenTrue,
@@ -211,7 +264,8 @@ Operand putAt(Builder& builder, const Operand& tensor, const Operand& positions,
     return reshape(builder, result, builder.shape(tensor));
 }
 
-Operand reduce(Builder& builder, std::string_view op, const Operand& tensor, const Operand& axes, const Operand& keep) {
+Operand plainReduce(Builder& builder, std::string_view op, const Operand& tensor, const Operand& axes,
+                    const Operand& keep) {
     const bool isAll = axes.isNone() || (axes.hasItems() && axes.items().empty()) || tensor.rank() == 0;
     const Operand list = isAll ? Operand() : builder.indices(axes);
     const auto reduced = [&](bool keeps) {
@@ -224,6 +278,26 @@ Operand reduce(Builder& builder, std::string_view op, const Operand& tensor, con
                         tensor.rank() && list.size(0) ? std::optional(*tensor.rank() - *list.size(0)) : std::nullopt);
     };
     return choose(builder, keep, [&] { return reduced(true); }, [&] { return reduced(false); });
+}
+
+Operand reduce(Builder& builder, std::string_view op, const Operand& tensor, const Operand& axes, const Operand& keep) {
+    const Operand x = widened(builder, builder.tensor(tensor));
+    Operand result = plainReduce(builder, op, x, axes, keep);
+    if (!isFloat(x.dtype())) {
+        return result;
+    }
+    const auto unless = [&](const Operand& condition, double number) {
+        return builder.op("Where", {condition, builder.like(number, x), result});
+    };
+    if (op == "ReduceMax" || op == "ReduceMin") {
+        const Operand onlyNaNs = builder.op("Where", {builder.op("IsNaN", {x}), x, builder.like(0, x)});
+        result = builder.op("Sub", {result, plainReduce(builder, "ReduceSum", onlyNaNs, axes, keep)});
+    } else if (op == "ReduceMean" && mayBeEmpty(x)) {
+        result = unless(isEmptyTensor(builder, x), std::numeric_limits<double>::quiet_NaN());
+    } else if (op == "ReduceLogSumExp") {
+        result = unless(equal(builder, reduce(builder, "ReduceMax", x, axes, keep), real(HUGE_VAL)), HUGE_VAL);
+    }
+    return cast(builder, result, tensor.dtype());
 }
 
 } // namespace graphloupe::aten

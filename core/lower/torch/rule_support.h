@@ -52,6 +52,10 @@ DType promotedDType(const Operands& operands);
 Operand cast(Builder& builder, const Operand& operand, DType dtype);
 /// Integers and bools become float32.
 Operand floating(Builder& builder, const Operand& operand);
+/// float16 and bfloat16 become float32, in which PyTorch computes the steps within one operator.
+Operand widened(Builder& builder, const Operand& operand);
+/// The rule on widened inputs. Its float32 result gets the dtype of the first input, and further ones that of all.
+RuleFunction inFloat32(RuleFunction rule);
 
 // Arithmetic on tensors and numbers alike, with PyTorch's promotion. Constant numbers give a constant number.
 
@@ -67,8 +71,17 @@ Operand equal(Builder& builder, const Operand& a, const Operand& b);
 Operand where(Builder& builder, const Operand& condition, const Operand& a, const Operand& b);
 /// `bias` may be None.
 Operand linear(Builder& builder, const Operand& x, const Operand& weight, const Operand& bias);
+/// Over the last `axes` axes.
+Operand layerNormalization(Builder& builder, const Operand& x, std::int64_t axes, const Operand& weight,
+                           const Operand& bias, const Operand& epsilon);
 
 // Axes and shapes.
+
+/// Unless all its sizes are known, and none is 0.
+bool mayBeEmpty(const Operand& tensor);
+Operand isEmptyTensor(Builder& builder, const Operand& tensor);
+/// PyTorch lets an operator along an axis take a tensor of rank 0 as one of a single element.
+Operand withSomeAxis(Builder& builder, const Operand& tensor, const std::function<Operand(const Operand&)>& lower);
 
 /// Builder::branch with one result.
 Operand choose(Builder& builder, const Operand& condition, const std::function<Operand()>& whenTrue,
@@ -97,6 +110,9 @@ Operand positionsOf(Builder& builder, const Operand& tensor);
 Operand putAt(Builder& builder, const Operand& tensor, const Operand& positions, const Operand& values,
               const char* reduction = "none");
 /// An ONNX reduction. No axes, or None, mean all.
+Operand plainReduce(Builder& builder, std::string_view op, const Operand& tensor, const Operand& axes,
+                    const Operand& keep);
+/// The same with PyTorch's results where ONNX leaves them open: for NaN, infinities and the mean of nothing.
 Operand reduce(Builder& builder, std::string_view op, const Operand& tensor, const Operand& axes, const Operand& keep);
 
 // Lists.
@@ -116,6 +132,9 @@ bool isList(const Call& call, std::size_t input);
 
 inline Operand boolean(bool flag) {
     return Datum::ofBool(flag);
+}
+inline bool isHalf(DType dtype) {
+    return dtype == DType::Float16 || dtype == DType::BFloat16;
 }
 inline bool isConstantOf(const Operand& operand, Datum::Kind kind) {
     return operand.isConstant() && operand.constant().is(kind);

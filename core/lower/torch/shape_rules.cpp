@@ -166,6 +166,9 @@ Operand sumToSize(Builder& builder, const Call& call) {
     if (call["size"].isNone()) {
         return self;
     }
+    if (!isFloat(self.dtype()) && self.dtype() != DType::Int64) {
+        fail("whether a tensor of {} keeps its dtype depends on its sizes", dtypeName(self.dtype()));
+    }
     const Operand sizes = builder.indices(call["size"]);
     const Operand leading =
         expand(builder, integer(1), Operand::list({subtract(builder, builder.rank(self), lengthOf(builder, sizes))}));
@@ -193,8 +196,9 @@ RuleFunction joinRule(bool addsAxis) {
         Operands tensors = call["tensors"].items();
         const DType dtype = promotedDType(tensors);
         // An empty tensor of rank 1 may be joined to any.
+        const bool hasHigherRank = std::ranges::any_of(tensors, [](const Operand& each) { return each.rank() > 1; });
         const auto isEmpty = [&](const Operand& tensor) {
-            return !addsAxis && tensor.rank() == 1 && tensor.size(0) == 0;
+            return !addsAxis && tensor.rank() == 1 && (tensor.size(0) == 0 || (hasHigherRank && !tensor.size(0)));
         };
         if (!std::ranges::all_of(tensors, isEmpty)) {
             std::erase_if(tensors, isEmpty);
@@ -269,7 +273,11 @@ Operand split(Builder& builder, const Call& call) {
 }
 
 Operand chunk(Builder& builder, const Call& call) {
-    return splitEvery(builder, call, ceilDivide(builder, builder.size(call["self"], call["dim"]), call["chunks"]));
+    const Operand total = builder.size(call["self"], call["dim"]);
+    if (isExactly(total, 0)) {
+        return Operand::list(Operands(std::max<std::int64_t>(call["chunks"].asInt(), 0), call["self"]));
+    }
+    return splitEvery(builder, call, ceilDivide(builder, total, call["chunks"]));
 }
 
 Operand unbind(Builder& builder, const Call& call) {
@@ -288,6 +296,24 @@ Operand unbind(Builder& builder, const Call& call) {
     return Operand::list(std::move(parts));
 }
 
+/// Where each element of a padded axis comes from. A negative amount cuts off.
+Operand sourcesOfPadded(Builder& builder, const Operand& size, const Operand& before, const Operand& after,
+                        const std::string& mode) {
+    const Operand places = subtract(builder, range(builder, add(builder, size, add(builder, before, after))), before);
+    const Operand last = subtract(builder, size, integer(1));
+    if (mode == "replicate") {
+        return minimum(builder, maximum(builder, places, integer(0)), last);
+    }
+    if (mode == "reflect") {
+        return subtract(builder, last, builder.op("Abs", {subtract(builder, last, builder.op("Abs", {places}))}));
+    }
+    // Only what the cuts leave goes round.
+    const Operand first = subtract(builder, integer(0), minimum(builder, before, integer(0)));
+    const Operand kept = subtract(builder, add(builder, size, minimum(builder, after, integer(0))), first);
+    return add(builder, builder.op("Mod", {subtract(builder, places, first), maximum(builder, kept, integer(1))}),
+               first);
+}
+
 /// PyTorch's pairs begin at the last axis.
 Operand pad(Builder& builder, const Operand& tensor, const Operand& pairs, const std::string& mode,
             const Operand& value) {
@@ -299,7 +325,26 @@ Operand pad(Builder& builder, const Operand& tensor, const Operand& pairs, const
         pads[count + axis] = itemOf(builder, pairs, integer(2 * axis + 1));
         axes.push_back(-1 - axis);
     }
-    const char* name = mode == "replicate" ? "edge" : mode == "circular" ? "wrap" : mode.c_str();
+    if (mode != "constant" && mode != "replicate" && mode != "reflect" && mode != "circular") {
+        fail("PyTorch has no padding mode '{}'", mode);
+    }
+    // ONNX's Pad cuts before it repeats or reflects, where PyTorch cuts afterwards. ONNX Runtime fails to wrap.
+    const bool onlyAdds =
+        std::ranges::all_of(pads, [](const Operand& each) { return each.isConstant() && each.asInt() >= 0; });
+    if (mode == "circular" || (mode != "constant" && !onlyAdds)) {
+        Operand padded = tensor;
+        for (std::int64_t axis = 0; axis < count; ++axis) {
+            const Operand size = builder.size(tensor, integer(axes[axis]));
+            padded =
+                builder.op("Gather", {padded, sourcesOfPadded(builder, size, pads[axis], pads[count + axis], mode)},
+                           {{"axis", axes[axis]}});
+        }
+        return padded;
+    }
+    if (count == 0) {
+        return tensor;
+    }
+    const char* name = mode == "replicate" ? "edge" : mode.c_str();
     const Operands inputs{tensor, builder.indices(Operand::list(pads)), builder.like(orElse(value, integer(0)), tensor),
                           integers(axes)};
     return withRank(builder.op("Pad", inputs, {{"mode", name}}), tensor.rank());
