@@ -21,6 +21,7 @@ RIGHT, WRONG, REFUSED = "right", "wrong", "refused"
 # Relative and absolute. The first is that of the program's own verification.
 TOLERANCE, HALF_TOLERANCE = (1e-3, 1e-5), (1e-2, 1e-3)
 PATIENCE_IN_SECONDS = 60
+BFLOAT16, FLOAT32 = onnx.TensorProto.BFLOAT16, onnx.TensorProto.FLOAT
 
 
 @dataclass
@@ -56,16 +57,24 @@ def difference(actual, expected, is_half=False):
 
 
 def run_in_runtime(model, inputs):
-    """ONNX Runtime hands no bfloat16 to Python, so such outputs go through float32."""
-    narrow = [output.type.tensor_type.elem_type == onnx.TensorProto.BFLOAT16 for output in model.graph.output]
-    for output, is_narrow in zip(model.graph.output, narrow, strict=True):
-        if is_narrow:
-            wide = f"{output.name} as float32"
-            model.graph.node.append(onnx.helper.make_node("Cast", [output.name], [wide], to=onnx.TensorProto.FLOAT))
-            output.name, output.type.tensor_type.elem_type = wide, onnx.TensorProto.FLOAT
+    """ONNX Runtime takes no bfloat16 from Python, and hands none back, so those go through float32."""
+    inputs, narrow_results = dict(inputs), []
+    for value in model.graph.input:
+        if value.type.tensor_type.elem_type == BFLOAT16:
+            wide = f"{value.name} as float32"
+            model.graph.node.insert(0, onnx.helper.make_node("Cast", [wide], [value.name], to=BFLOAT16))
+            inputs[wide] = inputs.pop(value.name).astype(np.float32)
+            value.name, value.type.tensor_type.elem_type = wide, FLOAT32
+    for index, value in enumerate(model.graph.output):
+        if value.type.tensor_type.elem_type == BFLOAT16:
+            wide = f"{value.name} as float32"
+            model.graph.node.append(onnx.helper.make_node("Cast", [value.name], [wide], to=FLOAT32))
+            narrow_results.append(index)
+            value.name, value.type.tensor_type.elem_type = wide, FLOAT32
     results = whole_session(model.SerializeToString()).run(None, inputs)
-    bfloat16 = onnx.helper.tensor_dtype_to_np_dtype(onnx.TensorProto.BFLOAT16)
-    return [result.astype(bfloat16) if is_narrow else result for result, is_narrow in zip(results, narrow, strict=True)]
+    for index in narrow_results:
+        results[index] = results[index].astype(onnx.helper.tensor_dtype_to_np_dtype(BFLOAT16))
+    return results
 
 
 def run_in_reference(model, inputs):

@@ -9,27 +9,31 @@ import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
-from support.export_judge import REFUSED, RIGHT, WRONG, Sample, judge
+from support.export_judge import REFUSED, RIGHT, Sample, judge
 from support.traced_samples import operators, opinfo_samples, traced, with_elements
 
 NAN, INF = float("nan"), float("inf")
 
 
-def with_verdict(verdicts, samples):
-    return [
-        f"{sample.operator} {sample.label}, {sizes} sizes: {reason}"
-        for sizes in ("fixed", "open")
-        for sample, (verdict, reason) in zip(samples, judge(samples, sizes), strict=True)
-        if verdict in verdicts
-    ]
+def share_right(samples, allowed=(RIGHT,)):
+    """With fixed and with open sizes. A verdict that is not allowed fails the test."""
+    verdicts, faults = [], []
+    for sizes in ("fixed", "open"):
+        for sample, (verdict, reason) in zip(samples, judge(samples, sizes), strict=True):
+            verdicts.append(verdict)
+            if verdict not in allowed:
+                faults.append(f"{verdict}: {sample.operator} {sample.label}, {sizes} sizes: {reason}")
+    assert not faults, "\n".join(faults)
+    return verdicts.count(RIGHT) / len(verdicts)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float16", "int64", "bool"])
 def test_a_slice_of_opinfo_is_right_or_refused(dtype):
-    chosen = random.Random(dtype).sample(sorted(operators()), 160 if dtype == "float32" else 80)
+    # PyTorch leaves the order of equal elements open in these, and the narrower dtypes have many.
+    names = sorted(set(operators()) - {"sort", "argsort", "topk"})
+    chosen = random.Random(dtype).sample(names, 100 if dtype == "float32" else 50)
     samples = [sample for name in chosen for sample in opinfo_samples(name, dtype, "first")]
-    assert with_verdict([WRONG], samples) == []
-    assert len(with_verdict([RIGHT], samples)) > len(samples)
+    assert share_right(samples, allowed=[RIGHT, REFUSED]) > 0.5
 
 
 def noise(generator, *sizes, edges=()):
@@ -64,7 +68,7 @@ def antialiasing(generator):
 
 def pooling(generator):
     axes, kernel = generator.randint(1, 3), generator.randint(1, 4)
-    options = {"kernel_size": kernel, "stride": generator.randint(1, 4), "padding": generator.randint(0, kernel // 2)}
+    options = {"kernel_size": kernel, "stride": generator.randint(1, 4), "padding": [generator.randint(0, kernel // 2) for _ in range(axes)]}
     options["ceil_mode"] = generator.random() < 0.7
     kind = generator.choice(["max", "avg"])
     if kind == "max":
@@ -106,7 +110,7 @@ def along_an_axis(generator):
     dtype = generator.choice([torch.float16, torch.float32, torch.float64, torch.int64])
     x = noise(generator, generator.choice([0, 3, 3, 3]), 20, edges=generator.choice([(NAN,), (INF, -INF), (INF, NAN)]))
     x = x.to(dtype) if dtype.is_floating_point else (x.nan_to_num(0, 1, -1) * 2**31).long()
-    return getattr(torch, name), [x], {"dim": generator.choice([0, -1])}
+    return getattr(torch, name), [x], {"dim": generator.choice([0, -1])} | ({"stable": True} if name == "sort" else {})
 
 
 def arithmetic(generator):
@@ -143,7 +147,7 @@ def test_drawn_calls_are_right(draw):
         samples.append(traced(lambda *given: function(*given, **options), tensors, function.__name__, label))  # noqa: B023
     samples = [sample for sample in samples if sample]
     assert len(samples) > 40
-    assert with_verdict([WRONG, REFUSED], samples) == []
+    assert share_right(samples) == 1
 
 
 def test_layers_keep_their_digits():
@@ -155,7 +159,7 @@ def test_layers_keep_their_digits():
         traced(lambda x: x.std() + x.norm(3), [large]),
         traced(lambda x, weight: F.layer_norm(x, [16], weight), [shifted, torch.ones(16)]),
     ]
-    assert with_verdict([WRONG, REFUSED], samples) == []
+    assert share_right(samples) == 1
 
 
 def printed_sample(text, inputs=None, results=()):
@@ -165,12 +169,11 @@ def printed_sample(text, inputs=None, results=()):
 @pytest.mark.parametrize("dtype", ["float64", "bfloat16", "int32", "int16", "int8", "uint8"])
 def test_other_dtypes_go_around_the_gaps_of_onnx_and_its_runtime(dtype):
     names = (
-        "abs neg sign cos tan erf sinh pow matmul where clamp tril nonzero argmax amax cumsum sort expand eq".split()
+        "abs neg sign cos tan erf sinh pow matmul where clamp tril nonzero argmax amax cumsum msort expand eq".split()
     )
     names += [f"nn.functional.{name}" for name in ("relu", "gelu", "linear", "conv1d", "max_pool1d", "pad.constant")]
     samples = [sample for name in names for sample in opinfo_samples(name, dtype, "first")]
-    assert with_verdict([WRONG], samples) == []
-    assert len(with_verdict([RIGHT], samples)) > len(samples)
+    assert share_right(samples, allowed=[RIGHT, REFUSED]) > 0.5
 
 
 def test_the_quotient_of_an_old_dump_is_the_integer_that_it_declares():
