@@ -1,79 +1,40 @@
 #include "core/formats/save.h"
 
-#include "core/formats/atomic_file.h"
+#include "core/base/atomic_file.h"
+#include "core/base/error.h"
+#include "core/base/source_file.h"
+#include "core/formats/file_format.h"
 #include "core/formats/losses.h"
-#include "core/formats/mindspore/mindir.h"
-#include "core/formats/mindspore/text_writer.h"
-#include "core/formats/onnx/save.h"
-#include "core/formats/torch_archive/torch_archive.h"
-#include "core/formats/torch_mlir/torch_mlir.h"
-#include "core/formats/torchscript_text/torchscript_text.h"
-#include "core/ir/error.h"
+#include "core/formats/read.h"
+#include "core/formats/stored_tensors.h"
 
+#include <QFile>
 #include <QString>
+
+#include <set>
 
 namespace graphloupe {
 namespace {
 
-struct Writer {
-    Format format;
-    void (*save)(const Model&, const std::filesystem::path&, Format, Progress&);
-    std::vector<std::string> (*losses)(const Model&, Format);
-    /// Null where it takes every model of its family.
-    bool (*takes)(const Model&) = nullptr;
-};
+namespace fs = std::filesystem;
 
-template <PrintedModel (*print)(const Model&)>
-constexpr Writer printedWriter(Format format) {
-    return {format,
-            [](const Model& model, const std::filesystem::path& path, Format, Progress&) {
-                writeFileAtomically(path, print(model).text);
-            },
-            [](const Model& model, Format) { return print(model).losses; }};
+bool canWrite(const FileFormat& writer, const Model& model) {
+    return writer.save && writer.info.dialect == &model.dialect() && (!writer.takes || writer.takes(model));
 }
 
-constexpr Writer writers[] = {
-    {Format::TorchScriptArchive, saveTorchArchive, torchArchiveLosses, isFromTorchArchive},
-    {Format::Onnx, onnx_format::save, onnx_format::lossesOnSave},
-    {Format::OnnxProtobufText, onnx_format::save, onnx_format::lossesOnSave},
-    {Format::OnnxJson, onnx_format::save, onnx_format::lossesOnSave},
-    {Format::OnnxSyntax, onnx_format::save, onnx_format::lossesOnSave},
-    printedWriter<printTorchScript>(Format::TorchScriptText),
-    printedWriter<printTorchMlir>(Format::TorchMlir),
-    {Format::MindSporeIr, mindspore::saveIrText, mindspore::lossesInIrText},
-    {Format::MindIr, mindspore::saveMindIr, mindspore::lossesInMindIr},
-};
-
-/// Those beyond each format's usual one.
-constexpr std::pair<std::string_view, Format> otherExtensions[] = {
-    {".pb", Format::Onnx},
-    {".prototxt", Format::OnnxProtobufText},
-    {".pbtxt", Format::OnnxProtobufText},
-    {".txtpb", Format::OnnxProtobufText},
-    {".txt", Format::OnnxProtobufText},
-    {".onnxjson", Format::OnnxJson},
-    {".onnxtext", Format::OnnxSyntax},
-    {".ptl", Format::TorchScriptArchive},
-    {".pth", Format::TorchScriptArchive},
-};
-
-bool canWrite(const Writer& writer, const Model& model) {
-    return formatInfo(writer.format).family == model.family() && (!writer.takes || writer.takes(model));
-}
-
-const Writer& writerFor(const Model& model, Format format) {
-    const auto* writer = std::ranges::find(writers, format, &Writer::format);
-    if (writer == std::end(writers) || !canWrite(*writer, model)) {
-        fail("a model read as {} cannot be saved as {}", formatInfo(model.format).title, formatInfo(format).title);
+const FileFormat& writerFor(const Model& model, Format format) {
+    const FileFormat& writer = allFileFormats()[static_cast<std::size_t>(format)];
+    if (!canWrite(writer, model)) {
+        fail("a model read as {} cannot be saved as {}", formatInfo(model.format).title, writer.info.title);
     }
-    return *writer;
+    return writer;
 }
 
 /// What the source had and the model does not, and so no format gets.
 std::vector<std::string> lossesOfReading(const Model& model) {
     Losses losses;
     for (const Diagnostic& diagnostic : model.diagnostics) {
-        if (diagnostic.message.starts_with("cannot read") && diagnostic.span.line > 0) {
+        if (diagnostic.kind == Diagnostic::Kind::Unread) {
             losses.add("Statements that could not be read are left out", fmt::format("line {}", diagnostic.span.line));
         }
     }
@@ -85,13 +46,43 @@ std::vector<std::string> lossesOfReading(const Model& model) {
     return losses.sentences();
 }
 
+std::set<fs::path> dataPathsOf(const Model& model) {
+    std::set<fs::path> paths;
+    for (const auto& file : dataFilesOf(model)) {
+        paths.insert(writeTarget(file->path()));
+    }
+    return paths;
+}
+
+/// The data files that a model on disk names.
+struct DataUse {
+    std::set<fs::path> dataFiles;
+    bool lacksData = false;
+};
+
+DataUse dataUseOf(const fs::path& path, Progress& progress) {
+    DataUse use;
+    // By a link and by its own name, a model finds its data in different folders.
+    for (const fs::path& name : std::set{fs::absolute(path), writeTarget(path)}) {
+        try {
+            const Model model = readModel(name, {}, progress);
+            use.lacksData = use.lacksData || hasMissingTensor(model);
+            use.dataFiles.merge(dataPathsOf(model));
+        } catch (const Error&) {
+            // What is absent, or no model, names no data file.
+            continue;
+        }
+    }
+    return use;
+}
+
 } // namespace
 
 std::vector<Format> saveFormats(const Model& model) {
     std::vector<Format> formats;
-    for (const Writer& writer : writers) {
+    for (const FileFormat& writer : allFileFormats()) {
         if (canWrite(writer, model)) {
-            formats.insert(writer.format == model.format ? formats.begin() : formats.end(), writer.format);
+            formats.insert(writer.info.format == model.format ? formats.begin() : formats.end(), writer.info.format);
         }
     }
     return formats;
@@ -100,8 +91,8 @@ std::vector<Format> saveFormats(const Model& model) {
 std::optional<Format> saveFormatFor(const Model& model, const std::filesystem::path& path) {
     const std::string extension = QString::fromStdString(path.extension().string()).toLower().toStdString();
     for (const Format format : saveFormats(model)) {
-        if (formatInfo(format).extension == extension ||
-            std::ranges::count(otherExtensions, std::pair<std::string_view, Format>(extension, format)) > 0) {
+        const FormatInfo& info = formatInfo(format);
+        if (info.extension == extension || std::ranges::count(info.otherExtensions, extension) > 0) {
             return format;
         }
     }
@@ -109,13 +100,49 @@ std::optional<Format> saveFormatFor(const Model& model, const std::filesystem::p
 }
 
 std::vector<std::string> lossesOnSave(const Model& model, Format format) {
-    std::vector<std::string> losses = writerFor(model, format).losses(model, format);
+    const FileFormat& writer = writerFor(model, format);
+    std::vector<std::string> losses = writer.losses ? writer.losses(model, format) : std::vector<std::string>();
     std::ranges::move(lossesOfReading(model), std::back_inserter(losses));
     return losses;
 }
 
-void saveModel(const Model& model, const std::filesystem::path& path, Format format, Progress& progress) {
-    writerFor(model, format).save(model, path, format, progress);
+std::vector<std::string> editsLostOnSave(const Model& original, const Model& edited, Format format) {
+    return describeDroppedEdits(original, edited, writerFor(edited, format).drops);
+}
+
+std::vector<UnusedDataFile> saveModel(const Model& model, const fs::path& path, Format format, Progress& progress) {
+    const FileFormat& writer = writerFor(model, format);
+    const std::set<fs::path> ofSource = dataPathsOf(model);
+    if (ofSource.contains(writeTarget(path))) {
+        fail("cannot write {}: it holds the weights of the model", path.string());
+    }
+    DataUse replaced = writer.hasDataFiles ? dataUseOf(path, progress) : DataUse();
+    const bool mayUsePlainName = replaced.dataFiles.empty() && !replaced.lacksData && !hasMissingTensor(model);
+    for (const fs::path& used : writer.save(model, {path, mayUsePlainName}, format, progress)) {
+        replaced.dataFiles.erase(writeTarget(used));
+    }
+    std::error_code error;
+    const bool keepsSource = !model.path.empty() && !fs::equivalent(model.path, path, error);
+    const std::set<fs::path> ofKeptSource = keepsSource && !replaced.dataFiles.empty()
+                                                ? dataUseOf(model.path, Progress::unwatched()).dataFiles
+                                                : std::set<fs::path>();
+    std::vector<UnusedDataFile> unused;
+    for (const fs::path& file : replaced.dataFiles) {
+        if (const std::uint64_t size = fs::file_size(file, error); !error && file != writeTarget(path)) {
+            unused.push_back({file, size, ofKeptSource.contains(file)});
+        }
+    }
+    return unused;
+}
+
+void moveToTrash(const UnusedDataFile& unused, const fs::path& savedPath) {
+    const fs::path& path = unused.path;
+    if (dataUseOf(savedPath, Progress::unwatched()).dataFiles.contains(path)) {
+        fail("{} stays, since {} uses it again", path.string(), savedPath.string());
+    }
+    if (QFile file(path); !file.moveToTrash()) {
+        fail("cannot move {} to the trash: {}", path.string(), file.errorString().toStdString());
+    }
 }
 
 } // namespace graphloupe

@@ -1,10 +1,12 @@
 #include "core/lower/export.h"
 
-#include "core/ir/error.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/edit/graph_copy.h"
+#include "core/ir/dialect.h"
+#include "core/ir/gaps.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
-#include "core/lower/mindspore/primitives.h"
-#include "core/lower/torch/frontend.h"
+#include "core/lower/frontend.h"
 #include "core/lower/weights.h"
 #include "core/run/blocking_run.h"
 
@@ -19,10 +21,19 @@ lower::Frontend frontendFor(const Model& source) {
     if (!source.contains(source.entry)) {
         fail("the model has no graph to export");
     }
-    if (source.family() == Family::Onnx) {
-        fail("the model is ONNX already");
+    if (!canExport(source)) {
+        fail("the model is {}, which is not exported", conventionsOf(source).name);
     }
-    return source.family() == Family::MindSpore ? mindspore::frontend() : aten::frontend();
+    return *source.dialect().frontend();
+}
+
+void requireNoGap(const Model& source) {
+    const std::vector<const Diagnostic*> gaps = firstGaps(source);
+    for (const GraphId graph : edits::reachableGraphs(source, {source.entry})) {
+        if (const Diagnostic* gap = gaps[graph.index]) {
+            fail("cannot export a graph that was not read whole: {}", gapText(*gap));
+        }
+    }
 }
 
 /// `declared` with the dtypes and ranks that it lacks. The sizes of `example` are those of one run, and stay open.
@@ -186,6 +197,7 @@ Model exportToOnnx(const Model& source, const ExportOptions& options, Progress& 
     if (const std::vector<std::string> operators = operatorsWithoutRule(source); !operators.empty()) {
         fail("cannot export, since there is no rule for: {}", printable(fmt::to_string(fmt::join(operators, ", "))));
     }
+    requireNoGap(source);
     std::vector<std::string> madeUp;
     const Model complete = withAllWeights(source, options.setup, madeUp);
     if (!madeUp.empty() && !options.makeUpWeights) {
@@ -206,6 +218,10 @@ Model exportToOnnx(const Model& source, const ExportOptions& options, Progress& 
         exported.metadata.emplace_back("made_up_weights", fmt::to_string(fmt::join(madeUp, ", ")));
     }
     return exported;
+}
+
+bool canExport(const Model& source) {
+    return source.dialect().frontend() != nullptr;
 }
 
 } // namespace graphloupe

@@ -1,7 +1,7 @@
 #include "core/lower/rules.h"
 
-#include "core/ir/error.h"
-#include "core/ir/text.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 
 #include <algorithm>
 
@@ -110,6 +110,10 @@ void RuleTable::add(std::string_view names, std::string_view signature, const Ru
     for (const std::string_view name : split(names, ' ')) {
         rules_[std::string(name)] = {parseSignature(signature), lower, check_};
     }
+}
+
+void RuleTable::setFunction(const std::string& name, const RuleFunction& lower) {
+    rules_.try_emplace(name, Rule{.check = check_}).first->second.lower = lower;
 }
 
 const Rule* RuleTable::find(std::string_view name) const {

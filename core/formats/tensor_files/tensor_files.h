@@ -1,7 +1,8 @@
 #pragma once
 
+#include "core/base/progress.h"
 #include "core/ir/datum.h"
-#include "core/ir/progress.h"
+#include "core/ir/elements.h"
 
 #include <filesystem>
 #include <memory>
@@ -11,12 +12,6 @@
 
 /// Files that hold values and no graph. Reading goes by content. A write replaces its file atomically.
 namespace graphloupe {
-
-struct NamedDatum {
-    /// Empty where the file gives none.
-    std::string name;
-    Datum value;
-};
 
 /// All that a .npy, .npz, .safetensors, MindSpore .ckpt or ONNX .pb file holds, in the file's order. The bytes of a .pb
 /// do not tell a tensor from a sequence, map or optional, so `expected` does; where it is unknown, a tensor is assumed.
@@ -32,6 +27,8 @@ void writeNpy(const std::filesystem::path& path, const Tensor& tensor, Progress&
 /// An ONNX TensorProto, SequenceProto, MapProto or OptionalProto. Only `declared` can tell that it is an optional.
 void writeValueProto(const std::filesystem::path& path, const std::string& name, const Datum& value,
                      const Type& declared = {});
+/// What that file would hold.
+std::string valueProtoBytes(const std::string& name, const Datum& value, const Type& declared = {});
 /// A line for each row of the last axis.
 void writeCsv(const std::filesystem::path& path, const Tensor& tensor, Progress& progress = Progress::unwatched());
 /// As .npy, .npz, .pb or .csv, by the path's extension.
@@ -53,8 +50,5 @@ private:
     struct State;
     std::unique_ptr<State> state_;
 };
-
-/// A tensor as it is, and a number or a string as a tensor of rank 0. Nothing for other kinds.
-std::optional<Tensor> asTensor(const Datum& datum);
 
 } // namespace graphloupe

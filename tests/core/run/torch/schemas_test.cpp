@@ -1,6 +1,7 @@
-#include "core/analysis/torch_names.h"
-#include "core/analysis/torch_schemas.h"
+#include "core/dialects/aten/schemas/torch_names.h"
+#include "core/dialects/aten/schemas/torch_schemas.h"
 #include "core/formats/read.h"
+#include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
 
 #include <catch2/catch_test_macros.hpp>
@@ -35,7 +36,7 @@ TEST_CASE("The types of a Torch node's inputs pick its schema", "[torch]") {
     CHECK(schema("count")->input(0)->typeName == "int");
     CHECK_FALSE(schema("custom"));
 
-    const auto offered = availableOperators(model, model.entry);
+    const auto offered = model.dialect().availableOperators(model, model.entry);
     CHECK(std::ranges::count(offered, "aten::conv2d", &OperatorSchema::op) == 1);
     CHECK(std::ranges::count(offered, "aten::from_file", &OperatorSchema::op) == 0);
 }

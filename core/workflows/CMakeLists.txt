@@ -1,0 +1,10 @@
+target_sources(graphloupe_workflows PRIVATE
+  conversion.cpp
+  export_trial.cpp
+  input_binding.cpp
+  node_case.cpp
+  other_sizes.cpp
+  save_review.cpp
+  value_choice.cpp
+  verification.cpp
+)
