@@ -130,7 +130,10 @@ std::pair<Operand, Operand> varianceAndMean(Builder& builder, const Call& call) 
     const Operand count =
         builder.op("Div", {builder.op("Size", {x}), builder.op("Max", {builder.op("Size", {squares}), integer(1)})});
     const Operand freedom = subtract(builder, builder.like(count, x), builder.like(correction, x));
-    return {divide(builder, squares, maximum(builder, freedom, integer(0))),
+    // The variance of nothing is NaN, also with a negative correction.
+    const Operand hasNoFreedom =
+        builder.op("Or", {less(builder, freedom, integer(0)), equal(builder, count, integer(0))});
+    return {divide(builder, squares, where(builder, hasNoFreedom, integer(0), freedom)),
             reduce(builder, "ReduceMean", x, dims, call["keepdim"])};
 }
 

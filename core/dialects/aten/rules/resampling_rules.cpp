@@ -72,9 +72,9 @@ Operand takenAt(Builder& builder, const Operand& x, const ResizedAxis& along, co
     return builder.op("Gather", {x, cast(builder, inside, DType::Int64)}, {{"axis", along.axis}});
 }
 
-/// PyTorch's kernel for small results ignores the factor of an axis that keeps or doubles its size.
+/// PyTorch's kernel for small images ignores the factor of an axis that keeps or doubles its size.
 Operand nearestSpacing(Builder& builder, const Resizing& resizing, const ResizedAxis& along) {
-    if (resizing.mode != "nearest" || resizing.axes == 1 || resizing.factors.isNone()) {
+    if (resizing.mode != "nearest" || resizing.axes != 2 || resizing.factors.isNone()) {
         return along.spacing;
     }
     const Operand total = plainReduce(builder, "ReduceSum", builder.indices(resizing.sizes), {}, boolean(false));
@@ -236,6 +236,9 @@ const char* wordFor(const Operand& code, const std::array<const char*, 3>& words
 }
 
 Operand gridSample(Builder& builder, const Call& call) {
+    if (isHalf(call["input"].dtype())) {
+        fail("PyTorch rounds the places to half precision, which ONNX's GridSample does not");
+    }
     return builder.op("GridSample", {call["input"], call["grid"]},
                       {{"mode", wordFor(call["mode"], {"linear", "nearest", "cubic"})},
                        {"padding_mode", wordFor(call["padding"], {"zeros", "border", "reflection"})},

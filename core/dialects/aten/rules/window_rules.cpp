@@ -195,13 +195,13 @@ RuleFunction maxPoolRule(std::int64_t axes, bool withPlaces) {
 
 Operand averagePool(Builder& builder, const Call& call, Operand x, std::int64_t axes) {
     Pooling pooling = poolingOf(call, Ints(axes, 1));
-    const Ints given = onBothSides(perAxis(call["padding"], axes));
     const bool hasDivisor = !call["divisor"].isNone();
     bool countsPadding = call["count_include_pad"].asBool() || hasDivisor;
-    // What rounding up adds to the padding does not count.
-    if (countsPadding && !hasDivisor && pooling.pads != given) {
-        x = given == Ints(2 * axes) ? x : withZerosAround(builder, x, integers(given));
-        std::ranges::transform(pooling.pads, given, pooling.pads.begin(), std::minus());
+    // What rounding up adds to the padding does not count, and ONNX Runtime miscounts padding that differs by side.
+    const Ints counted = hasDivisor ? pooling.pads : onBothSides(perAxis(call["padding"], axes));
+    if (countsPadding && (pooling.pads != counted || counted != Ints(2 * axes, counted[0]))) {
+        x = counted == Ints(2 * axes) ? x : withZerosAround(builder, x, integers(counted));
+        std::ranges::transform(pooling.pads, counted, pooling.pads.begin(), std::minus());
         countsPadding = false;
     }
     Settings settings = pooling.settings();

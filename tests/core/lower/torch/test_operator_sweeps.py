@@ -58,17 +58,22 @@ def resizing(generator):
 
 
 def antialiasing(generator):
+    """Never to a width of 1, where PyTorch's kernel gives one row's result for all."""
     options = {"mode": generator.choice(["bilinear", "bicubic"]), "antialias": True}
     if generator.random() < 0.7:
-        options["size"] = [generator.randint(1, 16) for _ in range(2)]
+        options["size"] = [generator.randint(1, 16), generator.randint(2, 16)]
     else:
         options["scale_factor"] = [generator.choice([0.25, 0.5, 1.0, 2.0]) for _ in range(2)]
-    return F.interpolate, [noise(generator, 1, 2, generator.randint(4, 13), generator.randint(4, 13))], options
+    return F.interpolate, [noise(generator, 1, 2, generator.randint(4, 13), generator.randint(8, 13))], options
 
 
 def pooling(generator):
     axes, kernel = generator.randint(1, 3), generator.randint(1, 4)
-    options = {"kernel_size": kernel, "stride": generator.randint(1, 4), "padding": [generator.randint(0, kernel // 2) for _ in range(axes)]}
+    options = {
+        "kernel_size": kernel,
+        "stride": generator.randint(1, 4),
+        "padding": [generator.randint(0, kernel // 2) for _ in range(axes)],
+    }
     options["ceil_mode"] = generator.random() < 0.7
     kind = generator.choice(["max", "avg"])
     if kind == "max":
