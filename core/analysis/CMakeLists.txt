@@ -11,6 +11,8 @@ target_sources(graphloupe_core PRIVATE
   symbolic.cpp
   tensor_query.cpp
   tensor_slice.cpp
+  torch_attributes.cpp
+  torch_checks.cpp
   torch_names.cpp
   torch_numbers.cpp
   torch_schemas.cpp

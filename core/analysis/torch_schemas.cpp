@@ -200,6 +200,18 @@ const OperatorSchema* torchSchemaOf(const Model& model, NodeId node) {
     return overload ? &overload->schema : nullptr;
 }
 
+std::vector<const OperatorSchema*> torchOverloadsOf(const Model& model, NodeId node) {
+    std::vector<const OperatorSchema*> schemas;
+    for (const bool isOut : {false, true}) {
+        for (const Overload& overload : candidatesFor(model, node)) {
+            if (overload.isOut == isOut) {
+                schemas.push_back(&overload.schema);
+            }
+        }
+    }
+    return schemas;
+}
+
 const TorchAliasing* torchAliasingOf(const Model& model, NodeId node) {
     const Overload* overload = overloadOf(model, node);
     return overload ? &overload->aliasing : nullptr;

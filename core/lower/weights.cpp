@@ -1,6 +1,9 @@
 #include "core/lower/weights.h"
 
+#include "core/analysis/torch_attributes.h"
 #include "core/analysis/torch_numbers.h"
+#include "core/formats/torch_archive/archive_model.h"
+#include "core/ir/error.h"
 #include "core/ir/lookup.h"
 #include "core/ir/text.h"
 
@@ -29,39 +32,79 @@ void store(Model& model, ValueId id, Datum data) {
     }
 }
 
-/// What a run takes a printed module's attribute for, where that is a constant.
-std::optional<Datum> attributeStandIn(std::string_view name, const Type& declared) {
-    const Type& type = declared.kind == Type::Kind::Optional && !declared.items.empty() ? declared.items[0] : declared;
-    if (name == "training" || type.kind == Type::Kind::None) {
-        return name == "training" ? Datum::ofBool(false) : Datum();
-    }
-    if (!type.isTensor()) {
-        return std::nullopt;
-    }
-    const std::optional<Sizes> sizes = type.fixedSizes();
-    return Datum::ofTensor({type.dtype, sizes.value_or(Sizes()), MissingData{{}, sizes.has_value()}});
-}
+/// A printed method reads its attributes from `self`. They become constants, named by their `state_dict()` keys.
+class ModuleUnfolder {
+public:
+    ModuleUnfolder(Model& model, const AttributeValues& given) : model_(model), given_(given) {}
 
-/// A printed method reads its weights from `self`. They become constants, named by their `state_dict()` keys.
-void unfoldModule(Model& model, ValueId module, const std::string& path) {
-    for (const Use use : std::vector(model[module].uses)) {
-        const Datum* name =
-            use.node && model[use.node].op == "prim::GetAttr" ? model[use.node].attribute("name") : nullptr;
-        if (!name || model[use.node].outputs.size() != 1) {
-            continue;
-        }
-        const std::string key = path + name->text();
-        const ValueId field = model[use.node].outputs[0];
-        if (const std::optional<Datum> standIn = attributeStandIn(name->text(), model[field].type)) {
-            model.setInputs(use.node, {});
-            model.edit(use.node).op = "prim::Constant";
-            model.edit(use.node).attributes = {{"value", *standIn}};
-            model.edit(field).name = key;
-        } else if (model[field].type.kind == Type::Kind::Other) {
-            unfoldModule(model, field, key + '.');
-            if (model[field].uses.empty()) {
-                model.removeNodes({&use.node, 1});
+    void unfold(ValueId self) {
+        replaceReads(self, "");
+        model_.removeNodes(spent_);
+    }
+
+private:
+    /// Whether that leaves the module without a use.
+    bool replaceReads(ValueId module, const std::string& path) {
+        bool areAllSpent = true;
+        for (const Use use : std::vector(model_[module].uses)) {
+            if (use.node && model_[use.node].op == "prim::GetAttr" && replaceRead(use.node, path)) {
+                spent_.push_back(use.node);
+            } else {
+                areAllSpent = false;
             }
+        }
+        return areAllSpent;
+    }
+
+    bool replaceRead(NodeId id, const std::string& path) {
+        const Node& reader = model_[id];
+        if (!reader.attribute("name") || reader.inputs.size() != 1 || reader.outputs.size() != 1 ||
+            !reader.outputs[0]) {
+            return false;
+        }
+        const std::string key = path + reader.attribute("name")->text();
+        const ValueId field = reader.outputs[0];
+        if (isObjectAttribute(key, model_[field].type, given_)) {
+            return replaceReads(field, key + '.');
+        }
+        if (const ValueId constant = constantFor(key, field)) {
+            for (const Use use : std::vector(model_[field].uses)) {
+                model_.redirect(use, constant);
+            }
+        }
+        return model_[field].uses.empty();
+    }
+
+    /// One for all reads of the attribute, so that each sees what was written through another.
+    ValueId constantFor(const std::string& key, ValueId field) {
+        ValueId& constant = constants_[key];
+        if (constant) {
+            return constant;
+        }
+        const Value value = model_[field];
+        const AttributeValues printed = constantsForAttribute(model_, model_[value.producer]);
+        if (const std::optional<Datum> datum = attributeValue(key, value.type, given_, printed)) {
+            constant = model_.addConstant(model_.entry, key, *datum);
+        } else if (value.graph == model_.entry && !value.uses.empty()) {
+            // In a block it may never be needed.
+            failForAttribute(key, value.type);
+        }
+        return constant;
+    }
+
+    Model& model_;
+    const AttributeValues& given_;
+    std::map<std::string, ValueId> constants_;
+    std::vector<NodeId> spent_;
+};
+
+/// ONNX's tensors have no strides, and share no memory.
+void requirePlainWeights(const Model& model) {
+    for (const ValueId id : model[model.entry].constants) {
+        if (!model[id].uses.empty() && weightNoteOf(model[id]).needsItsMemory) {
+            fail("cannot export, since the results depend on the strides of '{}', or on memory that it shares with "
+                 "another weight",
+                 printable(model[id].name));
         }
     }
 }
@@ -78,11 +121,11 @@ void unwrapNumbers(Model& model) {
 
 Model withAllWeights(const Model& source, const RunSetup& setup, std::vector<std::string>& madeUp) {
     Model model = source;
-    // First, since a module's attributes become constants too, and stay tensors.
+    requirePlainWeights(model);
     unwrapNumbers(model);
     for (const ValueId input : source[source.entry].inputs | std::views::take(1)) {
         if (source.format == Format::TorchScriptText && source[input].type.kind == Type::Kind::Other) {
-            unfoldModule(model, input, "");
+            ModuleUnfolder(model, setup.weights).unfold(input);
         }
     }
     for (ValueId id{0}; id.index < model.valueLimit(); ++id.index) {

@@ -82,10 +82,10 @@ void Interpreter::start(std::optional<RunValues> arguments) {
         if (!model_.contains(model_.entry)) {
             fail("the model has no graph to run");
         }
-        program_->startRun();
         if (!arguments_) {
             program_->provider().startRun();
         }
+        program_->startRun();
         for (const Replacement& replacement : options_.replacements) {
             if (model_.contains(replacement.value) && replacement.ordinal < 0) {
                 trace_->replaceWeight(replacement.value, replacementRecord(replacement.value, replacement.data[0]));

@@ -9,6 +9,8 @@
 namespace graphloupe {
 namespace {
 
+constexpr std::string_view noteMark("\0note", 5);
+
 /// The wire's own form of a file names the process that holds it.
 void describe(WireWriter& wire, const Datum& datum) {
     const auto* stored = datum.isTensor() ? std::get_if<FileData>(&datum.tensor().storage) : nullptr;
@@ -50,6 +52,23 @@ std::string digest(const Model& model, GraphId method) {
 }
 
 } // namespace
+
+void addWeightNote(Value& constant, const WeightNote& note) {
+    if (note != WeightNote()) {
+        WireWriter wire;
+        wire(note);
+        constant.residue.append(noteMark).append(wire.take());
+    }
+}
+
+WeightNote weightNoteOf(const Value& value) {
+    const std::string_view rest = std::string_view(value.residue).substr(attributePathOf(value).size());
+    return rest.starts_with(noteMark) ? WireReader(rest.substr(noteMark.size())).next<WeightNote>() : WeightNote();
+}
+
+std::string attributePathOf(const Value& constant) {
+    return constant.residue.starts_with(rootPath) ? constant.residue.substr(0, constant.residue.find(noteMark)) : "";
+}
 
 void markAsUnedited(Model& model) {
     for (const GraphId method : model.topLevelGraphs()) {

@@ -113,13 +113,30 @@ std::vector<std::string> torchArchiveLosses(const Model& model, Format /*format*
                 "names of its results and edited shapes of inputs are not kept. A submodule that is called by itself "
                 "runs its code as it was.",
                 printable(model[method].name)));
+            if (model[method].name == "forward" &&
+                std::ranges::count(model.properties, hooksProperty, &Metadata::value_type::first) > 0) {
+                losses.emplace_back(
+                    "The module's hooks become part of 'forward', so calling that method runs them too.");
+            }
         }
         for (const ValueId id : model[method].constants) {
             const Value& weight = model[id];
-            if (weight.residue.starts_with(rootPath) && weight.constant->isTensor() &&
-                !weight.name.starts_with(weight.residue.substr(rootPath.size() + 1))) {
+            const std::string path = attributePathOf(weight);
+            if (path.size() <= rootPath.size() || !weight.constant->isTensor()) {
+                continue;
+            }
+            if (!weight.name.starts_with(path.substr(rootPath.size() + 1))) {
                 losses.push_back(fmt::format("The weight '{}' keeps its place and name in the module, {}.",
-                                             printable(weight.name), printable(weight.residue)));
+                                             printable(weight.name), printable(path)));
+            }
+            const WeightNote note = weightNoteOf(weight);
+            if (note.sharesMemory && weight.constant->tensor().residue != note.layout) {
+                losses.push_back(fmt::format(
+                    note.isLinked
+                        ? fmt::runtime("The weight '{}' shares its memory, so others change with it, unless it "
+                                       "got another shape or dtype.")
+                        : fmt::runtime("The weight '{}' no longer shares its memory: the others stay as they were."),
+                    printable(weight.name)));
             }
         }
     }

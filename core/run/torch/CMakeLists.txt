@@ -12,6 +12,7 @@ add_library(graphloupe_torch MODULE
   archive_writer.cpp
   control_flow.cpp
   conversion.cpp
+  hooks.cpp
   live_value.cpp
   method_builder.cpp
   mlir_operations.cpp
@@ -23,7 +24,10 @@ add_library(graphloupe_torch MODULE
   primitives.cpp
   provider.cpp
   registry.cpp
+  shared_weights.cpp
   step.cpp
+  tensor_layout.cpp
+  weight_notes.cpp
 )
 graphloupe_product_target(graphloupe_torch)
 target_link_libraries(graphloupe_torch PRIVATE graphloupe_core libtorch)

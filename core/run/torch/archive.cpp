@@ -2,6 +2,7 @@
 
 #include "core/ir/error.h"
 #include "core/run/torch/registry.h"
+#include "core/run/torch/tensor_layout.h"
 
 #include <torch/csrc/jit/serialization/import_read.h>
 
@@ -121,6 +122,9 @@ Tensor Archive::readTensor(const at::Tensor& tensor) const {
         fail("this archive is damaged: the data of a tensor of {} is cut short", sizesText(tensor.sizes()));
     }
     Tensor result = snapshot(tensor);
+    if (isStrided(tensor) && !hasDefaultStrides(tensor)) {
+        result.residue = residueOf(layoutOf(tensor));
+    }
     if (result.isLoaded() && tensor.has_storage()) {
         if (const std::optional<FileData> place = reader_->locate(tensor, result.bytes())) {
             result.storage = *place;

@@ -50,6 +50,12 @@ struct FlatArchive {
     std::map<std::string, std::string> modulesByScope;
     /// For each method, the other methods of the root module that are inlined in it.
     std::map<std::string, std::set<std::string>> callees;
+    /// What each constant was read from, unless it is a number or the like.
+    std::map<ValueId, IValue> held;
+    /// The methods whose code is in the graphs, each with its object.
+    std::set<std::pair<const void*, const jit::Function*>> inlined;
+    /// The graphs are only there to tell what the code writes to, and so their weights are not read.
+    bool isHidden = false;
 };
 
 /// The root module's methods, and `entry` too where that is a submodule's: `encoder.layer1.forward`.

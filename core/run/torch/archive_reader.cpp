@@ -1,6 +1,8 @@
 #include "core/analysis/torch_numbers.h"
 #include "core/ir/error.h"
+#include "core/run/torch/hooks.h"
 #include "core/run/torch/module_state.h"
+#include "core/run/torch/weight_notes.h"
 
 namespace graphloupe::libtorch {
 namespace {
@@ -60,6 +62,10 @@ bool isTest(c10::Symbol kind) {
     return std::ranges::find(tests, kind) != tests.end();
 }
 
+bool isBuiltInClass(const c10::Type& type) {
+    return type.str().starts_with("__torch__.torch.classes.");
+}
+
 bool isNumbered(std::string_view name) {
     return name.find_first_not_of("0123456789") == std::string_view::npos;
 }
@@ -82,9 +88,11 @@ class Inliner {
 public:
     Inliner(FlatArchive& flat, ModuleState& state, const std::string& name)
         : flat_(flat), model_(flat.model), state_(state), name_(name), graph_(model_.addGraph({.name = name})),
-          values_(model_, graph_, state, flat.namedTypes) {}
+          values_(flat, graph_, state) {}
 
-    void addMethod(const IValue& module, jit::Function& method) {
+    /// `code` has the method's inputs.
+    void addMethod(const IValue& module, const jit::Function& method, jit::Graph& code) {
+        flat_.inlined.emplace(module.internalToPointer(), &method);
         Operands arguments{{.known = module, .type = module.type(), .path = state_.pathOf(module)}};
         for (const c10::Argument& argument : method.getSchema().arguments() | std::views::drop(1)) {
             const ValueId input =
@@ -100,7 +108,7 @@ public:
             type = type.kind == traced[slot].kind && type.spelling.empty() ? traced[slot] : type;
         }
         const Place outside{.graph = graph_, .module = std::string(rootPath)};
-        addOutputs(graph_, inlineCall(*codeOf(&method), arguments, placeOf(arguments[0], outside)));
+        addOutputs(graph_, inlineCall(code, arguments, placeOf(arguments[0], outside)));
     }
 
 private:
@@ -178,9 +186,13 @@ private:
     std::optional<Operands> inlineMethod(const jit::Node& node, const std::string& name, const Operands& arguments,
                                          const Place& place) {
         const Operand& object = arguments[0];
-        const auto code = codeOf(methodOf(object.known.isObject() ? object.known.type() : node.input(0)->type(), name));
+        jit::Function* method = methodOf(object.known.isObject() ? object.known.type() : node.input(0)->type(), name);
+        const auto code = codeOf(method);
         if (!code) {
             return std::nullopt;
+        }
+        if (object.known.isObject()) {
+            flat_.inlined.emplace(object.known.internalToPointer(), method);
         }
         if (object.path == rootPath) {
             flat_.callees[name_].insert(name);
@@ -320,7 +332,8 @@ private:
     Operands addNode(jit::Node& source, const Operands& inputs, const Place& place) {
         Node node{.op = source.kind().toQualString(), .scope = place.scope, .origin = originOf(source)};
         const bool touchesField = source.kind() == prim::GetAttr || source.kind() == prim::SetAttr;
-        if (source.kind() == prim::SetAttr) {
+        // Every quantized layer has a method that sets its packed weights, from which nothing is ever folded.
+        if (source.kind() == prim::SetAttr && !(flat_.isHidden && isBuiltInClass(*source.input(1)->type()))) {
             state_.noteAssignment(source.input(0)->type(), source.s(c10::attr::name));
         }
         for (const Operand& input : inputs) {
@@ -393,25 +406,50 @@ std::vector<Method> methodsToShow(const jit::Module& root, const std::string& en
     return shown;
 }
 
+/// The submodules' methods that no shown one calls. Their user may, and so change what the shown ones read.
+FlatArchive flattenHidden(const jit::Module& root, ModuleState& state, const FlatArchive& shown) {
+    FlatArchive hidden{.inlined = shown.inlined, .isHidden = true};
+    hidden.model.format = shown.model.format;
+    std::vector<Method> methods;
+    for (const auto& [name, module] : root.named_modules()) {
+        listMethods(module, name + ".", methods);
+    }
+    for (const Method& method : methods) {
+        if (!hidden.inlined.contains({method.module.internalToPointer(), method.function})) {
+            Inliner(hidden, state, method.name).addMethod(method.module, *method.function, *codeOf(method.function));
+        }
+    }
+    return hidden;
+}
+
 } // namespace
 
 FlatArchive flatten(Archive& archive, const std::string& entry) {
     const std::vector<Method> methods = methodsToShow(archive.module(), entry);
     ModuleState state(archive);
+    const bool isHooked = hasHooks(archive.module()) && methods[0].name == "forward";
     FlatArchive flat;
+    FlatArchive hidden;
     // An assignment shows that an attribute is not fixed after all, which may reveal more code.
     for (std::size_t assignments = SIZE_MAX; assignments != state.assignmentCount();) {
         assignments = state.assignmentCount();
         flat = {};
+        flat.model.format = Format::TorchScriptArchive;
         for (const Method& method : methods) {
-            Inliner(flat, state, method.name).addMethod(method.module, *method.function);
+            const auto code =
+                isHooked && method.name == "forward" ? forwardWithHooks(archive.module()) : codeOf(method.function);
+            Inliner(flat, state, method.name).addMethod(method.module, *method.function, *code);
         }
+        hidden = flattenHidden(archive.module(), state, flat);
     }
+    addWeightNotes(archive, flat, hidden);
     Model& model = flat.model;
-    model.format = Format::TorchScriptArchive;
     model.metadata = archive.extraFiles();
     model.properties = archive.properties();
     model.properties.emplace_back("class", archive.module().type()->str());
+    if (isHooked) {
+        model.properties.emplace_back(hooksProperty, "shown in forward");
+    }
     model.residue = entry;
     markAsUnedited(model);
     return flat;

@@ -1,6 +1,8 @@
 #include "core/ir/error.h"
+#include "core/run/torch/hooks.h"
 #include "core/run/torch/method_builder.h"
 #include "core/run/torch/registry.h"
+#include "core/run/torch/tensor_layout.h"
 
 #include <sstream>
 
@@ -21,7 +23,7 @@ std::unordered_map<ValueId, std::string> findAttributes(const Model& original, c
         const auto datum = stored.find(value.residue);
         if (edited.contains(id) && value.role == Value::Role::Constant && datum != stored.end() &&
             ((original.contains(id) && original[id].residue == value.residue) || *datum->second == *value.constant)) {
-            attributes[id] = value.residue;
+            attributes[id] = attributePathOf(value);
         }
     }
     return attributes;
@@ -35,7 +37,12 @@ void assign(Archive& archive, const std::string& path, const Datum& datum) {
         }
     } else if (old.isTensor() && datum.isTensor()) {
         // In place, so that tied weights stay tied.
-        old.toTensor().set_data(toIValue(datum).toTensor());
+        if (const std::optional<TensorLayout> layout = layoutOf(datum.tensor()); layout && layout->group != 0) {
+            prepareToWrite(old.toTensor());
+            copyElements(old.toTensor().detach(), toTorch(datum.tensor()));
+        } else {
+            old.toTensor().set_data(toTorch(datum.tensor()));
+        }
     } else {
         const c10::QualifiedName name(path);
         jit::Object holder(archive.find(name.prefix())->toObject());
@@ -48,9 +55,10 @@ bool assignEditedAttributes(const Rebuilding& rebuilding) {
     const Model& original = rebuilding.original.model;
     bool any = false;
     for (const auto& [id, path] : rebuilding.attributes) {
-        const Datum& datum = *rebuilding.edited[id].constant;
-        if (original.contains(id) && original[id].residue == path && *original[id].constant != datum) {
-            assign(rebuilding.archive, path, datum);
+        const Value& weight = rebuilding.edited[id];
+        if (original.contains(id) && original[id].residue == weight.residue &&
+            *original[id].constant != *weight.constant) {
+            assign(rebuilding.archive, path, inOriginalLayout(weight));
             any = true;
         }
     }
@@ -126,6 +134,10 @@ std::string rebuild(Archive& archive, const Model& edited) {
     }
     for (const std::string& name : replaced) {
         removeMethod(archive.module(), name);
+    }
+    // They are in the graph that takes its place.
+    if (replaced.contains("forward")) {
+        removeHooks(archive.module());
     }
     for (const GraphId method : edited.topLevelGraphs()) {
         if (replaced.contains(edited[method].name)) {

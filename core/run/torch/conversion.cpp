@@ -3,6 +3,7 @@
 #include "core/ir/elements.h"
 #include "core/ir/error.h"
 #include "core/ir/wire.h"
+#include "core/run/torch/tensor_layout.h"
 
 namespace graphloupe::libtorch {
 namespace {
@@ -118,24 +119,6 @@ std::optional<Encoding> encodingOf(const Tensor& tensor) {
                : std::nullopt;
 }
 
-at::Tensor toTorch(const Tensor& stored) {
-    at::Tensor tensor = plainTensor(stored);
-    const std::optional<Encoding> encoding = encodingOf(stored);
-    if (!encoding) {
-        return tensor;
-    }
-    if (encoding->scales.empty()) {
-        return tensor.to_sparse();
-    }
-    if (!encoding->channelAxis) {
-        return at::_make_per_tensor_quantized_tensor(tensor, encoding->scales[0], encoding->zeroPoints[0]);
-    }
-    const Sizes channels{std::ssize(encoding->scales)};
-    return at::_make_per_channel_quantized_tensor(
-        tensor, plainTensor(tensorFromDoubles(DType::Float64, channels, encoding->scales)),
-        plainTensor(tensorFromInts(DType::Int64, channels, encoding->zeroPoints)), *encoding->channelAxis);
-}
-
 class DatumMaker {
 public:
     explicit DatumMaker(const TensorReader& readTensor) : readTensor_(readTensor) {}
@@ -225,12 +208,12 @@ const Type& itemOf(const Type& type, std::size_t index) {
     return index < type.items.size() ? type.items[index] : unknown;
 }
 
-std::vector<IValue> toIValues(const std::vector<Datum>& data, const Type& declared) {
-    return c10::fmap(data, [&](const Datum& datum) { return toIValue(datum, declared); });
+std::vector<IValue> toIValues(const std::vector<Datum>& data, const Type& declared, const TensorMaker& makeTensor) {
+    return c10::fmap(data, [&](const Datum& datum) { return toIValue(datum, declared, makeTensor); });
 }
 
-IValue toObject(const Datum& datum) {
-    const std::vector<IValue> fields = toIValues(datum.items(), {});
+IValue toObject(const Datum& datum, const TensorMaker& makeTensor) {
+    const std::vector<IValue> fields = toIValues(datum.items(), {}, makeTensor);
     if (datum.text() == complexClass && fields.size() == 2) {
         return c10::complex<double>(fields[0].toDouble(), fields[1].toDouble());
     }
@@ -342,7 +325,13 @@ Tensor snapshot(const at::Tensor& tensor) {
     if (offset + dense.nbytes() > dense.storage().nbytes()) {
         fail("a tensor of {} reaches beyond its storage", sizesText(tensor.sizes()));
     }
-    return Tensor::fromBytes(dtype, tensor.sizes().vec(), share(dense.storage()).slice(offset, dense.nbytes()));
+    Tensor result =
+        Tensor::fromBytes(dtype, tensor.sizes().vec(), share(dense.storage()).slice(offset, dense.nbytes()));
+    // For when it is folded or frozen into a constant.
+    if (!tensor.is_contiguous() && tensor.is_non_overlapping_and_dense() && isStrided(tensor)) {
+        result.residue = residueOf(layoutOf(tensor));
+    }
+    return result;
 }
 
 void prepareToWrite(const at::Tensor& tensor) {
@@ -359,9 +348,31 @@ Datum toDatum(const IValue& value, const TensorReader& readTensor) {
     return DatumMaker(readTensor)(value);
 }
 
-IValue toIValue(const Datum& datum, const Type& declared) {
+at::Tensor toTorch(const Tensor& stored) {
+    at::Tensor tensor = plainTensor(stored);
+    if (std::optional<TensorLayout> layout = layoutOf(stored)) {
+        const bool isRowMajor = layout->storage.empty() && std::ranges::equal(layout->strides, tensor.strides());
+        return isRowMajor ? tensor : laidOut(tensor, std::move(*layout));
+    }
+    const std::optional<Encoding> encoding = encodingOf(stored);
+    if (!encoding) {
+        return tensor;
+    }
+    if (encoding->scales.empty()) {
+        return tensor.to_sparse();
+    }
+    if (!encoding->channelAxis) {
+        return at::_make_per_tensor_quantized_tensor(tensor, encoding->scales[0], encoding->zeroPoints[0]);
+    }
+    const Sizes channels{std::ssize(encoding->scales)};
+    return at::_make_per_channel_quantized_tensor(
+        tensor, plainTensor(tensorFromDoubles(DType::Float64, channels, encoding->scales)),
+        plainTensor(tensorFromInts(DType::Int64, channels, encoding->zeroPoints)), *encoding->channelAxis);
+}
+
+IValue toIValue(const Datum& datum, const Type& declared, const TensorMaker& makeTensor) {
     if (declared.kind == Kind::Optional) {
-        return toIValue(datum, itemOf(declared, 0));
+        return toIValue(datum, itemOf(declared, 0), makeTensor);
     }
     switch (datum.kind()) {
     case Datum::Kind::None: return {};
@@ -374,22 +385,22 @@ IValue toIValue(const Datum& datum, const Type& declared) {
     case Datum::Kind::String:
     case Datum::Kind::Symbol:
         return declared.spelling.ends_with("Device") ? IValue(c10::Device(datum.text())) : IValue(datum.text());
-    case Datum::Kind::Tensor: return toTorch(datum.tensor());
+    case Datum::Kind::Tensor: return makeTensor(datum.tensor());
     case Datum::Kind::List: {
         const Type& item = declared.kind == Kind::List ? itemOf(declared, 0) : datum.itemType();
-        return makeList(toIValues(datum.items(), item), torchTypeOf(item));
+        return makeList(toIValues(datum.items(), item, makeTensor), torchTypeOf(item));
     }
     case Datum::Kind::Tuple: {
         std::vector<IValue> items;
         for (const Datum& item : datum.items()) {
-            items.push_back(toIValue(item, itemOf(declared, items.size())));
+            items.push_back(toIValue(item, itemOf(declared, items.size()), makeTensor));
         }
         return c10::ivalue::Tuple::create(std::move(items));
     }
     case Datum::Kind::Dict:
-        return makeDict(toIValues(datum.keys(), itemOf(declared, 0)), toIValues(datum.items(), itemOf(declared, 1)),
-                        declared);
-    case Datum::Kind::Object: return toObject(datum);
+        return makeDict(toIValues(datum.keys(), itemOf(declared, 0), makeTensor),
+                        toIValues(datum.items(), itemOf(declared, 1), makeTensor), declared);
+    case Datum::Kind::Object: return toObject(datum, makeTensor);
     default: fail("libtorch has no value like {}", datumText(datum));
     }
 }

@@ -25,8 +25,10 @@ void prepareToWrite(const at::Tensor& tensor);
 
 using TensorReader = std::function<Tensor(const at::Tensor&)>;
 Datum toDatum(const IValue& value, const TensorReader& readTensor = snapshot);
-/// A new value, whose tensors share the datum's memory until `prepareToWrite`.
-IValue toIValue(const Datum& datum, const Type& declared = {});
+/// A row-major one shares the stored tensor's memory until `prepareToWrite`.
+at::Tensor toTorch(const Tensor& stored);
+using TensorMaker = std::function<at::Tensor(const Tensor&)>;
+IValue toIValue(const Datum& datum, const Type& declared = {}, const TensorMaker& makeTensor = toTorch);
 
 /// `itemType` may be null, and the items then tell it.
 IValue makeList(const std::vector<IValue>& items, c10::TypePtr itemType);

@@ -90,6 +90,10 @@ void announceWrite(const IValue& target) {
     if (target.isTensor()) {
         prepareToWrite(target.toTensor());
     }
+    markAsChanged(target);
+}
+
+void markAsChanged(const IValue& target) {
     Writes& all = writes();
     all.last[target.internalToPointer()] = all.last[storageOf(target)] = ++all.count;
 }

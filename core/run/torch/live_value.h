@@ -15,6 +15,8 @@ IValue liveValueOf(const RunValue& value);
 
 /// Must come before each write to a tensor, or to a list, dict or object as opposed to what it holds.
 void announceWrite(const IValue& target);
+/// As after a write, though there is none.
+void markAsChanged(const IValue& target);
 /// Of all time.
 std::uint64_t writeCount();
 

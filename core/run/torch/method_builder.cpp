@@ -5,6 +5,7 @@
 #include "core/ir/text.h"
 #include "core/ir/traversal.h"
 #include "core/run/torch/node_builder.h"
+#include "core/run/torch/tensor_layout.h"
 
 namespace graphloupe::libtorch {
 namespace {
@@ -86,8 +87,12 @@ private:
             return attributeAt(attribute->second);
         }
         if (attribute == rebuilding_.attributes.end() && value.role == Value::Role::Constant) {
+            if (weightNoteOf(value).isLinked) {
+                fail("'{}' shares memory that is written to, which a constant cannot in the saved code",
+                     printable(value.name));
+            }
             return value.residue == uninitializedMark ? nodes_.addUninitialized(value.type)
-                                                      : nodes_.addLiteral(*value.constant, value.type);
+                                                      : nodes_.addLiteral(inOriginalLayout(value), value.type);
         }
         if (!caller_) {
             fail("'{}' is used, but defined nowhere", printable(value.name));

@@ -52,21 +52,19 @@ void ModuleState::noteAssignment(const c10::TypePtr& objectType, const std::stri
     assigned_.emplace(objectType.get(), name);
 }
 
-Datum ModuleState::assignedFields(const IValue& object) const {
+IValue ModuleState::assignedFields(const IValue& object) const {
     const c10::ivalue::Object& holder = object.toObjectRef();
-    std::vector<Datum> names;
-    std::vector<Datum> fields;
+    IValue fields = makeObject(holder.type()->str());
     for (const c10::ClassAttribute& attribute : holder.type()->getAttributes()) {
         if (isAssigned(holder, attribute.getName())) {
-            names.push_back(Datum::ofString(attribute.getName()));
-            fields.push_back(archive_.read(holder.getAttr(attribute.getName())));
+            setField(fields.toObjectRef(), attribute.getName(), holder.getAttr(attribute.getName()));
         }
     }
-    return Datum::ofObject(holder.type()->str(), std::move(names), std::move(fields));
+    return fields;
 }
 
-MethodValues::MethodValues(Model& model, GraphId method, const ModuleState& state, NamedTypes& namedTypes)
-    : model_(model), method_(method), state_(state), namedTypes_(namedTypes) {}
+MethodValues::MethodValues(FlatArchive& flat, GraphId method, const ModuleState& state)
+    : flat_(flat), model_(flat.model), method_(method), state_(state) {}
 
 Type MethodValues::declare(const c10::TypePtr& type) {
     for (const c10::TypePtr& item :
@@ -75,7 +73,7 @@ Type MethodValues::declare(const c10::TypePtr& type) {
     }
     Type declared = typeOf(*type);
     if (!declared.spelling.empty()) {
-        namedTypes_.emplace(declared.spelling, type);
+        flat_.namedTypes.emplace(declared.spelling, type);
     }
     return declared;
 }
@@ -88,13 +86,24 @@ std::string MethodValues::uniqueName(const std::string& wish) {
     return name;
 }
 
-ValueId MethodValues::addConstant(const Operand& operand, std::string name, Datum datum) {
+Datum MethodValues::read(const IValue& value) const {
+    if (flat_.isHidden && hasIdentity(value)) {
+        return value.isTensor() ? Datum::ofTensor({}) : Datum::ofObject("", {}, {});
+    }
+    return state_.archive().read(value);
+}
+
+ValueId MethodValues::addConstant(const Operand& operand, std::string name, const IValue& held) {
+    Datum datum = read(held);
     const bool tellsItsType = datum.isTensor() || datum.isNumber() || !operand.type;
     const ValueId id = model_.addConstant(method_, std::move(name), std::move(datum));
     if (!tellsItsType) {
         model_.edit(id).type = declare(operand.type);
     }
     model_.edit(id).residue = operand.path;
+    if (hasIdentity(held) || held.isTuple()) {
+        flat_.held[id] = held;
+    }
     return id;
 }
 
@@ -106,11 +115,11 @@ ValueId MethodValues::valueOf(const Operand& operand) {
         return stateValue(operand);
     }
     if (!operand.known.isTensor() && !operand.known.isObject()) {
-        return addConstant(operand, "", state_.archive().read(operand.known));
+        return addConstant(operand, "", operand.known);
     }
     ValueId& id = byAddress_[operand.known.internalToPointer()];
     if (!id) {
-        id = addConstant(operand, uniqueName("constant"), state_.archive().read(operand.known));
+        id = addConstant(operand, uniqueName("constant"), operand.known);
     }
     return id;
 }
@@ -131,15 +140,14 @@ ValueId MethodValues::stateValue(const Operand& operand) {
         // Whoever gets the object may read any of its fields.
         const ValueId id = holderOf(operand);
         if (wholeObjects_.insert(id).second) {
-            model_.defineAsConstant(id, method_, state_.archive().read(operand.known));
+            model_.defineAsConstant(id, method_, read(operand.known));
+            flat_.held[id] = operand.known;
         }
         return id;
     }
     if (!byPath_.contains(operand.path)) {
         const ValueId list = listOfWeights(operand);
-        byPath_[operand.path] =
-            list ? list
-                 : addConstant(operand, uniqueName(nameOfPath(operand.path)), state_.archive().read(operand.known));
+        byPath_[operand.path] = list ? list : addConstant(operand, uniqueName(nameOfPath(operand.path)), operand.known);
     }
     return byPath_[operand.path];
 }

@@ -28,7 +28,7 @@ public:
     void noteAssignment(const c10::TypePtr& objectType, const std::string& name);
     std::size_t assignmentCount() const { return assigned_.size(); }
     /// The object with just the fields that some code assigns to.
-    Datum assignedFields(const IValue& object) const;
+    IValue assignedFields(const IValue& object) const;
 
 private:
     bool isAssigned(const c10::ivalue::Object& object, const std::string& name) const;
@@ -41,7 +41,7 @@ private:
 /// Makes the constants and the names of one method's graph.
 class MethodValues {
 public:
-    MethodValues(Model& model, GraphId method, const ModuleState& state, NamedTypes& namedTypes);
+    MethodValues(FlatArchive& flat, GraphId method, const ModuleState& state);
 
     /// A literal gets a constant for each use, so that an edit to one use leaves the others alone.
     ValueId valueOf(const Operand& operand);
@@ -51,14 +51,15 @@ public:
     std::string uniqueName(const std::string& wish);
 
 private:
-    ValueId addConstant(const Operand& operand, std::string name, Datum datum);
+    Datum read(const IValue& value) const;
+    ValueId addConstant(const Operand& operand, std::string name, const IValue& held);
     ValueId stateValue(const Operand& operand);
     ValueId listOfWeights(const Operand& list);
 
+    FlatArchive& flat_;
     Model& model_;
     GraphId method_;
     const ModuleState& state_;
-    NamedTypes& namedTypes_;
     std::unordered_map<std::string, ValueId> byPath_;
     std::unordered_map<const void*, ValueId> byAddress_;
     std::unordered_set<ValueId> wholeObjects_;

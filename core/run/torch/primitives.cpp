@@ -64,22 +64,20 @@ c10::ivalue::Object& objectOf(const Step& step) {
 IValue inventField(Step& step, c10::ivalue::Object& placeholder, const std::string& name) {
     const std::string& parent = placeholder.getAttr(pathField).toStringRef();
     const std::string path = parent.empty() ? name : parent + "." + name;
-    const Type& type = step.resultType().kind == Kind::Optional ? step.resultType().items.at(0) : step.resultType();
-    if (type.kind == Kind::Other) {
-        return makePlaceholder(type, path);
+    const Type& type = step.resultType();
+    const AttributeValues& given = step.host.givenWeights();
+    if (isObjectAttribute(path, type, given)) {
+        return makePlaceholder(type.kind == Kind::Optional ? type.items.at(0) : type, path);
     }
-    if (name == "training" || type.kind == Kind::None) {
-        return name == "training" ? IValue(false) : IValue();
+    const std::optional<Datum> stored = attributeValue(path, type, given, step.statement.attributeConstants);
+    if (!stored) {
+        failForAttribute(path, type);
     }
-    const std::optional<Sizes> sizes = type.fixedSizes();
-    const Tensor missing{type.dtype, sizes.value_or(Sizes()),
-                         MissingData{"a printed graph does not hold its module's attributes", sizes.has_value()}};
-    IValue value = step.loadWeight(Datum::ofTensor(missing), path);
+    IValue value = step.loadWeight(*stored, path);
     if (step.madeUp) {
         placeholder.getAttr(madeUpField).toList().push_back(name);
     }
-    const bool isNumber = type.kind == Kind::Int || type.kind == Kind::Float || type.kind == Kind::Bool;
-    return isNumber && value.isTensor() ? IValue(value.toTensor().item()) : value;
+    return value;
 }
 
 Stack getAttribute(Step& step) {

@@ -1,11 +1,13 @@
 #include "core/run/torch/provider.h"
 
+#include "core/formats/torch_archive/archive_model.h"
 #include "core/ir/error.h"
 #include "core/ir/text.h"
 #include "core/run/torch/forbidden.h"
 #include "core/run/torch/kernels.h"
 #include "core/run/torch/live_value.h"
 #include "core/run/torch/registry.h"
+#include "core/run/torch/shared_weights.h"
 #include "core/run/torch/step.h"
 
 namespace graphloupe::libtorch {
@@ -104,6 +106,7 @@ Statement statementOf(const Model& model, const Node& node) {
         statement.firstResultName = model[node.outputs[0]].name;
     }
     statement.wrappedNumber = wrappedNumberOf(model, node);
+    statement.attributeConstants = constantsForAttribute(model, node);
     return statement;
 }
 
@@ -161,6 +164,15 @@ public:
             return {std::move(datum)};
         }
         try {
+            const WeightNote note = weightNoteOf(model[value]);
+            const bool lostItsLayout = !note.layout.empty() && datum.isTensor() && datum.tensor().residue.empty();
+            // What the user puts in a weight's place during a run is a tensor of its own.
+            if ((note.isLinked || lostItsLayout) && model[value].constant == datum) {
+                if (note.isLinked) {
+                    return sharedWeights_.adopt(model, value);
+                }
+                datum = host_.loadWeight(inOriginalLayout(model[value]), {}).datum;
+            }
             IValue live = toIValue(datum, model[value].type);
             return makeLive(host_.widens() ? widened(std::move(live)) : std::move(live), std::move(datum));
         } catch (const c10::Error& error) {
@@ -176,8 +188,11 @@ public:
         return isModule ? std::optional(makeLive(makePlaceholder(type, ""))) : std::nullopt;
     }
 
+    void startRun() override { sharedWeights_.forget(); }
+
 private:
     Host& host_;
+    SharedWeights sharedWeights_;
 };
 
 } // namespace

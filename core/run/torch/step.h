@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/torch_attributes.h"
 #include "core/analysis/torch_numbers.h"
 #include "core/run/kernel.h"
 #include "core/run/torch/overloads.h"
@@ -15,6 +16,7 @@ struct Statement {
     std::vector<Type> resultTypes;
     std::string firstResultName;
     std::optional<WrappedNumber> wrappedNumber;
+    AttributeValues attributeConstants;
     bool isMlir = false;
 };
 
