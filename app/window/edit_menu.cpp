@@ -1,6 +1,7 @@
 #include "app/window/menus.h"
 #include "app/window/panel_layout.h"
 #include "core/edit/edits.h"
+#include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
 #include "widgets/canvas/canvas.h"
 #include "widgets/common/plain_text.h"
@@ -15,11 +16,11 @@ namespace {
 using Run = std::function<void(DocumentView&)>;
 
 NodeId selectedNode(DocumentView& view) {
-    return view.document().selection().node();
+    return view.document().navigation().selection().node();
 }
 
 bool hasNodes(DocumentView& view) {
-    return !view.document().selection().nodes.empty();
+    return !view.document().navigation().selection().nodes.empty();
 }
 
 bool hasOneNode(DocumentView& view) {
@@ -31,7 +32,7 @@ ValueId selectedValue(DocumentView& view) {
     const Document& document = view.document();
     const NodeId node = selectedNode(view);
     return node && !document.model()[node].outputs.empty() ? document.model()[node].outputs.front()
-                                                           : document.selection().value();
+                                                           : document.navigation().selection().value();
 }
 
 /// Whether a value is selected of which `holds` is true.
@@ -45,8 +46,8 @@ bool isOutput(const Model& model, ValueId value) {
     return std::ranges::count(model[model[value].graph].outputs, value) > 0;
 }
 
-bool isOnnx(DocumentView& view) {
-    return view.document().model().family() == Family::Onnx;
+bool infersTypes(DocumentView& view) {
+    return conventionsOf(view.document().model()).infersTypes;
 }
 
 Run onValue(Edit (*make)(const Model&, ValueId)) {
@@ -57,8 +58,9 @@ Run onValue(Edit (*make)(const Model&, ValueId)) {
 
 Run onNodes(Edit (*make)(const Model&, std::span<const NodeId>)) {
     return [make](DocumentView& view) {
-        view.document().edit(
-            [make, nodes = view.document().selection().nodes](const Model& model) { return make(model, nodes); });
+        view.document().edit([make, nodes = view.document().navigation().selection().nodes](const Model& model) {
+            return make(model, nodes);
+        });
     };
 }
 
@@ -155,7 +157,8 @@ void EditMenu::addClipboard() {
     });
     graphKeys_ << add({tr("Select &All"), "Ctrl+A", [](DocumentView& view) {
                            Document& document = view.document();
-                           document.select({document.model()[document.shownGraph()].nodes, {}});
+                           document.navigation().select(
+                               {document.model()[document.navigation().shownGraph()].nodes, {}});
                        }});
 }
 
@@ -169,7 +172,8 @@ void EditMenu::addNodeCommands() {
          [](DocumentView& view) { prompts::changeOperator(view.document(), selectedNode(view), &view); },
          hasOneNode});
     add({tr("Rena&me…"), "F2", asking(prompts::rename),
-         [](DocumentView& view) { return selectedNode(view) || view.document().selection().value(); }, "edit"});
+         [](DocumentView& view) { return selectedNode(view) || view.document().navigation().selection().value(); },
+         "edit"});
     add({tr("&Bypass"), "Ctrl+Shift+B",
          [](DocumentView& view) {
              view.document().edit(
@@ -226,11 +230,15 @@ void EditMenu::addModelCommands() {
     add({tr("Add Metadata…"), {}, asking(prompts::addMetadata)}, model);
     add({tr("Extract Between Values…"), {}, asking(prompts::extractBetween)}, model);
     model->addSeparator();
-    add({tr("Remove Dead Nodes"), {}, onModel(edits::removeDeadNodes)}, model);
-    add({tr("Fold Constants"), {}, onModel(edits::foldConstants)}, model);
-    add({tr("Inline Functions"), {}, onModel(edits::inlineFunctions)}, model);
-    add({tr("Update Declared Shapes"), {}, onModel(edits::updateShapes), isOnnx}, model);
-    add({tr("Convert the Opset…"), {}, asking(prompts::convertOpset), isOnnx}, model);
+    for (const Pass& pass : allPasses()) {
+        add({displayText(pass.title) + (pass.options.empty() ? "" : "…"),
+             {},
+             [&pass](DocumentView& view) { prompts::runPass(view.document(), pass, &view); },
+             [&pass](DocumentView& view) { return pass.appliesTo(view.document().model()); }},
+            model);
+    }
+    add({tr("Update Declared Shapes"), {}, onModel(edits::updateShapes), infersTypes}, model);
+
     QMenu* script = addMenu(tr("Edit &Script"));
     add({tr("Save the History As…"),
          {},

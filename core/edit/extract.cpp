@@ -1,14 +1,14 @@
 #include "core/edit/extract.h"
 
+#include "core/analysis/effects.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/edit/constants.h"
-#include "core/edit/effects.h"
 #include "core/edit/graph_copy.h"
 #include "core/edit/operations.h"
 #include "core/edit/wiring.h"
-#include "core/formats/onnx/proto.h"
-#include "core/ir/error.h"
+#include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 #include "core/ir/traversal.h"
 
 #include <algorithm>
@@ -80,7 +80,7 @@ Region findRegion(const Model& model, const std::vector<ValueId>& inputs, const 
         }
     }
     addUpstream(model, region, outputs);
-    if (model.family() == Family::TorchScript || model.family() == Family::TorchMlir) {
+    if (conventionsOf(model).writesInPlace) {
         addWriters(model, region, {inputs.begin(), inputs.end()}, outputs);
     }
     std::sort(region.inputs.begin() + std::ssize(inputs), region.inputs.end());
@@ -100,6 +100,25 @@ void removeParametersOutside(Model& model, GraphId graph, const std::set<ValueId
             model.removeValue(value);
         }
     }
+}
+
+/// The annex stays, with its weights, where the region computes all else that it needs.
+void keepOrDropAnnex(Model& model, Region& region) {
+    const auto isKept = [&](ValueId id) {
+        const bool isCut = std::ranges::count(region.inputs, id) > 0 && model[id].role == Value::Role::Constant;
+        return !isCut && (region.needed.contains(id) || model[id].role == Value::Role::Constant);
+    };
+    if (model.annex.name.empty()) {
+        return;
+    }
+    if (region.graph == model.dialect().mainGraph(model) && std::ranges::all_of(model.annex.values, isKept)) {
+        region.needed.insert(model.annex.values.begin(), model.annex.values.end());
+        return;
+    }
+    model.diagnostics.push_back(
+        {Severity::Warning,
+         fmt::format("the extracted part has no {}, which needs values outside it", model.annex.name)});
+    model.annex = {};
 }
 
 /// Keeps ids and residues, so that what remains is saved as it was read.
@@ -164,7 +183,7 @@ void copyInto(Model& model, GraphId target, const Region& region, const std::vec
     const GraphId function = rootOf(source, region.graph);
     const Node call = firstCall(source, function);
     copy.adjustNode = [&](Node& node) {
-        if (source.family() == Family::Onnx) {
+        if (conventionsOf(source).takesAttributes) {
             bindAttributes(node, call, source[function]);
         }
         // A result that was cut off as an input is still computed, if its node is needed for another.
@@ -189,11 +208,13 @@ void copyInto(Model& model, GraphId target, const Region& region, const std::vec
 } // namespace
 
 void keepOnlyBetween(Model& model, std::vector<ValueId> inputs, const std::vector<ValueId>& outputs) {
-    const Region region = findRegion(model, inputs, outputs);
+    Region region = findRegion(model, inputs, outputs);
+    keepOrDropAnnex(model, region);
     inputs = region.inputs;
     inputs.insert(inputs.end(), outputs.begin(), outputs.end());
     declareTypes(model, inputs, Progress::unwatched());
-    GraphId target = model.family() == Family::Onnx ? mainGraph(model) : rootOf(model, region.graph);
+    const GraphId main = model.dialect().mainGraph(model);
+    GraphId target = main ? main : rootOf(model, region.graph);
     // A closure reads the values of the graph around it, and so cannot stand alone.
     target = model[target].parent ? model.entry : target;
     if (target == region.graph) {
@@ -211,7 +232,9 @@ void applyExtract(Entry& entry) {
     if (kept.empty()) {
         fail("an extracted model needs an output");
     }
+    entry.script.types.update(entry.model, entry.progress);
     keepOnlyBetween(entry.model, entry.has("inputs") ? entry.values("inputs") : std::vector<ValueId>(), kept);
+    entry.script.effects.extracts = true;
 }
 
 } // namespace graphloupe::edits

@@ -3,11 +3,13 @@ target_sources(graphloupe_ir PRIVATE
   dtype.cpp
   elements.cpp
   format.cpp
+  gaps.cpp
   lookup.cpp
   model.cpp
   narrow_float.cpp
+  slice_reader.cpp
   tensor.cpp
-  text.cpp
+  tensor_slice.cpp
   traversal.cpp
   type.cpp
   wire.cpp

@@ -1,7 +1,7 @@
 #include "core/lower/operand.h"
 
+#include "core/base/error.h"
 #include "core/ir/elements.h"
-#include "core/ir/error.h"
 
 #include <algorithm>
 
@@ -42,6 +42,12 @@ Operand Operand::runtime(ValueId value, Type type) {
     return operand;
 }
 
+Operand Operand::reference(std::size_t object) {
+    Operand operand;
+    operand.object_ = object;
+    return operand;
+}
+
 Operand Operand::tuple(std::vector<Operand> items) {
     return ofItems(std::move(items), Type::Kind::Tuple);
 }
@@ -62,8 +68,20 @@ Operand Operand::ofItems(std::vector<Operand> items, Type::Kind kind) {
     return operand;
 }
 
+Operand Operand::encoded(std::string what, DType dtype, std::vector<Operand> parts) {
+    Operand operand;
+    operand.type_ = Type::tensor(dtype, parts.empty() ? std::nullopt : parts[0].type().shape);
+    operand.type_.spelling = std::move(what);
+    operand.items_ = std::make_shared<const std::vector<Operand>>(std::move(parts));
+    return operand;
+}
+
+std::string_view Operand::encoding() const {
+    return items_ && type_.isTensor() ? std::string_view(type_.spelling) : std::string_view();
+}
+
 bool Operand::hasItems() const {
-    return items_ || constant_.is(Datum::Kind::Tuple) || constant_.is(Datum::Kind::List);
+    return (items_ && !type_.isTensor()) || constant_.is(Datum::Kind::Tuple) || constant_.is(Datum::Kind::List);
 }
 
 Operand Operand::markedAsNumber() const {
@@ -76,6 +94,9 @@ Operand Operand::markedAsNumber() const {
 }
 
 const Datum& Operand::constant() const {
+    if (!encoding().empty()) {
+        fail("ONNX has no counterpart here for {}", encoding());
+    }
     if (!isConstant()) {
         fail("ONNX needs a constant here, but this operand is known only at run time");
     }
@@ -121,7 +142,7 @@ DType Operand::dtype() const {
     case Datum::Kind::Int: return DType::Int64;
     case Datum::Kind::Float: return DType::Float32;
     case Datum::Kind::Tensor: return constant_.tensor().dtype;
-    default: return type_.dtype;
+    default: return isNumber_ && type_.dtype == DType::Float64 ? DType::Float32 : type_.dtype;
     }
 }
 
@@ -183,7 +204,8 @@ bool Operand::operator==(const Operand& other) const {
     if (items_ && other.items_) {
         return *items_ == *other.items_;
     }
-    return !items_ && !other.items_ && value_ == other.value_ && constant_ == other.constant_;
+    return !items_ && !other.items_ && value_ == other.value_ && object_ == other.object_ &&
+           constant_ == other.constant_;
 }
 
 bool isDictionary(const Operand& operand) {

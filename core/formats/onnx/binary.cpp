@@ -1,8 +1,8 @@
 #include "core/formats/onnx/binary.h"
 
+#include "core/base/error.h"
+#include "core/base/limits.h"
 #include "core/formats/onnx/model_decoder.h"
-#include "core/ir/error.h"
-#include "core/ir/limits.h"
 
 #include <google/protobuf/io/coded_stream.h>
 #include <onnx/onnx_pb.h>
@@ -68,10 +68,13 @@ Model readBinaryOnnx(const ByteSource& source, const ReadOptions&, Progress& pro
 }
 
 std::span<const BlobRoute> routesToWeights() {
-    enum Message : int { model, graph, function, node, attribute, sparse, tensor };
+    enum Message : int { model, training, graph, function, node, attribute, sparse, tensor };
     static constexpr BlobRoute routes[] = {
         {model, onnx::ModelProto::kGraphFieldNumber, graph},
         {model, onnx::ModelProto::kFunctionsFieldNumber, function},
+        {model, onnx::ModelProto::kTrainingInfoFieldNumber, training},
+        {training, onnx::TrainingInfoProto::kInitializationFieldNumber, graph},
+        {training, onnx::TrainingInfoProto::kAlgorithmFieldNumber, graph},
         {graph, onnx::GraphProto::kNodeFieldNumber, node},
         {graph, onnx::GraphProto::kInitializerFieldNumber, tensor},
         {graph, onnx::GraphProto::kSparseInitializerFieldNumber, sparse},

@@ -17,7 +17,7 @@ constexpr std::string_view hooksProperty = "hooks";
 
 /// What the graph of one method does not tell of a constant. It follows the path in the constant's residue.
 struct WeightNote {
-    /// Some method writes to its memory or looks at its strides, so nothing may be computed from it in advance.
+    /// Its memory is written to by another method or through another weight, or the code looks at its strides.
     bool mustStay = false;
     /// Another tensor of the module lies in the same storage.
     bool sharesMemory = false;

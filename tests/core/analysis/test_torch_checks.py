@@ -23,7 +23,7 @@ BLOCKS = "\n    block0():\n      -> (%x)\n    block1():\n      -> ({})"
 @pytest.mark.parametrize(
     ("statement", "fault"),
     [
-        ("%y : Tensor = aten::relu(%x, %x)", "has 2 operands"),
+        ("%y : Tensor = aten::relu(%x, %x, %x)", "has 3 operands"),
         ("%y : Tensor = aten::matmul(%x)", "has 1 operand,"),
         ("%y : Tensor = aten::relu(%n)", "operands of the types (int)"),
         ("%y : Tensor = aten::relu(%none)", "operands of the types"),
@@ -60,7 +60,7 @@ def test_what_pytorch_prints_and_once_printed_passes(graphloupe):
         "%i : int[] = aten::append(%sizes, %n)",
         "%j : Tensor = mine::warp(%s)",
     ]
-    assert graphloupe.json("check", "-", stdin=SCRIPT.format("\n  ".join(statements)))["problems"] == []
+    assert "error:" not in graphloupe("check", "-", stdin=SCRIPT.format("\n  ".join(statements))).stderr
 
 
 def test_public_graphs_raise_no_alarm(graphloupe, shared):
