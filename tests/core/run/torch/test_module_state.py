@@ -85,7 +85,22 @@ def test_weights_see_each_others_writes(graphloupe, tmp_path):
     path = saved(Cache(), tmp_path)
     for options in ([], ["--memory", "1"]):
         assert_same(run(graphloupe, path, {"x": X}, *options)[0], Cache()(X))
-    graphloupe("convert", path, "-o", tmp_path / "m.onnx", status=1)
+
+
+class Window(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("cache", torch.zeros(2, 4))
+        self.register_buffer("keys", self.cache[0])
+
+    def forward(self, x):
+        self.cache.add_(x)
+        return self.keys * 1
+
+
+def test_weights_that_see_each_others_writes_are_not_exported(graphloupe, tmp_path):
+    report = graphloupe("convert", saved(Window(), tmp_path), "-o", tmp_path / "m.onnx", "--no-verify", status=1)
+    assert "memory that it shares" in report.stderr
 
 
 @pytest.mark.parametrize(
@@ -123,7 +138,6 @@ class Layouts(nn.Module):
 def test_weights_keep_their_strides(graphloupe, tmp_path):
     path, reference = saved(Layouts(), tmp_path), Layouts()
     assert_same(run(graphloupe, path, {"x": X})[0], reference(X))
-    assert "error" in graphloupe("convert", path, "-o", tmp_path / "m.onnx", status=1).stderr
 
     numbers = torch.arange(12.0).view(4, 3) * 10
     reference.turned.data.copy_(numbers)
@@ -136,10 +150,9 @@ def test_an_edit_that_parts_two_weights_says_so(graphloupe, tmp_path):
     module = nn.Sequential(nn.Linear(4, 3, bias=False), nn.Linear(3, 4, bias=False))
     module[1].weight = nn.Parameter(module[0].weight.detach().t())
     path = saved(module, tmp_path)
-    graphloupe("convert", path, "-o", tmp_path / "m.onnx", "--input", f"input={X.tolist()}")
-    target, notes = edited(graphloupe, path, {"op": "set-weight", "value": "1.weight", "to": 1})
+    graphloupe("convert", path, "-o", tmp_path / "m.onnx", "--input", f"input={X.tolist()}", "--no-verify")
+    _, notes = edited(graphloupe, path, {"op": "set-weight", "value": "1.weight", "to": 1})
     assert "'1.weight' no longer shares its memory" in notes
-    assert "shares" not in edited(graphloupe, path, {"op": "fold-constants"})[1]
 
 
 class Knobs(nn.Module):

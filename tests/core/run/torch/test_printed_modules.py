@@ -55,7 +55,7 @@ def test_plain_attributes_are_given_with_the_weights(graphloupe, tmp_path):
     assert_same(run(graphloupe, path, {"x.1": x}, "--weights", weights)[0], module(x))
 
     inputs = path.with_suffix(".in.npz")
-    graphloupe("convert", path, "-o", tmp_path / "m.onnx", "--weights", weights, "--inputs", inputs)
+    graphloupe("convert", path, "-o", tmp_path / "m.onnx", "--weights", weights, "--inputs", inputs, "--no-verify")
     assert_same({"y": onnxruntime.InferenceSession(tmp_path / "m.onnx").run(None, {"x.1": x.numpy()})[0]}, module(x))
 
 

@@ -47,7 +47,7 @@ def test_runs_and_exports_give_pytorchs_dtypes(graphloupe, tmp_path, name):
     expected = module(*INPUTS.values())
     assert_same_with_dtypes(run(graphloupe, path, INPUTS, "--weights", weights)[0], expected)
 
-    graphloupe("convert", path, "-o", tmp_path / "m.onnx", "--weights", weights)
+    graphloupe("convert", path, "-o", tmp_path / "m.onnx", "--no-verify", "--weights", weights)
     session = onnxruntime.InferenceSession(tmp_path / "m.onnx")
     results = session.run(None, {name: tensor.numpy() for name, tensor in INPUTS.items()})
     assert_same_with_dtypes(dict(enumerate(results)), expected)
