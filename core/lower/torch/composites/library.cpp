@@ -42,7 +42,7 @@ bool accepts(const Formal& formal, const Operand& operand) {
     case Annotation::Quantized:
         return operand.hasItems() ? !operand.items().empty() && std::ranges::all_of(operand.items(), isQuantizedTensor)
                                   : isQuantizedTensor(operand);
-    default: return operand.isNumber() || isPlainTensor(operand);
+    default: return operand.isNumber() || (isPlainTensor(operand) && operand.dtype() != DType::Unknown);
     }
 }
 
