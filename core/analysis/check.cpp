@@ -1,12 +1,12 @@
 #include "core/analysis/check.h"
 
-#include "core/analysis/onnx/onnx_checks.h"
+#include "core/base/error.h"
+#include "core/base/limits.h"
+#include "core/base/text.h"
 #include "core/formats/protobuf_blobs.h"
 #include "core/formats/stored_tensors.h"
-#include "core/ir/error.h"
-#include "core/ir/limits.h"
+#include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 #include "core/ir/traversal.h"
 
 namespace graphloupe {
@@ -58,8 +58,7 @@ void checkCycles(const Model& model, GraphId graph, Problems& problems) {
 
 void checkData(const Tensor& tensor, const Model& model) {
     if (const auto* missing = std::get_if<MissingData>(&tensor.storage)) {
-        // Dumps leave weights out as a matter of course.
-        if (model.family() == Family::Onnx || model.format == Format::MindIr) {
+        if (formatInfo(model.format).holdsWeights) {
             fail("{}", missing->reason.empty() ? "its data is missing" : missing->reason);
         }
     } else if (const auto* strings = std::get_if<StringData>(&tensor.storage)) {
@@ -85,7 +84,8 @@ void checkTensors(const Model& model, Problems& problems) {
         } catch (const Error& error) {
             const std::string place = value  ? fmt::format("weight '{}'", model[value].name)
                                       : node ? fmt::format("a tensor of '{}'", nodeLabel(model, node))
-                                             : "a function's default";
+                                      : model.annex.name.empty() ? "a function's default"
+                                                                 : "a tensor of " + model.annex.name;
             problems.push_back(
                 {.message = fmt::format("{}: {}", printable(place), error.what()), .node = node, .value = value});
         }
@@ -119,9 +119,7 @@ std::vector<Diagnostic> checkModel(const Model& model, const InferredShapes& sha
         checkCycles(model, graph, problems);
     }
     checkTensors(model, problems);
-    if (model.family() == Family::Onnx) {
-        checkOnnxRules(model, problems, progress);
-    }
+    model.dialect().check(model, problems, progress);
     // A node that is malformed fails its inference too, and would be listed twice for one fault.
     std::unordered_set<NodeId> faulty;
     for (const Diagnostic& problem : problems) {

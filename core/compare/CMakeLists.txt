@@ -1,4 +1,5 @@
-target_sources(graphloupe_core PRIVATE
+target_sources(graphloupe_compare PRIVATE
+  back_end.cpp
   candidate_pairs.cpp
   changes.cpp
   content_index.cpp
@@ -8,8 +9,9 @@ target_sources(graphloupe_core PRIVATE
   node_matcher.cpp
   numeric.cpp
   numeric_service.cpp
+  other_inputs.cpp
+  outputs.cpp
   report.cpp
   shared_inputs.cpp
   value_pairs.cpp
-  verification.cpp
 )

@@ -1,9 +1,9 @@
 #include "core/lower/builder.h"
 
+#include "core/base/error.h"
 #include "core/ir/elements.h"
-#include "core/ir/error.h"
 #include "core/lower/graph_writer.h"
-#include "core/lower/portability.h"
+#include "core/lower/target.h"
 
 namespace graphloupe::lower {
 namespace {
@@ -116,7 +116,7 @@ Operands Builder::ops(std::string_view op, const Operands& inputs, const Setting
     }
     // Stepping has its own ways around the runtime's gaps.
     return evaluator_ ? plainNode(op, tensors, settings, resultCount)
-                      : portableNodes(*this, op, tensors, settings, resultCount);
+                      : exportTarget().portableNodes(*this, op, tensors, settings, resultCount);
 }
 
 Operands Builder::plainNode(std::string_view op, const Operands& tensors, const Settings& settings,

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "core/ir/progress.h"
+#include "core/base/progress.h"
 #include "core/lower/builder.h"
 
 namespace graphloupe::lower {
 
-/// What the export needs from a family: the walk over its graphs, with its control flow and calls.
+/// What the export needs from a dialect: the walk over its graphs, with its control flow and calls.
 struct Frontend {
     /// The operators without a rule, in any order and with repeats. None, unless one is sure to stop the export.
     std::vector<std::string> (*operatorsWithoutRule)(const Model& source);

@@ -3,10 +3,10 @@
 // For each line NAME of standard input it exports NAME.txt, with the weights in NAME.npz if there is one, to NAME.onnx.
 // It answers with a line of JSON: null, or the reason for the refusal.
 
+#include "core/base/error.h"
 #include "core/formats/read.h"
 #include "core/formats/save.h"
 #include "core/formats/tensor_files/tensor_files.h"
-#include "core/ir/error.h"
 #include "core/lower/export.h"
 
 #include <nlohmann/json.hpp>

@@ -1,9 +1,9 @@
 #include "core/formats/onnx/tensor_codec.h"
 
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/formats/onnx/residue.h"
 #include "core/ir/elements.h"
-#include "core/ir/error.h"
-#include "core/ir/text.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -106,12 +106,8 @@ Tensor TensorDecoder::decode(onnx::TensorProto& proto) {
     Tensor tensor{static_cast<DType>(proto.data_type()), {proto.dims().begin(), proto.dims().end()}};
     Tag tag = Tag::TypedTensor;
     if (proto.data_location() == onnx::TensorProto::EXTERNAL) {
-        const std::string location = externalEntry(proto, "location");
-        if (location.starts_with(heldBackPrefix)) {
-            const std::int64_t index = parseInt(location.substr(heldBackPrefix.size())).value_or(-1);
-            if (index >= 0 && index < std::ssize(heldBack_)) {
-                return heldBack_[index];
-            }
+        if (const std::optional<std::size_t> index = heldBackIndex(proto); index && *index < heldBack_.size()) {
+            return heldBack_[*index];
         }
         tag = Tag::ExternalTensor;
         findExternal(proto, tensor);
@@ -279,6 +275,12 @@ Tensor asTensor(const Datum& datum) {
 } // namespace graphloupe::onnx_format
 
 namespace graphloupe {
+
+std::optional<std::size_t> heldBackIndex(const onnx::TensorProto& proto) {
+    using onnx_format::heldBackPrefix;
+    const std::string location = onnx_format::externalEntry(proto, "location");
+    return location.starts_with(heldBackPrefix) ? parseInt(location.substr(heldBackPrefix.size())) : std::nullopt;
+}
 
 onnx::TensorProto tensorToProto(const Tensor& tensor) {
     onnx::TensorProto proto;

@@ -1,6 +1,6 @@
+#include "core/base/text.h"
 #include "core/formats/torch_mlir/parser.h"
 #include "core/formats/torch_mlir/residue.h"
-#include "core/ir/text.h"
 
 #include <algorithm>
 
@@ -84,7 +84,7 @@ private:
                 readResourceEntries(in);
             } catch (const SyntaxError& error) {
                 parser_.report(Severity::Error, fmt::format("cannot read the resources from here: {}", error.what()),
-                               error.offset);
+                               error.offset, Diagnostic::Kind::Unread);
             }
         }
     }

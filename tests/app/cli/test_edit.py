@@ -194,11 +194,9 @@ def test_inputs_and_outputs_survive_the_deletion_of_their_neighbours(edit):
     np.testing.assert_allclose(run(model, x=X)["y"], leaky(X) * 2)
 
 
-def test_a_stale_declared_shape_is_flagged_and_can_be_updated(edit):
+def test_a_declared_shape_follows_a_bypass(edit):
     graph = "g (float[3, 4] x) => (float[4, 3] y) { r = Relu(x)  t = Transpose(r)  y = Neg(t) }"
-    bypass = {"op": "bypass", "node": "t"}
-    assert "update-shapes" in edit(graph, bypass, valid=False)
-    output = edit(graph, bypass, {"op": "update-shapes"}).graph.output[0]
+    output = edit(graph, {"op": "bypass", "node": "t"}).graph.output[0]
     assert [dim.dim_value for dim in output.type.tensor_type.shape.dim] == [3, 4]
 
 
@@ -333,3 +331,16 @@ def test_metadata_is_set_and_removed(edit):
 def test_a_refused_edit_is_named_and_nothing_is_written(edit, bad, reason):
     message = edit(CHAIN, {"op": "add-output", "value": "a"}, bad, status=2)
     assert "edit 2" in message and reason in message
+
+
+def test_opset_conversion_keeps_uncalled_functions_and_what_is_said_of_inputs(graphloupe, tmp_path):
+    model = onnx.parser.parse_model(HEADER + BRANCHES)
+    model.graph.input[0].doc_string = "in metres"
+    model.graph.input[0].type.denotation = "TENSOR"
+    onnx.save(model, tmp_path / "m.onnx")
+    script = json.dumps({"version": 1, "edits": [{"op": "convert-opset", "to": 20}]})
+    graphloupe("edit", tmp_path / "m.onnx", "--script", "-", "-o", tmp_path / "m.onnx", stdin=script)
+    converted = onnx.load(tmp_path / "m.onnx")
+    onnx.checker.check_model(converted, full_check=True)
+    assert [function.name for function in converted.functions] == ["Unused"]
+    assert converted.graph.input[0] == model.graph.input[0]

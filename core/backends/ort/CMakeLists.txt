@@ -1,0 +1,5 @@
+target_sources(graphloupe_backends PRIVATE
+  ort.cpp
+)
+
+graphloupe_add_folders()

@@ -1,0 +1,3 @@
+target_sources(graphloupe_runtime PRIVATE
+  whole_model.cpp
+)

@@ -1,0 +1,91 @@
+#include "core/workflows/other_sizes.h"
+
+#include "core/ir/elements.h"
+#include "core/lower/operand.h"
+#include "core/run/map_tensors.h"
+
+namespace graphloupe {
+namespace {
+
+/// Never 0 or 1, which broadcast and are squeezed.
+std::int64_t otherSize(std::int64_t size) {
+    return size > 2 ? size - 1 : size + 1;
+}
+
+bool canResize(const Datum& datum) {
+    return datum.isTensor() && datum.tensor().elementCount() > 0 &&
+           (isFloat(datum.tensor().dtype) || isInteger(datum.tensor().dtype) || datum.tensor().dtype == DType::Bool);
+}
+
+/// It starts over where it grows, so that ids and masks stay valid. `vary` changes what is repeated.
+template <typename Number, typename Vary>
+std::vector<Number> resizedElements(const std::vector<Number>& elements, const Sizes& sizes, std::size_t axis,
+                                    Vary vary) {
+    const std::int64_t stride = elementCount(Sizes(sizes.begin() + static_cast<std::ptrdiff_t>(axis) + 1, sizes.end()));
+    const std::int64_t length = sizes[axis] * stride;
+    std::vector<Number> result;
+    for (std::int64_t start = 0; start < std::ssize(elements); start += length) {
+        for (std::int64_t offset = 0; offset < otherSize(sizes[axis]) * stride; ++offset) {
+            result.push_back(offset < length ? elements[start + offset] : vary(elements[start + offset - length]));
+        }
+    }
+    return result;
+}
+
+Tensor resizedTensor(const Tensor& tensor, std::size_t axis) {
+    Sizes sizes = tensor.sizes;
+    sizes[axis] = otherSize(sizes[axis]);
+    if (!isFloat(tensor.dtype)) {
+        return tensorFromInts(tensor.dtype, sizes,
+                              resizedElements(toInts(tensor), tensor.sizes, axis, std::identity()));
+    }
+    // Equal elements would make ties, which two right implementations may break differently.
+    const auto shrink = [](double number) { return number * 0.8125; };
+    return tensorFromDoubles(tensor.dtype, sizes, resizedElements(toDoubles(tensor), tensor.sizes, axis, shrink));
+}
+
+Datum resizedInput(const Datum& datum, const std::string& name, const InputAxis& place) {
+    if (name == place.input && canResize(datum)) {
+        return Datum::ofTensor(resizedTensor(datum.tensor(), place.axis));
+    }
+    if (!datum.hasItems() || !place.input.starts_with(name + '.')) {
+        return datum;
+    }
+    const auto items = lower::namedItems(datum, name);
+    return mapItems(datum, [&](const Datum& item, std::size_t index) {
+        return index < items.size() ? resizedInput(item, items[index].first, place) : item;
+    });
+}
+
+} // namespace
+
+std::vector<AxisGroup> openAxes(const Model& exported, const std::map<std::string, Datum>& inputs) {
+    std::vector<AxisGroup> groups;
+    std::map<std::int64_t, std::size_t> groupOfSize;
+    for (const ValueId id : exported[exported.entry].inputs) {
+        const Value& input = exported[id];
+        const auto given = inputs.find(input.name);
+        if (given == inputs.end() || !canResize(given->second) || !input.type.shape) {
+            continue;
+        }
+        const Sizes& sizes = given->second.tensor().sizes;
+        for (std::size_t axis = 0; axis < std::min(sizes.size(), input.type.shape->size()); ++axis) {
+            if (!(*input.type.shape)[axis].isFixed()) {
+                const auto [group, isNew] = groupOfSize.try_emplace(sizes[axis], groups.size());
+                (isNew ? groups.emplace_back() : groups[group->second]).push_back({input.name, axis});
+            }
+        }
+    }
+    return groups;
+}
+
+RunSetup withOtherSizes(RunSetup setup, const AxisGroup& axes) {
+    for (const InputAxis& place : axes) {
+        for (auto& [name, datum] : setup.inputs) {
+            datum = resizedInput(datum, name, place);
+        }
+    }
+    return setup;
+}
+
+} // namespace graphloupe

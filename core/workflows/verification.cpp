@@ -1,0 +1,209 @@
+#include "core/workflows/verification.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/compare/other_inputs.h"
+#include "core/ir/dialect.h"
+#include "core/lower/target.h"
+#include "core/workflows/export_trial.h"
+#include "core/workflows/input_binding.h"
+#include "core/workflows/other_sizes.h"
+
+#include <fmt/ranges.h>
+
+namespace graphloupe {
+namespace {
+
+using Verdict = Verification::Verdict;
+
+/// Each costs a run of the source.
+constexpr std::size_t mostGroupsTriedAlone = 12;
+
+class Verifier {
+public:
+    Verifier(const Model& source, const Model& exported, const RunSetup& setup, Progress& progress)
+        : source_(source), exported_(exported), setup_(setup), progress_(progress) {}
+
+    Verification verify() {
+        try {
+            if (isExport()) {
+                exported_.dialect().target()->check(exported_);
+            }
+        } catch (const Error& error) {
+            return differs(error.what());
+        }
+        try {
+            trial_ = prepareTrial(source_, exported_, setup_, progress_);
+        } catch (const Error& error) {
+            return {Verdict::NotVerified,
+                    fmt::format("It is not verified, since the source does not run: {}", error.what())};
+        }
+        noteGeneratedInputs();
+        result_ = runTrial(source_, exported_, trial_, progress_);
+        seekEvidence();
+        if (!result_.fault.empty()) {
+            return differs(result_.fault);
+        }
+        if (const std::optional<ExportTrial> resized = resizedTrial()) {
+            const TrialResult other = runTrial(source_, exported_, *resized, progress_);
+            if (!other.fault.empty()) {
+                return differs(fmt::format("with {}, {}", shapesText(*resized), other.fault));
+            }
+            if (other.largestDifference > result_.largestDifference) {
+                result_.largestDifference = other.largestDifference;
+                result_.output = other.output;
+            }
+            otherShapes_ = shapesText(*resized);
+        }
+        std::ranges::copy(result_.notes, std::back_inserter(notes_));
+        return agreement();
+    }
+
+private:
+    bool isExport() const { return !haveSameDialect(source_, exported_); }
+
+    Verification differs(std::string_view reason) const {
+        return {Verdict::Differs, fmt::format("The export does not match its source: {}.", reason), notes_};
+    }
+
+    /// Inputs that the source does not take say nothing about the export.
+    std::optional<ExportTrial> trialIfSourceRuns(const RunSetup& setup) const {
+        try {
+            return prepareTrial(source_, exported_, setup, progress_);
+        } catch (const Error&) {
+            return std::nullopt;
+        }
+    }
+
+    void noteGeneratedInputs() {
+        std::vector<std::string> names;
+        for (const auto& [name, datum] : trial_.ofSource.inputs) {
+            if (!setup_.inputs.contains(name)) {
+                names.push_back(printable(name));
+            }
+        }
+        if (!names.empty()) {
+            notes_.push_back(fmt::format("inputs generated from seed {}: {}", setup_.seed, fmt::join(names, ", ")));
+        }
+    }
+
+    void seekEvidence() {
+        for (const InputTrial& inputs : inputTrials()) {
+            RunSetup setup = setup_;
+            if (!result_.fault.empty() || !lacksOnlyEvidence(result_.findings) ||
+                !inputs.applyTo(setup, source_, setup_.inputs.empty())) {
+                continue;
+            }
+            if (std::optional<ExportTrial> trial = trialIfSourceRuns(setup)) {
+                TrialResult next = runTrial(source_, exported_, *trial, progress_);
+                if (!next.fault.empty() || addEvidence(result_.findings, next.findings)) {
+                    trial_ = std::move(*trial);
+                    result_ = std::move(next);
+                    otherNumbers_ = inputs.text();
+                }
+            }
+        }
+    }
+
+    /// With as many of the open axes changed as the source allows. A weight may tie one down.
+    std::optional<ExportTrial> resizedTrial() const {
+        const std::vector<AxisGroup> groups = openAxes(exported_, trial_.ofExport.inputs);
+        RunSetup allChanged = trial_.ofSource;
+        for (const AxisGroup& group : groups) {
+            allChanged = withOtherSizes(std::move(allChanged), group);
+        }
+        std::optional<ExportTrial> best = groups.empty() ? std::nullopt : trialIfSourceRuns(allChanged);
+        if (best) {
+            return best;
+        }
+        std::vector<AxisGroup> waiting(groups.rbegin(), groups.rend());
+        for (std::size_t tried = 0; !waiting.empty() && tried < mostGroupsTriedAlone; ++tried) {
+            const AxisGroup group = std::move(waiting.back());
+            waiting.pop_back();
+            if (auto next = trialIfSourceRuns(withOtherSizes(best ? best->ofSource : trial_.ofSource, group))) {
+                best = std::move(next);
+            } else if (group.size() > 1) {
+                // Their sizes may be equal by chance.
+                std::ranges::transform(group, std::inserter(waiting, waiting.begin()),
+                                       [](const InputAxis& axis) { return AxisGroup{axis}; });
+            }
+        }
+        return best;
+    }
+
+    /// `x [2, 3], y [3]`
+    static std::string shapesText(const ExportTrial& trial) {
+        constexpr std::size_t mostShown = 4;
+        std::vector<std::string> shapes;
+        for (const auto& [name, datum] : trial.ofExport.inputs) {
+            if (datum.isTensor()) {
+                shapes.push_back(fmt::format("{} {}", printable(name), sizesText(datum.tensor().sizes)));
+            }
+        }
+        if (shapes.size() > mostShown) {
+            shapes.resize(mostShown);
+            shapes.emplace_back("…");
+        }
+        return fmt::to_string(fmt::join(shapes, ", "));
+    }
+
+    std::string groundsText() const {
+        std::string text = fmt::format("It {}ran on {}", isExport() ? "passed the full check, and " : "",
+                                       fmt::join(result_.backEnds, " and "));
+        if (const std::string shapes = shapesText(trial_); !shapes.empty()) {
+            text += fmt::format(" with {}{}{}", shapes, otherShapes_.empty() ? "" : " and with ", otherShapes_);
+        }
+        if (!otherNumbers_.empty()) {
+            text += fmt::format(". The usual inputs gave only NaNs or empty outputs, so it ran on {}", otherNumbers_);
+        }
+        return text + '.';
+    }
+
+    Verification agreement() const {
+        std::vector<std::string> doubts;
+        for (const OutputFinding& finding : result_.findings) {
+            if (finding.isFailure()) {
+                doubts.push_back(finding.text);
+            }
+        }
+        if (!doubts.empty()) {
+            return {
+                Verdict::NotVerified,
+                fmt::format(
+                    "Nothing was shown: {}. So it is not verified: give inputs for which the source computes numbers.",
+                    fmt::join(doubts, "; ")),
+                notes_};
+        }
+        if (!result_.randomOutputs.empty()) {
+            return {
+                Verdict::NotVerified,
+                fmt::format("It is not verified, since random numbers go into {}.", namesText(result_.randomOutputs)),
+                notes_};
+        }
+        const std::string place = result_.output.empty() ? "" : fmt::format(", in '{}'", printable(result_.output));
+        return {Verdict::Matches,
+                fmt::format("The export matches its source: the largest difference is {:.3g}{}. {}",
+                            result_.largestDifference, place, groundsText()),
+                notes_};
+    }
+
+    const Model& source_;
+    const Model& exported_;
+    const RunSetup& setup_;
+    Progress& progress_;
+
+    ExportTrial trial_;
+    TrialResult result_;
+    /// How the inputs were made, where the usual ones showed nothing.
+    std::string otherNumbers_;
+    std::string otherShapes_;
+    std::vector<std::string> notes_;
+};
+
+} // namespace
+
+Verification verifyExport(const Model& source, const Model& exported, const RunSetup& setup, Progress& progress) {
+    return Verifier(source, exported, setup, progress).verify();
+}
+
+} // namespace graphloupe
