@@ -39,9 +39,13 @@ CASES = {
         for length, periodic in ((0, True), (1, True), (7, False), (x.size(2), True))
     ],
     "frequencies": lambda x, y: (fft.fftfreq(5), fft.fftfreq(6, 0.5), fft.rfftfreq(7, 2.0)),
-    "fold": lambda x, y: (F.fold(x, (3, 4), 2), F.fold(x[0], (4, 5), 2, dilation=(2, 1), padding=(0, 1), stride=(1, 2))),
+    "fold": lambda x, y: (
+        F.fold(x, (3, 4), 2),
+        F.fold(x[0], (4, 5), 2, dilation=(2, 1), padding=(0, 1), stride=(1, 2)),
+    ),
     "pad_sequence": lambda x, y: [
-        aten.pad_sequence([x[0], y[0, :1], x[1, :3]], first, 2.0, side) for first, side in ((True, "left"), (False, "right"))
+        aten.pad_sequence([x[0], y[0, :1], x[1, :3]], first, 2.0, side)
+        for first, side in ((True, "left"), (False, "right"))
     ],
     "where": lambda x, y: torch.where(x > y),
     "labels": lambda x, y: (F.one_hot(LABELS), F.one_hot(LABELS, 9), torch.repeat_interleave(LABELS)),
@@ -69,7 +73,11 @@ CASES = {
         fft.rfftn(x),
         fft.ihfft2(x, norm="ortho"),
     ),
-    "transforms to real": lambda x, y: (fft.irfft(spectrum(x, y), 7), fft.hfft2(spectrum(x, y)), fft.irfftn(fft.rfftn(x))),
+    "transforms to real": lambda x, y: (
+        fft.irfft(spectrum(x, y), 7),
+        fft.hfft2(spectrum(x, y)),
+        fft.irfftn(fft.rfftn(x)),
+    ),
     "results that are not used": lambda x, y: (
         torch.kthvalue(x, 2, 1).values,
         torch.mode((x * 2).long()).values,
@@ -97,7 +105,16 @@ def test_operators_without_opinfo_samples():
         assert verdicts_of(samples, sizes) == dict.fromkeys(CASES, (RIGHT, ""))
 
 
-SPECIAL = [special.erfc, special.erfcx, special.ndtr, special.log_ndtr, special.i0e, special.i1e, special.i0, special.i1]
+SPECIAL = [
+    special.erfc,
+    special.erfcx,
+    special.ndtr,
+    special.log_ndtr,
+    special.i0e,
+    special.i1e,
+    special.i0,
+    special.i1,
+]
 SPECIAL += [torch.lgamma, torch.digamma, torch.erfinv, special.ndtri]
 
 
@@ -105,11 +122,12 @@ SPECIAL += [torch.lgamma, torch.digamma, torch.erfinv, special.ndtri]
 def test_special_functions_keep_nine_digits_over_their_whole_range(function):
     """OpInfo's samples lie between -9 and 9, and the judge's tolerance would hide a wrong tail."""
     sizes = torch.logspace(-30, 2.5, 400, dtype=torch.float64)
-    x = torch.cat([-sizes, sizes, 1 - sizes[250:]])
+    # Closer to 1, PyTorch's own erfinv loses digits.
+    x = torch.cat([-sizes, sizes, 1 - sizes[sizes > 1e-6]])
     expected = function(x)
     x, expected = x[expected.isfinite()], expected[expected.isfinite()]
-    # Near a root within the range, only the absolute error can be small.
-    floor = 1e-3 if function in (torch.lgamma, torch.digamma, special.ndtri) else 1e-290
+    # Near a root, only the absolute error can be small. PyTorch's ndtr is 1 + erf, which cancels in the tail.
+    floor = 1e-3 if function in (torch.lgamma, torch.digamma, special.ndtri, special.ndtr) else 1e-290
     scale = expected.abs().clamp_min(floor)
     sample = traced(lambda x, wanted, scale: (function(x) - wanted).abs() / scale < 1e-9, [x, expected, scale])
     assert judge([sample], "open") == [(RIGHT, "")]
