@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/dialects/aten/kernels/overloads.h"
+#include "core/dialects/aten/schemas/torch_attributes.h"
 #include "core/dialects/aten/schemas/torch_numbers.h"
 #include "core/run/kernel.h"
 
@@ -15,6 +16,7 @@ struct Statement {
     std::vector<Type> resultTypes;
     std::string firstResultName;
     std::optional<WrappedNumber> wrappedNumber;
+    AttributeValues attributeConstants;
     bool isMlir = false;
 };
 
