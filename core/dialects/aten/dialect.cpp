@@ -4,12 +4,14 @@
 #include "core/base/text.h"
 #include "core/dialects/aten/effects.h"
 #include "core/dialects/aten/rules/frontend.h"
+#include "core/dialects/aten/schemas/torch_checks.h"
 #include "core/dialects/aten/schemas/torch_names.h"
 #include "core/dialects/aten/schemas/torch_schemas.h"
 #include "core/dialects/aten/torch_module.h"
 #include "core/dialects/aten/weights.h"
 #include "core/dialects/common/vocabulary.h"
 #include "core/dialects/onnx/schemas.h"
+#include "core/formats/torch_archive/archive_model.h"
 #include "core/ir/lookup.h"
 
 #include <fmt/ranges.h>
@@ -85,6 +87,12 @@ public:
 
     bool isRoutineArgument(const Model& model, NodeId node, std::size_t slot) const override {
         return isRoutineTorchArgument(model, node, slot);
+    }
+
+    bool mustStay(const Value& weight) const override { return weightNoteOf(weight).mustStay; }
+
+    void check(const Model& model, std::vector<Diagnostic>& problems, Progress& progress) const override {
+        checkTorchOperands(model, problems, progress);
     }
 
     /// Other namespaces may be those of extensions.

@@ -5,9 +5,11 @@
 #include "core/dialects/aten/kernels/kernels.h"
 #include "core/dialects/aten/kernels/live_value.h"
 #include "core/dialects/aten/kernels/registry.h"
+#include "core/dialects/aten/kernels/shared_weights.h"
 #include "core/dialects/aten/kernels/step.h"
 #include "core/dialects/aten/schemas/forbidden.h"
 #include "core/dialects/aten/schemas/torch_names.h"
+#include "core/formats/torch_archive/archive_model.h"
 
 namespace graphloupe::libtorch {
 namespace {
@@ -105,6 +107,7 @@ Statement statementOf(const Model& model, const Node& node) {
         statement.firstResultName = model[node.outputs[0]].name;
     }
     statement.wrappedNumber = wrappedNumberOf(model, node);
+    statement.attributeConstants = constantsForAttribute(model, node);
     return statement;
 }
 
@@ -162,6 +165,15 @@ public:
             return {std::move(datum)};
         }
         try {
+            const WeightNote note = weightNoteOf(model[value]);
+            const bool lostItsLayout = !note.layout.empty() && datum.isTensor() && datum.tensor().residue.empty();
+            // What the user puts in a weight's place during a run is a tensor of its own.
+            if ((note.isLinked || lostItsLayout) && model[value].constant == datum) {
+                if (note.isLinked) {
+                    return sharedWeights_.adopt(model, value);
+                }
+                datum = host_.loadWeight(inOriginalLayout(model[value]), {}).datum;
+            }
             IValue live = toIValue(datum, model[value].type);
             return makeLive(host_.widens() ? widened(std::move(live)) : std::move(live), std::move(datum));
         } catch (const c10::Error& error) {
@@ -177,8 +189,11 @@ public:
         return isModule ? std::optional(makeLive(makePlaceholder(type, ""))) : std::nullopt;
     }
 
+    void startRun() override { sharedWeights_.forget(); }
+
 private:
     Host& host_;
+    SharedWeights sharedWeights_;
 };
 
 } // namespace

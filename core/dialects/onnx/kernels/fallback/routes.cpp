@@ -1,8 +1,7 @@
 #include "core/dialects/onnx/kernels/fallback/routes.h"
 
-#include "core/analysis/schema.h"
 #include "core/base/error.h"
-#include "core/dialects/onnx/schemas.h"
+#include "core/dialects/onnx/kernels/own/operands.h"
 
 #include <algorithm>
 
@@ -31,11 +30,7 @@ private:
 } // namespace
 
 Datum attributeOf(const OnnxOperator& refused, std::string_view name) {
-    if (const Datum* given = refused.node.attribute(name)) {
-        return *given;
-    }
-    const OperatorSchema* schema = findSchema(refused.node.op, refused.node.domain, refused.opset);
-    return schema && schema->attribute(name) ? schema->attribute(name)->defaultValue : Datum();
+    return own::Operands(refused.node, refused.opset, {}).attribute(name);
 }
 
 std::shared_ptr<Kernel> kernelFor(Host& host, const Node& node, std::int64_t opset) {
