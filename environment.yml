@@ -25,7 +25,9 @@ dependencies:
   - catch2=3
   - clang-tools=22
   - ruff=0.16
+  - mypy=2.3
   - pytest=9
+  - strace # to make system calls fail in the tests of saving
   # independent references for tests and benchmarks; the product never needs Python
   - python=3.11
   - onnx=1.22

@@ -12,6 +12,7 @@
 #include "core/dialects/common/vocabulary.h"
 #include "core/dialects/onnx/schemas.h"
 #include "core/formats/torch_archive/archive_model.h"
+#include "core/formats/torch_mlir/torch_mlir.h"
 #include "core/ir/lookup.h"
 
 #include <fmt/ranges.h>
@@ -21,18 +22,12 @@
 namespace graphloupe {
 namespace {
 
-std::string mlirConstantOperator(const Datum& data) {
-    switch (data.kind()) {
-    case Datum::Kind::None: return "torch.constant.none";
-    case Datum::Kind::Bool: return "torch.constant.bool";
-    case Datum::Kind::Int: return "torch.constant.int";
-    case Datum::Kind::Float: return "torch.constant.float";
-    case Datum::Kind::String: return "torch.constant.str";
-    case Datum::Kind::Tensor: return "torch.vtensor.literal";
-    case Datum::Kind::List: return "torch.prim.ListConstruct";
-    case Datum::Kind::Tuple: return "torch.prim.TupleConstruct";
-    default: fail("torch-MLIR has no constant for {}", datumText(data, 40));
+std::string requireMlirConstantOperator(const Datum& data) {
+    const std::string_view op = mlirConstantOperator(data);
+    if (!data.isNone() && op == mlirConstantOperator(Datum())) {
+        fail("torch-MLIR has no constant for {}", datumText(data, 40));
     }
+    return std::string(op);
 }
 
 bool isConstantOperator(std::string_view op) {
@@ -128,7 +123,7 @@ public:
         if (!formatInfo(model.format).needsConstantNodes) {
             return std::nullopt;
         }
-        return spellsAsMlir(model) ? mlirConstantOperator(data) : "prim::Constant";
+        return spellsAsMlir(model) ? requireMlirConstantOperator(data) : "prim::Constant";
     }
 
     std::unique_ptr<Provider> makeProvider(Host& host) const override { return makeTorchProvider(host); }

@@ -8,6 +8,8 @@ namespace graphloupe {
 
 TextFormat torchMlirFormat();
 PrintedModel printTorchMlir(const Model& model);
+/// The operation that gives this constant; that for None where there is no other.
+std::string_view mlirConstantOperator(const Datum& datum);
 
 inline FileFormat torchMlirFileFormat() {
     return printedFormat<printTorchMlir>({"torch-mlir", "torch-MLIR", ".mlir"}, torchMlirFormat());

@@ -18,19 +18,6 @@ std::string spellable(std::string_view name) {
     return isDigit(text[0]) && !std::ranges::all_of(text, isDigit) ? '_' + text : text;
 }
 
-std::string_view constantOperator(const Datum& datum) {
-    switch (datum.kind()) {
-    case Datum::Kind::Bool: return "torch.constant.bool";
-    case Datum::Kind::Int: return "torch.constant.int";
-    case Datum::Kind::Float: return "torch.constant.float";
-    case Datum::Kind::String: return "torch.constant.str";
-    case Datum::Kind::Tensor: return "torch.vtensor.literal";
-    case Datum::Kind::List: return "torch.prim.ListConstruct";
-    case Datum::Kind::Tuple: return "torch.prim.TupleConstruct";
-    default: return "torch.constant.none";
-    }
-}
-
 /// Turns constants, which an edit may have made, and operands that are not connected into the operations that MLIR
 /// needs for them.
 class ConstantExpander {
@@ -68,7 +55,7 @@ private:
     }
 
     void define(GraphId graph, ValueId value, const Datum& datum) {
-        Node node{.op = std::string(constantOperator(datum)), .outputs = {value}};
+        Node node{.op = std::string(mlirConstantOperator(datum)), .outputs = {value}};
         if (node.op.ends_with("Construct")) {
             for (const Datum& item : datum.items()) {
                 node.inputs.push_back(add(graph, item));
@@ -363,6 +350,19 @@ private:
 
 } // namespace
 } // namespace mlir
+
+std::string_view mlirConstantOperator(const Datum& datum) {
+    switch (datum.kind()) {
+    case Datum::Kind::Bool: return "torch.constant.bool";
+    case Datum::Kind::Int: return "torch.constant.int";
+    case Datum::Kind::Float: return "torch.constant.float";
+    case Datum::Kind::String: return "torch.constant.str";
+    case Datum::Kind::Tensor: return "torch.vtensor.literal";
+    case Datum::Kind::List: return "torch.prim.ListConstruct";
+    case Datum::Kind::Tuple: return "torch.prim.TupleConstruct";
+    default: return "torch.constant.none";
+    }
+}
 
 PrintedModel printTorchMlir(const Model& model) {
     Losses losses;
