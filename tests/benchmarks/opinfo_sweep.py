@@ -2,7 +2,7 @@
 
     ./dev build export_probe
     python tests/benchmarks/opinfo_sweep.py --cache FOLDER
-    python tests/benchmarks/opinfo_sweep.py --cache FOLDER --samples all --dtypes float16 int64 --show refused 'max*'
+    python tests/benchmarks/opinfo_sweep.py 'max*' --cache FOLDER --samples all --dtypes float16 int64 --show refused
 
 An export is wrong if it fails ONNX's full check, does not run, or gives another dtype, shape or number. An operator is
 wrong if one of its samples is, and right if all are. The exit status is 1 if any is wrong.
@@ -20,6 +20,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.export_judge import PATIENCE_IN_SECONDS, REFUSED, RIGHT, WRONG, judge, run_in_reference, run_in_runtime
+
+DTYPES = "float64 float32 float16 bfloat16 int64 int32 int16 int8 uint8 bool".split()
 
 
 def store(path, content):
@@ -79,7 +81,7 @@ def parse_arguments():
     add = parser.add_argument
     add("operators", nargs="*", default=["*"], help="OpInfo names or patterns, with or without nn.functional.")
     add("--cache", type=Path, required=True, help="a folder that keeps the traces and PyTorch's results")
-    add("--dtypes", nargs="+", default=["float32"], help="such as float32 float16 int64 bool")
+    add("--dtypes", nargs="+", choices=DTYPES, default=["float32"])
     add("--samples", choices=["first", "all", "edges"], default="first", help="edges: NaN, infinities, ties, empty")
     add("--sizes", nargs="+", choices=["fixed", "open"], default=["open"], help="open is how an archive is exported")
     add("--most", type=int, help="at most so many samples of each operator, evenly spread")

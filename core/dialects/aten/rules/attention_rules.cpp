@@ -56,7 +56,7 @@ Operand attend(Builder& builder, const Call& call, const Operand& scores, const 
         weights = where(builder, isBlind, builder.like(0, weights), weights);
     }
     if (!isExactly(call["dropout"], 0)) {
-        weights = builder.op("Dropout", {weights, call["dropout"], boolean(true)});
+        weights = withDropout(builder, weights, call["dropout"]);
     }
     return builder.op("MatMul", {weights, value});
 }

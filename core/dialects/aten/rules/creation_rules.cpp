@@ -132,13 +132,9 @@ Operand dropout(Builder& builder, const Call& call) {
     if (isExactly(call["train"], 0) || isExactly(call["p"], 0)) {
         return call["self"];
     }
-    if (isExactly(call["p"], 1)) {
-        // ONNX's ratio must be less than 1.
-        return multiply(builder, call["self"],
-                        builder.like(equal(builder, call["train"], boolean(false)), call["self"]));
-    }
-    return builder.op(
-        "Dropout", {call["self"], cast(builder, call["p"], DType::Float32), cast(builder, call["train"], DType::Bool)});
+    return choose(
+        builder, call["train"], [&] { return withDropout(builder, call["self"], call["p"]); },
+        [&] { return call["self"]; });
 }
 
 void addConversionRules(RuleTable& rules) {

@@ -172,6 +172,14 @@ Operand layerNormalization(Builder& builder, const Operand& x, std::int64_t axes
                       {{"axis", -axes}, {"epsilon", epsilon.asFloat()}});
 }
 
+// ONNX's Dropout takes no ratio of 1, and ONNX Runtime's optimiser removes it also in training.
+Operand withDropout(Builder& builder, const Operand& x, const Operand& share) {
+    const Operand ratio = cast(builder, share, DType::Float32);
+    const Operand draws = builder.op("RandomUniformLike", {cast(builder, x, DType::Float32)});
+    const Operand gain = divide(builder, integer(1), subtract(builder, integer(1), ratio));
+    return multiply(builder, x, builder.like(where(builder, less(builder, draws, ratio), integer(0), gain), x));
+}
+
 Operand linear(Builder& builder, const Operand& x, const Operand& weight, const Operand& bias) {
     if (x.rank() == 2 && weight.rank() == 2 && isFloat(x.dtype())) {
         return builder.op("Gemm", bias.isNone() ? Operands{x, weight} : Operands{x, weight, bias}, {{"transB", 1}});

@@ -71,6 +71,8 @@ Operand equal(Builder& builder, const Operand& a, const Operand& b);
 Operand where(Builder& builder, const Operand& condition, const Operand& a, const Operand& b);
 /// `bias` may be None.
 Operand linear(Builder& builder, const Operand& x, const Operand& weight, const Operand& bias);
+/// As in training: that share of the elements becomes 0, and the others grow to make up for it.
+Operand withDropout(Builder& builder, const Operand& x, const Operand& share);
 /// Over the last `axes` axes.
 Operand layerNormalization(Builder& builder, const Operand& x, std::int64_t axes, const Operand& weight,
                            const Operand& bias, const Operand& epsilon);
