@@ -1,7 +1,6 @@
 target_sources(graphloupe_runtime PRIVATE
-  axis_slices.cpp
   control_flow.cpp
-  fallbacks.cpp
+  departures.cpp
   operator_kernel.cpp
   ort_session.cpp
   ort_values.cpp

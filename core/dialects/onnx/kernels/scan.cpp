@@ -1,6 +1,6 @@
 #include "core/base/error.h"
-#include "core/dialects/onnx/kernels/axis_slices.h"
 #include "core/dialects/onnx/kernels/control_flow.h"
+#include "core/dialects/onnx/kernels/own/axis_slices.h"
 #include "core/ir/elements.h"
 
 namespace graphloupe {
