@@ -260,10 +260,12 @@ def test_verify_reports_an_export_that_differs(graphloupe, tmp_path):
 
 
 def test_operators_without_a_rule_are_listed_at_once(graphloupe, tmp_path):
-    text = "graph(%x : Float(2)):\n  %a : Tensor = aten::digamma(%x)\n  %b : Tensor = my::op(%a)\n  return (%b)\n"
+    text = (
+        "graph(%x : Float(2)):\n  %a : Tensor = aten::linalg_eigvals(%x)\n  %b : Tensor = my::op(%a)\n  return (%b)\n"
+    )
     (tmp_path / "in.txt").write_text(text)
     result = graphloupe("convert", tmp_path / "in.txt", "-o", tmp_path / "out.onnx", status=1)
-    assert "aten::digamma" in result.stderr and "my::op" in result.stderr
+    assert "aten::linalg_eigvals" in result.stderr and "my::op" in result.stderr
     assert not (tmp_path / "out.onnx").exists()
 
 
