@@ -71,7 +71,9 @@ NodeEffects effectsOf(const Model& model, NodeId id) {
     if (updatesStatistics(model, node)) {
         effects.written.insert(effects.written.end(), {3, 4});
     }
-    if (isListed(sharingAll, node)) {
+    // An archive keeps the attributes that are assigned to in a constant object.
+    const bool readsField = node.op == "prim::GetAttr" && !node.inputs.empty() && constantOf(model, node.inputs[0]);
+    if (isListed(sharingAll, node) || readsField) {
         effects.shared.resize(node.inputs.size());
         std::iota(effects.shared.begin(), effects.shared.end(), 0);
     }

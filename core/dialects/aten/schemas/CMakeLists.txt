@@ -1,5 +1,7 @@
 target_sources(graphloupe_dialects PRIVATE
   operator_table.cpp
+  torch_attributes.cpp
+  torch_checks.cpp
   torch_names.cpp
   torch_numbers.cpp
   torch_schemas.cpp

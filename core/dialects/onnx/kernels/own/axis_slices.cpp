@@ -1,4 +1,4 @@
-#include "core/dialects/onnx/kernels/axis_slices.h"
+#include "core/dialects/onnx/kernels/own/axis_slices.h"
 
 #include "core/base/error.h"
 #include "core/ir/packed_bits.h"
