@@ -3,6 +3,7 @@
 #include "core/ir/error.h"
 #include "core/ir/lookup.h"
 #include "core/ir/text.h"
+#include "core/lower/graph_writer.h"
 #include "core/lower/mindspore/primitives.h"
 #include "core/lower/torch/frontend.h"
 #include "core/lower/weights.h"
@@ -46,6 +47,12 @@ Type completed(Type declared, const Datum& example) {
     return declared;
 }
 
+Operand fixedInput(lower::Builder& builder, const std::string& name, const Datum& value) {
+    builder.writer().note(Severity::Note, fmt::format("the export has no input '{}', and takes it to be {}",
+                                                      printable(name), datumText(value)));
+    return value;
+}
+
 /// A tuple, a dictionary or a list of tensors becomes an input for each of its namedItems.
 Operand addInput(lower::Builder& builder, const std::string& name, Type type, const Datum* example) {
     using Kind = Type::Kind;
@@ -55,12 +62,17 @@ Operand addInput(lower::Builder& builder, const std::string& name, Type type, co
     };
     switch (type.kind) {
     case Kind::Int: return number(DType::Int64);
-    case Kind::Float: return number(DType::Float32);
+    case Kind::Float: return number(isFloat(type.dtype) ? type.dtype : DType::Float64);
     case Kind::Bool: return number(DType::Bool);
     case Kind::None:
-    case Kind::Optional:
     case Kind::Other: return {};
-    case Kind::String: return example ? *example : Datum();
+    case Kind::Optional: return fixedInput(builder, name, {});
+    case Kind::String:
+        if (!example) {
+            fail("the export needs the string '{}' as a constant: give it with --input, or in the Inputs panel",
+                 printable(name));
+        }
+        return fixedInput(builder, name, *example);
     default: break;
     }
     if (type.kind == Kind::List && !type.items.empty() && type.items[0].kind == Kind::Int) {
@@ -102,7 +114,10 @@ lower::Operands addInputs(lower::Builder& builder, const Model& source, const Ru
                                  : given          ? given
                                  : input.constant ? &*input.constant
                                                   : nullptr) {
-            inputs.push_back(fixed->isTensor() ? builder.addWeight(input.name, *fixed) : Operand(*fixed));
+            const bool isDefault = !given && !input.uses.empty() && !fixed->is(Datum::Kind::Object);
+            inputs.push_back(fixed->isTensor() ? builder.addWeight(input.name, *fixed)
+                             : isDefault       ? fixedInput(builder, input.name, *fixed)
+                                               : Operand(*fixed));
         } else if (input.uses.empty() && !given && !input.type.shape) {
             inputs.emplace_back();
         } else {

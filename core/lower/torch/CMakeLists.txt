@@ -1,12 +1,18 @@
 target_sources(graphloupe_core PRIVATE
   arithmetic_rules.cpp
   attention_rules.cpp
+  branches.cpp
+  container_methods.cpp
   container_rules.cpp
-  control_flow.cpp
+  containers.cpp
   creation_rules.cpp
   indexing_rules.cpp
+  junction.cpp
   layer_rules.cpp
+  loops.cpp
   math_rules.cpp
+  missing_rules.cpp
+  numbers.cpp
   onnx_rules.cpp
   operators.cpp
   recurrent_rules.cpp
@@ -14,6 +20,7 @@ target_sources(graphloupe_core PRIVATE
   resampling_rules.cpp
   rule_support.cpp
   shape_rules.cpp
+  sharing.cpp
   storage.cpp
   unread_arguments.cpp
   walk.cpp

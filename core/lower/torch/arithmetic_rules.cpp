@@ -153,7 +153,7 @@ Operand equalRule(Builder& builder, const Call& call) {
     if (isList(call, 0)) {
         return listsAreEqual(builder, a, b);
     }
-    return isConstantOf(a, Datum::Kind::String) ? boolean(comparable(a) == comparable(b)) : equal(builder, a, b);
+    return isConstantOf(a, Datum::Kind::String) ? boolean(a.constant() == b.constant()) : equal(builder, a, b);
 }
 
 /// Old dumps have `alpha` as an attribute.

@@ -6,13 +6,8 @@ namespace {
 
 using lower::Entries;
 
-/// Stands in a string for the text of something that only the run knows. Such a string can still be printed or raised.
-constexpr std::string_view unknownText = "<?>";
-
 std::string textOf(const Operand& operand) {
-    return isConstantOf(operand, Datum::Kind::String) ? operand.constant().text()
-           : isConstantOf(operand, Datum::Kind::Int)  ? std::to_string(operand.asInt())
-                                                      : std::string(unknownText);
+    return operand.isNumber() ? std::to_string(operand.asInt()) : operand.constant().text();
 }
 
 Operand format(Builder&, const Call& call) {
@@ -25,14 +20,7 @@ Operand format(Builder&, const Call& call) {
 }
 
 Entries::iterator findEntry(Entries& entries, const Operand& key) {
-    return std::ranges::find(entries, comparable(key), &Entries::value_type::first);
-}
-
-Operand withEntry(const Operand& dictionary, const Operand& key, const Operand& value) {
-    Entries entries = entriesOf(dictionary);
-    const auto entry = findEntry(entries, key);
-    (entry == entries.end() ? entries.emplace_back() : *entry) = {key.constant(), value};
-    return lower::dictionaryOf(entries);
+    return std::ranges::find(entries, key.constant(), &Entries::value_type::first);
 }
 
 /// The list of what `pick` makes of each key and value.
@@ -70,6 +58,30 @@ bool holdsTensors(const Operand& list) {
     return isSequence(list) || (list.hasItems() && !std::ranges::all_of(list.items(), &Operand::isNumber));
 }
 
+/// A list of numbers as a tensor in which floats keep their 64 bits.
+Operand numbersOf(Builder& builder, const Operand& list) {
+    const auto isReal = [](const Operand& item) { return isFloat(item.dtype()); };
+    const bool hasFloats = list.hasItems() && std::ranges::any_of(list.items(), isReal);
+    return builder.tensor(list, hasFloats ? DType::Float64 : DType::Unknown);
+}
+
+/// For a sequence of this dtype.
+Operand checkedItem(const Operand& item, DType dtype) {
+    const bool fits = item.dtype() == dtype || item.dtype() == DType::Unknown || dtype == DType::Unknown;
+    if (!fits || item.isNumber() || (!item.isRuntime() && !item.type().isTensor()) || isSequence(item)) {
+        fail("where only the run knows a list's length or an index, the list must hold numbers, or tensors of one "
+             "dtype");
+    }
+    return item;
+}
+
+Operand insertedInto(Builder& builder, const Operand& sequence, const Operand& item, const Operand& index = {}) {
+    const std::vector<Type> held = sequence.type().items;
+    Operands inputs{sequence, checkedItem(item, held.empty() ? DType::Unknown : held[0].dtype), index};
+    inputs.resize(index.isNone() ? 2 : 3);
+    return builder.op("SequenceInsert", inputs);
+}
+
 Operand unpack(Builder& builder, const Call& call) {
     Operands items;
     for (std::int64_t index = 0; index < std::ssize(call.node.outputs); ++index) {
@@ -94,10 +106,10 @@ Operand setItem(Builder& builder, const Call& call) {
     const Operand index = wrapped(builder, call["index"], lengthOf(builder, self));
     if (holdsTensors(self)) {
         const Operand shorter = builder.op("SequenceErase", {sequenceOf(builder, self), index});
-        return builder.op("SequenceInsert", {shorter, call["item"], index});
+        return insertedInto(builder, shorter, call["item"], index);
     }
     return where(builder, equal(builder, range(builder, lengthOf(builder, self)), index), call["item"],
-                 builder.tensor(self));
+                 numbersOf(builder, self));
 }
 
 Operand contains(Builder& builder, const Call& call) {
@@ -105,12 +117,21 @@ Operand contains(Builder& builder, const Call& call) {
         Entries entries = entriesOf(call["self"]);
         return boolean(findEntry(entries, call["item"]) != entries.end());
     }
-    Operand found = boolean(false);
-    for (const Operand& item : call["self"].items()) {
-        found = maximum(builder, found,
-                        item.isNumber() ? equal(builder, item, call["item"]) : boolean(item == call["item"]));
+    const Operand wanted = call["item"];
+    if (!wanted.isNumber() || holdsTensors(call["self"])) {
+        const Operands items = call["self"].items();
+        const auto isText = [](const Operand& item) { return isConstantOf(item, Datum::Kind::String); };
+        if (!isText(wanted) || !std::ranges::all_of(items, isText)) {
+            fail("only numbers and constant strings can be looked for in a list");
+        }
+        return boolean(std::ranges::find(items, wanted) != items.end());
     }
-    return found;
+    if (call["self"].isConstant() && wanted.isConstant()) {
+        return boolean(std::ranges::any_of(call["self"].items(),
+                                           [&](const Operand& item) { return equal(builder, item, wanted).asBool(); }));
+    }
+    const Operand matches = cast(builder, equal(builder, numbersOf(builder, call["self"]), wanted), DType::Int64);
+    return less(builder, integer(0), reduce(builder, "ReduceSum", matches, {}, boolean(false)).markedAsNumber());
 }
 
 Operand field(Builder&, const Call& call) {
@@ -127,14 +148,6 @@ Operand field(Builder&, const Call& call) {
     return object.items()[key - object.keys().begin()];
 }
 
-Operand isSame(const Call& call, bool wanted) {
-    const bool eitherIsNone = call["self"].isNone() || call["other"].isNone();
-    if (!eitherIsNone && call["self"].isNumber()) {
-        return boolean((call["self"].constant() == call["other"].constant()) == wanted);
-    }
-    return boolean((call["self"] == call["other"]) == wanted);
-}
-
 Operand assertion(Builder&, const Call& call) {
     if (call["condition"].isConstant() && !call["condition"].asBool()) {
         fail("this assertion fails for every input: {}", datumText(call["message"].constant()));
@@ -148,8 +161,6 @@ RuleFunction always(Operand result) {
 
 void addLanguageRules(RuleTable& rules) {
     rules.add("prim::GetAttr", "self ; name", field);
-    rules.add("__is__", "self other", [](Builder&, const Call& c) { return isSame(c, true); });
-    rules.add("__isnot__", "self other", [](Builder&, const Call& c) { return isSame(c, false); });
     rules.add("__derive_index", "index start step",
               [](Builder& b, const Call& c) { return add(b, c["start"], multiply(b, c["index"], c["step"])); });
     rules.add("__range_length", "low high step", [](Builder& b, const Call& c) {
@@ -159,8 +170,7 @@ void addLanguageRules(RuleTable& rules) {
     rules.add("torch.runtime.assert", "condition message", assertion);
     rules.add("format", "self items...", format);
     rules.add("str", "self", [](Builder&, const Call& c) { return Operand(Datum::ofString(textOf(c["self"]))); });
-    // What these give is only ever printed or raised, or has no effect on the numbers.
-    rules.add("prim::Uninitialized prim::Print warn torch.bind_symbolic_shape torch.symbolic_int", "", always({}));
+    rules.add("torch.bind_symbolic_shape torch.symbolic_int", "", always({}));
     rules.add("prim::device prim::type", "", always(Datum::ofString("cpu")));
     rules.add("prim::layout", "", always(integer(0)));
     rules.add("prim::is_cuda prim::is_nested prim::requires_grad is_grad_enabled is_autocast_enabled", "",
@@ -169,12 +179,11 @@ void addLanguageRules(RuleTable& rules) {
 
 } // namespace
 
-const Datum& comparable(const Operand& operand) {
-    if (isConstantOf(operand, Datum::Kind::String) &&
-        operand.constant().text().find(unknownText) != std::string::npos) {
-        fail("a string must be made of constant strings and integers, but this is {}", datumText(operand.constant()));
-    }
-    return operand.constant();
+Operand withEntry(const Operand& dictionary, const Operand& key, const Operand& value) {
+    Entries entries = entriesOf(dictionary);
+    const auto entry = findEntry(entries, key);
+    (entry == entries.end() ? entries.emplace_back() : *entry) = {key.constant(), value};
+    return lower::dictionaryOf(entries);
 }
 
 bool isSequence(const Operand& operand) {
@@ -192,6 +201,9 @@ Operand sequenceOf(Builder& builder, const Operand& list, DType itemDType) {
         return list;
     }
     const Operands items = list.items();
+    for (const Operand& item : items) {
+        checkedItem(item, items[0].dtype());
+    }
     return items.empty() ? builder.op("SequenceEmpty", {}, {{"dtype", itemDType}})
                          : builder.op("SequenceConstruct", items);
 }
@@ -210,7 +222,7 @@ Operand itemOf(Builder& builder, const Operand& container, const Operand& index)
         return items[checkedIndex(index, items.size())];
     }
     return holdsTensors(container) ? builder.op("SequenceAt", {sequenceOf(builder, container), index})
-                                   : builder.op("Gather", {container, index}).markedAsNumber();
+                                   : builder.op("Gather", {numbersOf(builder, container), index}).markedAsNumber();
 }
 
 Operand lengthOf(Builder& builder, const Operand& container) {
@@ -233,26 +245,40 @@ Operand joinLists(Builder& builder, const Operand& first, const Operand& second)
         std::ranges::copy(second.items(), std::back_inserter(items));
         return Operand::list(std::move(items));
     }
+    if (first.hasItems() && first.items().empty()) {
+        return second;
+    }
     if (!holdsTensors(first) && !holdsTensors(second)) {
         const DType dtype = (first.hasItems() ? second : first).dtype();
         return builder.op("Concat", {builder.tensor(first, dtype), builder.tensor(second, dtype)}, {{"axis", 0}});
     }
     Operand sequence = sequenceOf(builder, first);
     for (const Operand& item : second.items()) {
-        sequence = builder.op("SequenceInsert", {sequence, item});
+        sequence = insertedInto(builder, sequence, item);
     }
     return sequence;
 }
 
 Operand listsAreEqual(Builder& builder, const Operand& first, const Operand& second) {
+    const auto isComparable = [](const Operand& item) {
+        return item.isNumber() || isConstantOf(item, Datum::Kind::String);
+    };
+    for (const Operand& list : {first, second}) {
+        if (isSequence(list) || (list.hasItems() && !std::ranges::all_of(list.items(), isComparable))) {
+            fail("only lists of numbers or strings can be compared");
+        }
+    }
     return choose(
         builder, equal(builder, lengthOf(builder, first), lengthOf(builder, second)),
         [&] {
             if (first.isConstant() && second.isConstant()) {
-                return boolean(first.constant().items() == second.constant().items());
+                return boolean(
+                    std::ranges::equal(first.items(), second.items(), [&](const Operand& a, const Operand& b) {
+                        return a.isNumber() ? equal(builder, a, b).asBool() : a == b;
+                    }));
             }
             const Operand same =
-                cast(builder, equal(builder, builder.tensor(first), builder.tensor(second)), DType::Int64);
+                cast(builder, equal(builder, numbersOf(builder, first), numbersOf(builder, second)), DType::Int64);
             return equal(builder, reduce(builder, "ReduceSum", same, {}, boolean(false)).markedAsNumber(),
                          lengthOf(builder, first));
         },
@@ -265,7 +291,7 @@ Operand sliceList(Builder& builder, const Operand& list, const Operand& start, c
     const Operand first = orElse(start, integer(goesBack ? -1 : 0));
     const Operand last = orElse(end, integer(goesBack ? INT64_MIN + 1 : INT64_MAX));
     if (!holdsTensors(list) && !(list.hasItems() && first.isConstant() && last.isConstant() && step.isConstant())) {
-        return slice(builder, builder.tensor(list), integer(0), first, last, step);
+        return slice(builder, numbersOf(builder, list), integer(0), first, last, step);
     }
     const Operands items = list.items();
     const std::int64_t count = std::ssize(items);

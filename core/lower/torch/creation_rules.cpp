@@ -83,7 +83,7 @@ RuleFunction numberRule(DType dtype) {
                                            : builder.tensor(number, dtype).markedAsNumber();
         }
         const DType natural = self.dtype() == DType::Bool ? DType::Bool
-                              : isFloat(self.dtype())     ? DType::Float32
+                              : isFloat(self.dtype())     ? DType::Float64
                                                           : DType::Int64;
         const Operand scalar = self.rank() == 0 ? self : reshape(builder, self, integers({}));
         return cast(builder, scalar, dtype == DType::Unknown ? natural : dtype).markedAsNumber();
@@ -124,7 +124,7 @@ void addConversionRules(RuleTable& rules) {
     rules.add("type_as", "self other", [](Builder& b, const Call& c) { return b.like(c["self"], c["other"]); });
     rules.add("prim::NumToTensor", "self", numberToTensor);
     rules.add("Int IntImplicit", "self", numberRule(DType::Int64));
-    rules.add("Float FloatImplicit", "self", numberRule(DType::Float32));
+    rules.add("Float FloatImplicit", "self", numberRule(DType::Float64));
     rules.add("Bool", "self", numberRule(DType::Bool));
     rules.add("item ScalarImplicit", "self", numberRule(DType::Unknown));
     rules.add("prim::dtype", "self", [](Builder&, const Call& c) { return integer(codeOf(c["self"].dtype())); });

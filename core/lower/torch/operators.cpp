@@ -18,8 +18,6 @@ Operator::Sharing sharingOf(std::string_view name) {
         {View, "slice select narrow transpose swapaxes t mT numpy_T permute expand expand_as broadcast_to split "
                "split_with_sizes unsafe_split chunk unsafe_chunk unbind mH adjoint matrix_H movedim moveaxis diagonal "
                "linalg_diagonal unfold tensor_split hsplit vsplit dsplit real imag view_as_real view_as_complex"},
-        {Item, "__getitem__ prim::TupleIndex prim::ListUnpack prim::TupleUnpack"},
-        {Container, "prim::ListConstruct prim::TupleConstruct"},
     };
     const auto* group = std::ranges::find_if(groups, [&](const auto& entry) { return isAmong(name, entry.second); });
     return group == std::end(groups) ? None : group->first;

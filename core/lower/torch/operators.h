@@ -12,8 +12,6 @@ struct Operator {
         Same,     ///< It is that input, unless the rule made something new.
         Reshaped, ///< A view with the elements in their order. Of an input that is not contiguous, it may be a copy.
         View,
-        Item,      ///< Items of a list or tuple.
-        Container, ///< A list or tuple of all its inputs.
     };
 
     /// Without `aten::`, the overload and the underscore of an in-place form.

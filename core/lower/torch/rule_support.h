@@ -101,8 +101,7 @@ Operand reduce(Builder& builder, std::string_view op, const Operand& tensor, con
 
 // Lists.
 
-/// The constant, unless it is a string with parts that only the run knows.
-const Datum& comparable(const Operand& operand);
+Operand withEntry(const Operand& dictionary, const Operand& key, const Operand& value);
 bool isSequence(const Operand& operand);
 /// A list as one value of the ONNX graph. `itemDType` serves where it is empty.
 Operand sequenceOf(Builder& builder, const Operand& list, DType itemDType = DType::Float32);

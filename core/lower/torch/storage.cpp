@@ -1,214 +1,365 @@
 #include "core/lower/torch/storage.h"
 
+#include "core/ir/text.h"
+#include "core/lower/graph_writer.h"
 #include "core/lower/torch/rule_support.h"
 
-#include <ranges>
+#include <algorithm>
 
 namespace graphloupe::aten {
 namespace {
 
-using Sharing = Operator::Sharing;
+/// Reading and writing recurse along views and choices.
+constexpr std::size_t mostSteps = 100;
 
-/// Reading recurses along a chain of views.
-constexpr std::size_t longestChain = 100;
-
-/// Of an index that a rule has found to be in range.
-std::size_t placeOf(const Operand& index, std::size_t count) {
-    return index.asInt() < 0 ? index.asInt() + count : index.asInt();
-}
-
-/// In every overload of `to`, the last flag is `copy`.
-bool asksForCopy(const Operator& op, const Operands& inputs) {
-    const auto backwards = inputs | std::views::reverse;
-    const auto flag =
-        std::ranges::find_if(backwards, [](const Operand& input) { return isConstantOf(input, Datum::Kind::Bool); });
-    return op.name == "to" && flag != backwards.end() && flag->asBool();
+Storage::Ids united(Storage::Ids ids, const Storage::Ids& others) {
+    ids.insert(others.begin(), others.end());
+    return ids;
 }
 
 } // namespace
 
-Storage::Region::Region(Storage& storage, Cells changing) : storage_(storage) {
-    storage.regions_.emplace_back(storage.cells_.size(), std::move(changing));
+void checkContainerDepth(int depth) {
+    if (depth > 200) {
+        fail("a list, tuple or dictionary holds itself, or is nested too deeply");
+    }
 }
 
-Storage::Cell Storage::add(Operand operand) {
-    cells_.push_back({std::move(operand)});
-    return cells_.size() - 1;
+Operand withItems(const Operand& like, Operands items) {
+    return like.type().kind == Type::Kind::List ? Operand::list(std::move(items)) : Operand::tuple(std::move(items));
 }
 
-Storage::Cell Storage::addResult(Operand operand, NodeId node, const Operator& op, const Cells& inputs,
-                                 std::size_t output) {
-    if (op.sharing == Sharing::None || inputs.empty() || operand.isNumber()) {
-        return add(std::move(operand));
+Operand retyped(const Operand& operand, const Type& type) {
+    return operand.isRuntime() ? Operand::runtime(operand.value(), type) : operand;
+}
+
+Storage::Region::Region(Storage& storage, const States& changes) : storage_(storage), start_(storage.journal_.size()) {
+    ++storage.openRegions_;
+    for (const auto& [id, state] : changes) {
+        storage.assign(id, state);
     }
-    const Content& base = cells_[inputs[0]];
-    const Operands seen = read(inputs);
-    const bool copies =
-        !base.isContiguous && (op.name == "contiguous" || op.name.starts_with("reshape") || op.name == "flatten");
-    if (op.sharing == Sharing::Same) {
-        return operand == seen[0] && !copies && !asksForCopy(op, seen) ? inputs[0] : add(std::move(operand));
+}
+
+Storage::Region::~Region() {
+    for (auto& journal = storage_.journal_; journal.size() > start_; journal.pop_back()) {
+        storage_.entries_[journal.back().first].state = std::move(journal.back().second);
     }
-    if (op.sharing == Sharing::Item && base.sharing == Sharing::Container) {
-        if (op.name.ends_with("Unpack")) {
-            return base.inputs.at(output);
+    --storage_.openRegions_;
+}
+
+Storage::States Storage::Region::changes() const {
+    States states;
+    for (const auto& [id, former] : std::span(storage_.journal_).subspan(start_)) {
+        states.try_emplace(id, storage_[id].state);
+    }
+    return states;
+}
+
+void Storage::assign(Id entry, State state) {
+    if (openRegions_ > 0) {
+        journal_.emplace_back(entry, std::move(entries_[entry].state));
+    }
+    entries_[entry].state = std::move(state);
+}
+
+Storage::Id Storage::addEntry(Entry entry) {
+    const Id id = size();
+    if (entry.bases.empty()) {
+        for (const Id origin : entry.origins) {
+            entries_[origin].sharers.push_back(id);
         }
-        if (seen.size() > 1 && seen[1].isConstant()) {
-            return base.inputs.at(placeOf(seen[1], base.inputs.size()));
+        entry.origins.insert(id);
+    }
+    entry.state.version = version_;
+    entries_.push_back(std::move(entry));
+    return id;
+}
+
+Operand Storage::addObject(Kind kind, State state, Ids origins) {
+    return Operand::reference(addEntry({kind, std::move(state), std::move(origins)}));
+}
+
+Operand Storage::addTensor(Id elements, Ids origins) {
+    return addObject(Kind::Tensor, {Operand::reference(elements)}, std::move(origins));
+}
+
+Storage::Id Storage::addMemory(const Operand& operand, Layout layout, Ids origins) {
+    return addEntry({.kind = Kind::Memory,
+                     .state = {operand},
+                     .origins = std::move(origins),
+                     .original = operand,
+                     .layout = layout,
+                     .memories = {size()}});
+}
+
+Storage::Id Storage::addView(const Operand& operand, Layout layout, Id base, bool keepsAll,
+                             std::function<Operand(const Operand&)> derive) {
+    const Entry& source = entries_[base];
+    if (source.steps >= mostSteps) {
+        return addMemory(operand, layout, source.origins);
+    }
+    return addEntry({.kind = Kind::View,
+                     .state = {operand},
+                     .origins = source.origins,
+                     .original = operand,
+                     .layout = layout,
+                     .bases = {base},
+                     .memories = source.memories,
+                     .steps = source.steps + 1,
+                     .derive = std::move(derive),
+                     .isWhole = keepsAll && source.isWhole});
+}
+
+Storage::Id Storage::addChoice(const Operand& operand, Layout layout, std::array<Id, 2> bases,
+                               std::function<Operand()> condition) {
+    const Entry& first = entries_[bases[0]];
+    const Entry& second = entries_[bases[1]];
+    Ids origins = united(first.origins, second.origins);
+    if (first.steps + second.steps >= mostSteps || mayBeSame(bases[0], bases[1])) {
+        return addMemory(operand, layout, std::move(origins));
+    }
+    return addEntry({.kind = Kind::Choice,
+                     .state = {operand},
+                     .origins = std::move(origins),
+                     .original = operand,
+                     .layout = layout,
+                     .bases = {bases[0], bases[1]},
+                     .memories = united(first.memories, second.memories),
+                     .steps = first.steps + second.steps + 1,
+                     .condition = std::move(condition)});
+}
+
+Operand Storage::add(const Operand& operand, const Type& declared, const Provenance& provenance) {
+    const auto owned = [&](Id id) {
+        entries_[id].owner = provenance.owner;
+        entries_[id].name = provenance.name;
+        return Operand::reference(id);
+    };
+    const auto object = [&](Kind kind, const Operand& content, Ids origins = {}) {
+        return owned(addEntry({kind, {content}, std::move(origins)}));
+    };
+    if (declared.kind == Type::Kind::Optional && !declared.items.empty()) {
+        return add(operand, declared.items[0], provenance);
+    }
+    const auto itemType = [&](std::size_t index) {
+        return declared.items.empty() ? Type() : declared.items[std::min(index, declared.items.size() - 1)];
+    };
+    if (isDictionary(operand)) {
+        lower::Entries entries = entriesOf(operand);
+        for (auto& [key, value] : entries) {
+            value = add(value, itemType(1), provenance);
+        }
+        return object(Kind::Container, lower::dictionaryOf(entries));
+    }
+    if (operand.hasItems()) {
+        Operands items = operand.items();
+        for (std::size_t index = 0; index < items.size(); ++index) {
+            items[index] = add(items[index], itemType(index), provenance);
+        }
+        const Operand content = withItems(operand, std::move(items));
+        return operand.type().kind == Type::Kind::List ? object(Kind::Container, content) : content;
+    }
+    if (operand.isNumber() || (operand.isConstant() && !operand.constant().isTensor())) {
+        return operand;
+    }
+    if (isSequence(operand) || declared.kind == Type::Kind::List) {
+        const Layout layout{.overlap = provenance.layout.overlap};
+        return object(Kind::Container,
+                      owned(addMemory(operand, layout, united(provenance.objects, provenance.memories))));
+    }
+    return object(Kind::Tensor, owned(addMemory(operand, provenance.layout, provenance.memories)), provenance.objects);
+}
+
+const Operand& Storage::contentOf(Id object) const {
+    const State& state = entries_[object].state;
+    if (!state.doubt.empty()) {
+        fail("{}", state.doubt);
+    }
+    return state.content;
+}
+
+Storage::Id Storage::elementsOf(const Operand& tensor) const {
+    const std::optional<Id> elements = tensor.object() ? contentOf(*tensor.object()).object() : std::nullopt;
+    if (!elements) {
+        fail("it needs a tensor to work on");
+    }
+    return *elements;
+}
+
+std::string Storage::doubtOf(Id elements) const {
+    for (const Id memory : entries_[elements].memories) {
+        if (!entries_[memory].state.doubt.empty()) {
+            return entries_[memory].state.doubt;
         }
     }
-    std::size_t depth = 0;
-    for (const Cell input : inputs) {
-        depth = std::max(depth, cells_[input].depth + 1);
-    }
-    const bool isNumbers = operand.hasItems() && std::ranges::all_of(operand.items(), &Operand::isNumber);
-    // A slice of a list is a new list.
-    if (copies || isNumbers || depth > longestChain || (op.sharing == Sharing::View && seen[0].hasItems())) {
-        return add(std::move(operand));
-    }
-    const bool isOfFirstAxis =
-        seen.size() > 1 && isExactly(seen[1], 0) &&
-        (op.name == "select" || op.name == "narrow" || (op.name == "slice" && isExactly(seen.back(), 1)));
-    const bool keepsOrder = op.sharing != Sharing::View || isOfFirstAxis || operand == seen[0];
-    cells_.push_back({std::move(operand), node, op.rule, op.sharing, output, inputs, seen, writes_, depth,
-                      op.sharing == Sharing::Container || (base.isContiguous && keepsOrder)});
-    return cells_.size() - 1;
+    return {};
 }
 
-Operand Storage::derive(const Content& content, Operands inputs) {
-    if (!content.rule) {
-        return Operand::list(std::move(inputs));
-    }
-    const Operand result = content.rule->apply(builder_, model_, content.node, std::move(inputs));
-    return model_[content.node].outputs.size() > 1 ? result.items()[content.output] : result;
-}
-
-// The result is not kept: it may be made inside a branch, where later nodes cannot see it.
-Operand Storage::read(Cell cell) {
-    const Content& content = cells_[cell];
-    if (!content.node || content.writes == writes_) {
-        return content.operand;
-    }
-    Operands inputs = read(content.inputs);
-    return inputs == content.seen ? content.operand : derive(content, std::move(inputs));
-}
-
-Operands Storage::read(const Cells& cells) {
-    Operands operands;
-    std::ranges::transform(cells, std::back_inserter(operands), [&](Cell cell) { return read(cell); });
-    return operands;
-}
-
-void Storage::replace(Cell cell, const Operand& operand) {
-    if (!regions_.empty() && cell < regions_.back().first && std::ranges::count(regions_.back().second, cell) == 0) {
-        fail("it changes a value from outside its branch or loop in a way that cannot be followed");
-    }
-    cells_[cell] = {operand};
-    ++writes_;
-}
-
-void Storage::redefine(Cell cell, const Operand& operand) {
-    const Cell former = cells_.size();
-    bool isNeeded = false;
-    for (Content& later : cells_ | std::views::drop(cell + 1)) {
-        if (later.sharing != Sharing::Container && std::ranges::count(later.inputs, cell) > 0) {
-            std::ranges::replace(later.inputs, cell, former);
-            isNeeded = true;
+Operand Storage::resolve(const Operand& held, bool needsElements, int depth) {
+    checkContainerDepth(depth);
+    if (held.hasItems() && !held.isConstant()) {
+        Operands items = held.items();
+        for (Operand& item : items) {
+            item = resolve(item, needsElements, depth + 1);
         }
+        return withItems(held, std::move(items));
     }
-    if (isNeeded) {
-        cells_.push_back(cells_[cell]);
+    const std::optional<Id> id = held.object();
+    if (!id) {
+        return held;
     }
-    replace(cell, operand);
+    const Entry& entry = entries_[*id];
+    if (entry.memories.empty()) {
+        return resolve(contentOf(*id), needsElements, depth + 1);
+    }
+    return needsElements ? currentElements(*id) : entry.state.content;
 }
 
-Storage::Cells Storage::itemsOf(Cell list) {
-    if (cells_[list].sharing == Sharing::Container) {
-        return cells_[list].inputs;
+Operand Storage::currentElements(Id elements) {
+    if (const std::string doubt = doubtOf(elements); !doubt.empty()) {
+        fail("{}", doubt);
     }
-    Cells items;
-    for (const Operand& item : read(list).items()) {
-        items.push_back(add(item));
+    const Entry& entry = entries_[elements];
+    const auto isNewer = [&](Id memory) { return entries_[memory].state.version > entry.state.version; };
+    if (std::ranges::none_of(entry.memories, isNewer)) {
+        return entry.state.content;
     }
-    return items;
-}
-
-// What comes from a container goes in as a copy, or the list could come to depend on itself.
-Storage::Cell Storage::asItemOf(Cell list, Cell item) {
-    Cell base = item;
-    while (cells_[base].node && cells_[base].sharing != Sharing::Container) {
-        base = cells_[base].inputs[0];
-    }
-    return base == list || cells_[base].node ? add(read(item)) : item;
-}
-
-void Storage::changeList(NodeId node, const Operator& op, const Cells& inputs, const Operand& result) {
-    const Cell list = inputs[0];
-    if (!result.hasItems() || lower::isDictionary(result) || std::ranges::all_of(result.items(), &Operand::isNumber)) {
-        return redefine(list, result);
-    }
-    Cells items = itemsOf(list);
-    if (op.name == "_set_item") {
-        items.at(placeOf(read(inputs.at(1)), items.size())) = asItemOf(list, inputs.back());
+    Operand current = currentElements(entry.bases[0]);
+    if (entry.kind == Kind::View) {
+        current = entry.derive(current);
     } else {
-        for (const Cell item : op.name == "append" ? Cells{inputs.back()} : itemsOf(inputs.back())) {
-            items.push_back(asItemOf(list, item));
-        }
+        const Operand other = currentElements(entry.bases[1]);
+        current = choose(builder_, entry.condition(), [&] { return current; }, [&] { return other; });
     }
-    redefine(list, result);
-    cells_[list] = {result, node, nullptr, Sharing::Container, 0, std::move(items), result.items(), writes_};
+    assign(elements, {retyped(current, entry.original.type()), {}, version_});
+    return entry.state.content;
 }
 
-void Storage::write(Cell cell, const Operand& operand) {
-    if (cells_[cell].node) {
-        writeThrough(cells_[cell], operand);
-    } else {
-        replace(cell, operand);
-    }
+Storage::Id Storage::anchorOf(Id elements) const {
+    return entries_[elements].kind == Kind::View ? anchorOf(entries_[elements].bases[0]) : elements;
 }
 
-// To learn which part of its base a view is, the same view is taken of the base's positions.
-void Storage::writeThrough(const Content& content, const Operand& operand) {
-    Operands inputs = read(content.inputs);
-    if (content.sharing == Sharing::Container) {
-        const Operands items = operand.items();
-        for (std::size_t index = 0; index < inputs.size(); ++index) {
-            if (items[index] != inputs[index]) {
-                write(content.inputs[index], items[index]);
-            }
-        }
+// The same views are taken of the anchor's positions.
+Operand Storage::positionsInAnchor(Id elements) {
+    const Entry& entry = entries_[elements];
+    const Operand positions = entry.kind == Kind::View ? entry.derive(positionsInAnchor(entry.bases[0]))
+                                                       : positionsOf(builder_, entry.state.content);
+    return retyped(positions, Type::tensor(DType::Int64, entry.original.type().shape));
+}
+
+void Storage::collectProvenance(const Operand& held, Provenance& provenance, int depth) const {
+    checkContainerDepth(depth);
+    for (const Operand& item : held.hasItems() && !held.isConstant() ? held.items() : Operands()) {
+        collectProvenance(item, provenance, depth + 1);
+    }
+    const std::optional<Id> id = held.object();
+    if (!id) {
         return;
     }
-    const Operand base = inputs[0];
-    if (content.sharing == Sharing::Item) {
-        Operands items = base.items();
-        inputs[0] = integers(intRange(0, std::ssize(items)));
-        items[derive(content, inputs).asInt()] = operand;
-        return write(content.inputs[0],
-                     base.type().kind == Type::Kind::List ? Operand::list(items) : Operand::tuple(items));
+    const Entry& entry = entries_[*id];
+    const std::optional<Id> elements = entry.state.content.object();
+    if (!elements) {
+        return collectProvenance(entry.state.content, provenance, depth + 1);
     }
-    if (content.sharing == Sharing::Reshaped || content.operand == content.seen[0]) {
-        return write(content.inputs[0],
-                     content.sharing == Sharing::View ? operand : reshape(builder_, operand, builder_.shape(base)));
-    }
-    inputs[0] = positionsOf(builder_, base);
-    const Operand positions = derive(content, inputs);
-    const Operands places = positions.hasItems() ? positions.items() : Operands{positions};
-    const Operands parts = positions.hasItems() ? operand.items() : Operands{operand};
-    Operand changed = base;
-    for (std::size_t index = 0; index < places.size(); ++index) {
-        changed = putAt(builder_, changed, places[index], parts[index]);
-    }
-    write(content.inputs[0], changed);
+    const Entry& memory = entries_[*elements];
+    // The memory of a list of unknown length has the tensors in it among its origins.
+    const Ids& objects = entry.kind == Kind::Tensor ? entry.origins : memory.origins;
+    provenance.objects.insert(objects.begin(), objects.end());
+    provenance.memories.insert(memory.origins.begin(), memory.origins.end());
+    provenance.layout.overlap = std::max(provenance.layout.overlap, memory.layout.overlap);
 }
 
-void Storage::collectRoots(Cell cell, Cells& roots) const {
-    const Content& content = cells_[cell];
-    if (!content.node && std::ranges::count(roots, cell) == 0) {
-        roots.push_back(cell);
+Storage::Provenance Storage::provenanceOf(const Operands& held) const {
+    Provenance provenance;
+    for (const Operand& operand : held) {
+        collectProvenance(operand, provenance, 0);
     }
-    const std::size_t bases = content.sharing == Sharing::Container ? content.inputs.size() : content.node ? 1 : 0;
-    for (const Cell input : std::span(content.inputs).first(bases)) {
-        collectRoots(input, roots);
+    return provenance;
+}
+
+bool Storage::mayBeSame(Id first, Id second) const {
+    return std::ranges::any_of(entries_[first].origins, [&](Id id) { return entries_[second].origins.contains(id); });
+}
+
+bool Storage::mayBelongTo(Id entry, Owner owner) const {
+    return std::ranges::any_of(entries_[entry].origins, [&](Id origin) { return entries_[origin].owner == owner; });
+}
+
+void Storage::write(Id elements, const Operand& operand, const std::string& writer) {
+    const Entry& entry = entries_[elements];
+    if (entry.kind == Kind::Memory) {
+        return change(elements, retyped(operand, entry.original.type()), writer);
+    }
+    if (entry.kind == Kind::View) {
+        const Id anchor = anchorOf(elements);
+        const Operand before = currentElements(anchor);
+        write(anchor,
+              entry.isWhole ? reshape(builder_, operand, builder_.shape(before))
+                            : putAt(builder_, before, positionsInAnchor(elements), operand),
+              writer);
+    } else {
+        // The base that is not chosen gets what it had.
+        const Operand condition = entry.condition();
+        for (const std::size_t side : {0, 1}) {
+            std::array<Operand, 2> outcomes;
+            outcomes[side] = operand;
+            outcomes[1 - side] = currentElements(entry.bases[side]);
+            write(entry.bases[side],
+                  choose(builder_, condition, [&] { return outcomes[0]; }, [&] { return outcomes[1]; }), writer);
+        }
+    }
+    assign(elements, {retyped(operand, entry.original.type()), {}, version_});
+}
+
+void Storage::change(Id entry, const Operand& content, const std::string& writer) {
+    for (const Id origin : entries_[entry].origins) {
+        const Entry& source = entries_[origin];
+        if (source.owner == Owner::Model) {
+            fail("it {} the model's {} for later runs, but an export keeps no state: make that an input and an output, "
+                 "or call eval() if only training changes it",
+                 origin == entry ? "changes" : "may change",
+                 source.name.empty() ? "constant" : "'" + printable(source.name) + "'");
+        }
+        if (source.owner == Owner::Caller && changedInputs_.insert(source.name).second) {
+            builder_.writer().note(Severity::Warning,
+                                   fmt::format("{} may change the input '{}' in place; the export gives the same "
+                                               "outputs, but leaves the caller's input as it was",
+                                               writer, printable(source.name)));
+        }
+    }
+    doubtSharers(entry, fmt::format("it needs a value that {} may or may not have changed, since only a run tells "
+                                    "whether they share memory; changing a copy instead settles that",
+                                    writer));
+    restore(entry, content);
+}
+
+void Storage::doubtSharers(Id entry, const std::string& doubt) {
+    for (const Id origin : entries_[entry].origins) {
+        for (const Id sharer : entries_[origin].sharers) {
+            if (sharer != entry) {
+                restoreInDoubt(sharer, doubt);
+            }
+        }
+        if (origin != entry) {
+            restoreInDoubt(origin, doubt);
+        }
+    }
+}
+
+void Storage::putInDoubt(Id elements, const std::string& doubt) {
+    for (const Id memory : entries_[elements].memories) {
+        doubtSharers(memory, doubt);
+        restoreInDoubt(memory, doubt);
+    }
+}
+
+void Storage::restore(Id entry, const Operand& content) {
+    assign(entry, {content, {}, ++version_});
+}
+
+void Storage::restoreInDoubt(Id entry, const std::string& doubt) {
+    if (const State& state = entries_[entry].state; state.doubt.empty()) {
+        assign(entry, {state.content, doubt, state.version});
     }
 }
 

@@ -1,70 +1,67 @@
 #include "core/lower/torch/walk.h"
 
 #include "core/analysis/operator_kind.h"
-#include "core/analysis/torch_schemas.h"
 #include "core/ir/lookup.h"
 #include "core/ir/text.h"
 #include "core/ir/traversal.h"
+#include "core/lower/graph_writer.h"
+#include "core/lower/torch/containers.h"
 #include "core/lower/torch/frontend.h"
+#include "core/lower/torch/numbers.h"
 #include "core/lower/torch/rule_support.h"
+#include "core/lower/torch/sharing.h"
 
 #include <QScopeGuard>
 
-#include <set>
+#include <fmt/ranges.h>
 
 namespace graphloupe::aten {
 namespace {
 
 constexpr std::size_t deepestCall = 300;
-
-bool isConstantNode(const Model& model, const Node& node) {
-    return node.outputs.size() == 1 && constantOf(model, node.outputs[0]);
-}
-
-/// The graph that computes the node's results from its inputs, if it is only that.
-GraphId inlinedGraph(const Node& node) {
-    const bool isCalculation = node.op == "torch.shape.calculate" || node.op == "torch.dtype.calculate";
-    const Datum* body = node.attribute(isCalculation ? "region0" : "Subgraph");
-    return body && body->is(Datum::Kind::Graph) ? body->graph() : node.callee;
-}
-
-bool writesLastInput(const Model& model, NodeId node) {
-    const TorchAliasing* aliasing = torchAliasingOf(model, node);
-    return aliasing && std::ranges::count(aliasing->written, model[node].inputs.size() - 1) > 0;
-}
+/// Nested loops multiply each other's attempts.
+constexpr std::size_t mostRestarts = 20'000;
 
 std::vector<std::string> operatorsWithoutRule(const Model& source) {
-    std::set<std::string> missing;
-    std::set<GraphId> reached{source.entry};
-    std::unordered_map<std::string, Operator> operators;
-    for (std::vector<GraphId> pending{source.entry}; !pending.empty();) {
-        const GraphId graph = pending.back();
-        pending.pop_back();
-        for (const NodeId id : source[graph].nodes) {
-            const Node& node = source[id];
-            const Operator& op =
-                operators.contains(node.op) ? operators[node.op] : operators[node.op] = operatorOf(node.op);
-            const GraphId inlined = inlinedGraph(node);
-            if (!op.rule && !inlined && !isBranch(op) && !isLoop(op) && op.name != "prim::RaiseException" &&
-                !isConstantNode(source, node)) {
-                missing.insert(node.op);
-            }
-            std::ranges::copy_if(inlined ? std::vector{inlined} : subgraphs(source, id), std::back_inserter(pending),
-                                 [&](GraphId next) { return reached.insert(next).second; });
-        }
+    const MissingRules missing = missingRules(source);
+    return missing.stopEveryExport ? std::vector(missing.operators.begin(), missing.operators.end())
+                                   : std::vector<std::string>();
+}
+
+[[noreturn]] void failWithoutRule(const Model& model, NodeId node) {
+    std::set<std::string> others = missingRules(model).operators;
+    others.erase(model[node].op);
+    fail("this operator has no rule{}{}",
+         others.empty() ? "" : "; nor is there one for: ", printable(fmt::to_string(fmt::join(others, ", "))));
+}
+
+Operand readOutput(Walk& walk, const Operand& held, ValueId output) {
+    try {
+        return withWideFloats(walk.builder, walk.storage.read(held));
+    } catch (const Error& error) {
+        fail("cannot export the output '{}': {}", printable(walk.model[output].name), error.what());
     }
-    return {missing.begin(), missing.end()};
 }
 
 Operands lowerEntry(Builder& builder, const Model& source, const Operands& inputs, Progress& progress) {
-    Operands arguments = inputs;
-    for (std::size_t index = 0; index < arguments.size(); ++index) {
-        const std::optional<Datum>& given = source[source[source.entry].inputs[index]].constant;
-        arguments[index] = arguments[index].isNone() && given ? *given : arguments[index];
-    }
     Walk walk(builder, source, progress);
+    const Graph& entry = source[source.entry];
+    Operands arguments;
+    for (const Operand& input : inputs) {
+        const Value& parameter = source[entry.inputs[arguments.size()]];
+        const Operand given = input.isNone() && parameter.constant ? *parameter.constant : input;
+        const bool isWeight = given.isConstant();
+        arguments.push_back(walk.storage.add(given, parameter.type,
+                                             {.layout = {.isContiguous = !isWeight},
+                                              .owner = isWeight ? Storage::Owner::Model : Storage::Owner::Caller,
+                                              .name = parameter.name}));
+    }
     try {
-        return walk.storage.read(walk.lowerGraph(source.entry, walk.cellsFor(arguments)));
+        Operands outputs = walk.lowerGraph(source.entry, arguments);
+        for (std::size_t index = 0; index < outputs.size(); ++index) {
+            outputs[index] = readOutput(walk, outputs[index], entry.outputs[index]);
+        }
+        return outputs;
     } catch (const Raised& raised) {
         lower::atNode(source, raised.node,
                       [&] { fail("this exception is raised for every input: {}", raised.message); });
@@ -72,10 +69,31 @@ Operands lowerEntry(Builder& builder, const Model& source, const Operands& input
     }
 }
 
+/// A run never looks at it: it has a type that None is not of.
+bool isUninitialized(const Datum& constant, const Type& declared) {
+    return constant.isNone() && declared.isKnown() && declared.kind != Type::Kind::None &&
+           declared.kind != Type::Kind::Optional;
+}
+
+bool asksOnlyForShape(const Operator& op) {
+    return isAmong(op.name, "size sym_size dim numel len prim::dtype prim::device is_floating_point zeros_like "
+                            "ones_like empty_like new_zeros new_ones new_empty");
+}
+
 } // namespace
 
 lower::Frontend frontend() {
     return {operatorsWithoutRule, lowerEntry};
+}
+
+bool isConstantNode(const Model& model, const Node& node) {
+    return node.outputs.size() == 1 && constantOf(model, node.outputs[0]);
+}
+
+GraphId inlinedGraph(const Node& node) {
+    const bool isCalculation = node.op == "torch.shape.calculate" || node.op == "torch.dtype.calculate";
+    const Datum* body = node.attribute(isCalculation ? "region0" : "Subgraph");
+    return body && body->is(Datum::Kind::Graph) ? body->graph() : node.callee;
 }
 
 const Operator& Walk::operatorAt(NodeId node) {
@@ -86,36 +104,47 @@ const Operator& Walk::operatorAt(NodeId node) {
     return entry->second;
 }
 
-Walk::Cells Walk::cellsFor(const Operands& operands) {
-    Cells cells;
-    std::ranges::transform(operands, std::back_inserter(cells),
-                           [&](const Operand& operand) { return storage.add(operand); });
-    return cells;
+std::optional<Operand> Walk::find(ValueId value) const {
+    const auto found = held_.find(value);
+    return found == held_.end() ? std::nullopt : std::optional(found->second);
 }
 
-std::optional<Walk::Cell> Walk::findCell(ValueId value) {
-    const auto found = cells_.find(value);
-    return found == cells_.end() ? std::nullopt : std::optional(found->second);
-}
-
-Walk::Cells Walk::cellsOf(const std::vector<ValueId>& values) {
-    Cells cells;
+Operands Walk::heldFor(const std::vector<ValueId>& values) const {
+    Operands operands;
     for (const ValueId value : values) {
-        const std::optional<Cell> cell = value ? findCell(value) : storage.add({});
-        if (!cell) {
+        const std::optional<Operand> held = value ? find(value) : Operand();
+        if (!held) {
             fail("it needs '{}', which is not defined", printable(model[value].name));
         }
-        cells.push_back(*cell);
+        operands.push_back(*held);
     }
-    return cells;
+    return operands;
 }
 
-Walk::Cell Walk::addConstant(ValueId value, const Datum& constant) {
+Operand Walk::addConstant(ValueId value, const Datum& constant) {
     const std::string& name = model[value].name;
-    return storage.add(constant.isTensor() && !name.empty() ? builder.addWeight(name, constant) : constant);
+    if (isUninitialized(constant, model[value].type)) {
+        return storage.addObject(Storage::Kind::Undefined, {});
+    }
+    return storage.add(constant.isTensor() && !name.empty() ? builder.addWeight(name, constant) : constant, {},
+                       {.layout = {.isContiguous = constant.isTensor() && constant.tensor().sizes.size() < 2},
+                        .owner = Storage::Owner::Model,
+                        .name = name});
 }
 
-Walk::Cells Walk::lowerGraph(GraphId id, const Cells& arguments) {
+void Walk::noteDropped(const Raised& raised) {
+    builder.writer().note(Severity::Note, fmt::format("the export takes the check at {} to pass: {}",
+                                                      lower::nodeText(model, raised.node), raised.message));
+}
+
+void Walk::startAgain(std::uint32_t nodeLimit) {
+    builder.writer().abandonSince(nodeLimit);
+    if (++restarts_ > mostRestarts) {
+        fail("its loops and branches are nested too deeply to follow what they change");
+    }
+}
+
+Operands Walk::lowerGraph(GraphId id, const Operands& arguments) {
     const Graph& graph = model[id];
     const std::string label = printable(graphLabel(model, id));
     if (graph.inputs.size() != arguments.size()) {
@@ -130,31 +159,31 @@ Walk::Cells Walk::lowerGraph(GraphId id, const Cells& arguments) {
     }
     for (const ValueId constant : graph.constants) {
         if (model[constant].role == Value::Role::Constant) {
-            cells_[constant] = addConstant(constant, *model[constant].constant);
+            held_[constant] = addConstant(constant, *model[constant].constant);
         }
     }
     for (std::size_t index = 0; index < arguments.size(); ++index) {
-        cells_[graph.inputs[index]] = arguments[index];
+        held_[graph.inputs[index]] = arguments[index];
     }
     open_.push_back(id);
     const auto leave = qScopeGuard([&] { open_.pop_back(); });
     for (const NodeId node : order.sorted) {
         progress_.throwIfCancelled();
         lower::atNode(model, node, [&] {
-            const Cells results = lowerNode(node);
+            const Operands results = lowerNode(node);
             const std::vector<ValueId>& outputs = model[node].outputs;
             if (results.size() != outputs.size()) {
                 fail("it has {} results, but {} are computed", outputs.size(), results.size());
             }
             for (std::size_t index = 0; index < outputs.size(); ++index) {
-                cells_[outputs[index]] = results[index];
+                held_[outputs[index]] = results[index];
             }
         });
     }
-    return cellsOf(graph.outputs);
+    return heldFor(graph.outputs);
 }
 
-Walk::Cells Walk::lowerNode(NodeId id) {
+Operands Walk::lowerNode(NodeId id) {
     const Node& node = model[id];
     if (isConstantNode(model, node)) {
         const Operand constant = *constantOf(model, node.outputs[0]);
@@ -162,71 +191,80 @@ Walk::Cells Walk::lowerNode(NodeId id) {
         const bool isTensor = node.op.starts_with("onnx") && !constant.isNone();
         return {addConstant(node.outputs[0], (isTensor ? builder.tensor(constant) : constant).constant())};
     }
-    const Cells inputs = cellsOf(node.inputs);
+    const Operands inputs = heldFor(node.inputs);
     const Operator& op = operatorAt(id);
     builder.setSource(model, id);
     if (const GraphId graph = inlinedGraph(node)) {
         return lowerGraph(graph, inputs);
     }
+    if (isBranch(op) || isLoop(op)) {
+        return isBranch(op) ? lowerBranch(*this, id, inputs) : lowerLoop(*this, id, inputs);
+    }
     if (op.name == "prim::RaiseException") {
-        const Operand message = inputs.empty() ? Operand() : storage.read(inputs[0]);
-        throw Raised{id, message.isConstant() ? datumText(message.constant()) : ""};
+        throw Raised{id, inputs.empty() ? "" : messageOf(storage, inputs[0])};
     }
-    if (!op.rule && !isBranch(op) && !isLoop(op)) {
-        fail("this operator has no rule");
+    if (op.name == "torch.runtime.assert" && !inputs.empty() && !storage.read(inputs[0]).isConstant()) {
+        const Datum* message = node.attribute("message");
+        noteDropped({id, inputs.size() > 1 ? messageOf(storage, inputs[1]) : message ? datumText(*message) : ""});
     }
-    return op.rule        ? applyRule(id, inputs)
-           : isBranch(op) ? lowerBranch(*this, id, inputs)
-                          : lowerLoop(*this, id, inputs);
+    // These look into none of their inputs, which may therefore be in doubt.
+    if (isAmong(op.name, "prim::Uninitialized prim::Print warn")) {
+        return Operands(node.outputs.size(), storage.addObject(Storage::Kind::Undefined, {}));
+    }
+    if (isAmong(op.name, "prim::unchecked_cast torch.derefine") && inputs.size() == 1) {
+        return inputs;
+    }
+    const std::optional<Operands> results = lowerOnObjects(*this, id, inputs);
+    return results ? *results : applyRule(id, inputs);
+}
+
+Type Walk::declaredType(ValueId value) const {
+    Type type = value ? model[value].type : Type();
+    if (type.shape && type.shape->empty() && model[value].producer &&
+        model[model[value].producer].op.starts_with("onnx.")) {
+        // MLIR's importer also declares rank 0 where it does not know the rank.
+        type.shape.reset();
+    }
+    return type;
 }
 
 Operand Walk::asDeclared(Operand operand, ValueId value) {
     if (!value) {
         return operand;
     }
-    Type type = model[value].type;
-    if (type.shape && type.shape->empty() && model[model[value].producer].op.starts_with("onnx.")) {
-        // MLIR's importer also declares rank 0 where it does not know the rank.
-        type.shape.reset();
-    }
+    const Type type = declaredType(value);
     builder.name(operand, model[value].name);
     const bool isNumber =
         type.kind == Type::Kind::Int || type.kind == Type::Kind::Float || type.kind == Type::Kind::Bool;
     return isNumber && operand.isRuntime() ? operand.markedAsNumber() : operand.refined(type);
 }
 
-void Walk::overwrite(NodeId node, const Cells& inputs, const Operand& result) {
-    const Operator& op = operatorAt(node);
-    const Cell target = inputs[*op.target];
-    const Operand before = storage.read(target);
-    if (isAmong(op.name, "append extend _set_item") || (op.name == "add" && before.hasItems())) {
-        storage.changeList(node, op, inputs, result);
-    } else if (!before.type().isTensor() || op.sharing == Operator::Sharing::Reshaped ||
-               op.sharing == Operator::Sharing::View) {
-        storage.redefine(target, result);
-    } else if (op.sharing != Operator::Sharing::Same || result != before) {
-        storage.write(target, cast(builder, result, before.dtype()));
+Operands Walk::resultsOf(NodeId node, const Operand& result) {
+    const std::vector<ValueId>& outputs = model[node].outputs;
+    Operands results = outputs.size() > 1 || operatorAt(node).name == "prim::ConstantChunk"
+                           ? result.items()
+                           : Operands(outputs.size(), result);
+    results.resize(std::min(results.size(), outputs.size()));
+    for (std::size_t index = 0; index < results.size(); ++index) {
+        results[index] = asDeclared(results[index], outputs[index]);
     }
+    return results;
 }
 
-Walk::Cells Walk::applyRule(NodeId id, const Cells& inputs) {
+Operands Walk::applyRule(NodeId id, const Operands& inputs) {
     const Operator& op = operatorAt(id);
-    const std::vector<ValueId>& outputs = model[id].outputs;
-    if (!op.target && writesLastInput(model, id)) {
-        fail("an overload that writes to an argument, such as `out`, has no rule");
+    Operands operands;
+    for (const Operand& input : inputs) {
+        operands.push_back(asksOnlyForShape(op) ? storage.peek(input) : storage.read(input));
     }
-    const Operand result = op.rule->apply(builder, model, id, storage.read(inputs));
-    if (op.target && *op.target < inputs.size()) {
-        overwrite(id, inputs, asDeclared(result, outputs.empty() ? ValueId() : outputs[0]));
-        return Cells(outputs.size(), inputs[*op.target]);
+    if (const std::optional<Operand> number = lowerOnPythonFloats(builder, model, id, op, operands)) {
+        return resultsOf(id, *number);
     }
-    Operands results =
-        outputs.size() > 1 || op.name == "prim::ConstantChunk" ? result.items() : Operands(outputs.size(), result);
-    Cells cells;
-    for (std::size_t index = 0; index < std::min(results.size(), outputs.size()); ++index) {
-        cells.push_back(storage.addResult(asDeclared(results[index], outputs[index]), id, op, inputs, index));
+    if (!op.rule) {
+        failWithoutRule(model, id);
     }
-    return cells;
+    const Application application(*this, id, inputs, operands);
+    return application.hold(op.rule->apply(builder, model, id, withDefaultFloats(builder, model, id, op, operands)));
 }
 
 } // namespace graphloupe::aten

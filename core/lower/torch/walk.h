@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/ir/progress.h"
+#include "core/lower/torch/operators.h"
 #include "core/lower/torch/storage.h"
 
 #include <unordered_map>
@@ -13,43 +14,60 @@ struct Raised {
     std::string message;
 };
 
-/// Lowers the nodes of a graph in order, inlining what they call.
+/// Lowers the nodes of a graph in order, inlining what they call. Each value of the source is held as an operand in
+/// which tensors, lists and dictionaries are references into the storage.
 class Walk {
 public:
-    using Cell = Storage::Cell;
-    using Cells = Storage::Cells;
-
     Walk(lower::Builder& target, const Model& source, Progress& progress)
-        : builder(target), model(source), storage(target, source), progress_(progress) {}
+        : builder(target), model(source), storage(target), progress_(progress) {}
 
-    Cells lowerGraph(GraphId graph, const Cells& arguments);
-    Cells cellsFor(const lower::Operands& operands);
+    lower::Operands lowerGraph(GraphId graph, const lower::Operands& arguments);
     /// None for a value that has not been reached.
-    std::optional<Cell> findCell(ValueId value);
+    std::optional<lower::Operand> find(ValueId value) const;
     const Operator& operatorAt(NodeId node);
+    Type declaredType(ValueId value) const;
     /// Gives a result the value's name, and what its declared type adds.
     lower::Operand asDeclared(lower::Operand operand, ValueId value);
+    /// What a rule gave, divided among the node's outputs.
+    lower::Operands resultsOf(NodeId node, const lower::Operand& result);
+
+    /// Tells the user that the export goes on where the source would raise this.
+    void noteDropped(const Raised& raised);
+    /// Before blocks are lowered anew. What was made since the export had `nodeLimit` nodes is left unused.
+    void startAgain(std::uint32_t nodeLimit);
 
     lower::Builder& builder;
     const Model& model;
     Storage storage;
 
 private:
-    Cells cellsOf(const std::vector<ValueId>& values);
-    Cell addConstant(ValueId value, const Datum& constant);
-    Cells lowerNode(NodeId node);
-    Cells applyRule(NodeId node, const Cells& inputs);
-    void overwrite(NodeId node, const Cells& inputs, const lower::Operand& result);
+    lower::Operands heldFor(const std::vector<ValueId>& values) const;
+    lower::Operand addConstant(ValueId value, const Datum& constant);
+    lower::Operands lowerNode(NodeId node);
+    lower::Operands applyRule(NodeId node, const lower::Operands& inputs);
 
     Progress& progress_;
-    std::unordered_map<ValueId, Cell> cells_;
+    std::unordered_map<ValueId, lower::Operand> held_;
     std::unordered_map<std::string, Operator> operators_;
     std::vector<GraphId> open_;
+    std::size_t restarts_ = 0;
 };
+
+/// The graph that computes the node's results from its inputs, if it is only that.
+GraphId inlinedGraph(const Node& node);
+bool isConstantNode(const Model& model, const Node& node);
+
+/// The operators without a rule, but for those in branches that plainly are never taken.
+struct MissingRules {
+    std::set<std::string> operators;
+    /// Whether one of them lies in no branch at all.
+    bool stopEveryExport = false;
+};
+MissingRules missingRules(const Model& source);
 
 bool isBranch(const Operator& op);
 bool isLoop(const Operator& op);
-Storage::Cells lowerBranch(Walk& walk, NodeId node, const Storage::Cells& inputs);
-Storage::Cells lowerLoop(Walk& walk, NodeId node, const Storage::Cells& inputs);
+lower::Operands lowerBranch(Walk& walk, NodeId node, const lower::Operands& inputs);
+lower::Operands lowerLoop(Walk& walk, NodeId node, const lower::Operands& inputs);
 
 } // namespace graphloupe::aten
