@@ -4,24 +4,47 @@
 #include "core/ir/graph.h"
 #include "core/ir/shared_table.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <memory>
 #include <span>
+#include <tuple>
 
 namespace graphloupe {
 
 class WireReader;
+struct Retyping;
+
+/// A part of the file that is neither shown nor run, yet builds on the model: ONNX's `training_info`. Edits leave it
+/// what it needs, or are refused.
+struct Annex {
+    /// As the format calls it. Empty where there is none.
+    std::string name;
+    /// The part itself, without its tensors.
+    std::string residue;
+    std::vector<Tensor> tensors;
+    /// The values that it reads or writes, in ascending order.
+    std::vector<ValueId> values;
+    std::vector<GraphId> functions;
+    /// Those of its own values, which none of the model's may take.
+    std::vector<std::string> names;
+
+    bool needs(ValueId value) const { return std::ranges::binary_search(values, value); }
+    static auto fields(auto& self) {
+        return std::tie(self.name, self.residue, self.tensors, self.values, self.functions, self.names);
+    }
+};
 
 /// A network of any format.
 ///
 /// A copy costs little and is independent of the original, so an edit changes a copy while other threads go on
 /// reading the snapshot they hold, and undo is a return to that snapshot.
 ///
-/// Each element has a `residue`: whatever its reader saw and the model has no field for, in a form of that family's
-/// choosing. Only the family's writer looks inside.
+/// Each element has a `residue`: whatever its reader saw and the model has no field for, in a form of that format's
+/// choosing. Only its writer looks inside.
 class Model {
 public:
-    Format format = Format::Onnx;
+    Format format{};
     /// Empty for a paste.
     std::filesystem::path path;
     /// The file as it was opened, to tell whether it has changed since. Null for a paste.
@@ -42,9 +65,13 @@ public:
     Metadata metadata;
     /// What the reader found wrong.
     std::vector<Diagnostic> diagnostics;
+    Annex annex;
+    /// How its declared types have followed the edits so far; see core/edit/declared_types.h.
+    std::shared_ptr<const Retyping> retyping;
     std::string residue;
 
-    Family family() const { return formatInfo(format).family; }
+    /// What its operators mean; see core/ir/dialect.h.
+    const Dialect& dialect() const { return *formatInfo(format).dialect; }
 
     const Node& operator[](NodeId id) const { return nodes_[id]; }
     const Value& operator[](ValueId id) const { return values_[id]; }

@@ -1,10 +1,9 @@
-target_sources(graphloupe_core PRIVATE
+target_sources(graphloupe_lower PRIVATE
   builder.cpp
   export.cpp
   frontend.cpp
   graph_writer.cpp
   operand.cpp
-  portability.cpp
   rules.cpp
   weights.cpp
 )

@@ -1,18 +1,10 @@
 #include "core/lower/frontend.h"
 
+#include "core/base/text.h"
 #include "core/ir/error.h"
 #include "core/ir/lookup.h"
-#include "core/ir/text.h"
 
 namespace graphloupe::lower {
-namespace {
-
-class PlacedError : public Error {
-public:
-    using Error::Error;
-};
-
-} // namespace
 
 std::string nodeText(const Model& source, NodeId id) {
     const Node& node = source[id];
@@ -23,10 +15,10 @@ std::string nodeText(const Model& source, NodeId id) {
 void atNode(const Model& source, NodeId node, const std::function<void()>& work) {
     try {
         work();
-    } catch (const PlacedError&) {
+    } catch (const NodeError&) {
         throw;
     } catch (const Error& error) {
-        throw PlacedError(fmt::format("cannot export {}: {}", nodeText(source, node), error.what()));
+        throw NodeError(node, fmt::format("cannot export {}: {}", nodeText(source, node), error.what()));
     }
 }
 

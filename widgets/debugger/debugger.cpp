@@ -33,7 +33,7 @@ struct Debugger::Parts {
     void askKernel();
     QWidget* wrap(QWidget* panel);
 
-    const Selection& selection() const { return session.document().selection(); }
+    const Selection& selection() const { return session.document().navigation().selection(); }
     /// The selected node, or the one that makes the selected value.
     NodeId targetNode() const;
     /// The selected value, or else the selected node's operand that was clicked, or its output.
@@ -83,7 +83,7 @@ Debugger::Parts::Parts(Debugger& owner, Document& document, Canvas& canvas)
     connect(&session, &DebugSession::changed, &link, update);
     connect(&document, &Document::selectionChanged, &link, update);
     connect(&session, &DebugSession::changed, &debugger, &Debugger::stateChanged);
-    connect(&session, &DebugSession::arrived, &link, [this] { showArrival(); });
+    connect(&session, &DebugSession::runStopped, &link, [this] { showArrival(); });
     connect(&session, &DebugSession::watchesChanged, &link, [this] { updateActions(); });
     connect(&canvas, &Canvas::pictureComplete, &link, [this] { updateActions(); });
     connect(&session, &DebugSession::choicesChecked, &link, [this](bool refused) {
@@ -261,9 +261,9 @@ void Debugger::Parts::showArrival() {
         const ValueId value = state.status == RunStatus::Finished && !outputs.empty() ? outputs[0] : state.value;
         ownSelection = state.node ? Selection::of(state.node) : value ? Selection::of(value) : Selection();
         if (state.status == RunStatus::Finished) {
-            document.showGraph(model.entry);
+            document.navigation().showGraph(model.entry);
         }
-        document.select(ownSelection);
+        document.navigation().select(ownSelection);
     }
     link.revealCurrent();
     if (std::exchange(seekingNan, false) && state.status == RunStatus::Finished) {

@@ -1,5 +1,6 @@
 #include "core/analysis/schema.h"
 #include "core/edit/edits.h"
+#include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/controls/parts.h"
@@ -105,7 +106,7 @@ Form::FillMenu inputMenu(const Page& page, Use use, ValueId value) {
     return [&document = page.document, panel = page.panel, use, value](QMenu& menu) {
         menu.addAction(Form::tr("Connect To…"), panel, [=, &document] { prompts::connectInput(document, use, panel); });
         if (value) {
-            menu.addAction(Form::tr("Select the Value"), panel, [=, &document] { document.goTo(value); });
+            menu.addAction(Form::tr("Select the Value"), panel, [=, &document] { document.navigation().goTo(value); });
             menu.addAction(Form::tr("Insert Node…"), panel,
                            [=, &document] { prompts::insertNode(document, value, use, panel); });
             addEditAction(menu, document, Form::tr("Disconnect"),
@@ -132,8 +133,8 @@ QWidget* inputEditor(const Page& page, Use use, ValueId value) {
                               });
     }
     if (const NodeId producer = model[value].producer) {
-        return Form::link(valueRow(model, value, page.document.typeOf(value)),
-                          [&document = page.document, producer] { document.goTo(producer); });
+        return Form::link(valueRow(model, value, page.document.analysis().typeOf(value)),
+                          [&document = page.document, producer] { document.navigation().goTo(producer); });
     }
     return page.linkTo(value);
 }
@@ -200,16 +201,14 @@ void addDocumentation(Form& form, const OperatorSchema& schema) {
 }
 
 QString kindOfOperator(const Model& model, const Node& node, const OperatorSchema* schema) {
-    QString domain = node.domain.empty() ? QStringLiteral("ai.onnx") : displayText(node.domain);
+    QString domain = displayText(domainLabel(model, node.domain));
     if (schema && schema->sinceVersion > 0) {
         return Form::tr("%1, since opset %2").arg(domain, QString::number(schema->sinceVersion));
     }
-    if (model.family() == Family::Onnx || !node.domain.empty()) {
+    if (conventionsOf(model).hasOpsets || !node.domain.empty()) {
         return domain;
     }
-    return !schema                               ? Form::tr("Node")
-           : model.family() == Family::MindSpore ? Form::tr("MindSpore primitive")
-                                                 : Form::tr("PyTorch operator");
+    return schema ? displayText(conventionsOf(model).operatorNoun) : Form::tr("Node");
 }
 
 } // namespace
@@ -219,7 +218,7 @@ void fillNodePage(const Page& page, NodeId id, const QString& kernel) {
     const OperatorSchema* schema = schemaOf(page.model(), id);
     page.form.title(displayText(node.op), kindOfOperator(page.model(), node, schema), page.selectionMenu);
     page.addProblems(id, {});
-    if (page.model().family() == Family::Onnx || !node.name.empty()) {
+    if (conventionsOf(page.model()).hasNamedNodes || !node.name.empty()) {
         page.form.row(Form::tr("Name"), page.editField(displayText(node.name), Form::tr("unnamed"),
                                                        [id](const Model& model, const QString& text) {
                                                            return edits::renameNode(model, id, text.toStdString());

@@ -215,7 +215,7 @@ def judge_export(graphloupe, folder, case):
     """Gives "right", "refused" or "wrong", and the reason. A file that ONNX or its runtime rejects is wrong."""
     source, target = folder / "program.txt", folder / "program.onnx"
     source.write_text(case.dump())
-    done = subprocess.run([graphloupe, "convert", source, "-o", target], capture_output=True, text=True)
+    done = subprocess.run([graphloupe, "convert", source, "-o", target, "--no-verify"], capture_output=True, text=True)
     if done.returncode != 0:
         is_placed = done.returncode == 1 and re.search(r"cannot export (node|the output) '", done.stderr)
         return "refused" if is_placed else "wrong", done.stderr.strip()

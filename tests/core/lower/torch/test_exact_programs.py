@@ -7,6 +7,7 @@ import onnx
 import pytest
 import torch
 from core.lower.torch.test_torch_export import compiled, difference, dump, run
+from onnx.reference import ReferenceEvaluator
 
 SIZES = [(3, 4), (1, 4), (5, 1), (2, 2)]
 
@@ -22,10 +23,11 @@ EXACT = {
         return torch.cat(joined + rows + named.values())""",
     "a branch gives an older tensor": """
         a, b = x + 1, x + 2
-        c = a if n > 1 else b if n > 0 else x * 3
-        c[0] = 9.0
+        c = a if n > 1 else b
+        d = c if n > 0 else x * 3
+        d[0] = 9.0
         a.mul_(2)
-        return torch.cat([a, b, c])""",
+        return torch.cat([a, b, c, d])""",
     "reshape copies only where no strides fit": """
         a = x.clone()
         a[:, 0].reshape(-1).add_(1)
@@ -138,7 +140,8 @@ def convert(graphloupe, tmp_path):
         if isinstance(source, str):
             (tmp_path / "in.txt").write_text(source)
             source = tmp_path / "in.txt"
-        messages = graphloupe("convert", source, "-o", tmp_path / "out.onnx", *options, status=status).stderr
+        command = ["convert", source, "-o", tmp_path / "out.onnx", "--no-verify", *options]
+        messages = graphloupe(*command, status=status).stderr
         assert (tmp_path / "out.onnx").exists() == (status == 0)
         return messages
 
@@ -217,13 +220,14 @@ def test_operators_without_a_rule_count_only_in_a_branch_that_can_be_taken(conve
     assert run(onnx.load(tmp_path / "out.onnx"), {"x": [1, 2], "flag": True})[0].tolist() == [1, 2]
 
 
-def test_branches_nest_as_deeply_as_onnx_can_read(convert, tmp_path):
+def test_branches_nest_only_as_deeply_as_a_file_can_be_opened(convert, tmp_path):
     def nested(depth):
         lines = [f"%y{level} : Tensor = prim::If(%flag)\nblock0():" for level in range(depth)]
         lines.append(f"%y{depth} : Tensor = aten::neg(%x)")
         lines += [f"-> (%y{level})\nblock1():\n-> (%x)" for level in range(depth, 0, -1)]
         return "\n".join(["graph(%x : Float(2), %flag : bool):", *lines, "return (%y0)"])
 
-    assert "node 'y30'" in convert(nested(31), status=1)
-    convert(nested(30))
-    assert run(onnx.load(tmp_path / "out.onnx"), {"x": [1, 2], "flag": True})[0].tolist() == [-1, -2]
+    assert "node 'y20'" in convert(nested(21), status=1)
+    convert(nested(20))
+    evaluator = ReferenceEvaluator(str(tmp_path / "out.onnx"))
+    assert evaluator.run(None, {"x": np.float32([1, 2]), "flag": np.array(True)})[0].tolist() == [-1, -2]

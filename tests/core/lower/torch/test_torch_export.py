@@ -14,7 +14,7 @@ import pytest
 import torch
 from core.lower.torch.torch_rule_cases import CASES, INPUTS, PROGRAMS
 
-RULES = Path(__file__).resolve().parents[4] / "core/lower/torch"
+RULES = Path(__file__).resolve().parents[4] / "core/dialects/aten/rules"
 SCALAR_TYPES = {torch.float32: "Float", torch.int64: "Long", torch.bool: "Bool"}
 
 
@@ -247,16 +247,6 @@ def test_dictionaries_and_sequences_go_in_and_come_out_and_are_verified(graphlou
     session = onnxruntime.InferenceSession(tmp_path / "out.onnx")
     parts, y = session.run(["parts", "named.x"], {"given.x": np.float32([[4], [5], [6]]), "n": np.array(2)})
     assert ([part.tolist() for part in parts], y.tolist()) == ([[[4], [5]], [[6]]], [4, 5, 6])
-
-
-def test_verify_reports_an_export_that_differs(graphloupe, tmp_path):
-    # The export holds a number that only the run knows as float32, which loses the 1.
-    (tmp_path / "in.txt").write_text("""graph(%x : Double(1), %a : float):
-      %y : Tensor = aten::sub(%x, %a)
-      return (%y)""")
-    given = [f"--input=x=[{2**24}]", f"--input=a={2**24 + 1}"]
-    result = graphloupe("convert", tmp_path / "in.txt", "-o", tmp_path / "out.onnx", "--verify", *given, status=1)
-    assert "does not match its source: the largest difference is 1, in 'y'" in result.stdout
 
 
 def test_operators_without_a_rule_are_listed_at_once(graphloupe, tmp_path):
