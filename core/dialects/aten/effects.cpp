@@ -69,9 +69,11 @@ NodeEffects effectsOf(const Model& model, NodeId id) {
     const TorchAliasing aliasing = annotated ? *annotated : guessAliasing(node);
     NodeEffects effects{.isRandom = isRandom(node), .written = aliasing.written, .shared = aliasing.shared};
     if (updatesStatistics(model, node)) {
-        effects.written = {3, 4};
+        effects.written.insert(effects.written.end(), {3, 4});
     }
-    if (isListed(sharingAll, node)) {
+    // An archive keeps the attributes that are assigned to in a constant object.
+    const bool readsField = node.op == "prim::GetAttr" && !node.inputs.empty() && constantOf(model, node.inputs[0]);
+    if (isListed(sharingAll, node) || readsField) {
         effects.shared.resize(node.inputs.size());
         std::iota(effects.shared.begin(), effects.shared.end(), 0);
     }
