@@ -218,10 +218,14 @@ std::optional<Operand> lowerOnPythonFloats(Builder& builder, const Model& model,
 }
 
 Operands withDefaultFloats(Builder& builder, const Model& model, NodeId node, const Operator& op, Operands operands) {
-    const bool isUntyped =
-        isAmong(op.name, "tensor as_tensor") && (operands.size() == 1 || (operands.size() > 1 && operands[1].isNone()));
-    const ValueId source = isUntyped ? model[node].inputs[0] : ValueId();
-    if (source && model[source].type.kind == Type::Kind::List && operands[0].dtype() == DType::Float64) {
+    if (!isAmong(op.name, "tensor as_tensor") || operands.empty() || !model[node].inputs[0]) {
+        return operands;
+    }
+    const Type* item = &model[model[node].inputs[0]].type;
+    while (item->kind == Type::Kind::List && !item->items.empty()) {
+        item = &item->items.front();
+    }
+    if (item->kind == Type::Kind::Float) {
         operands[0] = builder.tensor(operands[0], DType::Float32);
     }
     return operands;

@@ -56,8 +56,8 @@ GRAMMAR = {
     "TENSOR": "HELD; VIEW; VIEW; FRESH; FRESH",
     "TARGET": "HELD; HELD; VIEW",
     "WRITE": """TARGET.add_(NUMBER); TARGET.mul_(NUMBER); TARGET.neg_(); TARGET.zero_(); TARGET.relu_()
-        TARGET.fill_(NUMBER); TARGET.add_(TENSOR.clone()); TARGET.copy_(TENSOR.clone()); T += NUMBER
-        T[INDEX] = TENSOR.clone(); T[:, 1:] = NUMBER; T[x > 0] = NUMBER; x.add_(1)""",
+        TARGET.fill_(NUMBER); TARGET.add_((TENSOR).clone()); TARGET.copy_((TENSOR).clone()); T += NUMBER
+        T[INDEX] = (TENSOR).clone(); T[:, 1:] = NUMBER; T[x > 0] = NUMBER; x.add_(1)""",
     "RESHAPE": "HELD.unsqueeze_(AXIS); HELD.t_(); HELD.squeeze_(0); HELD.transpose_(0, -1)",
     "CONTAINER": """L.append(TENSOR); L.append(TENSOR); L[INDEX] = TENSOR; q = L; p = L + [TENSOR]; q = L[:]; q = L[1:]
         q = list(L); p = L.copy(); q += [TENSOR]; L.extend([T, T]); L.insert(INDEX, TENSOR); T = L.pop(); L.reverse()
@@ -98,7 +98,9 @@ def expanded(rng, text):
 
 
 def source_of(name, lines):
-    return f"def {name}(x: Tensor, k: Tensor, n: int):\n" + textwrap.indent("\n".join([PROLOGUE, *lines]), "    ") + "\n"
+    return (
+        f"def {name}(x: Tensor, k: Tensor, n: int):\n" + textwrap.indent("\n".join([PROLOGUE, *lines]), "    ") + "\n"
+    )
 
 
 def python_takes(lines):
@@ -148,7 +150,7 @@ def result_lines(rng):
     """Tensors are given flat and with their sizes, so that the rank of every output is plain."""
     tensors = rng.sample(["a", "b", "c", "d", 'table["u"]', "pair[0]"], 3)
     results = [part for t in tensors for part in (f"{t}.reshape(-1)", f"torch.tensor({t}.size() + [0])")]
-    results += ["torch.tensor(sizes + [i])", "torch.tensor(f, dtype=torch.float64)"]
+    results += ["torch.tensor(sizes + [i])", "torch.full([1], f, dtype=torch.float64)"]
     if rng.random() < 0.5:
         results.append(expanded(rng, "torch.cat([t.double().reshape(-1) for t in L] + [x.double().reshape(-1)])"))
     return [f"return {', '.join(results)}"]
@@ -207,7 +209,7 @@ def difference(actual, expected):
     for index, (got, want) in enumerate(zip(actual, expected, strict=True)):
         is_alike = (got.dtype, got.shape) == (want.dtype, want.shape)
         if not is_alike or not np.allclose(got, want, rtol=1e-12, atol=0, equal_nan=True):
-            return f"result {index} is {got!r}, not {want!r}"
+            return f"result {index} is {got.dtype} {got.tolist()}, not {want.dtype} {want.tolist()}"
     return None
 
 
@@ -227,7 +229,7 @@ def judge_export(graphloupe, folder, case):
         session = onnxruntime.InferenceSession(target, options)
         for index, expected in case.expected.items():
             if index < 3 or not case.has_fixed_sizes:
-                feed = {name: np.asarray(value) for name, value in SAMPLES[index].items()}
+                feed = {each.name: np.asarray(SAMPLES[index][each.name]) for each in session.get_inputs()}
                 if why := difference(session.run(None, feed), expected):
                     return "wrong", f"on sample {index}, {why}"
     except Exception as error:  # ONNX Runtime's exceptions have no common base of their own.

@@ -88,7 +88,8 @@ EXACT = {
         share = (n + 25) * 0.6
         picked = [0.1, share][n % 2]
         numbers = [float(math.ceil(share)), picked, share % 0.1, math.log(n + 8, 2), min(share, 15.7), (n + 1) / 3]
-        return ((torch.tensor(numbers, dtype=torch.float64) * 2**30) % 1.0).float()""",
+        return torch.cat([torch.full([1], number, dtype=torch.float64) for number in numbers]) * 2**30 % 1""",
+    "floats become a tensor by way of float32": "return torch.tensor([n + 0.1], dtype=torch.float64) * 2**30 % 1",
     "methods of lists and dictionaries": """
         sizes, named = [3, n, 1], {"a": x}
         sizes.sort()
