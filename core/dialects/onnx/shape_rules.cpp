@@ -141,6 +141,12 @@ Result slice(const NodeView& view, std::size_t) {
     return shape;
 }
 
+/// How many of `first`, `first + step` and so on come before `last`. Symbolic takes a dividend to be at least 0.
+Symbolic stepCount(const Symbolic& first, const Symbolic& last, std::int64_t step) {
+    return step > 0 ? ceilDivide(maximum(0, last - first), step)
+                    : ceilDivide(maximum(0, first - last), 0 - Symbolic(step));
+}
+
 Result range(const NodeView& view, std::size_t) {
     const Result start = view.operand(0);
     const Result limit = view.operand(1);
@@ -148,7 +154,7 @@ Result range(const NodeView& view, std::size_t) {
     if (!start || !limit || !delta) {
         return std::nullopt;
     }
-    return SymbolicShape{maximum(0, 0 - floorDivide(start->at(0) - limit->at(0), delta->at(0)))};
+    return SymbolicShape{stepCount(start->at(0), limit->at(0), delta->at(0))};
 }
 
 Result tile(const NodeView& view, std::size_t) {
@@ -189,6 +195,7 @@ struct Window {
     Symbolic extent;
     std::int64_t stride;
     Symbolic padding;
+    std::int64_t paddingBefore;
     bool keepsSize;
 };
 
@@ -200,7 +207,7 @@ Window windowAlong(const NodeView& view, std::size_t axis, std::size_t axes) {
     const Sizes pads = view.integers("pads", Sizes(2 * axes, 0));
     return {(kernel - 1) * view.integers("dilations", Sizes(axes, 1)).at(axis) + 1,
             view.integers("strides", Sizes(axes, 1)).at(axis), Symbolic(pads.at(axis)) + pads.at(axis + axes),
-            view.text("auto_pad").starts_with("SAME")};
+            pads.at(axis), view.text("auto_pad").starts_with("SAME")};
 }
 
 Symbolic windowCount(const Symbolic& size, const Window& window, bool roundsUp) {
@@ -211,9 +218,11 @@ Symbolic windowCount(const Symbolic& size, const Window& window, bool roundsUp) 
     if (!roundsUp) {
         return floorDivide(room, window.stride) + 1;
     }
-    // A last window that would begin in the padding is dropped, which depends on the size.
-    return window.extent.isSurelyAtLeast(window.padding + window.stride) ? ceilDivide(room, window.stride) + 1
-                                                                         : Symbolic();
+    // A last window that would begin in the padding at the end is dropped.
+    const Symbolic count = ceilDivide(room, window.stride) + 1;
+    return window.extent.isSurelyAtLeast(window.padding - window.paddingBefore + window.stride)
+               ? count
+               : minimum(count, ceilDivide(size + window.paddingBefore, window.stride));
 }
 
 Result slidingWindow(const NodeView& view, std::size_t) {
@@ -228,7 +237,8 @@ Result slidingWindow(const NodeView& view, std::size_t) {
     }
     for (std::size_t axis = 0; axis < axes; ++axis) {
         Symbolic& size = (*shape)[axis + 2];
-        size = windowCount(size, windowAlong(view, axis, axes), view.integer("ceil_mode", 0) != 0);
+        size = windowCount(size, windowAlong(view, axis, axes),
+                           view.integer("ceil_mode", 0) != 0 && view.text("auto_pad") != "VALID");
     }
     return shape;
 }
@@ -294,7 +304,7 @@ SliceRange sliceRange(const Symbolic& size, const Symbolic& start, const Symboli
     const Symbolic highest = step > 0 ? size : size - 1;
     const Symbolic first = slicePosition(start, size, 0, highest);
     const Symbolic last = slicePosition(end, size, step > 0 ? 0 : -1, highest);
-    return {first, maximum(0, 0 - floorDivide(first - last, step)), step};
+    return {first, stepCount(first, last, step), step};
 }
 
 } // namespace
