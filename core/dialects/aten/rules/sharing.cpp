@@ -7,6 +7,7 @@
 #include "core/lower/graph_writer.h"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 
 namespace graphloupe::aten {
@@ -53,6 +54,25 @@ Overlap overlapOf(std::string_view name) {
     }
     const bool repeats = name.starts_with("expand") || name.find("broadcast") != name.npos || name == "meshgrid";
     return repeats ? Overlap::Repeats : Overlap::None;
+}
+
+/// Whether constant sizes and strides give each element a place of its own.
+bool areApart(const Operand& sizes, const Operand& strides) {
+    if (!sizes.isConstant() || !strides.isConstant() || sizes.asInts().size() != strides.asInts().size()) {
+        return false;
+    }
+    std::multimap<std::int64_t, std::int64_t> sizesByStride;
+    for (const std::int64_t size : sizes.asInts()) {
+        sizesByStride.emplace(strides.asInts()[sizesByStride.size()], size);
+    }
+    double last = 0;
+    for (const auto& [stride, size] : sizesByStride) {
+        if (size > 1 && double(stride) <= last) {
+            return false;
+        }
+        last += double(stride) * double(size - 1);
+    }
+    return true;
 }
 
 Operand areAllEqual(Builder& builder, const Operand& first, const Operand& second) {
@@ -172,11 +192,14 @@ bool Application::asksForOtherFormat() const {
 }
 
 Operand Application::holdNew(const Operand& result, const Type& declared) const {
-    const Overlap overlap = op_.name.ends_with("empty_strided") ? Overlap::Windows : Overlap::None;
+    if (op_.name.ends_with("empty_strided")) {
+        const std::size_t sizes = op_.name.starts_with("new_") ? 1 : 0;
+        const bool isApart = operands_.size() > sizes + 1 && areApart(operands_[sizes], operands_[sizes + 1]);
+        return storage_.add(result, declared, {.layout = {.overlap = isApart ? Overlap::None : Overlap::Windows}});
+    }
     const bool isInOrder = result.rank().value_or(2) < 2 || isAmong(op_.name, alwaysContiguous) ||
                            (isAmong(op_.name, keepingOrder) && allAreContiguous(storage_, inputs_));
-    return storage_.add(result, declared,
-                        {.layout = {isInOrder && overlap == Overlap::None && !asksForOtherFormat(), overlap}});
+    return storage_.add(result, declared, {.layout = {.isContiguous = isInOrder && !asksForOtherFormat()}});
 }
 
 Operand Application::holdPerhapsShared(const Operand& result, const Type& declared, const Operands& sources) const {

@@ -238,14 +238,17 @@ def judge_export(graphloupe, folder, case):
 
 
 def wrong_runs(graphloupe, folder, cases):
-    """The reason for each seed whose run differs. One archive holds all the programs, each with all its samples."""
+    """The reason for each seed whose run differs. One graph holds all the programs, each with all its samples."""
     calls = [(case, index) for case in cases for index in case.expected]
     parameters = ", ".join(f"x{index}: Tensor, k{index}: Tensor" for index in range(len(SAMPLES)))
     results = ", ".join(f"f{c.seed}(x{i}.clone(), k{i}.clone(), {SAMPLES[i]['n']})" for c, i in calls)
     unit = compiled("".join(case.source for case in cases) + f"def forward({parameters}):\n    return ({results},)\n")
-    unit.forward.save(str(folder / "programs.pt"))
+    graph = unit.forward.inlined_graph.copy()
+    for value, name in zip(graph.inputs(), re.findall(r"\w\d+", parameters), strict=True):
+        value.setDebugName(name)
+    (folder / "programs.txt").write_text(str(graph))
     np.savez(folder / "in.npz", **{f"{n}{i}": inputs[n] for i, inputs in enumerate(SAMPLES) for n in "xk"})
-    command = ["run", folder / "programs.pt", "--inputs", folder / "in.npz", "--save", folder / "out.npz"]
+    command = ["run", folder / "programs.txt", "--inputs", folder / "in.npz", "--save", folder / "out.npz"]
     done = subprocess.run([graphloupe, *command], capture_output=True, text=True)
     if done.returncode != 0:
         return {case.seed: done.stderr.strip() for case in cases}
