@@ -82,12 +82,18 @@ std::int64_t codeOf(DType dtype) {
 // Tensors of rank 0, and after them numbers, count only where they are of a higher category: int over bool, float
 // over int.
 DType promotedDType(const Operands& operands) {
-    std::array<DType, 3> widest{};
-    for (const Operand& operand : operands) {
-        DType& group = widest[operand.isNumber() ? 2 : operand.rank() == 0 ? 1 : 0];
-        group = wider(group, operand.dtype());
+    const auto promoted = [&](std::int64_t unknownRank) {
+        std::array<DType, 3> widest{};
+        for (const Operand& operand : operands) {
+            DType& group = widest[operand.isNumber() ? 2 : operand.rank().value_or(unknownRank) == 0 ? 1 : 0];
+            group = wider(group, operand.dtype());
+        }
+        return *std::ranges::max_element(widest, {}, categoryOf);
+    };
+    if (promoted(0) != promoted(1)) {
+        fail("its dtype depends on whether an operand has rank 0, which is known only at run time");
     }
-    return *std::ranges::max_element(widest, {}, categoryOf);
+    return promoted(1);
 }
 
 Operand cast(Builder& builder, const Operand& operand, DType dtype) {
