@@ -29,7 +29,7 @@ def outcome(verdict):
     )
 
 
-def main(count=100, *operators):
+def main(count=120, *operators):
     with tempfile.TemporaryDirectory() as scratch:
         verdicts = sweep(ROOT / "build/release/bin/graphloupe", draw_cases(range(int(count)), operators), Path(scratch))
     for verdict in verdicts:
