@@ -55,6 +55,7 @@ def judge(name, folder):
     np.savez(folder / "attributes.npz", **plain_attributes(module))
     np.save(folder / "x.npy", x.numpy())
     command = ["run", dump, "--input", f"x.1={folder / 'x.npy'}", "--save", folder / "y.npz", "--weights", weights]
+    command += ["--threads", 1]
     needs, done = "its state_dict", program(*command)
     if done.returncode != 0:
         needs, done = "its plain attributes too", program(*command, "--weights", folder / "attributes.npz")
@@ -69,6 +70,7 @@ def judge(name, folder):
 
 if __name__ == "__main__":
     torch.manual_seed(0)
+    torch.set_num_threads(1)
     torch.set_grad_enabled(False)
     for network in sys.argv[1:] or NETWORKS:
         with tempfile.TemporaryDirectory() as temporary:
