@@ -189,7 +189,12 @@ std::vector<std::string> operatorsWithoutRule(const Model& source) {
 
 std::vector<std::string> weightsStillMissing(const Model& source, const RunSetup& setup) {
     std::vector<std::string> names;
-    withAllWeights(source, setup, names);
+    try {
+        withAllWeights(source, setup, names);
+    } catch (const Error&) {
+        // The user may still give what is missing, and otherwise the export itself says why it stops.
+        return names;
+    }
     return names;
 }
 

@@ -4,6 +4,8 @@ import re
 import subprocess
 
 import pytest
+import torch
+from torch import Tensor
 
 SCRIPT = """graph(%x : Float(2, 3), %n : int, %s : str, %c : bool, %sizes : int[], %pair : (Tensor, int)):
   %none : NoneType = prim::Constant()
@@ -61,6 +63,19 @@ def test_what_pytorch_prints_and_once_printed_passes(graphloupe):
         "%j : Tensor = mine::warp(%s)",
     ]
     assert "error:" not in graphloupe("check", "-", stdin=SCRIPT.format("\n  ".join(statements))).stderr
+
+
+def first_of(boxes: Tensor | list[Tensor], scale: Tensor | None, scales: bool):
+    box = boxes if isinstance(boxes, Tensor) else boxes[0]
+    return box * scale if scales and scale is not None else box
+
+
+def test_an_inlined_branch_that_is_never_taken_passes(graphloupe, tmp_path):
+    def forward(x: Tensor):
+        return first_of(x, None, x.dim() > 1)
+
+    torch.jit.script(forward).save(str(tmp_path / "m.pt"))
+    assert "error:" not in graphloupe("check", tmp_path / "m.pt").stderr
 
 
 def test_public_graphs_raise_no_alarm(graphloupe, shared):

@@ -220,7 +220,8 @@ private:
         }
         case prim::fork: return inlineCall(*node.g(c10::attr::Subgraph), inputs, place);
         case aten::wait: return inputs;
-        case prim::unchecked_cast: return mayBeNone(inputs[0]) ? std::nullopt : std::optional(inputs);
+        case prim::unchecked_cast:
+            return needsCast(inputs[0], *node.output()->type()) ? std::nullopt : std::optional(inputs);
         case prim::If:
             if (inputs[0].known.isBool()) {
                 return inlineBlock(*node.blocks()[inputs[0].known.toBool() ? 0 : 1], place);
@@ -275,6 +276,15 @@ private:
         using enum Type::Kind;
         const Type::Kind kind = operand.computed ? model_[operand.computed].type.kind : Tensor;
         return kind == Optional || kind == Unknown || kind == Other || kind == None;
+    }
+
+    /// In a branch that is never taken, a tensor may be cast to a list. Only the cast makes the code after it valid.
+    bool needsCast(const Operand& operand, const c10::Type& target) const {
+        using enum Type::Kind;
+        const Type::Kind from =
+            operand.computed ? model_[operand.computed].type.kind : typeOf(*operand.known.type()).kind;
+        const Type::Kind to = typeOf(target).kind;
+        return mayBeNone(operand) || (from != to && to != Optional && to != Other && to != Unknown);
     }
 
     std::optional<IValue> evaluate(const jit::Node& node, const Operands& inputs) const {

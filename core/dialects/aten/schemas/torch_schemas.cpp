@@ -207,15 +207,12 @@ const OperatorSchema* torchSchemaOf(const Model& model, NodeId node) {
 }
 
 std::vector<const OperatorSchema*> torchOverloadsOf(const Model& model, NodeId node) {
-    std::vector<const OperatorSchema*> schemas;
-    for (const bool isOut : {false, true}) {
-        for (const Overload& overload : candidatesFor(model, node)) {
-            if (overload.isOut == isOut) {
-                schemas.push_back(&overload.schema);
-            }
-        }
+    std::multimap<std::pair<int, int>, const OperatorSchema*> byCost;
+    for (const Overload& overload : candidatesFor(model, node)) {
+        byCost.emplace(cost(model, model[node], overload), &overload.schema);
     }
-    return schemas;
+    const auto schemas = std::views::values(byCost);
+    return {schemas.begin(), schemas.end()};
 }
 
 const TorchAliasing* torchAliasingOf(const Model& model, NodeId node) {

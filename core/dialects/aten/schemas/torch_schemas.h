@@ -8,7 +8,7 @@ namespace graphloupe {
 /// The overload that the node names, or else the one that suits the declared types of its inputs best. Null for an
 /// operator that is not in the registry.
 const OperatorSchema* torchSchemaOf(const Model& model, NodeId node);
-/// The overload that the node names, or else all of its operator's, those with `out=` last.
+/// The overload that the node names, or else all of its operator's, the best suited first.
 std::vector<const OperatorSchema*> torchOverloadsOf(const Model& model, NodeId node);
 /// How many of the node's inputs, from the first, an overload without `out=` takes. All, for an unknown operator.
 std::size_t torchOperandsTaken(const Model& model, NodeId node);

@@ -11,10 +11,10 @@ from torch.jit.mobile import _load_for_lite_interpreter
 from core.formats.torch_archive import networks
 
 
-def edit(graphloupe, source, *edits, status=0):
+def edit(graphloupe, source, *edits, status=0, options=()):
     script, target = source.with_suffix(".json"), source.with_stem(source.stem + "_edited")
     script.write_text(json.dumps({"version": 1, "edits": edits}))
-    return target, graphloupe("edit", source, "--script", script, "-o", target, status=status).stderr
+    return target, graphloupe("edit", source, "--script", script, "-o", target, *options, status=status).stderr
 
 
 def test_an_unedited_archive_is_saved_byte_for_byte(graphloupe, tmp_path):
@@ -128,6 +128,6 @@ def test_what_pytorch_could_not_load_is_not_written(graphloupe, tmp_path):
     model, x = networks.twins()
     torch.jit.trace(model, x).save(tmp_path / "a.pt")
     change = {"op": "set-operator", "node": "head.linear", "to": "aten::cat"}
-    target, message = edit(graphloupe, tmp_path / "a.pt", change, status=2)
+    target, message = edit(graphloupe, tmp_path / "a.pt", change, status=2, options=["--force"])
     assert "head.linear" in message
     assert not target.exists()
