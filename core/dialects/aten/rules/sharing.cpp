@@ -22,6 +22,8 @@ constexpr std::string_view secretlySharing =
     "einsum feature_alpha_dropout feature_dropout meshgrid prim::data sum_to_size _grad_sum_to_size to_dense type_as "
     "unsafe_chunk unsafe_split unsafe_split_with_sizes _unsafe_view";
 
+constexpr std::string_view normalisations = "batch_norm native_batch_norm _batch_norm_impl_index instance_norm";
+
 constexpr std::string_view alwaysContiguous =
     "addmm bmm embedding empty eye full layer_norm linear mm new_empty new_full new_ones new_zeros ones rand randn "
     "tensor zeros";
@@ -129,7 +131,10 @@ Application::Application(Walk& walk, NodeId node, const Operands& inputs, const 
     if (std::ranges::any_of(aliasing->written, [&](std::size_t slot) { return isGiven(slot) && slot != op_.target; })) {
         fail("an overload that writes to an argument, such as `out`, has no rule");
     }
-    std::ranges::copy_if(aliasing->shared, std::back_inserter(sharedSlots_), isGiven);
+    // libtorch marks these as "aliasing or mutating" for their running statistics. Their results are new.
+    if (!isAmong(op_.name, normalisations)) {
+        std::ranges::copy_if(aliasing->shared, std::back_inserter(sharedSlots_), isGiven);
+    }
 }
 
 const Storage::Entry& Application::base() const {
@@ -341,8 +346,7 @@ void Application::overwrite(const Operand& target, const Operand& result) const 
 void Application::dropRunningStatistics() const {
     constexpr std::size_t mean = 3;
     constexpr std::size_t training = 5;
-    if (!isAmong(op_.name, "batch_norm native_batch_norm _batch_norm_impl_index instance_norm") ||
-        inputs_.size() <= training || isExactly(operands_[training], 0)) {
+    if (!isAmong(op_.name, normalisations) || inputs_.size() <= training || isExactly(operands_[training], 0)) {
         return;
     }
     for (const Operand& statistic : std::span(inputs_).subspan(mean, 2)) {
