@@ -7,6 +7,7 @@
 #include "core/ir/gaps.h"
 #include "core/ir/lookup.h"
 #include "core/lower/frontend.h"
+#include "core/lower/graph_writer.h"
 #include "core/lower/weights.h"
 #include "core/run/blocking_run.h"
 
@@ -57,6 +58,12 @@ Type completed(Type declared, const Datum& example) {
     return declared;
 }
 
+Operand fixedInput(lower::Builder& builder, const std::string& name, const Datum& value) {
+    builder.writer().note(Severity::Note, fmt::format("the export has no input '{}', and takes it to be {}",
+                                                      printable(name), datumText(value)));
+    return value;
+}
+
 /// A tuple, a dictionary or a list of tensors becomes an input for each of its namedItems.
 Operand addInput(lower::Builder& builder, const std::string& name, Type type, const Datum* example) {
     using Kind = Type::Kind;
@@ -66,12 +73,17 @@ Operand addInput(lower::Builder& builder, const std::string& name, Type type, co
     };
     switch (type.kind) {
     case Kind::Int: return number(DType::Int64);
-    case Kind::Float: return number(DType::Float32);
+    case Kind::Float: return number(isFloat(type.dtype) ? type.dtype : DType::Float64);
     case Kind::Bool: return number(DType::Bool);
     case Kind::None:
-    case Kind::Optional:
     case Kind::Other: return {};
-    case Kind::String: return example ? *example : Datum();
+    case Kind::Optional: return fixedInput(builder, name, {});
+    case Kind::String:
+        if (!example) {
+            fail("the export needs the string '{}' as a constant: give it with --input, or in the Inputs panel",
+                 printable(name));
+        }
+        return fixedInput(builder, name, *example);
     default: break;
     }
     if (type.kind == Kind::List && !type.items.empty() && type.items[0].kind == Kind::Int) {
@@ -113,7 +125,10 @@ lower::Operands addInputs(lower::Builder& builder, const Model& source, const Ru
                                  : given          ? given
                                  : input.constant ? &*input.constant
                                                   : nullptr) {
-            inputs.push_back(fixed->isTensor() ? builder.addWeight(input.name, *fixed) : Operand(*fixed));
+            const bool isDefault = !given && !input.uses.empty() && !fixed->is(Datum::Kind::Object);
+            inputs.push_back(fixed->isTensor() ? builder.addWeight(input.name, *fixed)
+                             : isDefault       ? fixedInput(builder, input.name, *fixed)
+                                               : Operand(*fixed));
         } else if (input.uses.empty() && !given && !input.type.shape) {
             inputs.emplace_back();
         } else {
@@ -163,17 +178,17 @@ void addOutputs(lower::Builder& builder, const Model& source, lower::Operands ou
     }
 }
 
-/// Protobuf reads messages 100 deep unless told otherwise, and neither ONNX nor ONNX Runtime tells it. Each graph takes
-/// three levels, and the types of its values take up to seven more.
+/// ONNX Runtime takes twice as long to open a file for each level of nested graphs, and from about 30 on protobuf's
+/// default limit lets neither it nor ONNX read one at all.
 void checkNesting(const Model& exported) {
-    constexpr std::size_t deepest = 30;
+    constexpr std::size_t deepest = 20;
     std::vector<std::size_t> depths(exported.graphLimit());
     for (const GraphId graph : exported.graphs()) {
         const NodeId owner = exported[graph].owner;
         depths[graph.index] = owner ? depths[exported[owner].graph.index] + 1 : 0;
         if (depths[graph.index] > deepest) {
-            fail("cannot export node '{}': it lies within {} branches and loops, and ONNX's readers open no file that "
-                 "nests more",
+            fail("cannot export node '{}': it lies within {} branches and loops, and a file that nests more takes "
+                 "too long to open, if it opens at all",
                  printable(exported[owner].name), deepest);
         }
     }

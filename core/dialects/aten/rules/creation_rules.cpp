@@ -104,7 +104,7 @@ RuleFunction numberRule(DType dtype) {
                                            : builder.tensor(number, dtype).markedAsNumber();
         }
         const DType natural = self.dtype() == DType::Bool ? DType::Bool
-                              : isFloat(self.dtype())     ? DType::Float32
+                              : isFloat(self.dtype())     ? DType::Float64
                                                           : DType::Int64;
         const Operand scalar = self.rank() == 0 ? self : reshape(builder, self, integers({}));
         return cast(builder, scalar, dtype == DType::Unknown ? natural : dtype).markedAsNumber();
@@ -132,13 +132,9 @@ Operand dropout(Builder& builder, const Call& call) {
     if (isExactly(call["train"], 0) || isExactly(call["p"], 0)) {
         return call["self"];
     }
-    if (isExactly(call["p"], 1)) {
-        // ONNX's ratio must be less than 1.
-        return multiply(builder, call["self"],
-                        builder.like(equal(builder, call["train"], boolean(false)), call["self"]));
-    }
-    return builder.op(
-        "Dropout", {call["self"], cast(builder, call["p"], DType::Float32), cast(builder, call["train"], DType::Bool)});
+    return choose(
+        builder, call["train"], [&] { return withDropout(builder, call["self"], call["p"]); },
+        [&] { return call["self"]; });
 }
 
 void addConversionRules(RuleTable& rules) {
@@ -150,7 +146,7 @@ void addConversionRules(RuleTable& rules) {
     rules.add("type_as", "self other", [](Builder& b, const Call& c) { return b.like(c["self"], c["other"]); });
     rules.add("prim::NumToTensor", "self", numberToTensor);
     rules.add("Int IntImplicit", "self", numberRule(DType::Int64));
-    rules.add("Float FloatImplicit", "self", numberRule(DType::Float32));
+    rules.add("Float FloatImplicit", "self", numberRule(DType::Float64));
     rules.add("Bool", "self", numberRule(DType::Bool));
     rules.add("item ScalarImplicit", "self", numberRule(DType::Unknown));
     rules.add("prim::dtype", "self", [](Builder&, const Call& c) { return integer(codeOf(c["self"].dtype())); });

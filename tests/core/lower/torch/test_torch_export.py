@@ -249,21 +249,13 @@ def test_dictionaries_and_sequences_go_in_and_come_out_and_are_verified(graphlou
     assert ([part.tolist() for part in parts], y.tolist()) == ([[[4], [5]], [[6]]], [4, 5, 6])
 
 
-def test_verify_reports_an_export_that_differs(graphloupe, tmp_path):
-    # The export holds a number that only the run knows as float32, which loses the 1.
-    (tmp_path / "in.txt").write_text("""graph(%x : Double(1), %a : float):
-      %y : Tensor = aten::sub(%x, %a)
-      return (%y)""")
-    given = [f"--input=x=[{2**24}]", f"--input=a={2**24 + 1}"]
-    result = graphloupe("convert", tmp_path / "in.txt", "-o", tmp_path / "out.onnx", "--verify", *given, status=1)
-    assert "does not match its source: the largest difference is 1, in 'y'" in result.stdout
-
-
 def test_operators_without_a_rule_are_listed_at_once(graphloupe, tmp_path):
-    text = "graph(%x : Float(2)):\n  %a : Tensor = aten::digamma(%x)\n  %b : Tensor = my::op(%a)\n  return (%b)\n"
+    text = (
+        "graph(%x : Float(2)):\n  %a : Tensor = aten::linalg_eigvals(%x)\n  %b : Tensor = my::op(%a)\n  return (%b)\n"
+    )
     (tmp_path / "in.txt").write_text(text)
     result = graphloupe("convert", tmp_path / "in.txt", "-o", tmp_path / "out.onnx", status=1)
-    assert "aten::digamma" in result.stderr and "my::op" in result.stderr
+    assert "aten::linalg_eigvals" in result.stderr and "my::op" in result.stderr
     assert not (tmp_path / "out.onnx").exists()
 
 

@@ -5,6 +5,8 @@
 
 #include <onnx/defs/schema.h>
 
+#include <algorithm>
+
 namespace graphloupe::fallback {
 namespace {
 
@@ -15,6 +17,13 @@ onnx::NodeProto callOf(onnx::NodeProto call, const OnnxOperator& refused, const 
             *call.add_attribute() = attribute.default_value;
         }
     }
+    // Mode 1 shows the scores after the cap. Without a cap, Attention's body would leave them undefined.
+    for (onnx::AttributeProto& attribute : *call.mutable_attribute()) {
+        if (attribute.name() == "qk_matmul_output_mode" && attribute.i() == 1 &&
+            attributeOf(refused, "softcap").asFloat() == 0) {
+            attribute.set_i(0);
+        }
+    }
     for (const Type& type : refused.inputTypes) {
         call.add_input(type.kind == Type::Kind::None ? "" : fmt::format("input{}", call.input_size()));
     }
@@ -22,6 +31,23 @@ onnx::NodeProto callOf(onnx::NodeProto call, const OnnxOperator& refused, const 
         call.add_output(output ? fmt::format("output{}", call.output_size()) : "");
     }
     return call;
+}
+
+/// Attention's body adds causal and padding masks of float32 to a mask of any dtype.
+void matchDTypesOfSums(onnx::FunctionProto& body) {
+    google::protobuf::RepeatedPtrField<onnx::NodeProto> nodes;
+    for (onnx::NodeProto& node : *body.mutable_node()) {
+        if (node.op_type() == "Add") {
+            onnx::NodeProto& cast = *nodes.Add();
+            cast.set_op_type("CastLike");
+            cast.add_input(node.input(1));
+            cast.add_input(node.input(0));
+            cast.add_output(node.output(0) + "Term");
+            node.set_input(1, cast.output(0));
+        }
+        *nodes.Add() = node;
+    }
+    body.mutable_node()->Swap(&nodes);
 }
 
 std::optional<onnx::FunctionProto> bodyOf(const onnx::OpSchema& schema, const onnx::NodeProto& call,
@@ -34,13 +60,16 @@ std::optional<onnx::FunctionProto> bodyOf(const onnx::OpSchema& schema, const on
         onnx::FunctionProto body;
         const bool isBuilt =
             schema.BuildContextDependentFunction(onnx::FunctionBodyBuildContextImpl(call, types), body, opset);
+        if (schema.Name() == "Attention") {
+            matchDTypesOfSums(body);
+        }
         return isBuilt ? std::optional(body) : std::nullopt;
     }
     const onnx::FunctionProto* body = schema.GetFunction(opset);
     return body ? std::optional(*body) : std::nullopt;
 }
 
-/// A model of one call, with an input and an output for each slot of the node.
+/// A model of one call, with an input for each slot of the node, and the outputs that it has.
 Model fragmentOf(onnx::NodeProto call, onnx::FunctionProto body, const onnx::ModelProto& skeleton) {
     constexpr const char* domain = "graphloupe";
     onnx::ModelProto proto;
@@ -51,10 +80,16 @@ Model fragmentOf(onnx::NodeProto call, onnx::FunctionProto body, const onnx::Mod
     for (int slot = 0; slot < call.input_size(); ++slot) {
         graph.add_input()->set_name(fmt::format("input{}", slot));
     }
-    for (const std::string& output : call.output()) {
-        if (!output.empty()) {
-            graph.add_output()->set_name(output);
+    // A body need not define the outputs that the node leaves out.
+    for (int slot = body.output_size() - 1; slot >= 0; --slot) {
+        if (slot >= call.output_size() || call.output(slot).empty()) {
+            body.mutable_output()->DeleteSubrange(slot, 1);
         }
+    }
+    auto& outputs = *call.mutable_output();
+    outputs.erase(std::remove(outputs.begin(), outputs.end(), ""), outputs.end());
+    for (const std::string& output : outputs) {
+        graph.add_output()->set_name(output);
     }
     call.set_domain(domain);
     body.set_domain(domain);
@@ -82,7 +117,7 @@ public:
         if (!fragment_ || types != types_) {
             auto body = bodyOf(schema_, call_, call.inputs, static_cast<int>(refused_.opset));
             if (!body) {
-                fail("{} has no function body for these operands", refused_.node.op);
+                throw missingKernel(refused_);
             }
             fragment_ = host_.fragmentKernel(fragmentOf(call_, *std::move(body), skeleton_));
             types_ = std::move(types);
