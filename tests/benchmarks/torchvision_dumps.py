@@ -18,19 +18,7 @@ sys.path.insert(0, str(TESTS))
 from conftest import Program  # noqa: E402
 from core.run.torch.test_printed_modules import plain_attributes, printed  # noqa: E402
 
-NETWORKS = [
-    "resnet18",
-    "squeezenet1_1",
-    "mobilenet_v2",
-    "mobilenet_v3_small",
-    "shufflenet_v2_x0_5",
-    "mnasnet0_5",
-    "densenet121",
-    "efficientnet_b0",
-    "googlenet",
-    "regnet_y_400mf",
-    "convnext_tiny",
-]
+NETWORKS = ["resnet18", "squeezenet1_1", "shufflenet_v2_x0_5", "mobilenet_v2", "efficientnet_b0"]
 
 
 def program(*arguments):
