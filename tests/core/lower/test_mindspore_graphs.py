@@ -168,6 +168,7 @@ def test_a_loaded_value_keeps_what_the_weight_was(graphloupe, tmp_path):
     values = run(graphloupe, model, "--all")
     assert [values[name] for name in ["0", "4", "8"]] == [10, 3, -7]
     assert export(graphloupe, model, tmp_path).run(None, {}) == [10, 3, -7]
+    assert "keeps no state" in graphloupe("convert", model, "-o", tmp_path / "net.onnx").stderr
 
 
 def test_what_has_no_rule_is_named(graphloupe, tmp_path):

@@ -5,6 +5,7 @@
 #include "core/formats/mindspore/conventions.h"
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
+#include "core/lower/graph_writer.h"
 
 namespace graphloupe::mindspore {
 namespace {
@@ -110,6 +111,9 @@ private:
                 fail("only an assignment to a weight can be exported");
             }
             weights_[*target] = result;
+            builder_.writer().note(Severity::Warning, fmt::format("{} changes a weight; the export keeps no state, so "
+                                                                  "each of its runs gives what the source's first does",
+                                                                  lower::nodeText(model_, id)));
         }
         return result;
     }

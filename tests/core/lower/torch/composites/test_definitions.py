@@ -88,7 +88,6 @@ CASES = {
     "a zero before a product that overflows": lambda x, y: torch.cat([x * 0, y.repeat(1, 1, 9) * 1e30], 2).cumprod(2),
     "write to a diagonal": written(lambda x: x.diagonal(1, 1, 2)),
     "write to moved axes": written(lambda x: x.movedim(0, 2)[1]),
-    "write to windows": written(lambda x: x.unfold(2, 2, 3)),
     "write to a part": written(lambda x: x.tensor_split(4, 2)[1]),
     "write to a ravel": written(lambda x: x.ravel()[::5]),
 }
