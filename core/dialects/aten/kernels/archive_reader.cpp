@@ -79,7 +79,7 @@ void unwrapNumber(const jit::Node& node, Operands& inputs) {
     const at::Tensor tensor = inputs[1].known.toTensor();
     // No overload takes a bool, which widens nothing anyway.
     if (tensor.dim() == 0 && tensor.scalar_type() != at::kBool && !tensor.is_quantized() && !tensor.is_meta()) {
-        inputs[1] = {.known = tensor.item()};
+        inputs[1].standsForNumber = true;
     }
 }
 

@@ -117,9 +117,13 @@ ValueId MethodValues::valueOf(const Operand& operand) {
     if (!operand.known.isTensor() && !operand.known.isObject()) {
         return addConstant(operand, "", operand.known);
     }
-    ValueId& id = byAddress_[operand.known.internalToPointer()];
+    const auto address = operand.known.internalToPointer();
+    ValueId& id = (operand.standsForNumber ? numbersByAddress_ : byAddress_)[address];
     if (!id) {
-        id = addConstant(operand, uniqueName("constant"), operand.known);
+        // Edit scripts know the constants by these names, so each takes one place in the count, however it is used.
+        const ValueId twin = (operand.standsForNumber ? byAddress_ : numbersByAddress_)[address];
+        id = addConstant(operand, uniqueName(twin ? model_[twin].name + "_again" : "constant"),
+                         operand.standsForNumber ? IValue(operand.known.toTensor().item()) : operand.known);
     }
     return id;
 }

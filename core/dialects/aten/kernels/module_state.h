@@ -12,6 +12,8 @@ struct Operand {
     IValue known;
     c10::TypePtr type;
     std::string path;
+    /// `known` is a tensor that the operator takes as the number in it.
+    bool standsForNumber = false;
 };
 
 /// The attributes of an archive's modules.
@@ -62,6 +64,7 @@ private:
     const ModuleState& state_;
     std::unordered_map<std::string, ValueId> byPath_;
     std::unordered_map<const void*, ValueId> byAddress_;
+    std::unordered_map<const void*, ValueId> numbersByAddress_;
     std::unordered_set<ValueId> wholeObjects_;
     std::unordered_map<std::string, std::size_t> names_;
 };

@@ -120,7 +120,7 @@ public:
             }
             const bool isLookedAt = facts.isReadWhole || facts.hasStridesRead;
             const bool showsItsStorage = facts.isReadWhole && !isWholeStorage(tensor);
-            note.mustStay |= (isWritten && !facts.writers.contains(method)) || facts.group != 0 || isLookedAt;
+            note.mustStay |= facts.writers.size() > facts.writers.count(method) || facts.group != 0 || isLookedAt;
             note.sharesMemory |= facts.tensors.size() > 1;
             note.isLinked |= facts.group != 0;
             note.needsItsMemory |= (isWritten && facts.holders[method] > 1) || showsItsStorage ||

@@ -7,6 +7,7 @@ import onnxruntime
 import pytest
 import torch
 from core.run.torch.reference import assert_same, leaves, run
+from support.saved_models import edit
 from torch import nn
 
 
@@ -70,3 +71,14 @@ def test_folding_turns_no_tensor_into_a_number(graphloupe, tmp_path):
     folded = torch.jit.load(tmp_path / "b.pt")
     assert "aten::sum" not in str(folded.graph)
     torch.testing.assert_close(folded(x), Scaled()(x))
+
+
+def test_a_number_keeps_its_place_among_the_names_of_the_constants(graphloupe, tmp_path):
+    first, second = torch.arange(3.0), torch.ones(3)
+    torch.jit.trace(lambda x: (x / 255.0 + first) * 2.0 + second, torch.ones(3)).save(str(tmp_path / "m.pt"))
+    edits = [
+        {"op": "set-weight", "value": "constant", "to": 4},
+        {"op": "set-weight", "value": "constant.1", "to": [5, 6, 7]},
+    ]
+    edit(graphloupe, tmp_path / "m.pt", tmp_path / "out.pt", *edits)
+    assert torch.jit.load(tmp_path / "out.pt")(torch.ones(3)).tolist() == [11.5, 13.5, 15.5]
