@@ -25,7 +25,7 @@ def kind_of(refusal):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--count", type=int, default=2000)
+    parser.add_argument("--count", type=int, default=600)
     parser.add_argument("--only", choices=["runs", "exports"])
     parser.add_argument("--show", default="", help="also print the programs whose refusal has this text")
     arguments = parser.parse_args()

@@ -274,6 +274,15 @@ Operand split(Builder& builder, const Call& call) {
 
 Operand chunk(Builder& builder, const Call& call) {
     const Operand total = builder.size(call["self"], call["dim"]);
+    if (!total.isConstant() && !unpackedCount(call)) {
+        // An empty axis gives as many empty chunks as were asked for, which no single size can say.
+        const Operand step = ceilDivide(builder, total, call["chunks"]);
+        const Operand count = where(builder, equal(builder, total, integer(0)), call["chunks"],
+                                    ceilDivide(builder, total, maximum(builder, step, integer(1))));
+        const Operand left = subtract(builder, total, multiply(builder, range(builder, count), step));
+        return builder.op("SplitToSequence", {call["self"], minimum(builder, left, step)},
+                          {{"axis", call["dim"].asInt()}});
+    }
     if (isExactly(total, 0)) {
         return Operand::list(Operands(std::max<std::int64_t>(call["chunks"].asInt(), 0), call["self"]));
     }

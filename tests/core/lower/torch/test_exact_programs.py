@@ -90,6 +90,9 @@ EXACT = {
         numbers = [float(math.ceil(share)), picked, share % 0.1, math.log(n + 8, 2), min(share, 15.7), (n + 1) / 3]
         return torch.cat([torch.full([1], number, dtype=torch.float64) for number in numbers]) * 2**30 % 1""",
     "floats become a tensor by way of float32": "return torch.tensor([n + 0.1], dtype=torch.float64) * 2**30 % 1",
+    "an empty axis has as many chunks as are asked for": """
+        parts = x[:n].chunk(2)
+        return torch.cat(parts).sum() + len(parts)""",
     "methods of lists and dictionaries": """
         sizes, named = [3, n, 1], {"a": x}
         sizes.sort()
