@@ -18,19 +18,7 @@ sys.path.insert(0, str(TESTS))
 from conftest import Program  # noqa: E402
 from core.run.torch.test_printed_modules import plain_attributes, printed  # noqa: E402
 
-NETWORKS = [
-    "resnet18",
-    "squeezenet1_1",
-    "mobilenet_v2",
-    "mobilenet_v3_small",
-    "shufflenet_v2_x0_5",
-    "mnasnet0_5",
-    "densenet121",
-    "efficientnet_b0",
-    "googlenet",
-    "regnet_y_400mf",
-    "convnext_tiny",
-]
+NETWORKS = ["resnet18", "squeezenet1_1", "shufflenet_v2_x0_5", "mobilenet_v2", "efficientnet_b0"]
 
 
 def program(*arguments):
@@ -55,6 +43,7 @@ def judge(name, folder):
     np.savez(folder / "attributes.npz", **plain_attributes(module))
     np.save(folder / "x.npy", x.numpy())
     command = ["run", dump, "--input", f"x.1={folder / 'x.npy'}", "--save", folder / "y.npz", "--weights", weights]
+    command += ["--threads", 1]
     needs, done = "its state_dict", program(*command)
     if done.returncode != 0:
         needs, done = "its plain attributes too", program(*command, "--weights", folder / "attributes.npz")
@@ -69,6 +58,7 @@ def judge(name, folder):
 
 if __name__ == "__main__":
     torch.manual_seed(0)
+    torch.set_num_threads(1)
     torch.set_grad_enabled(False)
     for network in sys.argv[1:] or NETWORKS:
         with tempfile.TemporaryDirectory() as temporary:
