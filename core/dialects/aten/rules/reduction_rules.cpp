@@ -42,7 +42,7 @@ Operand placeOfExtreme(Builder& builder, const std::string& op, const Call& call
     const Operand self = call["self"];
     const Operand keeps = call["keepdim"];
     if (call["dim"].isNone()) {
-        const Operand place = placeAlong(builder, op, reshape(builder, self, integers({-1})), 0, false);
+        Operand place = placeAlong(builder, op, reshape(builder, self, integers({-1})), 0, false);
         return choose(
             builder, keeps, [&] { return reshape(builder, place, integers(Ints(self.knownRank(), 1))); },
             [&] { return place; });

@@ -228,7 +228,7 @@ Operand Storage::currentElements(Id elements) {
     if (entry.kind == Kind::View) {
         current = entry.derive(current);
     } else {
-        const Operand other = currentElements(entry.bases[1]);
+        Operand other = currentElements(entry.bases[1]);
         current = choose(builder_, entry.condition(), [&] { return current; }, [&] { return other; });
     }
     assign(elements, {retyped(current, entry.original.type()), {}, version_});

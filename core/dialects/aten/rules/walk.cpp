@@ -190,7 +190,7 @@ Operands Walk::lowerNode(NodeId id) {
         const bool isTensor = node.op.starts_with("onnx") && !constant.isNone();
         return {addConstant(node.outputs[0], (isTensor ? builder.tensor(constant) : constant).constant())};
     }
-    const Operands inputs = heldFor(node.inputs);
+    Operands inputs = heldFor(node.inputs);
     const Operator& op = operatorAt(id);
     builder.setSource(model, id);
     if (const GraphId graph = inlinedGraph(node)) {
