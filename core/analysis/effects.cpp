@@ -64,11 +64,11 @@ std::vector<ValueId> sharedWith(const Model& model, ValueId id) {
         return values.end() - std::ranges::find(values, id);
     };
     const Value& value = model[id];
-    const auto mustStay = [&](ValueId weight) { return model.dialect().mustStay(model[weight]); };
-    if (value.role == Value::Role::Constant && mustStay(id)) {
+    const auto isLinked = [&](ValueId weight) { return model.dialect().sharesWrittenMemory(model[weight]); };
+    if (value.role == Value::Role::Constant && isLinked(id)) {
         // No node shows which of these lie in one storage.
         std::vector<ValueId> weights;
-        std::ranges::copy_if(model[value.graph].constants, std::back_inserter(weights), mustStay);
+        std::ranges::copy_if(model[value.graph].constants, std::back_inserter(weights), isLinked);
         return weights;
     }
     if (!value.producer) {

@@ -91,6 +91,8 @@ public:
     virtual void inferShapes(const Model&, InferredShapes& /*shapes*/, Progress&) const {}
     /// Whether the weight may change, or its place in memory matters, for a reason that no node shows.
     virtual bool mustStay(const Value& /*weight*/) const { return false; }
+    /// Whether it may lie in one storage with another such weight, and something writes to that.
+    virtual bool sharesWrittenMemory(const Value& /*weight*/) const { return false; }
     /// Adds what its own rules object to.
     virtual void check(const Model&, std::vector<Diagnostic>& /*problems*/, Progress&) const {}
 

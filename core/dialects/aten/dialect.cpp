@@ -85,6 +85,7 @@ public:
     }
 
     bool mustStay(const Value& weight) const override { return weightNoteOf(weight).mustStay; }
+    bool sharesWrittenMemory(const Value& weight) const override { return weightNoteOf(weight).isLinked; }
 
     void check(const Model& model, std::vector<Diagnostic>& problems, Progress& progress) const override {
         checkTorchOperands(model, problems, progress);
