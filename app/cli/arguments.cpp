@@ -59,7 +59,7 @@ std::string Arguments::positional(int index) const {
     return parser_.positionalArguments().at(index).toStdString();
 }
 
-std::vector<std::string> Arguments::rest() const {
+std::vector<std::string> Arguments::allPositionals() const {
     std::vector<std::string> values;
     for (const QString& value : parser_.positionalArguments().mid(positionalNames_.size())) {
         values.push_back(value.toStdString());

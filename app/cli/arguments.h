@@ -29,7 +29,7 @@ public:
     void parse();
 
     std::string positional(int index) const;
-    std::vector<std::string> rest() const;
+    std::vector<std::string> allPositionals() const;
     bool has(const QString& name) const;
     std::optional<std::string> text(const QString& name) const;
     std::string required(const QString& name) const;

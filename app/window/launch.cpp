@@ -54,7 +54,7 @@ Launch parseArguments(std::span<char*> words) {
         }
         launch.theme = name == "dark" ? theme::Mode::Dark : theme::Mode::Light;
     }
-    for (const std::string& file : arguments.rest()) {
+    for (const std::string& file : arguments.allPositionals()) {
         launch.origins.push_back(file == "-" ? Origin::ofBytes(readStandardInput(), QObject::tr("Standard input"))
                                              : Origin{.path = file});
         launch.origins.back().options = readOptions(arguments);

@@ -58,7 +58,7 @@ void Conversation::applyChange() {
     if (state_.status == RunStatus::Idle) {
         return;
     }
-    if (current_ && current_->travels()) {
+    if (current_ && current_->movesTheRun()) {
         pause();
     }
     if (recovery_ && !worker_) {
@@ -88,7 +88,7 @@ void Conversation::command(Message message, std::string arguments) {
         queue_.pop_back();
     }
     queue_.push_back({message, std::move(arguments)});
-    if (queue_.back().travels()) {
+    if (queue_.back().movesTheRun()) {
         pauseTimer_.stop();
     }
     publish();
@@ -108,7 +108,7 @@ void Conversation::pause() {
     if (state_.status != RunStatus::Running) {
         return;
     }
-    std::erase_if(queue_, [](const Request& request) { return request.travels(); });
+    std::erase_if(queue_, [](const Request& request) { return request.movesTheRun(); });
     if (current_ && current_->isCommand() && current_->message != Message::Recover) {
         worker_->send(Message::Interrupt);
         sincePause_.start();
@@ -288,7 +288,7 @@ void Conversation::mourn(const std::string& cause) {
         recovery_.reset();
     }
     dropWorker();
-    std::erase_if(queue_, [](const Request& queued) { return queued.travels(); });
+    std::erase_if(queue_, [](const Request& queued) { return queued.movesTheRun(); });
     publish();
     pump();
 }

@@ -47,7 +47,7 @@ private:
 
         bool isCommand() const { return message >= Message::State && message < Message::Summarize; }
         /// As opposed to bringing the run up to date with a change.
-        bool travels() const { return message >= Message::Resume && message <= Message::FindFirstNan; }
+        bool movesTheRun() const { return message >= Message::Resume && message <= Message::FindFirstNan; }
     };
     struct Recovery {
         std::uint64_t position = 0;

@@ -273,7 +273,7 @@ private:
     void parseItem(AttributeProto& attribute, bool inList) {
         const char first = lexer_.next();
         const std::size_t start = lexer_.position();
-        const auto settle = [&](AttributeProto::AttributeType single, AttributeProto::AttributeType list) {
+        const auto declareType = [&](AttributeProto::AttributeType single, AttributeProto::AttributeType list) {
             if (attribute.has_type() && attribute.type() != (inList ? list : single)) {
                 throw SyntaxError(fmt::format("this is no value of the type {}",
                                               AttributeProto::AttributeType_Name(attribute.type())),
@@ -283,31 +283,31 @@ private:
         };
         const std::string_view word = isDigit(first) ? "" : lexer_.peekWord();
         if (first == '"') {
-            settle(AttributeProto::STRING, AttributeProto::STRINGS);
+            declareType(AttributeProto::STRING, AttributeProto::STRINGS);
             *(inList ? attribute.add_strings() : attribute.mutable_s()) = parseString(lexer_);
         } else if (word.empty() || isFloatWord(word)) {
             const std::string_view text = lexer_.numberText();
             if (text.find_first_not_of("-0123456789") == text.npos && attribute.type() != AttributeProto::FLOAT &&
                 attribute.type() != AttributeProto::FLOATS) {
                 const auto number = lexer_.toNumber<std::int64_t>(text, start);
-                settle(AttributeProto::INT, AttributeProto::INTS);
+                declareType(AttributeProto::INT, AttributeProto::INTS);
                 inList ? attribute.add_ints(number) : attribute.set_i(number);
             } else {
                 const auto number = lexer_.toNumber<float>(text, start);
-                settle(AttributeProto::FLOAT, AttributeProto::FLOATS);
+                declareType(AttributeProto::FLOAT, AttributeProto::FLOATS);
                 inList ? attribute.add_floats(number) : attribute.set_f(number);
             }
         } else if (!isTypeName(word)) {
-            settle(AttributeProto::GRAPH, AttributeProto::GRAPHS);
+            declareType(AttributeProto::GRAPH, AttributeProto::GRAPHS);
             parseGraph(*(inList ? attribute.add_graphs() : attribute.mutable_g()));
         } else if (onnx::TypeProto type; parseTypeOfTensor(type)) {
-            settle(AttributeProto::TENSOR, AttributeProto::TENSORS);
+            declareType(AttributeProto::TENSOR, AttributeProto::TENSORS);
             onnx::TensorProto& tensor = *(inList ? attribute.add_tensors() : attribute.mutable_t());
             tensor.set_name(parseOptionalName(lexer_));
             lexer_.take('=');
             parseTensorData(lexer_, type, tensor);
         } else {
-            settle(AttributeProto::TYPE_PROTO, AttributeProto::TYPE_PROTOS);
+            declareType(AttributeProto::TYPE_PROTO, AttributeProto::TYPE_PROTOS);
             *(inList ? attribute.add_type_protos() : attribute.mutable_tp()) = std::move(type);
         }
     }
