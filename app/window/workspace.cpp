@@ -202,7 +202,7 @@ void Workspace::recover(const LostWork& work) {
         auto* waiter = new QObject(&document);
         connect(&document, &Document::modelChanged, waiter, [work] { work.discard(); });
         connect(&document, &Document::modelReplaced, waiter, [work] { work.discard(); });
- connect(&document, &Document::partExtracted, waiter, [work] { work.discard(); });
+        connect(&document, &Document::partExtracted, waiter, [work] { work.discard(); });
         connect(&document, &Document::notice, waiter, &QObject::deleteLater);
         document.edit("Recovered edits", [edits = work.edits](const Model&) { return edits; });
     };

@@ -5,7 +5,9 @@ namespace graphloupe::test {
 
 /// Takes every model for one that gives back its input `x`.
 void registerToyBackEnd() {
-    registerBackEnd({.name = "echo", .title = "Toy Echo", .run = [](const BackEndCall& call) { return runWithOutputs(call.model, {call.setup.inputs.at("x")}); }});
+    registerBackEnd({.name = "echo", .title = "Toy Echo", .run = [](const BackEndCall& call) {
+                         return runWithOutputs(call.model, {call.setup.inputs.at("x")});
+                     }});
 }
 
 } // namespace graphloupe::test

@@ -1,6 +1,7 @@
 #include "core/catalog/catalog.h"
 #include "core/dialects/onnx/dialect.h"
 #include "tests/extensions/toys.h"
+
 #include <sstream>
 
 namespace graphloupe::test {
@@ -17,7 +18,8 @@ std::optional<Model> readChain(const ByteSource& source, const ReadOptions&, Pro
     ValueId last = model.addInput(graph, "x", pair);
     std::istringstream words{std::string(source.read(6, source.size()).view())};
     for (std::string op; words >> op;) {
-        last = model.addResult(model.addNode(graph, {.op = op, .inputs = {last}}), fmt::format("v{}", model.valueLimit()), pair);
+        last = model.addResult(model.addNode(graph, {.op = op, .inputs = {last}}),
+                               fmt::format("v{}", model.valueLimit()), pair);
     }
     model.addOutput(graph, last);
     return model;

@@ -22,10 +22,13 @@ void dropOperator(Rewriter& rewriter, const PassArguments& arguments) {
 } // namespace
 
 void registerToyPass() {
-    registerPass({.name = "drop-operator", .title = "Drop an Operator", .summary = "Take out the nodes of one operator.",
-                  .options = {{.key = "operator", .label = "Operator", .help = "Its name.", .kind = Type::Kind::String},
-                              {.key = "most", .label = "At most", .help = "How many.", .fallback = Datum::ofInt(9), .most = 9}},
-                  .run = dropOperator});
+    registerPass(
+        {.name = "drop-operator",
+         .title = "Drop an Operator",
+         .summary = "Take out the nodes of one operator.",
+         .options = {{.key = "operator", .label = "Operator", .help = "Its name.", .kind = Type::Kind::String},
+                     {.key = "most", .label = "At most", .help = "How many.", .fallback = Datum::ofInt(9), .most = 9}},
+         .run = dropOperator});
 }
 
 } // namespace graphloupe::test

@@ -1,6 +1,5 @@
 #pragma once
 
-
 namespace graphloupe::test {
 
 void registerToyFormat();

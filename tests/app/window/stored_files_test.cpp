@@ -33,7 +33,8 @@ void checkStoredEdits(const Model& model) {
 
 TEST_CASE("An edit script of release 0.1 applies", "[window]") {
     const EditContext context{.evaluate = [](const Snapshot& model, Progress&) { return runModel(model, {}); }};
-    checkStoredEdits(applyEdits(readModel(exampleFile()), parseEditScript(test::readFile(storedFile("edits.json"))), context));
+    checkStoredEdits(
+        applyEdits(readModel(exampleFile()), parseEditScript(test::readFile(storedFile("edits.json"))), context));
 }
 
 TEST_CASE("A recovery file of release 0.1 is recovered", "[window]") {
@@ -44,7 +45,10 @@ TEST_CASE("A recovery file of release 0.1 is recovered", "[window]") {
     test::Driver app;
     app.window.offerLostWork();
     app.click("Recover");
-    REQUIRE(test::eventually([&] { return !std::filesystem::exists(folder) || (app.window.workspace().currentView() && app.document().history().canUndo()); }));
+    REQUIRE(test::eventually([&] {
+        return !std::filesystem::exists(folder) ||
+               (app.window.workspace().currentView() && app.document().history().canUndo());
+    }));
     app.settle();
     checkStoredEdits(app.model());
     CHECK_FALSE(std::filesystem::exists(folder));
