@@ -264,7 +264,7 @@ def test_an_edit_cannot_go_past_the_limits(capped, tmp_path):
 
 def test_models_near_the_limits_open(capped):
     capped("check", dense([1] * 128), statuses=[0])
-    capped("check", torchscript(" = prim::If(%x)\nblock0():\n" * 198 + "-> ()\n" * 198), statuses=[0])
+    capped("check", torchscript(" = prim::If(%x)\nblock0():\n" * 198 + "-> ()\nblock1():\n-> ()\n" * 198), statuses=[0])
     capped("check", splat([128256, 16384]), statuses=[0])
 
 
