@@ -12,10 +12,10 @@ import subprocess
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 from onnx import helper, numpy_helper
 from support.saved_models import contents
-from support.whole_model import whole_session
 
 SEEDS = range(int(os.environ.get("RANDOM_SCRIPTS", 12)))
 SAVES = 3
@@ -94,7 +94,11 @@ def random_edit(chance, model, is_generated):
 
 def assert_is_valid_and_steps_alike(graphloupe, path, scratch):
     onnx.checker.check_model(path, full_check=True)
-    session = whole_session(path)
+    # At the default level, but for the fusion into integer kernels. That takes a bias's scale for the product of the
+    # other two, which an edit of one scale makes untrue.
+    options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.disable_quant_qdq", "1")
+    session = onnxruntime.InferenceSession(path, options)
     numbers = np.random.default_rng(0)
     inputs = {}
     for value in onnx.load(path).graph.input:
@@ -103,6 +107,7 @@ def assert_is_valid_and_steps_alike(graphloupe, path, scratch):
         inputs[value.name] = np.asarray(numbers.uniform(0, 2, sizes)).astype(
             helper.tensor_dtype_to_np_dtype(declared.elem_type)
         )
+    onnxruntime.InferenceSession(path).run(None, inputs)
     np.savez(scratch / "in.npz", **inputs)
     graphloupe("run", path, "--inputs", scratch / "in.npz", "--save", scratch / "out.npz")
     stepped = np.load(scratch / "out.npz")
