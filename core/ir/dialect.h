@@ -10,6 +10,7 @@
 namespace graphloupe {
 
 class Host;
+class NumberRules;
 class Provider;
 struct InferredShapes;
 struct OperatorSchema;
@@ -130,6 +131,11 @@ public:
     virtual const lower::Frontend* frontend() const { return nullptr; }
     /// Null unless it is the export format's dialect.
     virtual const lower::Target* target() const { return nullptr; }
+
+    // Comparing.
+
+    /// Which values are integer codes or lie in another layout, and how exact a node is. Null where all are plain.
+    virtual const NumberRules* numberRules() const { return nullptr; }
 };
 
 inline const OperatorTraits& traitsOf(const Model& model, const Node& node) {
