@@ -7,6 +7,7 @@ target_sources(graphloupe_ir PRIVATE
   lookup.cpp
   model.cpp
   narrow_float.cpp
+  operator_schema.cpp
   slice_reader.cpp
   tensor.cpp
   tensor_slice.cpp

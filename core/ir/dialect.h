@@ -121,6 +121,9 @@ public:
     virtual void followEdits(const Model& /*before*/, Model& /*after*/, const std::unordered_set<ValueId>& /*exempt*/,
                              Progress&) const {}
 
+    /// Before a save to a format that declares every type: finds those that edits left open. It may run the model.
+    virtual void completeTypes(Model&, Progress&) const {}
+
     // Running and exporting.
 
     /// In the worker. Null where its kernels are linked into the worker alone, and listed there.

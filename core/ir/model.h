@@ -35,6 +35,29 @@ struct Annex {
     }
 };
 
+/// The sizes that a symbol in the inputs' shapes may stand for.
+struct DimensionRange {
+    std::string symbol;
+    std::int64_t lowest = 0;
+    /// These two are negative where there is none.
+    std::int64_t highest = -1;
+    /// What it was when the model was made.
+    std::int64_t usual = -1;
+
+    static auto fields(auto& self) { return std::tie(self.symbol, self.lowest, self.highest, self.usual); }
+};
+
+/// What a file says of its entry's inputs beyond their types. Its graph may be wrong for inputs that break these rules.
+struct InputRules {
+    std::vector<DimensionRange> ranges;
+    /// On those symbols, as in core/formats/size_expression.h: `s0 % 4 == 0`.
+    std::vector<std::string> conditions;
+    /// The inputs that the model was made with. Unlike defaults, they are no part of what it computes.
+    std::vector<std::pair<ValueId, Datum>> samples;
+
+    static auto fields(auto& self) { return std::tie(self.ranges, self.conditions, self.samples); }
+};
+
 /// A network of any format.
 ///
 /// A copy costs little and is independent of the original, so an edit changes a copy while other threads go on
@@ -66,6 +89,7 @@ public:
     /// What the reader found wrong.
     std::vector<Diagnostic> diagnostics;
     Annex annex;
+    InputRules inputRules;
     /// How its declared types have followed the edits so far; see core/edit/declared_types.h.
     std::shared_ptr<const Retyping> retyping;
     std::string residue;

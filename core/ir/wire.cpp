@@ -46,7 +46,7 @@ void graphFields(auto& wire, auto& graph) {
 // The source text and the source file stay behind: they serve the window alone.
 void modelFields(auto& wire, auto& model) {
     wire(model.format, model.path, model.dumps, model.dumpIndex, model.entry, model.focus, model.opsets,
-         model.properties, model.metadata, model.diagnostics, model.annex, model.residue);
+         model.properties, model.metadata, model.diagnostics, model.annex, model.inputRules, model.residue);
 }
 
 enum class Storage : std::uint8_t { Missing, Memory, Strings, File, Splat, Sparse };

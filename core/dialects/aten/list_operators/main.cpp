@@ -25,6 +25,13 @@ json literalOf(const c10::IValue& value) {
 
 json describe(const c10::Argument& argument) {
     json port{{"name", argument.name()}, {"type", argument.type()->str()}};
+    // Dtypes, layouts and memory formats are plain ints to the registry.
+    if (std::string meaning = argument.real_type()->str(); meaning != argument.type()->str()) {
+        port["meaning"] = std::move(meaning);
+    }
+    if (argument.kwarg_only()) {
+        port["keyword"] = true;
+    }
     if (argument.default_value()) {
         port["default"] = literalOf(*argument.default_value());
     }
@@ -45,6 +52,7 @@ json describeOverload(const torch::jit::Operator& op) {
             {"inputs", c10::fmap(schema.arguments(), describe)},
             {"outputs", c10::fmap(schema.returns(), describe)},
             {"may_alias", hasTag(op, at::Tag::maybe_aliasing_or_mutating)},
+            {"pointwise", hasTag(op, at::Tag::pointwise)},
             {"variadic", schema.is_vararg()},
             {"out", std::ranges::any_of(schema.arguments(), &c10::Argument::is_out)}};
 }

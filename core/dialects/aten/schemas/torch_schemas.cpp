@@ -26,9 +26,11 @@ std::vector<PortSchema> portsOf(const json& ports, std::string_view unnamed, boo
     std::vector<PortSchema> described;
     for (const json& port : ports) {
         const std::string name = port["name"];
-        PortSchema& added = described.emplace_back(PortSchema{.name = name.empty() ? std::string(unnamed) : name,
-                                                              .typeName = port["type"],
-                                                              .allowedTypes = {port["type"].get<std::string>()}});
+        PortSchema& added =
+            described.emplace_back(PortSchema{.name = name.empty() ? std::string(unnamed) : name,
+                                              .typeName = port["type"],
+                                              .allowedTypes = {port.value("meaning", port["type"].get<std::string>())},
+                                              .isKeyword = port.contains("keyword")});
         if (port.contains("default")) {
             added.defaultValue = datumFromJson(port["default"]);
             added.doc = "Default: " + datumText(*added.defaultValue);
