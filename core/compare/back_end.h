@@ -54,6 +54,14 @@ struct BackEnd {
     bool (*takes)(const Model&) = nullptr;
     /// Called in the worker. A model that does not run is an outcome, and no Error.
     std::function<BackEndRun(const BackEndCall&)> run;
+    /// It runs the model as a whole, and shows no value within.
+    bool givesOnlyOutputs = false;
+    /// It is another back end with fewer optimisations, which a verification need not try as well.
+    bool isLowerLevel = false;
+    /// The names of its own lower levels, from the one without optimisations up.
+    std::vector<std::string_view> lowerLevels;
+    /// What RunSetup::disabledOptimizers may name.
+    std::vector<std::string> optimizers;
 
     bool appliesTo(const Model& model) const { return !takes || takes(model); }
 };

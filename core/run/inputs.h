@@ -45,10 +45,12 @@ struct RunSetup {
     std::uint64_t memory = 0;
     /// 0 for one per core.
     int threads = 0;
+    /// Some of the back end's `optimizers`.
+    std::vector<std::string> disabledOptimizers;
 
     static auto fields(auto& self) {
         return std::tie(self.inputs, self.generators, self.dims, self.weights, self.seed, self.widen, self.memory,
-                        self.threads);
+                        self.threads, self.disabledOptimizers);
     }
 };
 

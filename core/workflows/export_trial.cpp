@@ -143,7 +143,7 @@ ExportTrial prepareTrial(const Model& source, const Model& exported, RunSetup se
 TrialResult runTrial(const Model& source, const Model& exported, const ExportTrial& trial, Progress& progress) {
     TrialResult result;
     for (const BackEnd& backEnd : allBackEnds()) {
-        if (!backEnd.appliesTo(exported)) {
+        if (backEnd.isLowerLevel || !backEnd.appliesTo(exported)) {
             continue;
         }
         bool hasRun = false;
