@@ -6,9 +6,11 @@ target_sources(graphloupe_formats PRIVATE
   literal.cpp
   losses.cpp
   protobuf_blobs.cpp
+  python_trace.cpp
   read.cpp
   save.cpp
   stored_tensors.cpp
+  zip_directory.cpp
 )
 
 graphloupe_add_folders()

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/formats/onnx/residue.h"
+#include "core/formats/python_trace.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -122,7 +123,7 @@ std::string scopeFromNamespace(std::string_view text) {
     for (std::size_t slash = text.find('/'); slash != std::string_view::npos; slash = text.find('/')) {
         const std::string_view path = text.substr(0, std::min(slash, text.find(": ")));
         const bool extends = path.size() > outer.size() && path.starts_with(outer) && path[outer.size()] == '.';
-        if (!path.empty()) {
+        if (!path.empty() && !isPlaceholderScope(path)) {
             scope += scope.empty() ? "" : "/";
             scope += path.substr(extends ? outer.size() + 1 : 0);
         }
@@ -130,12 +131,6 @@ std::string scopeFromNamespace(std::string_view text) {
         text.remove_prefix(slash + 1);
     }
     return scope;
-}
-
-/// The innermost frame of a Python stack trace.
-std::string innermostFrame(std::string_view trace) {
-    const std::size_t start = trace.rfind("File \"");
-    return start == std::string_view::npos ? "" : std::string(trace.substr(start, trace.find('\n', start) - start));
 }
 
 } // namespace
@@ -150,7 +145,7 @@ void takeDescription(onnx::NodeProto& proto, Node& node) {
         node.scope = scopeFromNamespace(*path);
     }
     if (const std::string* trace = lookUp(node.metadata, "pkg.torch.onnx.stack_trace")) {
-        node.origin = innermostFrame(*trace);
+        node.origin = usersLine(*trace);
     }
 }
 

@@ -1,8 +1,13 @@
 target_sources(graphloupe_formats PRIVATE
   npy.cpp
   npz.cpp
+  pickle_parser.cpp
+  pickle_values.cpp
   read.cpp
   safetensors.cpp
+  strided.cpp
+  torch_objects.cpp
+  torch_save.cpp
   value_proto.cpp
   write.cpp
 )

@@ -117,6 +117,17 @@ Tensor parseElements(const Header& header, const Bytes& stored) {
     return Tensor::fromBytes(dtype, header.sizes, header.bigEndian ? byteSwapped(data, width) : data).loaded();
 }
 
+Tensor arrayOf(const Header& header, const Bytes& stored) {
+    Tensor tensor = parseElements(header, stored);
+    if (!header.fortranOrder) {
+        return tensor;
+    }
+    std::ranges::reverse(tensor.sizes);
+    TensorSlice transposed = TensorSlice::whole(tensor.sizes);
+    std::ranges::reverse(transposed.axes);
+    return gatherSlice(tensor, transposed);
+}
+
 std::string headerBytes(std::string_view description, const Sizes& sizes) {
     std::string text = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}", description,
                                    fmt::join(sizes, ", "), sizes.size() == 1 ? "," : "");
@@ -167,14 +178,12 @@ Tensor parseNpy(const Bytes& bytes) {
     const std::size_t length = readBits(bytes.data() + 8, lengthBytes * 8, 0);
     const std::size_t dataStart = exactly(bytes, 8 + lengthBytes + length).size();
     const Header header = parseHeader(bytes.view().substr(8 + lengthBytes, length));
-    Tensor tensor = parseElements(header, bytes.slice(dataStart, bytes.size() - dataStart));
-    if (!header.fortranOrder) {
-        return tensor;
-    }
-    std::ranges::reverse(tensor.sizes);
-    TensorSlice transposed = TensorSlice::whole(tensor.sizes);
-    std::ranges::reverse(transposed.axes);
-    return gatherSlice(tensor, transposed);
+    return arrayOf(header, bytes.slice(dataStart, bytes.size() - dataStart));
+}
+
+Tensor numpyArray(std::string_view dtype, bool fortranOrder, const Sizes& sizes, const Bytes& elements) {
+    const std::string code(dtype.substr(std::min<std::size_t>(1, dtype.size())));
+    return arrayOf({dtype.starts_with('>'), code, fortranOrder, sizes}, elements);
 }
 
 void streamNpy(const Tensor& tensor, const std::function<void(std::string_view)>& write, Progress& progress) {

@@ -10,6 +10,8 @@ namespace graphloupe {
 inline constexpr std::string_view npyMagic = "\x93NUMPY";
 
 Tensor parseNpy(const Bytes& bytes);
+/// `dtype` has its byte order in front, as in `<f4`.
+Tensor numpyArray(std::string_view dtype, bool fortranOrder, const Sizes& sizes, const Bytes& elements);
 /// Hands the file's bytes to `write`, piece by piece.
 void streamNpy(const Tensor& tensor, const std::function<void(std::string_view)>& write, Progress& progress);
 

@@ -126,7 +126,7 @@ TEST_CASE("Scope and origin come from PyTorch's metadata", "[onnx]") {
       metadata_props { key: "pkg.torch.onnx.stack_trace" value: "File \"a.py\", line 1\n  f()\nFile \"b.py\", line 2\n  pass" }
 })");
     CHECK(model[findNode(model, "y")].scope == "layer1/0");
-    CHECK(model[findNode(model, "y")].origin == "File \"b.py\", line 2");
+    CHECK(model[findNode(model, "y")].origin == "b.py:2: pass");
 }
 
 TEST_CASE("ONNX as text", "[onnx]") {
