@@ -5,6 +5,7 @@ import onnx
 from onnx import numpy_helper
 
 ORDERED = {"Sub", "Div"}
+FLOATS = {onnx.TensorProto.FLOAT, onnx.TensorProto.FLOAT16}
 
 
 def attribute(node, name):
@@ -19,11 +20,14 @@ def constants(model):
             readers[name] = readers.get(name, 0) + 1
     tensors = {t.name: t for t in model.graph.initializer}
     tensors |= {n.output[0]: n.attribute[0].t for n in model.graph.node if n.op_type == "Constant"}
-    return {name: tensor for name, tensor in tensors.items() if readers.get(name) == 1}
+    scales = {name for name in tensors if name.endswith("_scale")}
+    return {name: tensor for name, tensor in tensors.items() if readers.get(name) == 1 and name not in scales}
 
 
 def replace(tensor, array):
-    tensor.CopyFrom(numpy_helper.from_array(array.astype(np.float32), tensor.name))
+    tensor.CopyFrom(
+        numpy_helper.from_array(array.astype(onnx.helper.tensor_dtype_to_np_dtype(tensor.data_type)), tensor.name)
+    )
 
 
 def possible_faults(model, folder):
@@ -32,9 +36,9 @@ def possible_faults(model, folder):
     faults = {"weight": [], "epsilon": [], "padding": [], "swap": []}
     for node in model.graph.node:
         for tensor in (own[name] for name in node.input if name in own):
-            if tensor.data_type == onnx.TensorProto.FLOAT and tensor.dims:
+            if tensor.data_type in FLOATS and tensor.dims:
                 faults["weight"].append((node, lambda random, t=tensor: change_weight(t, random, folder)))
-            elif tensor.data_type == onnx.TensorProto.FLOAT and 0 < numpy_helper.to_array(tensor) < 1e-4:
+            elif tensor.data_type in FLOATS and 0 < numpy_helper.to_array(tensor) < 1e-4:
                 faults["epsilon"].append((node, lambda random, t=tensor: replace(t, np.array(draw_epsilon(random)))))
         if epsilon := attribute(node, "epsilon"):
             faults["epsilon"].append((node, lambda random, a=epsilon: setattr(a, "f", draw_epsilon(random))))
@@ -53,7 +57,7 @@ def change_weight(tensor, random, folder):
     """One element in a hundred moves by about the weight's own magnitude."""
     array = numpy_helper.to_array(tensor, str(folder)).copy()
     chosen = random.choice(array.size, max(1, array.size // 100), replace=False)
-    array.flat[chosen] += random.standard_normal(chosen.size) * np.abs(array).mean()
+    array.flat[chosen] += random.standard_normal(chosen.size) * np.abs(array).mean(dtype=float)
     replace(tensor, array)
 
 

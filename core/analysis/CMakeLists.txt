@@ -2,6 +2,7 @@ target_sources(graphloupe_analysis PRIVATE
   check.cpp
   cost.cpp
   effects.cpp
+  number_rules.cpp
   schema.cpp
   search.cpp
   shapes.cpp

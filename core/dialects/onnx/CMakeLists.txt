@@ -7,6 +7,7 @@ target_sources(graphloupe_dialects PRIVATE
   library_inference.cpp
   node_inference.cpp
   node_view.cpp
+  number_forms.cpp
   onnx_checks.cpp
   portability.cpp
   registry.cpp

@@ -6,6 +6,7 @@
 #include "core/dialects/onnx/declarations.h"
 #include "core/dialects/onnx/full_check.h"
 #include "core/dialects/onnx/inference.h"
+#include "core/dialects/onnx/number_forms.h"
 #include "core/dialects/onnx/onnx_checks.h"
 #include "core/dialects/onnx/portability.h"
 #include "core/dialects/onnx/registry.h"
@@ -115,6 +116,8 @@ public:
         static const lower::Target target{onnxResultTypes, lower::portableNodes, runFullCheck};
         return &target;
     }
+
+    const NumberRules* numberRules() const override { return &onnxNumberRules(); }
 
     void check(const Model& model, std::vector<Diagnostic>& problems, Progress& progress) const override {
         checkOnnxRules(model, problems, progress);
