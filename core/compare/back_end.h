@@ -62,6 +62,8 @@ struct BackEnd {
     std::vector<std::string_view> lowerLevels;
     /// What RunSetup::disabledOptimizers may name.
     std::vector<std::string> optimizers;
+    /// It gives the recorded values of the setup, so it may lack any, and no menu or flag offers it.
+    bool isRecording = false;
 
     bool appliesTo(const Model& model) const { return !takes || takes(model); }
 };

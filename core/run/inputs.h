@@ -28,6 +28,16 @@ struct Generator {
     bool operator==(const Generator&) const = default;
 };
 
+/// What another program computed for one of the model's values.
+struct RecordedValue {
+    ValueId value;
+    Datum stored;
+    /// For each axis of the value, the one of `stored`. Empty where they are in the same order.
+    std::vector<std::int64_t> axes;
+
+    static auto fields(auto& self) { return std::tie(self.value, self.stored, self.axes); }
+};
+
 struct RunSetup {
     /// By the names of the entry graph's inputs.
     std::map<std::string, Datum> inputs;
@@ -47,10 +57,12 @@ struct RunSetup {
     int threads = 0;
     /// Some of the back end's `optimizers`.
     std::vector<std::string> disabledOptimizers;
+    /// For the back end that computes nothing, and gives these instead.
+    std::vector<RecordedValue> recorded;
 
     static auto fields(auto& self) {
         return std::tie(self.inputs, self.generators, self.dims, self.weights, self.seed, self.widen, self.memory,
-                        self.threads, self.disabledOptimizers);
+                        self.threads, self.disabledOptimizers, self.recorded);
     }
 };
 
