@@ -36,6 +36,7 @@ struct RecordedValue {
     std::vector<std::int64_t> axes;
 
     static auto fields(auto& self) { return std::tie(self.value, self.stored, self.axes); }
+    bool operator==(const RecordedValue&) const = default;
 };
 
 struct RunSetup {
