@@ -46,10 +46,10 @@ void Arguments::parse() {
     }
     const QStringList given = parser_.positionalArguments();
     const qsizetype wanted = positionalNames_.size();
-    const QString mistake = !parsed                                ? parser_.errorText()
-                            : given.size() < wanted                ? positionalNames_[given.size()] + " is missing."
-                            : given.size() > wanted && !takesRest_ ? "Unexpected argument '" + given[wanted] + "'."
-                                                                   : QString();
+    const QString mistake = !parsed                                  ? parser_.errorText()
+                            : given.size() < wanted - optionalCount_ ? positionalNames_[given.size()] + " is missing."
+                            : given.size() > wanted && !takesRest_   ? "Unexpected argument '" + given[wanted] + "'."
+                                                                     : QString();
     if (!mistake.isEmpty()) {
         fail("{} See `{} --help`.", mistake.toStdString(), words_[0].toStdString());
     }

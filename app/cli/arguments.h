@@ -19,6 +19,7 @@ public:
 
     /// Required, in the order of declaration.
     void addPositional(const QString& name, const QString& help);
+    void makeLastPositionalOptional() { optionalCount_ = 1; }
     /// Any number of them, after the required ones.
     void addRest(const QString& name, const QString& help);
     void addFlag(const QString& name, const QString& help);
@@ -28,6 +29,7 @@ public:
     void addHelp(const std::string& text) { closingHelp_ += '\n' + text; }
     void parse();
 
+    qsizetype positionalCount() const { return parser_.positionalArguments().size(); }
     std::string positional(int index) const;
     std::vector<std::string> allPositionals() const;
     bool has(const QString& name) const;
@@ -43,6 +45,7 @@ private:
     QStringList words_;
     QStringList positionalNames_;
     std::string closingHelp_;
+    qsizetype optionalCount_ = 0;
     bool takesRest_ = false;
 };
 

@@ -5,6 +5,7 @@
 #include "core/base/atomic_file.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/compare/diagnose.h"
 #include "core/compare/report.h"
 #include "core/compare/shared_inputs.h"
 #include "core/ir/lookup.h"
@@ -20,14 +21,12 @@ namespace {
 void declareCompareOptions(Arguments& arguments) {
     declareModelSource(arguments, "A", "-a");
     declareModelSource(arguments, "B", "-b");
+    arguments.makeLastPositionalOptional();
     arguments.addFlag("run", "Run both on the same inputs; then only the numbers decide.");
     arguments.addFlag("isolate", "With --run: feed each node of B with A's values, so that errors are not inherited.");
-    const QString backEnds =
-        QString::fromStdString(fmt::to_string(fmt::join(allBackEnds() | std::views::transform(&BackEnd::name), ", ")));
-    arguments.addOption({"backend-a"}, "NAME", "What runs A: " + backEnds + ". The first is the default.");
+    arguments.addOption({"backend-a"}, "NAME", "What runs A: " + backEndNames() + ". The first is the default.");
     arguments.addOption({"backend-b"}, "NAME", "The same for B. Either implies --run.");
-    arguments.addOption({"rtol"}, "R", "Relative tolerance (default: 1e-3).");
-    arguments.addOption({"atol"}, "A", "Absolute tolerance (default: 1e-5).");
+    declareTolerances(arguments);
     arguments.addOption({"map-input"}, "A=B", "An input of A and its counterpart in B. May be repeated.");
     arguments.addOption({"pair"}, "A=B", "Values that should be equal; =B leaves B's unpaired. May be repeated.");
     declareRunInputs(arguments);
@@ -59,13 +58,13 @@ SharedRun runOrAdvise(const Arguments& arguments, const ComparedModel& a, const 
 NumericComparison runBoth(const Arguments& arguments, const Snapshot& a, const Snapshot& b, const Matching& matching) {
     const std::vector<RunSetup> setups = readRunSetups(arguments, std::array{a.get(), b.get()});
     NumericOptions options{.isolated = arguments.has("isolate")};
-    options.tolerance.relative = arguments.number("rtol").value_or(options.tolerance.relative);
-    options.tolerance.absolute = arguments.number("atol").value_or(options.tolerance.absolute);
+    readTolerances(arguments, options);
     for (const auto& [inA, inB] : namePairs(arguments, "pair")) {
         options.corrections.emplace_back(inA.empty() ? ValueId() : findValue(*a, inA), findValue(*b, inB));
     }
-    const SharedRun run = runOrAdvise(arguments, {a, setups[0], arguments.text("backend-a").value_or("")},
-                                      {b, setups[1], arguments.text("backend-b").value_or("")}, matching, options);
+    SharedRun run = runOrAdvise(arguments, {a, setups[0], arguments.text("backend-a").value_or("")},
+                                {b, setups[1], arguments.text("backend-b").value_or("")}, matching, options);
+    diagnoseBackEnd(run.a, run.b, matching, options, run.numbers);
     RunState invented;
     for (const std::string& name : run.generatedInputs) {
         invented.generatedInputs.push_back(findValue(*a, name, a->entry));
@@ -123,6 +122,31 @@ void printNumbers(const ComparisonReport& report) {
     } else if (!report.differs()) {
         fmt::print("no divergence\n");
     }
+    for (const std::string& note : report.backEndNotes()) {
+        fmt::print("{}\n", note);
+    }
+}
+
+/// One model serves as both where B is the same file, or left out.
+std::pair<Snapshot, Snapshot> openBothSides(const Arguments& arguments) {
+    const bool hasB = arguments.positionalCount() > 1;
+    const bool picksAlike =
+        arguments.text("dump-a") == arguments.text("dump-b") && arguments.text("entry-a") == arguments.text("entry-b");
+    if (!hasB && picksAlike && !arguments.has("backend-a") && !arguments.has("backend-b")) {
+        fail("B is missing. Give a second file, or hold this one against itself on a back end with --backend-b.");
+    }
+    const auto open = [&](int position, const QString& suffix) {
+        return std::make_shared<const Model>(openModelSource(arguments, position, suffix));
+    };
+    const bool isOneModel = picksAlike && (!hasB || arguments.positional(0) == arguments.positional(1));
+    auto openingB = std::async(std::launch::async, [&] { return isOneModel ? nullptr : open(hasB ? 1 : 0, "-b"); });
+    const Snapshot a = open(0, "-a");
+    const Snapshot b = openingB.get();
+    printDiagnostics(*a, a->diagnostics);
+    if (b) {
+        printDiagnostics(*b, b->diagnostics);
+    }
+    return {a, b ? b : a};
 }
 
 } // namespace
@@ -130,11 +154,9 @@ void printNumbers(const ComparisonReport& report) {
 ExitStatus compareCommand(Arguments& arguments) {
     declareCompareOptions(arguments);
     arguments.parse();
-    auto openingB = std::async(std::launch::async, [&] { return openModelSource(arguments, 1, "-b"); });
-    const Snapshot a = std::make_shared<const Model>(openModelSource(arguments, 0, "-a"));
-    const Snapshot b = std::make_shared<const Model>(openingB.get());
-    printDiagnostics(*a, a->diagnostics);
-    printDiagnostics(*b, b->diagnostics);
+    Snapshot a;
+    Snapshot b;
+    std::tie(a, b) = openBothSides(arguments);
     const Matching matching = matchModels(*a, *b);
     auto findingChanges = std::async(std::launch::async, [&] { return findChanges(*a, *b, matching); });
     const bool runs =

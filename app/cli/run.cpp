@@ -3,10 +3,14 @@
 #include "app/cli/run_options.h"
 #include "app/cli/run_report.h"
 #include "app/cli/value_output.h"
+#include "core/analysis/signature.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/compare/back_end.h"
 #include "core/ir/lookup.h"
 #include "core/run/blocking_run.h"
+
+#include <fmt/ranges.h>
 
 namespace graphloupe {
 namespace {
@@ -14,6 +18,8 @@ namespace {
 void declareArguments(Arguments& arguments) {
     declareModelSource(arguments);
     declareRunInputs(arguments);
+    arguments.addOption({"backend"}, "NAME", "What runs it: " + backEndNames() + ". The first is the default.");
+    arguments.addOption({"disable-optimizer"}, "NAME", "One of the back end's optimisers. May be repeated.");
     arguments.addOption({"until"}, "VALUE", "Stop once this value, or the node of this name, is computed.");
     arguments.addOption({"graph"}, "NAME", "The graph in which to look for --until (default: the entry first).");
     arguments.addOption({"break-on"}, "nan|inf", "Stop at the first node that makes one. May be repeated.");
@@ -100,20 +106,11 @@ void collectValues(BlockingRun& run, const Model& model, const Target& target, b
     }
 }
 
-} // namespace
-
-ExitStatus runCommand(Arguments& arguments) {
-    declareArguments(arguments);
-    arguments.parse();
-    const auto model = std::make_shared<const Model>(openModelSource(arguments));
-    const RunSetup setup = readRunSetup(arguments, *model);
+RunReport stepThrough(const Arguments& arguments, const Snapshot& model, const RunSetup& setup,
+                      std::optional<ValueOutput>& destination) {
     const std::vector<Breakpoint> breakpoints = readBreakpoints(arguments);
     const std::optional<std::string> until = arguments.text("until");
     const Target target = until ? findTarget(*model, *until, arguments.text("graph")) : Target();
-    std::optional<ValueOutput> destination;
-    if (const auto path = arguments.text("save")) {
-        destination.emplace(*path);
-    }
 
     BlockingRun run(model, setup);
     RunReport report{.seed = setup.seed};
@@ -128,8 +125,82 @@ ExitStatus runCommand(Arguments& arguments) {
         fmt::print(stderr, "note: the run never got to '{}'\n", printable(*until));
     }
     if (destination) {
-        destination->write(run, *model, report);
+        destination->write(std::bind_front(&BlockingRun::fetch, &run), *model, report);
     }
+    return report;
+}
+
+std::vector<std::string> readDisabledOptimizers(const Arguments& arguments, const BackEnd& backEnd) {
+    std::vector<std::string> names = arguments.all("disable-optimizer");
+    for (const std::string& name : names) {
+        if (std::ranges::count(backEnd.optimizers, name) == 0) {
+            fail("the back end {} has no optimiser '{}'{}{}", backEnd.name, printable(name),
+                 backEnd.optimizers.empty() ? "" : ", only ", fmt::join(backEnd.optimizers, ", "));
+        }
+    }
+    return names;
+}
+
+ValueSummary summaryOf(const Datum& datum, bool isMadeUp, std::string_view kernel) {
+    return {.exists = true,
+            .madeUp = isMadeUp,
+            .type = datum.type(),
+            .text = datumText(datum),
+            .statistics = computeStatistics(datum),
+            .kernel = std::string(kernel)};
+}
+
+RunReport runWhole(const Arguments& arguments, const BackEnd& backEnd, const Model& model, RunSetup setup,
+                   std::optional<ValueOutput>& destination) {
+    for (const char* option : {"until", "break-on", "all"}) {
+        if (arguments.has(option)) {
+            fail("--{} needs the values within the model, and the back end {} gives only the outputs", option,
+                 backEnd.name);
+        }
+    }
+    RunReport report{.seed = setup.seed};
+    const RunSetup given = setup;
+    for (const ValueId input : dataInputs(model)) {
+        if (!givenInput(model, input, given)) {
+            const Datum& datum = setup.inputs[model[input].name] = generateInput(model, input, given);
+            report.inputs.push_back({input, report.inputs.size(), summaryOf(datum, false, {})});
+            report.state.generatedInputs.push_back(input);
+        }
+    }
+    const BackEndOutputs run = runOrCrashOn(backEnd, model, setup);
+    report.state.status = run.outcome.finished ? RunStatus::Finished : RunStatus::Failed;
+    report.state.node = run.outcome.node;
+    report.state.message = run.outcome.message;
+    report.state.madeUpWeights = run.outcome.madeUpWeights;
+    std::map<ValueId, Datum> outputs;
+    for (std::size_t index = 0; index < run.outputs.size(); ++index) {
+        const ValueId output = model[model.entry].outputs.at(index);
+        outputs[output] = run.outputs[index];
+        report.outputs.push_back(
+            {output, index, summaryOf(run.outputs[index], !run.outcome.madeUpWeights.empty(), backEnd.name)});
+    }
+    if (destination) {
+        destination->write([&](ValueId value, bool) { return outputs.at(value); }, model, report);
+    }
+    return report;
+}
+
+} // namespace
+
+ExitStatus runCommand(Arguments& arguments) {
+    declareArguments(arguments);
+    arguments.parse();
+    const auto model = std::make_shared<const Model>(openModelSource(arguments));
+    RunSetup setup = readRunSetup(arguments, *model);
+    const BackEnd& backEnd = backEndFor(*model, arguments.text("backend").value_or(""));
+    setup.disabledOptimizers = readDisabledOptimizers(arguments, backEnd);
+    std::optional<ValueOutput> destination;
+    if (const auto path = arguments.text("save")) {
+        destination.emplace(*path);
+    }
+    const RunReport report = &backEnd == allBackEnds().data()
+                                 ? stepThrough(arguments, model, setup, destination)
+                                 : runWhole(arguments, backEnd, *model, setup, destination);
     for (const Diagnostic& diagnostic : model->diagnostics) {
         if (diagnostic.kind == Diagnostic::Kind::CutOff) {
             printDiagnostics(*model, {&diagnostic, 1});

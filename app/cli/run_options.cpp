@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/compare/numeric.h"
 #include "core/workflows/input_binding.h"
 #include "widgets/debugger/image_input.h"
 
@@ -51,6 +52,26 @@ std::pair<std::string, std::int64_t> parseDimension(const std::string& option) {
 }
 
 } // namespace
+
+void declareTolerances(Arguments& arguments) {
+    arguments.addOption({"rtol"}, "R", "Relative tolerance (default: 1e-3).");
+    arguments.addOption({"atol"}, "A", "Absolute tolerance (default: 1e-5).");
+}
+
+void readTolerances(const Arguments& arguments, NumericOptions& options) {
+    options.tolerance.relative = arguments.number("rtol").value_or(options.tolerance.relative);
+    options.tolerance.absolute = arguments.number("atol").value_or(options.tolerance.absolute);
+}
+
+QString backEndNames() {
+    QStringList names;
+    for (const BackEnd& backEnd : allBackEnds()) {
+        if (!backEnd.isRecording) {
+            names << QString::fromUtf8(backEnd.name);
+        }
+    }
+    return names.join(", ");
+}
 
 std::uint64_t parseByteCount(const std::string& text) {
     static const QRegularExpression size(R"(^(\d+(?:\.\d+)?) ?(?:([KMGT])(?:i?B)?|B)?$)",

@@ -7,12 +7,21 @@
 /// INPUTS, the same in every subcommand that runs a model.
 namespace graphloupe {
 
+struct NumericOptions;
+
 /// `--input`, `--inputs`, `--weights`, `--dim`, `--seed`, `--widen`, `--memory` and `--threads`.
 void declareRunInputs(Arguments& arguments);
 /// Reads the files that they name. What does not fit the model is an Error.
 RunSetup readRunSetup(const Arguments& arguments, const Model& model);
 /// For models that share their inputs, which may go by the names of any of them.
 std::vector<RunSetup> readRunSetups(const Arguments& arguments, std::span<const Model* const> models);
+
+/// `--rtol` and `--atol`.
+void declareTolerances(Arguments& arguments);
+void readTolerances(const Arguments& arguments, NumericOptions& options);
+
+/// For the help of an option that takes one.
+QString backEndNames();
 
 /// The value of `--memory`.
 std::uint64_t parseByteCount(const std::string& text);

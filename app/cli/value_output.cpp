@@ -32,7 +32,7 @@ ValueOutput::ValueOutput(const std::string& path) : path_(path) {
     }
 }
 
-void ValueOutput::write(BlockingRun& run, const Model& model, const RunReport& report) {
+void ValueOutput::write(const Fetch& fetch, const Model& model, const RunReport& report) {
     std::vector<Item> items;
     for (const ReportedValue& output : report.outputs) {
         items.push_back({output.value, true, fmt::format("output_{}", output.index)});
@@ -50,30 +50,30 @@ void ValueOutput::write(BlockingRun& run, const Model& model, const RunReport& r
         }
     }
     if (archive_) {
-        writeArchive(run, model, items);
+        writeArchive(fetch, model, items);
     } else {
-        writeFolder(run, model, items);
+        writeFolder(fetch, model, items);
     }
 }
 
-void ValueOutput::writeArchive(BlockingRun& run, const Model& model, const std::vector<Item>& items) {
+void ValueOutput::writeArchive(const Fetch& fetch, const Model& model, const std::vector<Item>& items) {
     std::set<ValueId> written;
     for (const Item& item : items) {
         if (const std::string& name = model[item.value].name; written.insert(item.value).second) {
-            archive_->add(name.empty() ? item.stem : name, run.fetch(item.value, item.isOutput));
+            archive_->add(name.empty() ? item.stem : name, fetch(item.value, item.isOutput));
         }
     }
     archive_->finish();
 }
 
 /// All files are on the disk before the first is replaced, so that an error leaves no mix of two runs.
-void ValueOutput::writeFolder(BlockingRun& run, const Model& model, const std::vector<Item>& items) const {
+void ValueOutput::writeFolder(const Fetch& fetch, const Model& model, const std::vector<Item>& items) const {
     allowManyOpenFiles();
     std::list<AtomicFile> files;
     for (const Item& item : items) {
         const Value& value = model[item.value];
         AtomicFile& file = files.emplace_back(path_ / (item.stem + ".pb"));
-        file.write(valueProtoBytes(value.name, run.fetch(item.value, item.isOutput), value.type));
+        file.write(valueProtoBytes(value.name, fetch(item.value, item.isOutput), value.type));
         file.flush();
     }
     for (AtomicFile& file : files) {

@@ -2,7 +2,8 @@
 
 #include "app/cli/run_report.h"
 #include "core/formats/tensor_files/tensor_files.h"
-#include "core/run/blocking_run.h"
+
+#include <functional>
 
 namespace graphloupe {
 
@@ -14,7 +15,10 @@ class ValueOutput {
 public:
     explicit ValueOutput(const std::string& path);
 
-    void write(BlockingRun& run, const Model& model, const RunReport& report);
+    /// See ValueRef for `asOutput`.
+    using Fetch = std::function<Datum(ValueId value, bool asOutput)>;
+
+    void write(const Fetch& fetch, const Model& model, const RunReport& report);
 
 private:
     struct Item {
@@ -24,8 +28,8 @@ private:
         std::string stem;
     };
 
-    void writeArchive(BlockingRun& run, const Model& model, const std::vector<Item>& items);
-    void writeFolder(BlockingRun& run, const Model& model, const std::vector<Item>& items) const;
+    void writeArchive(const Fetch& fetch, const Model& model, const std::vector<Item>& items);
+    void writeFolder(const Fetch& fetch, const Model& model, const std::vector<Item>& items) const;
 
     std::filesystem::path path_;
     std::optional<NpzWriter> archive_;

@@ -48,7 +48,11 @@ std::vector<Pass>& passList() {
 }
 
 std::vector<BackEnd>& backEndList() {
-    static std::vector<BackEnd> list{stepBackEnd(), ortBackEnd()};
+    static std::vector<BackEnd> list = [] {
+        std::vector<BackEnd> backEnds{stepBackEnd()};
+        std::ranges::transform(ortLevels, std::back_inserter(backEnds), ortBackEnd);
+        return backEnds;
+    }();
     return list;
 }
 

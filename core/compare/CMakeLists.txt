@@ -3,7 +3,10 @@ target_sources(graphloupe_compare PRIVATE
   candidate_pairs.cpp
   changes.cpp
   content_index.cpp
+  diagnose.cpp
+  diagnosis.cpp
   error_measures.cpp
+  fewest.cpp
   fingerprints.cpp
   matching.cpp
   node_matcher.cpp

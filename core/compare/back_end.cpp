@@ -32,6 +32,14 @@ BackEndOutputs runOn(const BackEnd& backEnd, const Model& model, const RunSetup&
     return WireReader(askWorker(outputsService, writer.take(), progress)).next<BackEndOutputs>();
 }
 
+BackEndOutputs runOrCrashOn(const BackEnd& backEnd, const Model& model, const RunSetup& setup, Progress& progress) {
+    try {
+        return runOn(backEnd, model, setup, progress);
+    } catch (const Error& error) {
+        return {{.finished = false, .message = error.what()}};
+    }
+}
+
 std::string serveOutputs(std::string_view request, const ProviderFactory& providers) {
     WireReader reader(request);
     const auto name = reader.next<std::string>();

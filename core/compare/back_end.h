@@ -31,7 +31,7 @@ struct BackEndCall {
     /// In a comparison, with a value for every input that has no default.
     const RunSetup& setup;
     ProviderFactory providers;
-    /// A node of the entry graph that is known to kill the worker.
+    /// A node of the entry graph that is known to kill the worker. A back end that `givesOnlyOutputs` then runs none.
     NodeId stopBefore;
     /// For the entry graph's nodes. Null, unless the back end `canIsolate`.
     StandIns standIns;
@@ -84,6 +84,9 @@ struct BackEndOutputs {
 /// Runs the model in a worker of its own. Blocks, on any thread. The worker's death is an Error.
 BackEndOutputs runOn(const BackEnd& backEnd, const Model& model, const RunSetup& setup,
                      Progress& progress = Progress::unwatched());
+/// The same, where the worker's death is a run that failed.
+BackEndOutputs runOrCrashOn(const BackEnd& backEnd, const Model& model, const RunSetup& setup,
+                            Progress& progress = Progress::unwatched());
 /// The worker's half of runOn.
 constexpr std::string_view outputsService = "outputs";
 std::string serveOutputs(std::string_view request, const ProviderFactory& providers);

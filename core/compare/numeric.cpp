@@ -19,6 +19,14 @@ NumericComparison ask(const NumericRequest& request, Progress& progress) {
 
 /// A run by itself survives the death of its worker, and tells the node.
 RunState runAlone(const ComparedModel& side, Progress& progress) {
+    const Model& model = *side.model;
+    if (const BackEnd& backEnd = backEndFor(model, side.backEnd); backEnd.givesOnlyOutputs) {
+        const RunOutcome outcome = runOrCrashOn(backEnd, model, side.setup, progress).outcome;
+        return {.status = outcome.finished ? RunStatus::Finished : RunStatus::Failed,
+                .node = outcome.node,
+                .message = outcome.message,
+                .stack = {{model.entry, model[model.entry].nodes.empty() ? NodeId() : model[model.entry].nodes[0]}}};
+    }
     return BlockingRun(side.model, side.setup, progress).resume();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/compare/back_end.h"
+#include "core/compare/diagnosis.h"
 #include "core/compare/outputs.h"
 #include "core/compare/value_pairs.h"
 #include "core/run/inputs.h"
@@ -35,6 +36,8 @@ struct NumericComparison {
     RunOutcome b;
     /// Empty unless both runs finished.
     std::vector<OutputFinding> outputs;
+    /// Added by diagnoseBackEnd.
+    std::optional<BackEndDiagnosis> diagnosis;
 
     /// The first pair that is beyond the tolerance and not doubtful, or null.
     const ValuePair* firstDivergence() const;

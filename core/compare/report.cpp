@@ -87,6 +87,10 @@ std::vector<std::string> ComparisonReport::failures() const {
     return sentences;
 }
 
+std::vector<std::string> ComparisonReport::backEndNotes() const {
+    return numbers && numbers->diagnosis ? numbers->diagnosis->sentences() : std::vector<std::string>();
+}
+
 std::vector<std::string> ComparisonReport::doubts() const {
     std::vector<std::string> sentences;
     const auto add = [&](std::string_view side, const Model& model, const RunOutcome* outcome) {
@@ -143,6 +147,7 @@ std::string ComparisonReport::json() const {
         const ValuePair* first = numbers->firstDivergence();
         report["first_divergence"] = first ? pairJson(a, b, *first) : Json();
         report["runs"] = {{"a", outcomeJson(a, numbers->a)}, {"b", outcomeJson(b, numbers->b)}};
+        numbers->diagnosis.value_or(BackEndDiagnosis()).addTo(report);
         Json& outputs = report["outputs"] = Json::array();
         for (const OutputFinding& finding : numbers->outputs) {
             outputs.push_back(findingJson(finding));

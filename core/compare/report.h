@@ -25,6 +25,8 @@ struct ComparisonReport {
     std::vector<std::string> outputNotes() const;
     /// A sentence for each run that did not finish.
     std::vector<std::string> failures() const;
+    /// What the optimisations of a back end do to the result.
+    std::vector<std::string> backEndNotes() const;
     std::string json() const;
     /// A row for each pair of values, or without a run for each change.
     std::string csv() const;

@@ -210,7 +210,7 @@ void CompareWindow::showOutcome() {
     } else {
         sentences << tr("No divergence in %1.").arg(counted(numbers.pairs.size(), tr("pair")));
     }
-    for (const std::vector<std::string>& notes : {report.failures(), report.outputNotes()}) {
+    for (const std::vector<std::string>& notes : {report.failures(), report.backEndNotes(), report.outputNotes()}) {
         for (const std::string& note : notes | std::views::take(mostSentences)) {
             const QString sentence = displayText(note);
             sentences << sentence.first(1).toUpper() + sentence.sliced(1) + '.';

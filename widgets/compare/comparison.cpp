@@ -1,5 +1,7 @@
 #include "widgets/compare/comparison.h"
 
+#include "core/compare/diagnose.h"
+
 #include <algorithm>
 
 namespace graphloupe {
@@ -28,8 +30,8 @@ void Comparison::run() {
     job_.start(
         [structure = structure_, options = options, mapping = inputMapping](Progress& progress) {
             const Models& models = structure->models;
-            const SharedRun run =
-                compareOnSharedInputs(models.a, models.b, mapping, structure->matching, options, progress);
+            SharedRun run = compareOnSharedInputs(models.a, models.b, mapping, structure->matching, options, progress);
+            diagnoseBackEnd(run.a, run.b, structure->matching, options, run.numbers, progress);
             return Run{{run.a, run.b}, options, run.generatedInputs, run.trial, run.numbers};
         },
         [this](Run run) {

@@ -1,5 +1,6 @@
 #include "widgets/compare/pair_tensors.h"
 
+#include "core/compare/diagnose.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/tensor_view/tensor_view.h"
 
@@ -28,6 +29,9 @@ void PairTensors::forgetRuns() {
     requests_.reset();
     subtraction_.cancel();
     difference_.reset();
+    for (Job& run : wholeRuns_) {
+        run.cancel();
+    }
     for (auto& client : clients_) {
         client.reset();
     }
@@ -50,17 +54,9 @@ void PairTensors::showPair(ValueId ofA, ValueId ofB) {
 
 void PairTensors::fetch(bool ofB, ValueId value) {
     const ComparedModel& side = ofB ? comparison_.ranModels().b : comparison_.ranModels().a;
-    if (!clients_[ofB]) {
-        RunSetup setup = side.setup;
-        setup.memory = memoryBudget(setup) / 2;
-        clients_[ofB] = std::make_unique<RunClient>();
-        clients_[ofB]->setModel(side.model);
-        clients_[ofB]->setSetup(std::move(setup));
-        clients_[ofB]->resume();
-    }
     fetched_[ofB].reset();
     const QString name = displayText((*side.model)[value].name);
-    clients_[ofB]->fetch({value}, requests_.get(), [this, ofB, name](const Reply<Datum>& reply) {
+    const auto show = [this, ofB, name](const Reply<Datum>& reply) {
         TensorView& view = *views_[ofB ? OfB : OfA];
         if (!reply.error.empty()) {
             view.showMessage(name, displayText(reply.error));
@@ -69,7 +65,23 @@ void PairTensors::fetch(bool ofB, ValueId value) {
         fetched_[ofB] = reply.value;
         view.setSource(localSource(reply.value), name);
         showDifference();
-    });
+    };
+    if (backEndFor(*side.model, side.backEnd).givesOnlyOutputs) {
+        return wholeRuns_[ofB].start(
+            [side, value, diagnosis = comparison_.numbers()->diagnosis](Progress& progress) {
+                return Reply<Datum>{.value = valueOnBackEnd(side, value, diagnosis, progress)};
+            },
+            show, [show](const QString& message) { show({.error = message.toStdString()}); });
+    }
+    if (!clients_[ofB]) {
+        RunSetup setup = side.setup;
+        setup.memory = memoryBudget(setup) / 2;
+        clients_[ofB] = std::make_unique<RunClient>();
+        clients_[ofB]->setModel(side.model);
+        clients_[ofB]->setSetup(std::move(setup));
+        clients_[ofB]->resume();
+    }
+    clients_[ofB]->fetch({value}, requests_.get(), show);
 }
 
 void PairTensors::showDifference() {

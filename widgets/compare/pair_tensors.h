@@ -40,6 +40,8 @@ private:
     std::unique_ptr<QObject> requests_;
     std::optional<Datum> fetched_[2];
     std::optional<Tensor> difference_;
+    /// In place of a client, for a back end that gives only outputs.
+    std::array<Job, 2> wholeRuns_;
     Job subtraction_;
 };
 

@@ -1,4 +1,5 @@
 target_sources(graphloupe_backends PRIVATE
+  optimizers.cpp
   ort.cpp
 )
 

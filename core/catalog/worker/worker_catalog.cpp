@@ -11,9 +11,11 @@
 namespace graphloupe {
 
 void registerRuntimes() {
-    BackEnd ort = ortBackEnd();
-    ort.run = runWholeModel;
-    registerBackEnd(std::move(ort));
+    for (const OrtLevel level : ortLevels) {
+        BackEnd ort = ortBackEnd(level);
+        ort.run = [level](const BackEndCall& call) { return runWholeModel(call, level); };
+        registerBackEnd(std::move(ort));
+    }
 }
 
 std::unique_ptr<Provider> makeProvider(const Dialect& dialect, Host& host) {

@@ -9,6 +9,7 @@
 #include <QThread>
 
 #include <onnx/onnx_pb.h>
+#include <onnxruntime/core/session/onnxruntime_c_api.h>
 
 namespace graphloupe {
 namespace {
@@ -30,43 +31,54 @@ onnx::ModelProto messageOf(const Model& model, std::map<std::string, Datum>& wei
     return modelToProto(model);
 }
 
-std::vector<Datum> outputsOfWhole(const Model& model, const RunSetup& setup) {
-    std::map<std::string, Datum> weights;
-    onnx::ModelProto proto = messageOf(model, weights);
-    const auto declared = proto.graph().input();
-    proto.mutable_graph()->clear_input();
+std::vector<Datum> outputsOfWhole(const Model& model, const RunSetup& setup, OrtLevel level) {
+    constexpr std::array levels{ORT_DISABLE_ALL, ORT_ENABLE_BASIC, ORT_ENABLE_EXTENDED, ORT_ENABLE_ALL};
+    WholeModelOptions options{levels.at(static_cast<std::size_t>(level)), setup.disabledOptimizers};
     RunValues inputs;
-    for (int index = 0; index < declared.size(); ++index) {
-        const ValueId input = model[model.entry].inputs.at(index);
+    for (const ValueId input : model[model.entry].inputs) {
         if (const Datum* given = givenInput(model, input, setup); given || !model[input].constant) {
-            *proto.mutable_graph()->add_input() = declared[index];
             inputs.push_back({mapTensors(given ? *given : generateInput(model, input, setup), &Tensor::loaded)});
+        } else {
+            options.inputsAtDefault.insert(model[input].name);
         }
     }
-    const SingleSession session(proto, setup.threads > 0 ? setup.threads : QThread::idealThreadCount(), weights,
-                                SingleSession::Optimizations::All);
+    std::map<std::string, Datum> weights;
+    const SingleSession session(messageOf(model, weights),
+                                setup.threads > 0 ? setup.threads : QThread::idealThreadCount(), weights, options);
     std::vector<Datum> outputs;
     std::ranges::transform(session.run(inputs), std::back_inserter(outputs), &RunValue::datum);
     return outputs;
 }
 
+/// None where an optimiser made the node, or several fit.
+NodeId failedNode(const Model& model, const OrtError& error) {
+    std::vector<NodeId> nodes = model[model.entry].nodes;
+    std::erase_if(nodes, [&](NodeId node) { return model[node].op != error.op || model[node].name != error.nodeName; });
+    return nodes.size() == 1 ? nodes.front() : NodeId();
+}
+
 } // namespace
 
-BackEndRun runWholeModel(const BackEndCall& call) {
-    RunOutcome outcome;
-    try {
-        const Model complete = withAllWeights(*call.model, call.setup, outcome.madeUpWeights);
-        BackEndRun run = runWithOutputs(call.model, outputsOfWhole(complete, call.setup));
-        run.outcome = outcome;
-        return run;
-    } catch (const Error& error) {
-        outcome.finished = false;
-        outcome.message = error.what();
-        outcome.lacksKernel = outcome.message.find("Could not find an implementation") != std::string::npos;
+BackEndRun runWholeModel(const BackEndCall& call, OrtLevel level) {
+    RunOutcome outcome{.finished = false};
+    std::vector<Datum> outputs;
+    if (call.stopBefore) {
+        return {runWithOutputs(call.model, {}).values, outcome};
     }
-    BackEndRun failed = runWithOutputs(call.model, {});
-    failed.outcome = outcome;
-    return failed;
+    try {
+        outputs = outputsOfWhole(withAllWeights(*call.model, call.setup, outcome.madeUpWeights), call.setup, level);
+        outcome.finished = true;
+    } catch (const OrtError& error) {
+        outcome.node = failedNode(*call.model, error);
+        outcome.message =
+            outcome.node || error.op.empty() ? error.what() : fmt::format("in a {} node: {}", error.op, error.what());
+        outcome.lacksKernel = outcome.message.find("Could not find an implementation") != std::string::npos;
+    } catch (const Error& error) {
+        outcome.message = error.what();
+    }
+    BackEndRun run = runWithOutputs(call.model, std::move(outputs));
+    run.outcome = outcome;
+    return run;
 }
 
 } // namespace graphloupe

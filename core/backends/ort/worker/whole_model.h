@@ -1,10 +1,10 @@
 #pragma once
 
-#include "core/compare/back_end.h"
+#include "core/backends/ort/ort.h"
 
 namespace graphloupe {
 
 /// The `run` of ortBackEnd.
-BackEndRun runWholeModel(const BackEndCall& call);
+BackEndRun runWholeModel(const BackEndCall& call, OrtLevel level);
 
 } // namespace graphloupe

@@ -7,6 +7,7 @@
 #include <QRegularExpression>
 #include <QVarLengthArray>
 
+#include <fmt/ranges.h>
 #include <onnx/onnx_pb.h>
 #include <onnxruntime/core/session/onnxruntime_cxx_api.h>
 
@@ -55,36 +56,47 @@ std::string plainMessage(const char* message) {
 void check(OrtStatus* raw) {
     if (raw) {
         const Ort::Status status(raw);
-        throw Error(plainMessage(status.GetErrorMessage().c_str()));
+        static const QRegularExpression kernel(R"(while running (\S+) node\. Name:'(.*?)' Status Message)");
+        const std::string message = status.GetErrorMessage();
+        const QRegularExpressionMatch place = kernel.match(QString::fromStdString(message));
+        throw OrtError(plainMessage(message.c_str()), place.captured(1).toStdString(), place.captured(2).toStdString());
     }
 }
 
 } // namespace
 
 SingleSession::SingleSession(const onnx::ModelProto& model, int threads, const std::map<std::string, Datum>& constants,
-                             Optimizations optimizations)
-    : inputCount_(model.graph().input_size()) {
-    for (const auto* ports : {&model.graph().input(), &model.graph().output()}) {
-        for (const onnx::ValueInfoProto& port : *ports) {
-            names_.push_back(port.name());
+                             const std::optional<WholeModelOptions>& whole) {
+    for (const onnx::ValueInfoProto& input : model.graph().input()) {
+        if (!whole || !whole->inputsAtDefault.contains(input.name())) {
+            names_.push_back(input.name());
         }
+    }
+    inputCount_ = names_.size();
+    for (const onnx::ValueInfoProto& output : model.graph().output()) {
+        names_.push_back(output.name());
     }
     std::ranges::transform(names_, std::back_inserter(namePointers_),
                            [](const std::string& name) { return name.c_str(); });
 
     const Ort::Env& env = environment(threads);
     Ort::SessionOptions options;
-    options.SetGraphOptimizationLevel(optimizations == Optimizations::All ? ORT_ENABLE_ALL : ORT_DISABLE_ALL)
+    options.SetGraphOptimizationLevel(whole ? static_cast<GraphOptimizationLevel>(whole->level) : ORT_DISABLE_ALL)
         .DisablePerSessionThreads()
         .DisableMemPattern()
         .DisableCpuMemArena();
     options.SetLogSeverityLevel(ORT_LOGGING_LEVEL_FATAL).AddConfigEntry("session.use_env_allocators", "1");
+    if (whole) {
+        // Its header says commas, but it splits at semicolons.
+        options.AddConfigEntry("optimization.disable_specified_optimizers",
+                               fmt::to_string(fmt::join(whole->disabledOptimizers, ";")).c_str());
+    }
     for (const auto& [name, constant] : constants) {
         const char* key = name.c_str();
         const OrtValue* value = constants_.emplace_back(toOrt(constant)).get();
         // The optimiser reads only data that was copied into the graph, which is otherwise a waste.
-        check(optimizations == Optimizations::All ? Ort::GetApi().AddExternalInitializers(options, &key, &value, 1)
-                                                  : Ort::GetApi().AddInitializer(options, key, value));
+        check(whole ? Ort::GetApi().AddExternalInitializers(options, &key, &value, 1)
+                    : Ort::GetApi().AddInitializer(options, key, value));
     }
     const std::string bytes = model.SerializeAsString();
     check(Ort::GetApi().CreateSessionFromArray(env, bytes.data(), bytes.size(), options, &session_));
