@@ -18,5 +18,6 @@ ExitStatus runCommand(Arguments& arguments);
 ExitStatus editCommand(Arguments& arguments);
 ExitStatus convertCommand(Arguments& arguments);
 ExitStatus compareCommand(Arguments& arguments);
+ExitStatus reduceCommand(Arguments& arguments);
 
 } // namespace graphloupe

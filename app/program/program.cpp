@@ -37,6 +37,7 @@ const std::vector<Subcommand> subcommands{
     {"convert", "Save a model in another format, or export it as ONNX.", convertCommand},
     {"render", "Draw a model as SVG, PNG, PDF or DOT.", renderCommand, true},
     {"compare", "Compare two models, and find the first node where they disagree.", compareCommand},
+    {"reduce", "Shrink a failing model to the fewest nodes that still fail.", reduceCommand},
 };
 
 void printUsage() {

@@ -19,6 +19,7 @@ target_sources(graphloupe_app PRIVATE
   recovery.cpp
   saving.cpp
   settings.cpp
+  shrinking.cpp
   status_bar.cpp
   tab.cpp
   view_menu.cpp

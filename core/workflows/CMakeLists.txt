@@ -5,6 +5,9 @@ target_sources(graphloupe_workflows PRIVATE
   node_case.cpp
   other_sizes.cpp
   save_review.cpp
+  test_case.cpp
   value_choice.cpp
   verification.cpp
 )
+
+graphloupe_add_folders()

@@ -3,9 +3,9 @@
 #include "core/base/error.h"
 #include "core/edit/extract.h"
 #include "core/formats/save.h"
-#include "core/formats/tensor_files/tensor_files.h"
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
+#include "core/workflows/test_case.h"
 
 namespace graphloupe {
 namespace {
@@ -19,14 +19,6 @@ bool staysConstant(const Model& model, ValueId value, const Datum& operand) {
 void declareAs(Model& model, ValueId value, const Datum& datum) {
     if (datum.isTensor() || !model[value].type.isKnown()) {
         model.edit(value).type = datum.type();
-    }
-}
-
-void writeData(const std::filesystem::path& folder, std::string_view stem, const Model& model,
-               const std::vector<ValueId>& values, const std::vector<Datum>& data) {
-    for (std::size_t index = 0; index < data.size(); ++index) {
-        const Value& value = model[values[index]];
-        writeValueProto(folder / fmt::format("{}_{}.pb", stem, index), value.name, data[index], value.type);
     }
 }
 
@@ -62,17 +54,15 @@ void saveNodeCase(const Model& model, NodeId node, std::span<const Datum> operan
     single.annex = {};
     edits::keepOnlyBetween(single, inputs, outputs);
 
-    const std::filesystem::path dataFolder = folder / "test_data_set_0";
-    if (std::error_code error; !std::filesystem::create_directories(dataFolder, error) && error) {
-        fail("cannot create {}: {}", dataFolder.string(), error.message());
-    }
     // A module cannot be written without all that is around the node, and a binary format keeps every number.
     std::vector<Format> formats = saveFormats(single);
     std::erase_if(formats, [](Format format) { return formatInfo(format).holdsModule; });
     const Format format = &single.dialect() == exportFormat().dialect ? exportFormat().format : formats.at(0);
-    saveModel(single, (folder / "model").replace_extension(formatInfo(format).extension), format);
-    writeData(dataFolder, "input", single, single[single.entry].inputs, inputData);
-    writeData(dataFolder, "output", single, single[single.entry].outputs, outputData);
+    RunSetup setup;
+    for (std::size_t index = 0; index < inputData.size(); ++index) {
+        feedInput(single, single[single.entry].inputs[index], inputData[index], setup);
+    }
+    saveTestCase({std::make_shared<const Model>(std::move(single)), std::move(setup)}, outputData, folder, format);
 }
 
 } // namespace graphloupe
