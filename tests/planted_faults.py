@@ -87,3 +87,34 @@ def scramble_names(model, random):
         node.name = str(name)
         node.input[:] = [renamed[value] for value in node.input]
         node.output[:] = [renamed[value] for value in node.output]
+
+
+def remove_names(model):
+    """Numbers the values, and leaves the nodes without names and metadata. Gives the values' old names by the new."""
+    graph = model.graph
+    values = [v.name for v in graph.initializer] + [name for n in graph.node for name in n.output if name]
+    renamed = {name: f"t{index}" for index, name in enumerate(values)}
+    for value in (*graph.output, *graph.initializer, *graph.value_info):
+        value.name = renamed.get(value.name, value.name)
+        value.ClearField("metadata_props")
+    for node in graph.node:
+        for field in ("name", "metadata_props", "doc_string"):
+            node.ClearField(field)
+        node.input[:] = [renamed.get(value, value) for value in node.input]
+        node.output[:] = [renamed.get(value, value) for value in node.output]
+    return {new: old for old, new in renamed.items()}
+
+
+def source_of(node):
+    """The operator that PyTorch's exporter made the node from. The older exporter tells only the module."""
+    metadata = {entry.key: entry.value for entry in node.metadata_props}
+    return metadata.get("pkg.torch.onnx.fx_node", node.name.rpartition("/")[0])
+
+
+def rest_of_layer(model, node):
+    """The node's results, and those of the nodes after it that the same operator of the source became."""
+    results = set(node.output)
+    for later in model.graph.node:
+        if results.intersection(later.input) and source_of(later) == source_of(node):
+            results.update(later.output)
+    return results

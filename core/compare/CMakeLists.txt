@@ -5,9 +5,12 @@ target_sources(graphloupe_compare PRIVATE
   content_index.cpp
   diagnose.cpp
   diagnosis.cpp
+  data_flow.cpp
   error_measures.cpp
   fewest.cpp
   fingerprints.cpp
+  flow_aligner.cpp
+  flow_side.cpp
   matching.cpp
   node_matcher.cpp
   numeric.cpp

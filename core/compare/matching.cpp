@@ -1,7 +1,9 @@
 #include "core/compare/matching.h"
 
 #include "core/analysis/signature.h"
+#include "core/compare/flow_aligner.h"
 #include "core/compare/node_matcher.h"
+#include "core/ir/dialect.h"
 #include "core/ir/traversal.h"
 
 #include <algorithm>
@@ -19,8 +21,13 @@ std::vector<std::uint64_t> inputKeys(const Model& model, const std::function<Val
 }
 
 void joinInputs(const Model& a, const Model& b, GraphId graphOfA, GraphId graphOfB, Matching& matching) {
-    for (std::size_t slot = 0; slot < std::min(a[graphOfA].inputs.size(), b[graphOfB].inputs.size()); ++slot) {
-        matching.values.join(a[graphOfA].inputs[slot], b[graphOfB].inputs[slot]);
+    const std::vector<ValueId>& ofA = a[graphOfA].inputs;
+    const std::vector<ValueId>& ofB = b[graphOfB].inputs;
+    if (ofA.size() != ofB.size() && !haveSameDialect(a, b)) {
+        return;
+    }
+    for (std::size_t slot = 0; slot < std::min(ofA.size(), ofB.size()); ++slot) {
+        matching.values.join(ofA[slot], ofB[slot]);
     }
 }
 
@@ -30,7 +37,11 @@ std::vector<GraphId> graphsOf(const Model& model, NodeId id) {
     for (const Attribute& attribute : model[id].attributes) {
         attributes.push_back(&attribute);
     }
-    std::ranges::stable_sort(attributes, {}, &Attribute::name);
+    // In every format the branch for a false condition then comes last.
+    std::ranges::stable_sort(attributes, {}, [](const Attribute* attribute) {
+        const std::string_view name = attribute->name;
+        return std::pair(name.starts_with("else") || name.starts_with("false"), name);
+    });
     std::vector<GraphId> graphs{model[id].callee};
     const auto add = [&](const Datum& datum) {
         if (datum.is(Datum::Kind::Graph)) {
@@ -100,8 +111,9 @@ Matching matchModels(const Model& a, const Model& b, Progress& progress) {
     }
     const auto self = [&](ValueId value) { return matching.values.inB(value) ? value : ValueId(); };
     const auto partner = [&](ValueId value) { return matching.values.inA(value); };
-    const MatchSide sideA{a, fingerprints(a, inputKeys(a, self, 1))};
-    const MatchSide sideB{b, fingerprints(b, inputKeys(b, partner, 2))};
+    const bool isSameDialect = haveSameDialect(a, b);
+    const MatchSide sideA{a, isSameDialect ? fingerprints(a, inputKeys(a, self, 1)) : std::vector<Fingerprint>()};
+    const MatchSide sideB{b, isSameDialect ? fingerprints(b, inputKeys(b, partner, 2)) : std::vector<Fingerprint>()};
 
     std::vector<std::pair<GraphId, GraphId>> pending;
     const auto enqueue = [&](GraphId graphOfA, GraphId graphOfB) {
@@ -125,8 +137,11 @@ Matching matchModels(const Model& a, const Model& b, Progress& progress) {
         if (next > 0) {
             joinInputs(a, b, graphOfA, graphOfB, matching);
         }
-        matchNodes(sideA, graphOfA, sideB, graphOfB, matching, progress);
-        for (const NodeId node : a[graphOfA].nodes) {
+        if (isSameDialect) {
+            matchNodes(sideA, graphOfA, sideB, graphOfB, matching, progress);
+        }
+        for (const NodeId node :
+             isSameDialect ? a[graphOfA].nodes : alignFlows(a, graphOfA, b, graphOfB, matching, progress)) {
             if (const NodeId other = matching.nodes.inB(node)) {
                 const std::vector<GraphId> ofA = graphsOf(a, node);
                 const std::vector<GraphId> ofB = graphsOf(b, other);

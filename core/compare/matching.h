@@ -3,6 +3,8 @@
 #include "core/base/progress.h"
 #include "core/ir/model.h"
 
+#include <unordered_map>
+
 namespace graphloupe {
 
 /// How two elements were found to be the same.
@@ -42,6 +44,20 @@ struct Matching {
     Partners<Value> values;
     /// By the index of A's node.
     std::vector<Evidence> evidence;
+
+    // Across formats only.
+    /// The operands of partners that should be equal, A's first. A value may be in several.
+    std::vector<std::pair<ValueId, ValueId>> operands;
+    /// Where a side has several nodes for one of the other's: for each of the rest, the one that has the partner.
+    std::unordered_map<NodeId, NodeId> wholesInA;
+    std::unordered_map<NodeId, NodeId> wholesInB;
+
+    /// The node itself, unless it is such a part.
+    NodeId wholeOf(NodeId node, bool inB) const {
+        const auto& wholes = inB ? wholesInB : wholesInA;
+        const auto found = wholes.find(node);
+        return found == wholes.end() ? node : found->second;
+    }
 };
 
 /// Finds which nodes are the same, by name where the names prove trustworthy and by structure elsewhere. The two may

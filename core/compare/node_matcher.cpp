@@ -1,5 +1,6 @@
 #include "core/compare/node_matcher.h"
 
+#include "core/compare/flow_aligner.h"
 #include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
@@ -7,6 +8,7 @@
 #include <queue>
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace graphloupe {
 namespace {
@@ -32,25 +34,6 @@ std::uint64_t nodeNameKey(const MatchSide& side, NodeId node) {
 std::uint64_t resultNameKey(const MatchSide& side, NodeId node) {
     const std::vector<ValueId>& outputs = side.model[node].outputs;
     return outputs.empty() || !outputs[0] ? 0 : hashName(side.model[outputs[0]].name);
-}
-
-/// The module's path with the operator: the same for `/layer1/layer1.0/conv1/Conv` and a convolution in
-/// `layer1/0/conv1`.
-std::uint64_t scopeKey(const MatchSide& side, NodeId id) {
-    const Node& node = side.model[id];
-    std::string path = node.scope.empty() ? node.name.substr(0, node.name.rfind('/') + 1) : node.scope;
-    std::string plain;
-    std::string_view previous;
-    for (std::size_t start = 0; start < path.size();) {
-        const std::size_t end = std::min(path.find('/', start), path.size());
-        const std::string_view level = std::string_view(path).substr(start, end - start);
-        // PyTorch's exporter repeats a container's name in those of its items.
-        const bool repeats = level.starts_with(previous) && level.substr(previous.size()).starts_with('.');
-        plain += repeats ? level.substr(previous.size()) : level.empty() ? "" : "." + std::string(level);
-        previous = level;
-        start = end + 1;
-    }
-    return plain.empty() ? 0 : mixHashes(hashName(plain), side.prints[id.index].op);
 }
 
 Key printKey(std::uint64_t Fingerprint::* first, std::uint64_t Fingerprint::* second = nullptr) {
@@ -79,21 +62,30 @@ Nodes neighbours(const Model& model, NodeId node, bool downstream) {
     return found;
 }
 
+/// `start`, and the nodes within `gap` steps of it. No path goes on from a node that is an end.
+Nodes near(const Model& model, Nodes start, bool downstream, int gap, const std::function<bool(NodeId)>& isEnd) {
+    for (std::size_t first = 0; gap > 0 && start.size() < maxCandidates; --gap) {
+        for (const std::size_t last = start.size(); first < last; ++first) {
+            if (!isEnd(start[first])) {
+                std::ranges::copy(neighbours(model, start[first], downstream), std::back_inserter(start));
+            }
+        }
+    }
+    return start;
+}
+
 class NodeMatcher {
 public:
     NodeMatcher(const MatchSide& a, GraphId graphOfA, const MatchSide& b, GraphId graphOfB, Matching& matching)
         : a_(a), b_(b), graphOfA_(graphOfA), graphOfB_(graphOfB), matching_(matching) {}
 
     void run(Progress& progress) {
-        const bool isSameDialect = haveSameDialect(a_.model, b_.model);
         joinUnique(printKey(&Fingerprint::upstream, &Fingerprint::downstream));
-        joinByName(nodeNameKey, Evidence::Name);
-        joinByName(resultNameKey, Evidence::Name);
+        joinByName(nodeNameKey);
+        joinByName(resultNameKey);
         joinUnique(printKey(&Fingerprint::upstreamOps, &Fingerprint::downstreamOps));
         joinUnique(printKey(&Fingerprint::weights, &Fingerprint::own), &Fingerprint::weights);
-        if (!isSameDialect) {
-            joinUnique(scopeKey, nullptr, Evidence::Scope);
-        }
+        joinLayers(progress);
         progress.throwIfCancelled();
         offerEnds();
         grow(progress);
@@ -121,12 +113,12 @@ private:
     const Nodes& nodesOfB() const { return b_.model[graphOfB_].nodes; }
     bool sameOperator(NodeId a, NodeId b) const { return a_.prints[a.index].op == b_.prints[b.index].op; }
 
-    void join(NodeId a, NodeId b, Evidence evidence = Evidence::Structure) {
+    void join(NodeId a, NodeId b) {
         if (!matching_.nodes.join(a, b)) {
             return;
         }
         const auto same = [&](const auto& key) { return key(a_, a) != 0 && key(a_, a) == key(b_, b); };
-        matching_.evidence[a.index] = same(nodeNameKey) || same(resultNameKey) ? Evidence::Name : evidence;
+        matching_.evidence[a.index] = same(nodeNameKey) || same(resultNameKey) ? Evidence::Name : Evidence::Structure;
         const std::vector<ValueId>& ofA = a_.model[a].outputs;
         const std::vector<ValueId>& ofB = b_.model[b].outputs;
         for (std::size_t slot = 0; slot < std::min(ofA.size(), ofB.size()); ++slot) {
@@ -168,21 +160,26 @@ private:
         return pairs;
     }
 
-    void joinUnique(const Key& key, std::uint64_t Fingerprint::* required = nullptr,
-                    Evidence evidence = Evidence::Structure) {
+    void joinUnique(const Key& key, std::uint64_t Fingerprint::* required = nullptr) {
         for (const auto& [a, b] : uniquePairs(key, true)) {
             if (!required || a_.prints[a.index].*required != 0) {
-                join(a, b, evidence);
+                join(a, b);
             }
         }
     }
 
     /// Names count only if nearly all nodes that share one also share their operator and their named producers.
-    void joinByName(const Key& key, Evidence evidence) {
+    void joinByName(const Key& key) {
         const std::vector<NodePair> pairs = uniquePairs(key, false);
         const std::unordered_map<NodeId, NodeId> namesake(pairs.begin(), pairs.end());
+        std::unordered_set<NodeId> namedInB;
+        for (const auto& [a, b] : pairs) {
+            namedInB.insert(b);
+        }
         const auto isConsistent = [&](const NodePair& pair) {
-            const Nodes producersOfB = neighbours(b_.model, pair.second, false);
+            // A quantiser keeps the names, and puts nodes of its own between the named ones.
+            const Nodes producersOfB = near(b_.model, neighbours(b_.model, pair.second, false), false, maxGap,
+                                            [&](NodeId node) { return namedInB.contains(node); });
             const auto agrees = [&](NodeId producer) {
                 const auto found = namesake.find(producer);
                 return found == namesake.end() || std::ranges::find(producersOfB, found->second) != producersOfB.end();
@@ -192,7 +189,19 @@ private:
         };
         if (4 * std::ranges::count_if(pairs, isConsistent) >= 3 * std::ssize(pairs)) {
             for (const auto& [a, b] : pairs) {
-                join(a, b, evidence);
+                join(a, b);
+            }
+        }
+    }
+
+    /// A quantiser or an optimiser changes all around a layer, and may rename it, but keeps its place among the others.
+    void joinLayers(Progress& progress) {
+        const auto isFreeLayer = [&](NodeId node) {
+            return !matching_.nodes.inB(node) && traitsOf(a_.model, a_.model[node]).product != ProductForm::None;
+        };
+        if (std::ranges::any_of(nodesOfA(), isFreeLayer)) {
+            for (const auto& [a, b] : alignLayers(a_.model, graphOfA_, b_.model, graphOfB_, matching_, progress)) {
+                join(a, b);
             }
         }
     }
@@ -295,12 +304,8 @@ private:
             return !node || bool(&side == &a_ ? matching_.nodes.inB(node) : matching_.nodes.inA(node));
         };
         std::erase_if(start, isTaken);
-        for (std::size_t first = 0; gap > 0 && start.size() < maxCandidates; --gap) {
-            for (const std::size_t last = start.size(); first < last; ++first) {
-                std::ranges::copy_if(neighbours(model, start[first], downstream), std::back_inserter(start),
-                                     [&](NodeId node) { return !isTaken(node); });
-            }
-        }
+        start = near(model, std::move(start), downstream, gap, isTaken);
+        std::erase_if(start, isTaken);
         return start;
     }
 

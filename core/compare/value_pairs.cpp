@@ -39,6 +39,9 @@ public:
             pairValue(b_.computed[i], byB[b_.computed[i].index]);
         }
         doubtIntermediateSteps();
+        if (!haveSameDialect(a_.model, b_.model)) {
+            doubtOtherForms();
+        }
         doubtWhatHeals();
         return std::move(pairs_);
     }
@@ -68,7 +71,7 @@ private:
             }
         }
         if (best) {
-            best->isDoubtful = !best->error.withinTolerance && !isCredible(*best, candidates);
+            best->isDoubtful = !best->error.withinTolerance && !isCredible(*best);
             pairs_.push_back(*best);
         }
     }
@@ -78,15 +81,8 @@ private:
         return pair.isFirm || (haveSameDialect(a_.model, b_.model) && !pair.isByUsers);
     }
 
-    bool isCredible(const ValuePair& pair, const std::vector<ValuePair>& candidates) const {
-        if (pair.isFirm || pair.evidence == Evidence::Name || pair.evidence == Evidence::Scope) {
-            return true;
-        }
-        if (pair.evidence == Evidence::Content) {
-            return false;
-        }
-        return haveSameDialect(a_.model, b_.model) || pair.error.cosine >= relatedCosine ||
-               std::ranges::count(candidates, pair.a, &ValuePair::a) > 1;
+    static bool isCredible(const ValuePair& pair) {
+        return pair.evidence != Evidence::Content && (!pair.isLoose || pair.error.cosine >= relatedCosine);
     }
 
     const ContentIndex& contentOfA() {
@@ -108,6 +104,16 @@ private:
             pair->isDoubtful |= !isLast && !pair->isFirm && !pair->error.withinTolerance &&
                                 later->second > pair->error.snr + muchBetter;
             later->second = std::max(later->second, pair->error.snr);
+        }
+    }
+
+    /// An export may pad or scale a value before a layer reads it. The value as it was then fits much better.
+    void doubtOtherForms() {
+        std::unordered_map<ValueId, double> best;
+        for (ValuePair& pair : pairs_) {
+            double& snr = best.try_emplace(pair.a, pair.error.snr).first->second;
+            pair.isDoubtful |= !pair.isFirm && !pair.error.withinTolerance && snr > pair.error.snr + muchBetter;
+            snr = std::max(snr, pair.error.snr);
         }
     }
 

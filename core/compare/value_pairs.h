@@ -19,6 +19,8 @@ struct ValuePair {
     /// They differ, but may never have meant the same. Such a pair is not a divergence.
     bool isDoubtful = false;
     ErrorMeasures error;
+    /// Across formats: all that speaks for them is that both move the elements of partners in some way.
+    bool isLoose = false;
 
     bool diverges() const { return !error.withinTolerance && !isDoubtful; }
 };

@@ -40,11 +40,48 @@ constexpr auto synonyms = std::to_array<std::pair<std::string_view, std::string_
     {"sum", "reducesum"},
     {"to", "cast"},
     {"realdiv", "div"},
+    {"truediv", "div"},
+    {"rsub", "sub"},
+    {"fusedconv", "conv"},
+    {"convinteger", "conv"},
+    {"fusedgemm", "matmul"},
+    {"qgemm", "matmul"},
+    {"fusedmatmul", "matmul"},
+    {"matmulinteger", "matmul"},
+    {"matmulintegertofloat", "matmul"},
+    {"dynamicquantizematmul", "matmul"},
+    {"matmulnbits", "matmul"},
+    {"baddbmm", "matmul"},
+    {"scaleddotproductattention", "attention"},
+    {"nativebatchnorm", "batchnorm"},
+    {"nativebatchnormlegitnotraining", "batchnorm"},
+    {"groupnormalization", "groupnorm"},
+    {"nativegroupnorm", "groupnorm"},
+    {"rmsnormalization", "rmsnorm"},
+    {"maxpool2dwithindices", "maxpool"},
+    {"upsamplenearest", "resize"},
+    {"upsamplelinear", "resize"},
+    {"upsamplebilinear", "resize"},
+    {"upsamplebicubic", "resize"},
+    {"unsafeview", "reshape"},
+    {"unflatten", "reshape"},
+    {"t", "transpose"},
+    {"chunk", "split"},
+    {"splitwithsizes", "split"},
+    {"constantpadnd", "pad"},
+    {"select", "gather"},
+    {"indexselect", "gather"},
+    {"maskedfill", "where"},
+    {"swish", "silu"},
+    {"cond", "if"},
 });
 
 std::string commonNameOf(std::string name) {
     if (name.ends_with("1d") || name.ends_with("2d") || name.ends_with("3d")) {
         name.resize(name.size() - 2);
+    }
+    if (constexpr std::string_view quantized = "qlinear"; name.starts_with(quantized)) {
+        name.erase(0, quantized.size());
     }
     const auto synonym = std::ranges::find(synonyms, name, [](const auto& pair) { return pair.first; });
     return synonym == synonyms.end() ? name : std::string(synonym->second);
@@ -88,7 +125,8 @@ ProductForm productOf(const std::string& name) {
         {QuantizedConvolution, {"qlinearconv"}},
         {TransposedConvolution, {"convtranspose", "convtranspose1d", "convtranspose2d", "convtranspose3d",
             "convtransposewithdynamicpads", "conv2dtranspose"}},
-        {Matrix, {"gemm", "fusedgemm", "matmul", "fusedmatmul", "matmulinteger", "matmulnbits", "qlinearmatmul",
+        {Matrix, {"gemm", "fusedgemm", "matmul", "fusedmatmul", "matmulinteger", "matmulnbits", "qlinearmatmul", "qgemm", "matmulintegertofloat",
+            "dynamicquantizematmul",
             "batchmatmul", "mm", "bmm", "dot"}},
         {Linear, {"linear", "dense"}},
         {BiasedMatrix, {"addmm", "baddbmm"}},
@@ -133,7 +171,9 @@ OperatorTraits traitsByName(std::string_view bareName) {
             .keepsElements = isOneOf(name, {"cast", "concat", "expand", "expanddims", "flatten", "gather", "identity",
                                             "reshape", "slice", "split", "squeeze", "tile", "transpose", "unsqueeze",
                                             "contiguous", "select", "to", "view"}),
-            .keepsShape = isOneOf(name, {"cast", "castlike", "dequantizelinear", "identity", "load"})};
+            .keepsShape = isOneOf(name, {"cast", "castlike", "to", "tocopy", "typeas", "quantizelinear",
+                                         "dequantizelinear", "dynamicquantizelinear", "identity", "load", "alias",
+                                         "clone", "contiguous", "detach", "dropout"})};
 }
 
 const OperatorTraits& DialectOfCommonNames::traitsOf(const Node& node) const {

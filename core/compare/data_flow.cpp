@@ -1,0 +1,235 @@
+#include "core/compare/data_flow.h"
+
+#include "core/ir/dialect.h"
+#include "core/ir/lookup.h"
+#include "core/ir/traversal.h"
+
+#include <algorithm>
+#include <numeric>
+#include <unordered_map>
+
+namespace graphloupe {
+namespace {
+
+constexpr int deepestWrapper = 64;
+
+bool holdsItems(const Type& type) {
+    return type.kind == Type::Kind::List || type.kind == Type::Kind::Tuple;
+}
+
+bool mayHoldTensors(const Type& type) {
+    return type.items.empty() ? !type.isKnown() || type.isTensor() || holdsItems(type)
+                              : std::ranges::any_of(type.items, mayHoldTensors);
+}
+
+class FlowBuilder {
+public:
+    FlowBuilder(const Model& model, bool opensWrappers) : model_(model), opensWrappers_(opensWrappers) {
+        for (NodeId node{0}; opensWrappers && node.index < model.nodeLimit(); ++node.index) {
+            callCounts_[model[node].callee] += model.contains(node) ? 1 : 0;
+        }
+    }
+
+    DataFlow build(GraphId graph) && {
+        addNodes(graph, 0);
+        for (const ValueId output : model_[graph].outputs) {
+            for (const DataFlow::Operand& item : itemsOf(output)) {
+                flow_.outputs.push_back(add({.carriesData = true, .operands = {item}}));
+            }
+        }
+        return std::move(flow_);
+    }
+
+private:
+    using Operands = std::vector<DataFlow::Operand>;
+
+    DataFlow::Index add(DataFlow::Step step) {
+        const auto index = static_cast<DataFlow::Index>(flow_.steps.size());
+        for (const Operands* operands : {&step.operands, &step.sideOperands}) {
+            for (const DataFlow::Operand& operand : *operands) {
+                std::vector<DataFlow::Index>& users = flow_.steps[operand.source].users;
+                if (users.empty() || users.back() != index) {
+                    users.push_back(index);
+                }
+            }
+        }
+        for (std::uint32_t slot = 0; slot < step.results.size(); ++slot) {
+            items_[step.results[slot]] = {{step.results[slot], index, slot}};
+        }
+        flow_.steps.push_back(std::move(step));
+        return index;
+    }
+
+    /// The computed tensors that the value is or holds. None for a constant.
+    Operands itemsOf(ValueId value) {
+        if (!value || constantIn(value)) {
+            return {};
+        }
+        if (!items_.contains(value)) {
+            add({.carriesData = mayHoldTensors(model_[value].type), .results = {value}});
+        }
+        return items_[value];
+    }
+
+    const Datum* constantIn(ValueId value) const {
+        return model_[value].constant ? &*model_[value].constant : constantOf(model_, value);
+    }
+
+    const Tensor* weightIn(ValueId value) const {
+        if (const Datum* constant = value ? constantIn(value) : nullptr) {
+            return constant->isTensor() ? &constant->tensor() : nullptr;
+        }
+        const auto found = weights_.find(value);
+        return found == weights_.end() ? nullptr : found->second;
+    }
+
+    void standFor(ValueId value, ValueId original) {
+        if (!value) {
+            return;
+        }
+        Operands items = itemsOf(original);
+        if (items.size() == 1 && !holdsItems(model_[value].type) && model_[value].producer) {
+            items[0].value = value;
+        }
+        items_[value] = std::move(items);
+        weights_[value] = weightIn(original);
+    }
+
+    void addNodes(GraphId graph, int depth) {
+        for (const NodeId id : executionOrder(model_, graph).sorted) {
+            const Node& node = model_[id];
+            const auto isUsed = [&](ValueId result) { return result && !model_[result].uses.empty(); };
+            if (std::ranges::none_of(node.outputs, isUsed) || model_.dialect().constantIn(node)) {
+                continue;
+            }
+            const OperatorTraits& traits = traitsOf(model_, node);
+            if (const GraphId body = depth < deepestWrapper ? wrappedGraph(id) : GraphId()) {
+                openWrapper(node, body, depth + 1);
+            } else if (traits.role == OperatorRole::Container) {
+                Operands items;
+                for (const ValueId input : node.inputs) {
+                    std::ranges::copy(itemsOf(input), std::back_inserter(items));
+                }
+                items_[node.outputs[0]] = std::move(items);
+            } else if (traits.keepsShape && !node.inputs.empty()) {
+                // Further results are scales and masks.
+                for (const ValueId result : node.outputs) {
+                    standFor(result, result == node.outputs[0] ? node.inputs[0] : ValueId());
+                }
+            } else if (!unpack(node)) {
+                addStep(id, traits);
+            }
+        }
+    }
+
+    /// The graph that the node runs just once on its last operands, and that no other node runs.
+    GraphId wrappedGraph(NodeId id) {
+        const Node& node = model_[id];
+        const std::vector<GraphId> owned = subgraphs(model_, id);
+        const GraphId body = node.callee ? node.callee : owned.size() == 1 ? owned[0] : GraphId();
+        if (!opensWrappers_ || !model_.contains(body) || model_[body].outputs.size() != node.outputs.size()) {
+            return {};
+        }
+        if (node.callee) {
+            return callCounts_[body] == 1 && node.inputs.size() >= model_[body].inputs.size() ? body : GraphId();
+        }
+        // A wrapper takes its settings first, and what maps a graph over rows takes lists.
+        const bool takesLists =
+            std::ranges::any_of(node.inputs, [&](ValueId input) { return input && holdsItems(model_[input].type); });
+        return node.inputs.size() > model_[body].inputs.size() && !takesLists ? body : GraphId();
+    }
+
+    void openWrapper(const Node& node, GraphId body, int depth) {
+        const std::vector<ValueId>& inputs = model_[body].inputs;
+        for (std::size_t slot = 0; slot < inputs.size(); ++slot) {
+            standFor(inputs[slot], node.inputs[node.inputs.size() - inputs.size() + slot]);
+        }
+        addNodes(body, depth);
+        for (std::size_t slot = 0; slot < node.outputs.size(); ++slot) {
+            standFor(node.outputs[slot], model_[body].outputs[slot]);
+        }
+    }
+
+    /// Whether the node only takes items out of a list or a tuple. They count as the results of what computed that.
+    bool unpack(const Node& node) {
+        const ValueId whole = node.inputs.empty() ? ValueId() : node.inputs[0];
+        if (!whole || !holdsItems(model_[whole].type) || operatorKind(model_, node) != OperatorKind::Movement) {
+            return false;
+        }
+        const Datum* position = node.inputs.size() == 2 && node.inputs[1] ? constantIn(node.inputs[1]) : nullptr;
+        const bool takesOne = traitsOf(model_, node).role == OperatorRole::Arithmetic && position &&
+                              position->is(Datum::Kind::Int) && position->asInt() >= 0 &&
+                              !traitsOf(model_, node).keepsElements;
+        const Operands items = itemsOf(whole);
+        if (items.empty() || (!takesOne && node.inputs.size() != 1)) {
+            return false;
+        }
+        for (std::size_t index = 0; index < node.outputs.size(); ++index) {
+            const std::size_t slot = index + (takesOne ? position->asInt() : 0);
+            DataFlow::Operand item = items[std::min(slot, items.size() - 1)];
+            std::vector<ValueId>& results = flow_.steps[item.source].results;
+            if (item.value == whole && slot < model_.valueLimit()) {
+                results.resize(std::max(results.size(), slot + 1));
+                results[slot] = node.outputs[index];
+                item.slot = static_cast<std::uint32_t>(slot);
+            }
+            item.value = node.outputs[index];
+            items_[item.value] = {item};
+        }
+        return true;
+    }
+
+    void addStep(NodeId id, const OperatorTraits& traits) {
+        const Node& node = model_[id];
+        DataFlow::Step step{.node = id,
+                            .kind = operatorKind(model_, node),
+                            .op = std::hash<std::string>()(traits.commonName),
+                            .results = node.outputs};
+        const bool readsOnlySizes = traits.role == OperatorRole::ShapeOf || step.kind == OperatorKind::Constant;
+        const std::vector<ValueId> inputs = readsOnlySizes                  ? std::vector<ValueId>()
+                                            : subgraphs(model_, id).empty() ? node.inputs
+                                                                            : dependencies(model_, id);
+        for (const ValueId input : inputs) {
+            if (const Tensor* weight = weightIn(input); weight && !weight->sizes.empty()) {
+                ++step.weightCount;
+                step.weight = !step.weight || sizeOf(*weight) > sizeOf(*step.weight) ? weight : step.weight;
+            }
+            for (const DataFlow::Operand& item : itemsOf(input)) {
+                (flow_.steps[item.source].carriesData ? step.operands : step.sideOperands).push_back(item);
+            }
+        }
+        step.carriesData = !step.operands.empty() && std::ranges::any_of(node.outputs, [&](ValueId result) {
+            return result && mayHoldTensors(model_[result].type);
+        });
+        if (step.operands.empty()) {
+            step.operands.swap(step.sideOperands);
+        }
+        if (!step.carriesData && step.kind == OperatorKind::Movement && !inputs.empty()) {
+            weights_[node.outputs[0]] = weightIn(inputs[0]);
+        }
+        step.isLayer = step.carriesData && step.weight && step.weight->sizes.size() > 1 && step.operands.size() == 1 &&
+                       (traits.product != ProductForm::None || traits.lookup != Lookup::None);
+        add(std::move(step));
+    }
+
+    /// Never throws, whatever sizes a damaged file gives.
+    static double sizeOf(const Tensor& tensor) {
+        return std::accumulate(tensor.sizes.begin(), tensor.sizes.end(), 1.0,
+                               [](double count, std::int64_t size) { return count * static_cast<double>(size); });
+    }
+
+    const Model& model_;
+    bool opensWrappers_;
+    std::unordered_map<GraphId, int> callCounts_;
+    std::unordered_map<ValueId, Operands> items_;
+    std::unordered_map<ValueId, const Tensor*> weights_;
+    DataFlow flow_;
+};
+
+} // namespace
+
+DataFlow dataFlowOf(const Model& model, GraphId graph, bool opensWrappers) {
+    return FlowBuilder(model, opensWrappers).build(graph);
+}
+
+} // namespace graphloupe

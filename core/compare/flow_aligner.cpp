@@ -1,0 +1,448 @@
+#include "core/compare/flow_aligner.h"
+
+#include "core/base/error.h"
+#include "core/compare/fingerprints.h"
+#include "core/compare/flow_side.h"
+#include "core/ir/dialect.h"
+#include "core/ir/elements.h"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <numeric>
+
+namespace graphloupe {
+namespace {
+
+using Index = DataFlow::Index;
+using OperandPair = std::pair<DataFlow::Operand, DataFlow::Operand>;
+/// 0 where the step has no such key.
+using StepKey = std::function<std::uint64_t(const FlowSide&, Index)>;
+
+// Each round matches whole chains, so real models need two or three.
+constexpr int mostRounds = 12;
+// A bias is one, and a batch norm has four.
+constexpr int weightsOfFoldableNorm = 3;
+
+std::uint64_t mixAll(std::initializer_list<std::uint64_t> parts) {
+    return std::ranges::count(parts, 0) > 0 ? 0
+                                            : std::accumulate(parts.begin(), parts.end(), std::uint64_t(1), mixHashes);
+}
+
+/// The same for `/layer1/layer1.0/conv1/Conv` and a convolution in `layer1/0/conv1`.
+std::uint64_t moduleOf(const FlowSide& side, Index step) {
+    const Node& node = side.model[side[step].node];
+    const std::string path = node.scope.empty() ? node.name.substr(0, node.name.rfind('/') + 1) : node.scope;
+    std::string plain;
+    std::string_view previous;
+    for (std::size_t start = 0; start < path.size();) {
+        const std::size_t end = std::min(path.find('/', start), path.size());
+        const std::string_view level = std::string_view(path).substr(start, end - start);
+        // PyTorch's exporter repeats a container's name in those of its items.
+        const bool repeats = level.starts_with(previous) && level.substr(previous.size()).starts_with('.');
+        plain += repeats ? level.substr(previous.size()) : level.empty() ? "" : "." + std::string(level);
+        previous = level;
+        start = end + 1;
+    }
+    return plain.empty() ? 0 : std::hash<std::string>()(plain);
+}
+
+std::uint64_t stretchOf(const FlowSide& side, Index step) {
+    return mixHashes(side.places[step].after, side.places[step].before);
+}
+
+/// The operator with the number of elements in its weight, which no layout changes.
+std::uint64_t layerForm(const FlowSide& side, Index step) {
+    std::uint64_t count = 1;
+    for (const std::int64_t size : side[step].isLayer ? side[step].weight->sizes : Sizes()) {
+        count *= static_cast<std::uint64_t>(size);
+    }
+    return side[step].isLayer ? mixHashes(side[step].op, count) : 0;
+}
+
+/// The first and last element of a layer's weight, which a transposition leaves in place.
+std::uint64_t weightEnds(const FlowSide& side, Index step) {
+    if (!side[step].isLayer) {
+        return 0;
+    }
+    try {
+        const Tensor& weight = *side[step].weight;
+        std::array<double, 2> ends{};
+        readDoubles(weight, 0, {ends.data(), 1});
+        readDoubles(weight, weight.elementCount() - 1, {&ends[1], 1});
+        return mixHashes(std::bit_cast<std::uint64_t>(ends[0]), std::bit_cast<std::uint64_t>(ends[1]));
+    } catch (const Error&) {
+        // Without its data a weight is known by its size alone.
+        return 0;
+    }
+}
+
+std::uint64_t layerPlace(const FlowSide& side, Index step) {
+    const FlowSide::Place& place = side.places[step];
+    return mixAll({layerForm(side, step), mixHashes(place.depth, place.height)});
+}
+
+/// Reshapes and transpositions are in the decomposition of nearly everything, so one says nothing by itself.
+std::uint64_t tellingOperator(const FlowSide& side, Index step) {
+    return side[step].carriesData && side[step].kind != OperatorKind::Movement ? side[step].op : 0;
+}
+
+class FlowAligner {
+public:
+    FlowAligner(const Model& a, GraphId graphOfA, const Model& b, GraphId graphOfB, const Matching& matching,
+                Progress& progress)
+        : a_(a, dataFlowOf(a, graphOfA, !haveSameDialect(a, b))),
+          b_(b, dataFlowOf(b, graphOfB, !haveSameDialect(a, b))), isComposite_(a_.size()), progress_(progress) {
+        joinKnown(matching);
+    }
+
+    void joinLayers() {
+        const auto with = [](const StepKey& first, const StepKey& second) {
+            return [=](const FlowSide& side, Index step) {
+                const std::uint64_t key = first(side, step);
+                return key == 0 ? 0 : mixAll({key, second(side, step)});
+            };
+        };
+        const auto anyLayer = [](const FlowSide& side, Index step) { return side[step].isLayer ? 1U : 0U; };
+        const auto placeInStretch = with(layerPlace, stretchOf);
+        // From the surest on. Layers side by side, such as those for queries and keys, differ only in their weights.
+        const std::vector<std::pair<StepKey, bool>> keys{
+            {with(layerForm, moduleOf), false},   {placeInStretch, false}, {with(placeInStretch, weightEnds), false},
+            {with(layerForm, weightEnds), false}, {placeInStretch, true},  {with(layerForm, stretchOf), true},
+            {with(anyLayer, stretchOf), true}};
+        for (int round = 0; round < mostRounds * std::ssize(keys); ++round) {
+            locateSteps(a_, b_);
+            if (std::ranges::none_of(keys, [&](const auto& key) { return joinBy(key.first, key.second); })) {
+                break;
+            }
+        }
+    }
+
+    void joinTheRest() {
+        for (Index step = 0; step < a_.size(); ++step) {
+            if (a_[step].isLayer && a_.partners[step] != DataFlow::none) {
+                absorbTail(a_, step, b_, a_.partners[step]);
+                absorbTail(b_, a_.partners[step], a_, step);
+            }
+        }
+        const auto operatorIn = [](const StepKey& place) {
+            return [=](const FlowSide& side, Index step) {
+                return tellingOperator(side, step) == 0 ? 0 : mixAll({side[step].op, place(side, step)});
+            };
+        };
+        for (int round = 0; round < mostRounds; ++round) {
+            locateSteps(a_, b_);
+            bool hasGrown = growUpstream(false);
+            for (const StepKey& key : {StepKey(operatorIn(stretchOf)), StepKey(operatorIn(moduleOf))}) {
+                hasGrown |= joinBy(key, false) && (growUpstream(false), true);
+            }
+            hasGrown |= growDownstream();
+            if (!hasGrown && !joinBy(operatorIn(stretchOf), true) && !growUpstream(true)) {
+                break;
+            }
+        }
+        joinComposites();
+    }
+
+    std::vector<std::pair<NodeId, NodeId>> nodePairs() const {
+        std::vector<std::pair<NodeId, NodeId>> pairs;
+        for (Index step = 0; step < a_.size(); ++step) {
+            if (a_[step].node && a_.partners[step] != DataFlow::none) {
+                pairs.emplace_back(a_[step].node, b_[a_.partners[step]].node);
+            }
+        }
+        return pairs;
+    }
+
+    void addTo(Matching& matching) {
+        for (Index a = 0; a < a_.size(); ++a) {
+            const Index b = a_.partners[a];
+            if (b == DataFlow::none) {
+                continue;
+            }
+            if (matching.nodes.join(a_[a].node, b_[b].node)) {
+                const bool sharesModule = moduleOf(a_, a) != 0 && moduleOf(a_, a) == moduleOf(b_, b);
+                matching.evidence[a_[a].node.index] = sharesModule ? Evidence::Scope : Evidence::Structure;
+                for (std::size_t slot = 0; slot < std::min(a_[a].results.size(), b_[b].results.size()); ++slot) {
+                    matching.values.join(a_[a].results[slot], b_[b].results[slot]);
+                }
+            }
+            for (const auto& [ofA, ofB] : operandPairs(a, b)) {
+                matching.operands.emplace_back(ofA.value, ofB.value);
+            }
+        }
+        addParts(a_, true, matching.wholesInA);
+        addParts(b_, false, matching.wholesInB);
+    }
+
+private:
+    void join(Index a, Index b) {
+        a_.partners[a] = b;
+        b_.partners[b] = a;
+    }
+
+    /// The values from outside, the outputs, and the nodes that have partners already.
+    void joinKnown(const Matching& matching) {
+        std::unordered_map<ValueId, Index> sources;
+        std::unordered_map<NodeId, Index> nodes;
+        for (Index step = 0; step < b_.size(); ++step) {
+            if (b_[step].node) {
+                nodes[b_[step].node] = step;
+            } else if (!b_[step].results.empty()) {
+                sources[b_[step].results[0]] = step;
+            }
+        }
+        for (Index step = 0; step < a_.size(); ++step) {
+            if (const auto node = nodes.find(matching.nodes.inB(a_[step].node)); node != nodes.end()) {
+                join(step, node->second);
+            } else if (!a_[step].node && !a_[step].results.empty()) {
+                if (const auto source = sources.find(matching.values.inB(a_[step].results[0]));
+                    source != sources.end()) {
+                    join(step, source->second);
+                }
+            }
+        }
+        joinOutputs();
+    }
+
+    void joinOutputs() {
+        std::array<std::vector<ValueId>, 2> values;
+        std::array<std::unordered_map<ValueId, Index>, 2> steps;
+        for (const bool isB : {false, true}) {
+            const FlowSide& side = isB ? b_ : a_;
+            for (const Index output : side.flow.outputs) {
+                values[isB].push_back(side[output].operands[0].value);
+                steps[isB][values[isB].back()] = output;
+            }
+        }
+        for (const auto& [ofA, ofB] : pairByNameOrPosition(a_.model, values[0], b_.model, values[1])) {
+            const bool isFree =
+                a_.partners[steps[0][ofA]] == DataFlow::none && b_.partners[steps[1][ofB]] == DataFlow::none;
+            // With outputs added or removed, a position alone proves nothing.
+            if (isFree && (values[0].size() == values[1].size() || a_.model[ofA].name == b_.model[ofB].name)) {
+                join(steps[0][ofA], steps[1][ofB]);
+            }
+        }
+    }
+
+    /// Joins the free steps that alone have their key on each side; `inOrder`, also as many on one as on the other.
+    bool joinBy(const StepKey& key, bool inOrder) {
+        progress_.throwIfCancelled();
+        std::unordered_map<std::uint64_t, std::array<std::vector<Index>, 2>> holders;
+        for (const bool isB : {false, true}) {
+            const FlowSide& side = isB ? b_ : a_;
+            for (Index step = 0; step < side.size(); ++step) {
+                if (const std::uint64_t own = side.isFree(step) ? key(side, step) : 0; own != 0) {
+                    holders[own][isB].push_back(step);
+                }
+            }
+        }
+        bool hasJoined = false;
+        for (const auto& [own, steps] : holders) {
+            if (steps[0].size() == steps[1].size() && (inOrder || steps[0].size() == 1)) {
+                for (std::size_t i = 0; i < steps[0].size(); ++i) {
+                    join(steps[0][i], steps[1][i]);
+                }
+                hasJoined = true;
+            }
+        }
+        return hasJoined;
+    }
+
+    /// A bias or a batch norm that is a node after `layer`, and a part of its partner `other`.
+    static void absorbTail(FlowSide& side, Index layer, const FlowSide& otherSide, Index other) {
+        const auto countAlike = [](const FlowSide& in, Index step, const DataFlow::Step& like) {
+            int count = 0;
+            for (step = in.soleUser(step);
+                 step != DataFlow::none && in[step].op == like.op && in[step].weight && count < 3;
+                 step = in.soleUser(step)) {
+                ++count;
+            }
+            return count;
+        };
+        for (bool lacksBias = side[layer].weightCount < otherSide[other].weightCount;; lacksBias = false) {
+            const Index user = side.soleUser(layer);
+            if (user == DataFlow::none) {
+                return;
+            }
+            const DataFlow::Step& tail = side[user];
+            const bool isBias = lacksBias && traitsOf(side.model, side.model[tail.node]).isCommutative;
+            const bool isNorm = tail.kind == OperatorKind::Normalization && tail.weightCount >= weightsOfFoldableNorm;
+            if ((!isBias && !isNorm) || countAlike(side, layer, tail) <= countAlike(otherSide, other, tail)) {
+                return;
+            }
+            side.absorb(layer, user);
+        }
+    }
+
+    /// The operands of two partners that should be equal. A fault may have swapped them, so their sources come first.
+    std::vector<OperandPair> operandPairs(Index a, Index b) const {
+        std::vector<DataFlow::Operand> ofA = a_[a].operands;
+        std::vector<DataFlow::Operand> ofB = b_[b].operands;
+        std::vector<OperandPair> pairs;
+        if (isComposite_[a] || ofA.empty() || ofB.empty()) {
+            return pairs;
+        }
+        // Past the first come sizes, which each format spells in its own way.
+        if (ofA.size() != ofB.size() || (!a_[a].carriesData && a_[a].kind == OperatorKind::Movement)) {
+            return a_[a].kind == OperatorKind::Movement ? std::vector<OperandPair>{{ofA[0], ofB[0]}} : pairs;
+        }
+        const auto pairWhere = [&](const auto& fits) {
+            // A concatenation of thousands is taken in order.
+            constexpr std::ptrdiff_t mostTried = 16;
+            std::erase_if(ofA, [&](const DataFlow::Operand& operand) {
+                const auto last = ofB.begin() + std::min(std::ssize(ofB), mostTried);
+                const auto other = std::find_if(ofB.begin(), last,
+                                                [&](const auto& each) { return fits(operand.source, each.source); });
+                if (other == last) {
+                    return false;
+                }
+                pairs.emplace_back(operand, *other);
+                ofB.erase(other);
+                return true;
+            });
+        };
+        pairWhere([&](Index x, Index y) { return a_.partners[x] == y; });
+        pairWhere([&](Index x, Index y) { return a_[x].op == b_[y].op && haveSameOrigin(x, y); });
+        pairWhere([](Index, Index) { return true; });
+        const bool takesMasks = a_[a].kind == OperatorKind::Arithmetic || a_[a].kind == OperatorKind::Layer;
+        if (takesMasks && !a_[a].isLayer && a_[a].sideOperands.size() == b_[b].sideOperands.size()) {
+            std::ranges::transform(a_[a].sideOperands, b_[b].sideOperands, std::back_inserter(pairs),
+                                   [](const auto& x, const auto& y) { return OperandPair(x, y); });
+        }
+        return pairs;
+    }
+
+    bool haveSameOrigin(Index a, Index b) const { return a_.places[a].after == b_.places[b].after; }
+
+    /// The first step upstream that is no free reshape or the like.
+    static Index aboveMovements(const FlowSide& side, Index step) {
+        while (side.isFree(step) && side[step].kind == OperatorKind::Movement && side[step].operands.size() == 1) {
+            step = side[step].operands[0].source;
+        }
+        return step;
+    }
+
+    /// Joins what partners read, where the same operator computes it.
+    bool growUpstream(bool fromAnywhere) {
+        const auto joinIfAlike = [&](Index a, Index b) {
+            const bool areAlike = a_.isFree(a) && b_.isFree(b) && a_[a].op == b_[b].op &&
+                                  a_[a].isLayer == b_[b].isLayer && (fromAnywhere || haveSameOrigin(a, b));
+            if (areAlike) {
+                join(a, b);
+            }
+            return areAlike;
+        };
+        bool hasGrown = false;
+        for (Index step = a_.size(); step-- > 0;) {
+            if (a_.partners[step] == DataFlow::none) {
+                continue;
+            }
+            for (const auto& [ofA, ofB] : operandPairs(step, a_.partners[step])) {
+                hasGrown |= joinIfAlike(ofA.source, ofB.source) ||
+                            joinIfAlike(aboveMovements(a_, ofA.source), aboveMovements(b_, ofB.source));
+            }
+        }
+        return hasGrown;
+    }
+
+    /// Joins the users of partners, where the same operator reads nothing but partners.
+    bool growDownstream() {
+        const auto usersByKey = [&](const FlowSide& side, Index step) {
+            std::map<std::uint64_t, std::vector<Index>> users;
+            for (const Index user : side[step].users) {
+                if (!side.isFree(user) || !side[user].carriesData) {
+                    continue;
+                }
+                std::uint64_t sources = 0;
+                for (const DataFlow::Operand& operand : side[user].operands) {
+                    const Index partner = side.partners[operand.source];
+                    const Index inA = &side == &a_ ? operand.source : partner;
+                    sources += partner == DataFlow::none ? mixHashes(&side == &a_ ? 1 : 2, user)
+                                                         : mixHashes(inA + 3, operand.slot);
+                }
+                users[mixHashes(mixHashes(side[user].op, side.places[user].before), sources)].push_back(user);
+            }
+            return users;
+        };
+        bool hasGrown = false;
+        for (Index step = 0; step < a_.size(); ++step) {
+            if (a_.partners[step] == DataFlow::none) {
+                continue;
+            }
+            auto ofB = usersByKey(b_, a_.partners[step]);
+            for (const auto& [key, ofA] : usersByKey(a_, step)) {
+                for (std::size_t i = 0; ofA.size() == ofB[key].size() && i < ofA.size(); ++i) {
+                    join(ofA[i], ofB[key][i]);
+                    hasGrown = true;
+                }
+            }
+        }
+        return hasGrown;
+    }
+
+    /// Other operators that give partners the same operand, as `silu` and the last node of its decomposition do.
+    void joinComposites() {
+        for (Index step = a_.size(); step-- > 0;) {
+            if (a_.partners[step] == DataFlow::none) {
+                continue;
+            }
+            for (const auto& [ofA, ofB] : operandPairs(step, a_.partners[step])) {
+                const bool bothMove =
+                    a_[ofA.source].kind == OperatorKind::Movement && b_[ofB.source].kind == OperatorKind::Movement;
+                const Index a = bothMove ? ofA.source : aboveMovements(a_, ofA.source);
+                const Index b = bothMove ? ofB.source : aboveMovements(b_, ofB.source);
+                if (a_.isFree(a) && b_.isFree(b)) {
+                    join(a, b);
+                    isComposite_[a] = true;
+                }
+            }
+        }
+    }
+
+    /// Adds the absorbed steps, and the free ones that serve nothing but one composite.
+    void addParts(FlowSide& side, bool isA, std::unordered_map<NodeId, NodeId>& wholes) const {
+        const auto wholeOf = [&](Index step) {
+            const Index partner = side.partners[step];
+            return partner != DataFlow::none && isComposite_[isA ? step : partner] ? step : side.wholes[step];
+        };
+        for (Index step = side.size(); step-- > 0;) {
+            const std::vector<Index>& users = side[step].users;
+            if (side.isFree(step) && !users.empty() &&
+                std::ranges::all_of(users, [&](Index user) { return wholeOf(user) == wholeOf(users[0]); })) {
+                side.wholes[step] = wholeOf(users[0]);
+            }
+            if (side.wholes[step] != DataFlow::none) {
+                wholes[side[step].node] = side[side.wholes[step]].node;
+            }
+        }
+    }
+
+    FlowSide a_;
+    FlowSide b_;
+    /// By A's step: it has the result of its partner, but another operator and other operands.
+    std::vector<bool> isComposite_;
+    Progress& progress_;
+};
+
+} // namespace
+
+std::vector<NodeId> alignFlows(const Model& a, GraphId graphOfA, const Model& b, GraphId graphOfB, Matching& matching,
+                               Progress& progress) {
+    FlowAligner aligner(a, graphOfA, b, graphOfB, matching, progress);
+    aligner.joinLayers();
+    aligner.joinTheRest();
+    aligner.addTo(matching);
+    std::vector<NodeId> nodes;
+    std::ranges::transform(aligner.nodePairs(), std::back_inserter(nodes), [](const auto& pair) { return pair.first; });
+    return nodes;
+}
+
+std::vector<std::pair<NodeId, NodeId>> alignLayers(const Model& a, GraphId graphOfA, const Model& b, GraphId graphOfB,
+                                                   const Matching& matching, Progress& progress) {
+    FlowAligner aligner(a, graphOfA, b, graphOfB, matching, progress);
+    aligner.joinLayers();
+    return aligner.nodePairs();
+}
+
+} // namespace graphloupe
