@@ -12,4 +12,5 @@ target_sources(graphloupe_app PRIVATE
   run_options.cpp
   run_report.cpp
   value_output.cpp
+  weight_report.cpp
 )

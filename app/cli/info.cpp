@@ -1,5 +1,6 @@
 #include "app/cli/commands.h"
 #include "app/cli/model_source.h"
+#include "app/cli/weight_report.h"
 #include "core/analysis/check.h"
 #include "core/analysis/signature.h"
 #include "core/base/text.h"
@@ -174,6 +175,11 @@ ExitStatus infoCommand(Arguments& arguments) {
     arguments.addOption({"node"}, "NAME", "Show this node's operator, inputs, outputs and attributes instead.");
     arguments.addOption({"graph"}, "NAME", "The graph in which to look for --node (default: the entry first).");
     arguments.parse();
+    const bool mayBeWeights = arguments.positional(0) != "-" && !arguments.has("node");
+    if (const auto weights = mayBeWeights ? readWeightFile(arguments.positional(0)) : std::nullopt) {
+        printWeightFile(*weights, arguments.has("json"));
+        return ExitStatus::Fine;
+    }
     const Model model = openModelSource(arguments);
     const InferredShapes shapes = inferShapes(model);
     if (const std::optional<std::string> name = arguments.text("node")) {

@@ -90,7 +90,7 @@ void declareRunInputs(Arguments& arguments) {
                         "Levels of images: unit (0 to 1, the default), signed, bytes, imagenet, clip or caffe.");
     arguments.addFlag("image-crop", "Crop images to the input's proportions instead of stretching them.");
     arguments.addOption({"inputs"}, "PATH", "Inputs by name from an .npz, or a folder of ONNX's input_N.pb.");
-    arguments.addOption({"weights"}, "FILE", "Weights that the model leaves out: .npz, .safetensors or .ckpt.");
+    arguments.addOption({"weights"}, "FILE", "Weights that the model leaves out: .pt, .npz, .safetensors or .ckpt.");
     arguments.addOption({"dim"}, "NAME=SIZE", "The size of a symbolic dimension in generated inputs. May be repeated.");
     arguments.addOption({"seed"}, "N", "For generated inputs, made-up weights and random operators (default: 0).");
     arguments.addFlag("widen", "Keep float16 as float32 between nodes, as ONNX Runtime does in a whole model.");

@@ -27,6 +27,7 @@ QString openFilters() {
         filters << QStringLiteral("%1 (%2)").arg(displayText(first.dialect->conventions.name), patterns.join(' '));
     }
     filters.removeDuplicates();
+    filters << QObject::tr("Weights (*.pt *.pth *.bin *.safetensors *.ckpt *.npz *.npy)");
     return filters.join(";;");
 }
 

@@ -3,6 +3,7 @@
 #include "app/window/menus.h"
 #include "app/window/saving.h"
 #include "app/window/settings.h"
+#include "app/window/tab.h"
 #include "core/compare/back_end.h"
 #include "core/lower/export.h"
 #include "widgets/canvas/canvas.h"
@@ -17,8 +18,12 @@ FileMenu::FileMenu(Workspace& workspace, QWidget* window) : Menu(tr("&File"), wo
     addRecentFiles();
     addGeneral(tr("Open the Clip&board"), {}, [this] { workspace_.openClipboard(); });
     addGeneral(tr("Open the E&xample"), {}, [this] { workspace_.openExample(); });
-    add({tr("Re&load"), "Ctrl+R", [](DocumentView& view) { view.reload(view.document().storage().origin()); },
-         [](DocumentView& view) { return !view.document().storage().path().empty(); }});
+    add({tr("Re&load"),
+         "Ctrl+R",
+         [](DocumentView& view) { view.reload(view.document().storage().origin()); },
+         [](DocumentView& view) { return !view.document().storage().path().empty(); },
+         {},
+         &Tab::load});
     add({tr("Reload and &Keep My Edits"), {}, &DocumentView::reloadKeepingEdits, &DocumentView::canReloadKeepingEdits});
     addSeparator();
     saveAction = add({tr("&Save"), "Ctrl+S", [](DocumentView& view) { save(view.document(), &view); }, {}, "save"});

@@ -1,5 +1,7 @@
 #include "app/window/menus.h"
+#include "app/window/tab.h"
 #include "widgets/document/breadcrumb.h"
+#include "widgets/weights/weight_browser.h"
 
 namespace graphloupe {
 namespace {
@@ -25,8 +27,12 @@ void runFromShownGraph(DocumentView& view) {
 } // namespace
 
 GoMenu::GoMenu(Workspace& workspace, QWidget* window) : Menu(tr("&Go"), workspace, window) {
-    findAction =
-        add({tr("&Find…"), "Ctrl+F", [](DocumentView& view) { view.focusPanel(panels::search); }, {}, "search"});
+    findAction = add({tr("&Find…"),
+                      "Ctrl+F",
+                      [](DocumentView& view) { view.focusPanel(panels::search); },
+                      {},
+                      "search",
+                      [](Tab& tab) { tab.weights()->startFiltering(); }});
     addSeparator();
     backAction =
         add({tr("&Back"), "Alt+Left; Backspace; Back", goBackOrUp,

@@ -13,6 +13,7 @@
 #include "widgets/canvas/canvas.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/debugger/run_choices.h"
+#include "widgets/weights/weight_browser.h"
 
 #include <QApplication>
 #include <QBuffer>
@@ -79,6 +80,9 @@ void saveScreenshot(MainWindow& window, const std::string& path) {
         return std::ranges::all_of(window.workspace().tabs(), [&](const Tab* tab) {
             if (!tab->error().isEmpty()) {
                 throw Error(tab->error().toStdString());
+            }
+            if (tab->weights()) {
+                return !tab->weights()->isBusy();
             }
             return tab->view() && (tab != window.workspace().currentTab() || tab->view()->isSettled());
         });

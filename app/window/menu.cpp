@@ -49,10 +49,17 @@ Menu::Menu(const QString& title, Workspace& workspace, QWidget* parent) : QMenu(
 QAction* Menu::add(Command command, QMenu* submenu) {
     QAction* action = addTo(submenu ? *submenu : *this, command.text, command.shortcuts, command.icon);
     connect(action, &QAction::triggered, this,
-            [this, run = std::move(command.run)] { run(*workspace_.currentView()); });
-    onStateChanged([action, fits = std::move(command.fits)](DocumentView* view) {
-        action->setEnabled(view && (!fits || fits(*view)));
-    });
+            [this, run = std::move(command.run), runOnWeights = command.runOnWeights] {
+                if (DocumentView* view = workspace_.currentView()) {
+                    run(*view);
+                } else if (workspace_.currentWeights()) {
+                    runOnWeights(*workspace_.currentTab());
+                }
+            });
+    onStateChanged(
+        [this, action, fits = std::move(command.fits), fitsWeights = bool(command.runOnWeights)](DocumentView* view) {
+            action->setEnabled(view ? !fits || fits(*view) : fitsWeights && workspace_.currentWeights());
+        });
     return action;
 }
 

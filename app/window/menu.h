@@ -18,6 +18,8 @@ public:
         /// Null for whenever a model is open.
         std::function<bool(DocumentView&)> fits;
         QString icon;
+        /// What it does in a tab of weights alone. Null for nothing.
+        std::function<void(Tab&)> runOnWeights;
     };
 
     Menu(const QString& title, Workspace& workspace, QWidget* parent);

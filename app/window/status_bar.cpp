@@ -4,6 +4,7 @@
 #include "app/window/workspace.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/controls/parts.h"
+#include "widgets/weights/weight_browser.h"
 
 #include <QHBoxLayout>
 #include <QLabel>
@@ -58,7 +59,10 @@ void StatusBar::refresh() {
     } else if (!delay_->isActive()) {
         delay_->start();
     }
-    format_->setText(document ? displayText(formatInfo(document->storage().format()).title) : QString());
+    const WeightBrowser* weights = workspace_.currentWeights();
+    format_->setText(displayText(document  ? formatInfo(document->storage().format()).title
+                                 : weights ? weights->file().formatTitle
+                                           : ""));
     if (!document) {
         problems_->hide();
     } else if (document->analysis().isFinished()) {

@@ -2,6 +2,7 @@
 
 #include "app/window/document_view.h"
 #include "widgets/controls/parts.h"
+#include "widgets/weights/weight_browser.h"
 
 #include <QBoxLayout>
 #include <QLabel>
@@ -10,6 +11,19 @@
 #include <QTimer>
 
 namespace graphloupe {
+namespace {
+
+using TabContents = std::variant<Model, WeightFile>;
+
+TabContents readContents(const Origin& origin, Progress& progress) {
+    const bool isPlainFile = !origin.path.empty() && origin.copy.empty() && !origin.bytes && !origin.history;
+    if (auto weights = isPlainFile ? readWeightFile(origin.path, progress) : std::nullopt) {
+        return std::move(*weights);
+    }
+    return origin.read(progress);
+}
+
+} // namespace
 
 Tab::Tab(Origin origin, QWidget* parent) : QFrame(parent), origin_(std::move(origin)) {
     theme::setLook(this, theme::Look::Panel);
@@ -23,15 +37,16 @@ const Origin& Tab::origin() const {
 
 void Tab::load() {
     error_.clear();
+    weights_ = nullptr;
     clearLayout(layout());
-    job_.start([origin = origin_](Progress& progress) { return origin.read(progress); },
-               [this](Model model) {
+    job_.start([origin = origin_](Progress& progress) { return readContents(origin, progress); },
+               [this](TabContents contents) {
                    clearLayout(layout());
-                   view_ = new DocumentView(std::move(model), origin_);
-                   layout()->addWidget(view_);
-                   setFocusProxy(view_);
-                   view_->show();
-                   Q_EMIT opened(view_);
+                   if (auto* model = std::get_if<Model>(&contents)) {
+                       showModel(std::move(*model));
+                   } else {
+                       showWeights(std::get<WeightFile>(std::move(contents)));
+                   }
                },
                [this](const QString& message) {
                    error_ = message;
@@ -44,6 +59,22 @@ void Tab::load() {
             showProgress();
         }
     });
+}
+
+void Tab::showModel(Model model) {
+    view_ = new DocumentView(std::move(model), origin_);
+    layout()->addWidget(view_);
+    setFocusProxy(view_);
+    view_->show();
+    Q_EMIT opened(view_);
+}
+
+void Tab::showWeights(WeightFile file) {
+    weights_ = new WeightBrowser(std::move(file));
+    layout()->addWidget(weights_);
+    setFocusProxy(weights_);
+    weights_->show();
+    Q_EMIT weightsOpened();
 }
 
 QBoxLayout* Tab::showCard(const QString& heading) {

@@ -13,6 +13,7 @@
 #include "widgets/controls/banner.h"
 #include "widgets/controls/parts.h"
 #include "widgets/debugger/debugger.h"
+#include "widgets/weights/weight_browser.h"
 
 #include <QApplication>
 #include <QClipboard>
@@ -96,6 +97,10 @@ DocumentView* Workspace::currentView() const {
     return currentTab() ? currentTab()->view() : nullptr;
 }
 
+WeightBrowser* Workspace::currentWeights() const {
+    return currentTab() ? currentTab()->weights() : nullptr;
+}
+
 Tab* Workspace::open(Origin origin) {
     for (Tab* tab : tabs()) {
         if (origin.copy.empty() && tab->error().isEmpty() && isSameFile(tab->origin(), origin)) {
@@ -107,6 +112,13 @@ Tab* Workspace::open(Origin origin) {
     addWidget(tab);
     connect(tab, &Tab::closeRequested, this, [this, tab] { close(tab); });
     connect(tab, &Tab::opened, this, [this](DocumentView* view) { adopt(*view); });
+    connect(tab, &Tab::weightsOpened, this, [this, tab] {
+        settings::addRecentFile(tab->origin().path);
+        connect(tab->weights(), &WeightBrowser::notice, this, &Workspace::statusMessage);
+        if (tab == currentTab()) {
+            showCurrent();
+        }
+    });
     {
         const QSignalBlocker quiet(bar_);
         const int index = bar_->addTab({});

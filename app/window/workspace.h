@@ -13,6 +13,7 @@ namespace graphloupe {
 
 class DocumentView;
 class Tab;
+class WeightBrowser;
 struct LostWork;
 
 /// The open tabs, or the welcome page while there are none.
@@ -28,6 +29,8 @@ public:
     Tab* currentTab() const;
     /// Null where no model is on show.
     DocumentView* currentView() const;
+    /// Null unless a file of weights alone is on show.
+    WeightBrowser* currentWeights() const;
 
     /// A file that is open already just comes to the front.
     Tab* open(Origin origin);

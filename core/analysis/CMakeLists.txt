@@ -8,6 +8,7 @@ target_sources(graphloupe_analysis PRIVATE
   shapes.cpp
   statistics.cpp
   tensor_query.cpp
+  weight_tree.cpp
 )
 
 graphloupe_add_folders()

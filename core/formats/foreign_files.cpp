@@ -25,8 +25,7 @@ constexpr Signature signatures[] = {
     {0, "\x1F\x8B", "it is compressed with gzip; unpack it first"},
     {257, "ustar", "it is a tar archive; unpack it first"},
     {0, "\x93NUMPY", "it is a NumPy array, not a model"},
-    {8, "{\"", "it is a safetensors file, which holds weights but no graph"},
-    {0, "\x80\x02", "it is a Python pickle, such as a PyTorch checkpoint, which holds no graph"},
+    {0, "\x80\x02", "it is a Python pickle that torch.save did not write, and holds no graph"},
     {0, "\x80\x04", "it is a Python pickle, which holds no graph"},
     {0, "GGUF", "it is a GGUF file, which holds weights but no graph"},
     {0, "\x89HDF", "it is an HDF5 file, such as a Keras model, which Graphloupe does not read"},
@@ -47,6 +46,13 @@ bool mayBeText(const ByteSource& source) {
            std::ranges::count(text.substr(0, 1024), '\0') <= 2;
 }
 
+std::string holdsOnlyWeights(std::string_view what) {
+    return fmt::format(
+        "it is {}, which holds only weights and no graph; give it to a graph with --weights, or list its "
+        "tensors with 'graphloupe info FILE'",
+        what);
+}
+
 std::string whyNoModel(const ByteSource& source) {
     if (source.size() == 0) {
         return "it is empty";
@@ -55,6 +61,9 @@ std::string whyNoModel(const ByteSource& source) {
         if (source.read(signature.offset, signature.bytes.size()).view() == signature.bytes) {
             return std::string(signature.explanation);
         }
+    }
+    if (source.read(8, 2).view() == "{\"") {
+        return holdsOnlyWeights("a safetensors file");
     }
     return fmt::format("it is {} in no known format: not {}",
                        mayBeText(source) ? "text with no graph, or one" : "binary data", dialectNames());

@@ -8,6 +8,7 @@ target_sources(graphloupe_workflows PRIVATE
   test_case.cpp
   value_choice.cpp
   verification.cpp
+  wrapper_names.cpp
 )
 
 graphloupe_add_folders()

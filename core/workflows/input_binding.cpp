@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/formats/tensor_files/tensor_files.h"
 #include "core/ir/lookup.h"
+#include "core/workflows/wrapper_names.h"
 
 #include <fmt/ranges.h>
 
@@ -84,6 +85,24 @@ RunSetup withFolder(RunSetup setup, const Model& model, const fs::path& folder) 
     return setup;
 }
 
+/// A file that names nothing holds one value for each input: a tensor, or a tuple of them as for a call.
+RunSetup withPositional(RunSetup setup, const Model& model, const Datum& given, const fs::path& file) {
+    const std::vector<ValueId> inputs = dataInputs(model);
+    const bool isForOnlyInput = inputs.size() == 1 && !model[inputs[0]].type.isTensor() && given.is(Datum::Kind::List);
+    const std::vector<Datum> values = given.hasItems() && !isForOnlyInput ? given.items() : std::vector{given};
+    if (values.size() != inputs.size()) {
+        std::vector<std::string> names;
+        std::ranges::transform(inputs, back_inserter(names), [&](ValueId input) { return model[input].name; });
+        fail("{} holds {} without a name, but the model's inputs are {}; give each with --input NAME=FILE",
+             file.string(), values.size() == 1 ? "one value" : fmt::format("{} values", values.size()),
+             namesText(names));
+    }
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+        giveValue(setup, model, inputs[i], values[i]);
+    }
+    return setup;
+}
+
 /// A weight that the file holds is never replaced, which someone who gives a whole checkpoint may not expect.
 std::vector<std::string> heldWeights(const Model& model, const RunSetup& setup) {
     std::set<std::string> held;
@@ -105,7 +124,7 @@ public:
     BoundInputs bind(const GivenInputs& given) && {
         RunSetup common = given.settings;
         for (const fs::path& file : given.weights) {
-            bindWeights(common, file);
+            bindWeights(common, *models_[0], file);
         }
         result_.setups.assign(models_.size(), common);
         requireKnownDimensions(common);
@@ -162,6 +181,11 @@ private:
     void listArchive(const fs::path& path, std::vector<std::pair<std::string, ValueChoice>>& named) {
         std::set<std::string> keys;
         const std::vector<NamedDatum> values = readTensorFile(path);
+        if (values.size() == 1 && values[0].name.empty()) {
+            return withFirstThatFits(0, [&](std::size_t side) {
+                result_.setups[side] = withPositional(result_.setups[side], *models_[side], values[0].value, path);
+            });
+        }
         for (const NamedDatum& entry : values) {
             // The items of a sequence are NAME.0, NAME.1.
             const std::string key = isInput(entry.name) ? entry.name : entry.name.substr(0, entry.name.rfind('.'));
@@ -247,8 +271,10 @@ void bindInput(RunSetup& setup, const Model& model, ValueId input, const ValueCh
     bindChoice(setup, model, input, choice, model[input].name, readImage);
 }
 
-void bindWeights(RunSetup& setup, const fs::path& file) {
-    for (NamedDatum& weight : readTensorFile(file)) {
+void bindWeights(RunSetup& setup, const Model& model, const fs::path& file) {
+    std::vector<NamedDatum> weights = readWeights(file);
+    dropWrapperNames(weights, model);
+    for (NamedDatum& weight : weights) {
         setup.weights[weight.name] = std::move(weight.value);
     }
 }

@@ -6,7 +6,8 @@
 namespace graphloupe {
 
 void bindInput(RunSetup& setup, const Model& model, ValueId input, const ValueChoice& choice, ImageReader readImage);
-void bindWeights(RunSetup& setup, const std::filesystem::path& file);
+/// What a wrapper such as DataParallel has put before all names is dropped, unless the model has that wrapper too.
+void bindWeights(RunSetup& setup, const Model& model, const std::filesystem::path& file);
 
 /// By its own name or its sourceName, in the entry graph. None where there is no such input.
 ValueId findInput(const Model& model, std::string_view name);

@@ -135,7 +135,7 @@ PreparedSetup prepareSetup(const Model& model, const RunChoices& choices) {
         }
     }
     if (!choices.weights.empty()) {
-        attempt({}, [&] { bindWeights(setup, choices.weights); });
+        attempt({}, [&] { bindWeights(setup, model, choices.weights); });
     }
     return prepared;
 }

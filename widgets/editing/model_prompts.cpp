@@ -94,7 +94,7 @@ void setConstant(Document& document, ValueId value, QWidget* parent) {
                        current ? tr("Replace") : tr("Make Constant"), parent);
     QLineEdit* literal = dialog->addField(
         tr("Literal"), current && fitsInField(*current) ? fieldText(*current) : QString(), "0.5 or [[1, 2], [3, 4]]");
-    QLineEdit* file = dialog->addField(tr("Or a file"), {}, ".npy, .npz, .pb or .safetensors");
+    QLineEdit* file = dialog->addField(tr("Or a file"), {}, ".npy, .npz, .pt, .pb or .safetensors");
     QAction* browse = file->addAction(theme::icon("open"), QLineEdit::TrailingPosition);
     browse->setText(tr("Browse"));
     QObject::connect(browse, &QAction::triggered, dialog, [&document, dialog, file] {

@@ -1,5 +1,6 @@
 #include "core/base/limits.h"
 #include "core/base/text.h"
+#include "core/formats/foreign_files.h"
 #include "core/formats/mindspore/conventions.h"
 #include "core/formats/mindspore/mindir.h"
 #include "core/formats/mindspore/mindir_values.h"
@@ -32,7 +33,7 @@ bool isMindInsightGraph(std::string_view start) {
 }
 
 /// Empty unless it is one of MindIR's relatives.
-std::string_view whyRefused(const ByteSource& source) {
+std::string whyRefused(const ByteSource& source) {
     const Bytes start = source.read(0, 4096);
     for (const std::string_view magic : {"\xD8\x5E\x3A\x7F", "\xD9\x5E\x3A\x7F", "\xDA\x5E\x3A\x7F"}) {
         if (start.view().starts_with(magic)) {
@@ -40,7 +41,7 @@ std::string_view whyRefused(const ByteSource& source) {
         }
     }
     if (isCheckpoint(source)) {
-        return "it is a MindSpore checkpoint, which holds weights but no graph; give it as the weights of a dump";
+        return holdsOnlyWeights("a MindSpore checkpoint");
     }
     return isMindInsightGraph(start.view()) ? "it is a graph for MindInsight (.pb), which Graphloupe does not read; "
                                               "open the .ir dump or a MindIR export"
@@ -262,7 +263,7 @@ bool isMindIr(const ByteSource& source) {
 }
 
 Model readMindIr(const ByteSource& source, const ReadOptions& /*options*/, Progress& progress) {
-    if (const std::string_view reason = whyRefused(source); !reason.empty()) {
+    if (const std::string reason = whyRefused(source); !reason.empty()) {
         fail("{}", reason);
     }
     BlobTable blobs;

@@ -1,4 +1,5 @@
 target_sources(graphloupe_formats PRIVATE
+  checkpoints.cpp
   npy.cpp
   npz.cpp
   pickle_parser.cpp

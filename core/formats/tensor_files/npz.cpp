@@ -80,7 +80,7 @@ std::string keyText(const Datum& key) {
 
 } // namespace
 
-std::vector<NamedDatum> readNpz(const std::filesystem::path& path) {
+std::vector<NamedDatum> readNpz(const std::filesystem::path& path, Progress& progress) {
     const Archive archive = openArchive(path);
     requireBoundedUnpacking(archive.get(), std::filesystem::file_size(path));
     std::vector<NamedDatum> arrays;
@@ -90,9 +90,10 @@ std::vector<NamedDatum> readNpz(const std::filesystem::path& path) {
             fail("{}", zip_strerror(archive.get()));
         }
         const std::string name = entry.name;
+        progress.report(double(index), double(zip_get_num_entries(archive.get(), 0)));
         if (name.ends_with("/data.pkl")) {
             fail(
-                "it is a PyTorch pickle, which only Python can read: save the tensors with safetensors or numpy.savez");
+                "it is a model's archive, and no file of tensors; save them with torch.save(model.state_dict(), FILE)");
         }
         if (!name.ends_with(".npy")) {
             fail("it is a zip archive but no .npz: it holds '{}'", printable(name));

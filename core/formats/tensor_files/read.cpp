@@ -2,7 +2,11 @@
 #include "core/base/source_file.h"
 #include "core/base/text.h"
 #include "core/formats/mindspore/mindir.h"
+#include "core/formats/tensor_files/checkpoints.h"
 #include "core/formats/tensor_files/readers.h"
+#include "core/formats/tensor_files/torch_save.h"
+#include "core/formats/tensor_files/weight_file.h"
+#include "core/formats/zip_directory.h"
 #include "core/ir/elements.h"
 
 #include <algorithm>
@@ -10,39 +14,91 @@
 namespace graphloupe {
 namespace {
 
-std::vector<NamedDatum> readByContent(const std::shared_ptr<const SourceFile>& file, const Type& expected) {
+using OpenFile = std::shared_ptr<const SourceFile>;
+
+/// Any format but `torch.save`'s, which may hold more than a list of values, and `.pb`, which has no signature.
+std::optional<WeightFile> readFlatFile(const OpenFile& file, Progress& progress) {
     const Bytes start = file->read(0, std::min<std::uint64_t>(file->size(), 16));
     if (start.view().starts_with(npyMagic)) {
-        return {{"", Datum::ofTensor(parseNpy(file->read(0, file->size())))}};
+        return WeightFile{"npy", "NumPy array", {{"", Datum::ofTensor(parseNpy(file->read(0, file->size())))}}};
     }
-    if (start.view().starts_with("PK\3\4") || start.view().starts_with("PK\5\6")) {
-        return readNpz(file->path());
+    if (beginsLikeZip(start)) {
+        return WeightFile{"npz", "NumPy archive", readNpz(file->path(), progress)};
     }
     if (isSafetensors(start.view(), file->size())) {
-        return readSafetensors(file);
+        return WeightFile{"safetensors", "Safetensors file", readSafetensors(file)};
     }
     if (mindspore::isCheckpoint({file})) {
-        return mindspore::readCheckpoint({file});
+        return WeightFile{"mindspore-checkpoint", "MindSpore checkpoint", mindspore::readCheckpoint({file})};
+    }
+    return std::nullopt;
+}
+
+std::vector<NamedDatum> readByContent(const OpenFile& file, const Type& expected) {
+    if (isTorchSave(ByteSource{file})) {
+        const Datum saved = readTorchSave(ByteSource{file});
+        const bool isWantedWhole = expected.kind == Type::Kind::Dict;
+        return (isWantedWhole ? std::nullopt : namedItemsOf(saved)).value_or(std::vector<NamedDatum>{{"", saved}});
+    }
+    if (std::optional<WeightFile> flat = readFlatFile(file, Progress::unwatched())) {
+        return std::move(flat->entries);
     }
     if (file->size() <= INT32_MAX) {
         if (auto value = parseValueProto(file->read(0, file->size()).view(), expected, file->path().parent_path())) {
             return {*value};
         }
     }
-    fail("{}", file->size() == 0 ? "the file is empty" : "it is no .npy, .npz, .safetensors, .ckpt or ONNX .pb file");
+    fail("{}", file->size() == 0 ? "the file is empty"
+                                 : "it is no .npy, .npz, .safetensors, .ckpt or ONNX .pb file, nor one of torch.save");
 }
 
-} // namespace
-
-std::vector<NamedDatum> readTensorFile(const std::filesystem::path& path, const Type& expected) {
-    const auto file = SourceFile::open(path);
+/// Errors get the file's name.
+auto readOpened(const std::filesystem::path& path, const auto& read) {
+    const OpenFile file = SourceFile::open(path);
     try {
-        return readByContent(file, expected);
+        return read(file);
     } catch (const Error& error) {
         fail("cannot read {}: {}", path.string(), error.what());
     } catch (const std::bad_alloc&) {
         fail("cannot read {}: its contents do not fit in memory", path.string());
     }
+}
+
+bool holdsOnlyArrays(const ZipDirectory& archive) {
+    return std::ranges::all_of(archive.entries(), [](const auto& entry) { return entry.name.ends_with(".npy"); });
+}
+
+} // namespace
+
+std::vector<NamedDatum> readTensorFile(const std::filesystem::path& path, const Type& expected) {
+    return readOpened(path, [&](const OpenFile& file) { return readByContent(file, expected); });
+}
+
+std::vector<NamedDatum> readWeights(const std::filesystem::path& path) {
+    const std::string name = path.filename().string();
+    std::error_code unreadable;
+    const std::size_t colon = std::filesystem::exists(path, unreadable) ? name.npos : name.rfind(':');
+    const std::string key = colon == name.npos ? "" : name.substr(colon + 1);
+    return readOpened(key.empty() ? path : path.parent_path() / name.substr(0, colon), [&](const OpenFile& file) {
+        if (isTorchSave(ByteSource{file})) {
+            return stateDictOf(readTorchSave(ByteSource{file}), key);
+        }
+        if (!key.empty()) {
+            fail("only a checkpoint of torch.save has parts such as '{}'", printable(key));
+        }
+        return readByContent(file, {});
+    });
+}
+
+std::optional<WeightFile> readWeightFile(const std::filesystem::path& path, Progress& progress) {
+    return readOpened(path, [&](const OpenFile& file) -> std::optional<WeightFile> {
+        const ByteRange bytes = ByteSource{file};
+        if (isTorchSave(bytes)) {
+            return WeightFile{"torch-save", "PyTorch checkpoint", leavesOf(readTorchSave(bytes))};
+        }
+        return beginsLikeZip(bytes) && !holdsOnlyArrays(ZipDirectory(bytes)) ? std::nullopt
+                                                                             : readFlatFile(file, progress);
+    });
 }
 
 Datum narrowedTo(const Type& declared, const Datum& value) {

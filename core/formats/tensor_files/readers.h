@@ -15,7 +15,7 @@ Tensor numpyArray(std::string_view dtype, bool fortranOrder, const Sizes& sizes,
 /// Hands the file's bytes to `write`, piece by piece.
 void streamNpy(const Tensor& tensor, const std::function<void(std::string_view)>& write, Progress& progress);
 
-std::vector<NamedDatum> readNpz(const std::filesystem::path& path);
+std::vector<NamedDatum> readNpz(const std::filesystem::path& path, Progress& progress);
 
 /// `start` is the first bytes of a file of `size`.
 bool isSafetensors(std::string_view start, std::uint64_t size);

@@ -19,13 +19,26 @@ std::uint64_t headerLength(std::string_view start) {
 }
 
 DType dtypeOf(const std::string& name) {
-    static const std::map<std::string, DType> dtypes{
-        {"BOOL", DType::Bool},          {"U8", DType::UInt8},           {"I8", DType::Int8},
-        {"U16", DType::UInt16},         {"I16", DType::Int16},          {"U32", DType::UInt32},
-        {"I32", DType::Int32},          {"U64", DType::UInt64},         {"I64", DType::Int64},
-        {"F16", DType::Float16},        {"BF16", DType::BFloat16},      {"F32", DType::Float32},
-        {"F64", DType::Float64},        {"C64", DType::Complex64},      {"F8_E4M3", DType::Float8E4M3FN},
-        {"F8_E5M2", DType::Float8E5M2}, {"F8_E8M0", DType::Float8E8M0}, {"F4", DType::Float4E2M1}};
+    static const std::map<std::string, DType> dtypes{{"BOOL", DType::Bool},
+                                                     {"U8", DType::UInt8},
+                                                     {"I8", DType::Int8},
+                                                     {"U16", DType::UInt16},
+                                                     {"I16", DType::Int16},
+                                                     {"U32", DType::UInt32},
+                                                     {"I32", DType::Int32},
+                                                     {"U64", DType::UInt64},
+                                                     {"I64", DType::Int64},
+                                                     {"F16", DType::Float16},
+                                                     {"BF16", DType::BFloat16},
+                                                     {"F32", DType::Float32},
+                                                     {"F64", DType::Float64},
+                                                     {"C64", DType::Complex64},
+                                                     {"F8_E4M3", DType::Float8E4M3FN},
+                                                     {"F8_E5M2", DType::Float8E5M2},
+                                                     {"F8_E8M0", DType::Float8E8M0},
+                                                     {"F4", DType::Float4E2M1},
+                                                     {"F8_E4M3FNUZ", DType::Float8E4M3FNUZ},
+                                                     {"F8_E5M2FNUZ", DType::Float8E5M2FNUZ}};
     const auto found = dtypes.find(name);
     if (found == dtypes.end()) {
         fail("the safetensors dtype '{}' is not supported", printable(name));

@@ -13,9 +13,12 @@
 /// Files that hold values and no graph. Reading goes by content. A write replaces its file atomically.
 namespace graphloupe {
 
-/// All that a .npy, .npz, .safetensors, MindSpore .ckpt or ONNX .pb file holds, in the file's order. The bytes of a .pb
-/// do not tell a tensor from a sequence, map or optional, so `expected` does; where it is unknown, a tensor is assumed.
+/// All that a .npy, .npz, .safetensors, MindSpore .ckpt, ONNX .pb or `torch.save` file holds, in the file's order. The
+/// bytes of a .pb do not tell a tensor from a sequence, map or optional, so `expected` does; where it is unknown, a
+/// tensor is assumed. A saved dict gives its items, unless a dict is expected.
 std::vector<NamedDatum> readTensorFile(const std::filesystem::path& path, const Type& expected = {});
+/// The same, but of a training checkpoint only the model's state dict. `FILE:KEY` chooses among several.
+std::vector<NamedDatum> readWeights(const std::filesystem::path& path);
 /// The file's only value, or else the one called `name`, or else the list of `name.0`, `name.1` and so on.
 Datum readTensorValue(const std::filesystem::path& path, std::string_view name = {}, const Type& expected = {});
 

@@ -4,6 +4,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/base/worker_service.h"
+#include "core/formats/foreign_files.h"
 #include "core/formats/limit_checks.h"
 #include "core/formats/torch_archive/archive_model.h"
 #include "core/ir/wire.h"
@@ -23,8 +24,7 @@ bool hasAt(const ByteSource& source, std::uint64_t offset, std::string_view byte
 }
 
 [[noreturn]] void refuseCheckpoint() {
-    fail("this is a PyTorch checkpoint, which holds only weights and no graph; save the model with torch.jit.save, or "
-         "export it as ONNX");
+    fail("{}. For its graph, save the model with torch.export.save", holdsOnlyWeights("a PyTorch checkpoint"));
 }
 
 /// Without the folder that all of them are in.

@@ -1,0 +1,4 @@
+target_sources(graphloupe_widgets PRIVATE
+  weight_browser.cpp
+  weight_tree_model.cpp
+)
