@@ -7,6 +7,7 @@
 #include "core/dialects/onnx/dialect.h"
 #include "core/formats/mindspore/formats.h"
 #include "core/formats/onnx/files/formats.h"
+#include "core/formats/onnx/printed/formats.h"
 #include "core/formats/torch_archive/format.h"
 #include "core/formats/torch_mlir/torch_mlir.h"
 #include "core/formats/torchscript_text/torchscript_text.h"
@@ -33,6 +34,7 @@ Formats& formatList() {
     static Formats list = [] {
         Formats formats;
         formats.add(onnxDialect(), onnx_format::formats());
+        formats.add(onnxDialect(), onnx_format::printedFormats());
         formats.add(torchScriptDialect(), {torchArchiveFormat(), torchScriptTextFileFormat()});
         formats.add(torchMlirDialect(), {torchMlirFileFormat()});
         formats.add(mindspore::dialect(), mindspore::formats());

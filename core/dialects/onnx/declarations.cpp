@@ -173,4 +173,13 @@ void followEdits(const Model& before, Model& after, const ValueSet& exempt, Prog
     }
 }
 
+void declareOutputs(Model& model, Progress& progress) {
+    const InferredShapes shapes = inferShapes(model, progress);
+    for (const ValueId output : std::vector(model[mainGraph(model)].outputs)) {
+        if (output && !model[output].type.isKnown()) {
+            model.edit(output).type = shapes.typeOf(output);
+        }
+    }
+}
+
 } // namespace graphloupe::inference

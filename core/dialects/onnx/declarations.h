@@ -12,4 +12,7 @@ namespace graphloupe::inference {
 /// longer be told become unknown. Those that the graph contradicts are mended too, and `exempt` ones never.
 void followEdits(const Model& before, Model& after, const std::unordered_set<ValueId>& exempt, Progress& progress);
 
+/// Declares what inference finds for the outputs of the model that have no type.
+void declareOutputs(Model& model, Progress& progress);
+
 } // namespace graphloupe::inference

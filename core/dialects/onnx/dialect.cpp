@@ -167,6 +167,8 @@ public:
         inference::followEdits(before, after, exempt, progress);
     }
 
+    void completeTypes(Model& model, Progress& progress) const override { inference::declareOutputs(model, progress); }
+
     std::unique_ptr<Provider> makeProvider(Host&) const override { return nullptr; }
 
 protected:

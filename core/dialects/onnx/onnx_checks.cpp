@@ -151,7 +151,9 @@ private:
         for (const ValueId input : model_[main].inputs) {
             checkPort(input, "input");
         }
-        for (const ValueId output : model_[main].outputs) {
+        // A printed graph may leave out what its model declares.
+        for (const ValueId output :
+             formatInfo(model_.format).holdsWeights ? model_[main].outputs : std::vector<ValueId>()) {
             checkPort(output, "output");
         }
         if (model_[main].outputs.empty()) {
