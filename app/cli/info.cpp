@@ -144,6 +144,8 @@ json nodeJson(const Model& model, const InferredShapes& shapes, NodeId id) {
     return {{"node", nodeLabel(model, id)},
             {"op", node.op},
             {"domain", node.domain},
+            {"scope", node.scope},
+            {"origin", node.origin},
             {"inputs", valuesJson(model, shapes, node.inputs)},
             {"outputs", valuesJson(model, shapes, node.outputs)},
             {"attributes", attributes}};
@@ -153,6 +155,11 @@ void printNode(const Model& model, const InferredShapes& shapes, NodeId id) {
     const Node& node = model[id];
     printRow("node", nodeLabel(model, id));
     printRow("operator", node.domain.empty() ? node.op : fmt::format("{} ({})", node.op, node.domain));
+    for (const auto& [key, text] : {std::pair("scope", node.scope), std::pair("written at", node.origin)}) {
+        if (!text.empty()) {
+            printRow(key, text);
+        }
+    }
     printValues(model, shapes, "input", node.inputs);
     printValues(model, shapes, "output", node.outputs);
     for (const Attribute& attribute : node.attributes) {

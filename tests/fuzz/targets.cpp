@@ -1,17 +1,20 @@
 #include "tests/fuzz/targets.h"
 
 #include "core/analysis/check.h"
+#include "core/analysis/weight_tree.h"
 #include "core/base/error.h"
 #include "core/edit/edit.h"
 #include "core/formats/limit_checks.h"
 #include "core/formats/mindspore/mindir.h"
 #include "core/formats/mindspore/text_dumps.h"
 #include "core/formats/onnx/binary.h"
+#include "core/formats/onnx/printed/formats.h"
 #include "core/formats/onnx/text/reader.h"
 #include "core/formats/read.h"
 #include "core/formats/save.h"
 #include "core/formats/stored_tensors.h"
 #include "core/formats/tensor_files/tensor_files.h"
+#include "core/formats/tensor_files/weight_file.h"
 #include "core/formats/torch_mlir/torch_mlir.h"
 #include "core/formats/torchscript_text/torchscript_text.h"
 #include "core/ir/elements.h"
@@ -50,7 +53,7 @@ void use(const Model& model) {
 void readDumps(std::string_view bytes) {
     const auto text = std::make_shared<const std::string>(bytes);
     for (const TextFormat& format :
-         {mindspore::textFormat(), torchScriptTextFormat(), torchMlirFormat(), onnx_format::textFormat()}) {
+         {mindspore::textFormat(), torchScriptTextFormat(), torchMlirFormat(), onnx_format::textFormat(), onnx_format::printedTextFormat()}) {
         if (const std::vector<Dump> dumps = format.findDumps(*text); !dumps.empty()) {
             Model model;
             model.format = dumps.back().format;
@@ -82,6 +85,8 @@ FuzzTarget tensorReader(const fs::path& path) {
         // A new file each time, since some file systems flush one that is truncated.
         fs::remove(path);
         std::ofstream(path, std::ios::binary) << bytes;
+        orRefused([&] { readWeights(path); });
+        orRefused([&] { totalsText(WeightTree(readWeightFile(path).value_or(WeightFile()).entries, "a").branches[0]); });
         for (const auto kind : {Type::Kind::Unknown, Type::Kind::List, Type::Kind::Dict, Type::Kind::Optional}) {
             orRefused([&] {
                 for (const NamedDatum& named : readTensorFile(path, Type::of(kind))) {
@@ -171,6 +176,7 @@ void writeSeeds(std::string_view name, const fs::path& seeds, const fs::path& fo
         saveWithWeight(seeds / "net.dat", folder, formatNamed("mindir"));
     } else if (name == "tensors") {
         writeTensorSeeds(folder);
+        fs::copy(seeds / "torch", folder, fs::copy_options::overwrite_existing | fs::copy_options::recursive);
     } else if (name == "edits") {
         fs::copy(seeds / "edits", folder, fs::copy_options::overwrite_existing | fs::copy_options::recursive);
     } else {

@@ -12,6 +12,7 @@ target_sources(window_tests PRIVATE
   safe_saving_test.cpp
   stored_files_test.cpp
   walk_test.cpp
+  weight_files_test.cpp
 )
 # As the reference for what a saved file computes. The file alone, so that the compile flags stay as they are.
 target_link_libraries(window_tests PRIVATE $<TARGET_LINKER_FILE:onnxruntime::onnxruntime>)

@@ -3,6 +3,7 @@
 #include "app/window/tab.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/theme/theme.h"
+#include "widgets/weights/weight_browser.h"
 
 #include <QtWidgets>
 
@@ -81,6 +82,9 @@ void Driver::paste(const std::string& text) {
 void Driver::settle() const {
     REQUIRE(eventually([&] {
         const Tab* tab = window.workspace().currentTab();
+        if (tab && tab->weights()) {
+            return !tab->weights()->isBusy();
+        }
         return tab && (tab->view() ? tab->view()->isSettled() : !tab->error().isEmpty());
     }));
     QCoreApplication::processEvents();

@@ -134,7 +134,7 @@ def test_closures_branches_and_a_checkpoint(graphloupe, tmp_path):
     nodes = onnx.load(tmp_path / "net.onnx").graph.node
     assert {"If", "Add"} <= {node.op_type for node in nodes}
     assert "Default/scaler/square" in [node.name for node in nodes]
-    assert "checkpoint" in graphloupe("info", tmp_path / "net.ckpt", status=2).stderr
+    assert "checkpoint" in graphloupe("check", tmp_path / "net.ckpt", status=2).stderr
 
 
 def test_given_weights_are_stored_by_a_conversion_and_inputs_go_by_their_short_names(graphloupe, tmp_path):

@@ -3,6 +3,8 @@
 #include "core/formats/onnx/printed/python_values.h"
 #include "core/ir/elements.h"
 
+#include <QString>
+
 #include <onnx/defs/schema.h>
 
 namespace graphloupe::onnx_format {
@@ -73,8 +75,9 @@ DType onlyDType(const Formal& formal) {
     if (formal.GetTypes().size() != 1) {
         return DType::Unknown;
     }
-    const onnx::TypeProto& type = onnx::Utils::DataTypeUtils::ToTypeProto(*formal.GetTypes().begin());
-    return static_cast<DType>(type.tensor_type().elem_type());
+    const std::string type = QString::fromStdString(**formal.GetTypes().begin()).toUpper().toStdString();
+    Scanner in(type);
+    return (in.accept("TENSOR(") ? dtypeNamed(in.takeWhile(isWordChar)) : std::nullopt).value_or(DType::Unknown);
 }
 
 /// The last may be variadic. Null where its operands need not be of one type.

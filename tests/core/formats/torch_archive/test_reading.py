@@ -60,7 +60,7 @@ def test_a_trace_shows_one_node_for_each_operator(graphloupe, tmp_path):
 
 def test_files_without_a_readable_module_are_refused_with_the_reason(graphloupe, tmp_path):
     def refusal(name):
-        return graphloupe("info", tmp_path / name, status=2).stderr
+        return graphloupe("check", tmp_path / name, status=2).stderr
 
     model, _ = networks.twins()
     torch.save(model.state_dict(), tmp_path / "zip.pt")

@@ -115,9 +115,6 @@ def test_a_printed_trace_exports_with_its_state_dict(graphloupe, tmp_path):
     session = onnxruntime.InferenceSession(exported)
     assert_same({"y": session.run(None, {session.get_inputs()[0].name: x.numpy()})[0]}, model(x))
 
-    torch.save(model.state_dict(), tmp_path / "weights.pth")
-    assert "PyTorch pickle" in graphloupe("run", path, "--weights", tmp_path / "weights.pth", status=2).stderr
-
 
 def test_an_input_without_a_shape_gets_the_channels_of_the_first_layer(graphloupe, tmp_path):
     model = nn.Sequential(nn.Linear(7, 2))
