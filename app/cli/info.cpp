@@ -182,7 +182,8 @@ ExitStatus infoCommand(Arguments& arguments) {
     arguments.addOption({"node"}, "NAME", "Show this node's operator, inputs, outputs and attributes instead.");
     arguments.addOption({"graph"}, "NAME", "The graph in which to look for --node (default: the entry first).");
     arguments.parse();
-    const bool mayBeWeights = arguments.positional(0) != "-" && !arguments.has("node");
+    const bool mayBeWeights =
+        arguments.positional(0) != "-" && !arguments.has("node") && !arguments.has("dump") && !arguments.has("entry");
     if (const auto weights = mayBeWeights ? readWeightFile(arguments.positional(0)) : std::nullopt) {
         printWeightFile(*weights, arguments.has("json"));
         return ExitStatus::Fine;

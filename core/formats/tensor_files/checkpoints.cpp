@@ -85,7 +85,9 @@ std::vector<WeightSet> nestedWeightSets(const std::vector<NamedDatum>& entries, 
     std::vector<WeightSet> sets;
     std::vector<WeightSet> others;
     for (const NamedDatum& entry : entries) {
-        if (auto items = namedItemsOf(entry.value); items && !items->empty()) {
+        // Any other object may be a weight itself, such as a quantized one.
+        const bool mayBeSet = entry.value.is(Datum::Kind::Dict) || isPickledModule(entry.value);
+        if (auto items = mayBeSet ? namedItemsOf(entry.value) : std::nullopt; items && !items->empty()) {
             const bool isWeights = std::ranges::count_if(*items, isTensorEntry) * 2 > std::ssize(*items);
             (isWeights ? sets : others).push_back({entry.name, std::move(*items)});
         }

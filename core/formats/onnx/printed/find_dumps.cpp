@@ -150,8 +150,13 @@ std::vector<Dump> findIrDumps(std::string_view text) {
 }
 
 std::vector<Dump> findPrintableDumps(std::string_view text) {
-    std::vector<std::size_t> starts = placesOf(text, "graph ", [](Scanner in) {
-        return (in.position() == 0 || !CharSet::word("<")(in.text()[in.position() - 1])) && takePrintableHeader(in);
+    // A graph's name may hold the word too.
+    std::size_t headerEnd = 0;
+    std::vector<std::size_t> starts = placesOf(text, "graph ", [&](Scanner in) {
+        const bool isWord = in.position() == 0 || !CharSet::word("<")(text[in.position() - 1]);
+        const bool isHeader = isWord && in.position() >= headerEnd && takePrintableHeader(in);
+        headerEnd = isHeader ? in.position() : headerEnd;
+        return isHeader;
     });
     starts.push_back(text.size());
     std::vector<Dump> dumps;
