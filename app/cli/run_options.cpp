@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/compare/numeric.h"
+#include "core/run/input_sizes.h"
 #include "core/workflows/input_binding.h"
 #include "widgets/debugger/image_input.h"
 
@@ -130,8 +131,12 @@ RunSetup readRunSetup(const Arguments& arguments, const Model& model) {
 
 void printInventedData(const Model& model, const RunSetup& setup, const RunState& state) {
     std::vector<std::string> generated;
+    std::vector<std::string> sampled;
     for (const ValueId input : state.generatedInputs) {
-        generated.push_back(model[input].name);
+        (takesSample(model, input, setup) ? sampled : generated).push_back(model[input].name);
+    }
+    if (!sampled.empty()) {
+        fmt::print(stderr, "note: inputs taken from the model's own samples: {}\n", namesText(sampled));
     }
     if (!generated.empty()) {
         fmt::print(stderr, "note: inputs generated from seed {}: {}\n", setup.seed, namesText(generated));

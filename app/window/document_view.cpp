@@ -166,7 +166,9 @@ void DocumentView::greet() {
             banner_->showMessage(QString::fromStdString(cause->message), cause->severity);
         }
     } else if (model.dumps.size() > 1 && model.dumpIndex == 0) {
-        banner_->showMessage(tr("This log holds %1 dumps, and this is the first.").arg(model.dumps.size()),
+        banner_->showMessage((model.sourceText ? tr("This log holds %1 dumps, and this is the first.")
+                                               : tr("This archive holds %1 programs, and this is the first."))
+                                 .arg(model.dumps.size()),
                              Severity::Note);
         banner_->addButton(tr("Choose a Dump…"), [this] { chooseDump(); });
     }

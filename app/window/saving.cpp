@@ -56,7 +56,8 @@ bool save(Document& document, QWidget* parent) {
     finishTyping();
     const std::vector<Format> formats = saveFormats(document.model());
     // Writing one dump over the log that it came from would lose all the others.
-    const bool isLog = document.model().dumps.size() > 1 && document.storage().path() == document.model().path;
+    const bool isLog = document.model().sourceText && document.model().dumps.size() > 1 &&
+                       document.storage().path() == document.model().path;
     if (document.storage().path().empty() || isLog ||
         std::ranges::find(formats, document.storage().format()) == formats.end()) {
         return saveAs(document, parent);

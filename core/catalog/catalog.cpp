@@ -9,6 +9,7 @@
 #include "core/formats/onnx/files/formats.h"
 #include "core/formats/onnx/printed/formats.h"
 #include "core/formats/torch_archive/format.h"
+#include "core/formats/torch_export/files/formats.h"
 #include "core/formats/torch_mlir/torch_mlir.h"
 #include "core/formats/torchscript_text/torchscript_text.h"
 #include "core/passes/passes.h"
@@ -35,6 +36,8 @@ Formats& formatList() {
         Formats formats;
         formats.add(onnxDialect(), onnx_format::formats());
         formats.add(onnxDialect(), onnx_format::printedFormats());
+        // Before TorchScript, which would take these archives and lines for damaged ones of its own.
+        formats.add(torchExportDialect(), fx::formats());
         formats.add(torchScriptDialect(), {torchArchiveFormat(), torchScriptTextFileFormat()});
         formats.add(torchMlirDialect(), {torchMlirFileFormat()});
         formats.add(mindspore::dialect(), mindspore::formats());

@@ -56,9 +56,6 @@ void DeclaredTypes::restart(const Model& model) {
 }
 
 void DeclaredTypes::finish(Model& model, Progress& progress) {
-    if (!conventionsOf(model).infersTypes) {
-        return;
-    }
     if (earlier_ && typesAlike(start_, model)) {
         for (const Retyping::Change& change : earlier_->changes) {
             model.edit(change.value).type = change.after;

@@ -6,11 +6,15 @@ target_sources(graphloupe_formats PRIVATE
   literal.cpp
   losses.cpp
   protobuf_blobs.cpp
+  python_expression.cpp
   python_trace.cpp
   read.cpp
   save.cpp
+  size_expression.cpp
+  spool.cpp
   stored_tensors.cpp
   zip_directory.cpp
+  zip_writer.cpp
 )
 
 graphloupe_add_folders()

@@ -467,14 +467,20 @@ DType dtypeFromJson(const json& value) {
 }
 
 json parseJson(std::string_view text) {
-    const auto limitNesting = [](int depth, json::parse_event_t, json&) {
+    // The parser's own callback could do this, but makes it quadratic in the length of a list.
+    int depth = 0;
+    bool inString = false;
+    for (std::size_t index = 0; index < text.size(); ++index) {
+        const char c = text[index];
+        index += inString && c == '\\' ? 1 : 0;
+        inString = inString != (c == '"');
+        depth += inString ? 0 : int(c == '[' || c == '{') - int(c == ']' || c == '}');
         if (depth > limits::textNesting) {
             fail("the JSON is nested more than {} deep", limits::textNesting);
         }
-        return true;
-    };
+    }
     try {
-        return json::parse(text, limitNesting);
+        return json::parse(text);
     } catch (const json::exception& error) {
         // The library's message begins with an id in brackets.
         const std::string_view message = error.what();

@@ -18,7 +18,7 @@ std::optional<Model> readWhole(const ByteSource& source, const ReadOptions& opti
                 continue;
             }
             if (std::optional<Model> model = format.read(source, options, progress)) {
-                if (options.dumpIndex > 0) {
+                if (options.dumpIndex > 0 && model->dumps.empty()) {
                     fail("there is no dump {}: it holds one model", options.dumpIndex + 1);
                 }
                 model->format = format.info.format;

@@ -38,7 +38,8 @@ std::vector<std::string> lossesOfReading(const Model& model) {
             losses.add("Statements that could not be read are left out", fmt::format("line {}", diagnostic.span.line));
         }
     }
-    for (std::size_t index = 0; index < model.dumps.size(); ++index) {
+    // An archive of several programs keeps the others.
+    for (std::size_t index = 0; model.sourceText && index < model.dumps.size(); ++index) {
         if (index != model.dumpIndex) {
             losses.add("The other dumps of the text are left out", model.dumps[index]);
         }

@@ -5,6 +5,7 @@ target_sources(graphloupe_run PRIVATE
   conversation.cpp
   engine.cpp
   input_guesses.cpp
+  input_sizes.cpp
   inputs.cpp
   interpreter.cpp
   kernel.cpp

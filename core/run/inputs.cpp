@@ -6,10 +6,12 @@
 #include "core/ir/dialect.h"
 #include "core/ir/elements.h"
 #include "core/ir/lookup.h"
+#include "core/run/input_sizes.h"
 #include "core/run/map_tensors.h"
 #include "core/run/seeds.h"
 
 #include <numbers>
+#include <ranges>
 
 namespace graphloupe {
 namespace {
@@ -71,6 +73,23 @@ Tensor generateTensor(DType dtype, const Sizes& sizes, const Generator& generato
     return Tensor::fromBytes(dtype, sizes, Bytes::build(byteCount(dtype, count), fill));
 }
 
+/// It starts over along each axis that grows.
+Tensor repeatedTo(const Tensor& sample, const Sizes& sizes) {
+    const std::vector<std::int64_t> elements = toInts(sample);
+    std::vector<std::int64_t> repeated(elementCount(sizes));
+    for (std::int64_t index = 0; index < std::ssize(repeated); ++index) {
+        std::int64_t source = 0;
+        std::int64_t stride = 1;
+        std::int64_t remaining = index;
+        for (std::size_t axis = sizes.size(); axis-- > 0; remaining /= sizes[axis]) {
+            source += remaining % sizes[axis] % sample.sizes[axis] * stride;
+            stride *= sample.sizes[axis];
+        }
+        repeated[index] = elements[source];
+    }
+    return tensorFromInts(sample.dtype, sizes, repeated);
+}
+
 bool isAnonymous(const Dim& dim) {
     return dim.symbol.empty() || dim.symbol == "?";
 }
@@ -106,7 +125,9 @@ public:
                                                             : suggestedGenerator(model, input)),
           // By position and not by name, so that a model and its export get the same numbers.
           numbers_(mixSeed(setup.seed,
-                           std::ranges::find(model[model.entry].inputs, input) - model[model.entry].inputs.begin())) {}
+                           std::ranges::find(model[model.entry].inputs, input) - model[model.entry].inputs.begin())),
+          sample_(setup.seed == 0 && !setup.generators.contains(input_.name) ? sampleOf(model, input) : nullptr),
+          symbols_(model.inputRules.ranges.empty() ? SymbolSizes() : symbolSizes(model, setup)) {}
 
     Datum make(const Type& type) {
         const auto item = [&](std::size_t index) {
@@ -116,7 +137,9 @@ public:
         case Type::Kind::Unknown:
         case Type::Kind::SparseTensor:
         case Type::Kind::Tensor: return Datum::ofTensor(tensor(type));
-        case Type::Kind::Int: return Datum::ofInt(std::llround(numbers_.next(generator_, true, 0)));
+        case Type::Kind::Int:
+            return Datum::ofInt(evaluateSize(setup_.generators.contains(input_.name) ? "" : formulaOf(type), symbols_)
+                                    .value_or(std::llround(numbers_.next(generator_, true, 0))));
         case Type::Kind::Float: return Datum::ofFloat(numbers_.next(generator_, false, 0));
         case Type::Kind::Bool: return Datum::ofBool(numbers_.next(generator_, true, 0) != 0);
         case Type::Kind::String: return Datum::ofString(fmt::format("{}", numbers_.next(generator_, true, 0)));
@@ -151,6 +174,12 @@ private:
         for (const Dim& dim : type.shape.value_or(Shape())) {
             sizes.push_back(dim.isFixed() ? dim.size : sizeOf(dim, sizes.size()));
         }
+        // Only the sample is known to hold valid ids and masks, so at other sizes it is repeated.
+        const bool repeats = sample_ && (isInteger(dtype) || dtype == DType::Bool) && sample_->elementCount() > 0 &&
+                             byteCount(DType::Int64, elementCount(sizes)) < availableMemory();
+        if (sample_ && (sample_->sizes == sizes || repeats)) {
+            return sample_->sizes == sizes ? sample_->loaded() : repeatedTo(*sample_, sizes);
+        }
         return generateTensor(dtype, generator_.sizes.value_or(sizes), generator_, numbers_);
     }
 
@@ -173,6 +202,10 @@ private:
     }
 
     std::int64_t sizeOf(const Dim& dim, std::size_t axis) const {
+        if (const std::optional<std::int64_t> size =
+                symbols_.empty() ? std::nullopt : evaluateSize(dim.symbol, symbols_)) {
+            return *size;
+        }
         if (const auto set = setup_.dims.find(dimensionKey(input_, axis, dim)); set != setup_.dims.end()) {
             return set->second;
         }
@@ -185,6 +218,8 @@ private:
     const RunSetup& setup_;
     Generator generator_;
     Numbers numbers_;
+    const Tensor* sample_;
+    SymbolSizes symbols_;
 };
 
 /// Checkpoints leave out the `self.` that a dump may print before a parameter's name.
@@ -232,6 +267,9 @@ Tensor madeUpWeight(const Tensor& declared, std::string_view name, std::uint64_t
 
 std::vector<std::string> symbolicDimensions(const Model& model) {
     std::vector<std::string> symbols;
+    if (!model.inputRules.ranges.empty()) {
+        return inputSymbols(model);
+    }
     for (const ValueId input : model[model.entry].inputs) {
         const Shape shape = innermost(model[input].type).shape.value_or(Shape());
         for (std::size_t axis = 0; axis < shape.size(); ++axis) {
@@ -249,7 +287,20 @@ std::string sourceName(const Model& model, ValueId value) {
 }
 
 std::string weightName(const Model& model, ValueId value, const RunSetup& setup) {
-    return setup.weights.contains(model[value].name) ? model[value].name : sourceName(model, value);
+    if (setup.weights.contains(model[value].name)) {
+        return model[value].name;
+    }
+    std::string name = sourceName(model, value);
+    if (name == model[value].name || setup.weights.contains(name)) {
+        return name;
+    }
+    // A name that had to be an identifier has lost its dots and capitals.
+    const auto isSpeltAs = [](unsigned char inKey, char inName) {
+        return (std::isalnum(inKey) ? std::tolower(inKey) : '_') == inName;
+    };
+    auto keys = setup.weights | std::views::keys |
+                std::views::filter([&](const std::string& key) { return std::ranges::equal(key, name, isSpeltAs); });
+    return std::ranges::distance(keys) == 1 ? keys.front() : name;
 }
 
 const Datum* givenInput(const Model& model, ValueId input, const RunSetup& setup) {

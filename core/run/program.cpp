@@ -4,6 +4,7 @@
 #include "core/ir/gaps.h"
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
+#include "core/run/input_sizes.h"
 #include "core/run/same_stored.h"
 
 namespace graphloupe {
@@ -155,6 +156,10 @@ RunValue Program::adopt(ValueId id, const Datum& datum) {
 std::optional<RunValue> Program::entryInput(ValueId input) {
     const RunSetup& setup = engine_.setup();
     const Value& value = (*model_)[input];
+    // For its refusal of sizes that the model was not made for.
+    if (!model_->inputRules.ranges.empty() && input == model()[model_->entry].inputs.front()) {
+        symbolSizes(*model_, setup);
+    }
     if (const Datum* given = givenInput(*model_, input, setup)) {
         checkInput(*model_, input, *given);
         return adopt(input, *given);

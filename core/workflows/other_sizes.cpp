@@ -2,6 +2,7 @@
 
 #include "core/ir/elements.h"
 #include "core/lower/operand.h"
+#include "core/run/input_sizes.h"
 #include "core/run/map_tensors.h"
 
 namespace graphloupe {
@@ -19,34 +20,35 @@ bool canResize(const Datum& datum) {
 
 /// It starts over where it grows, so that ids and masks stay valid. `vary` changes what is repeated.
 template <typename Number, typename Vary>
-std::vector<Number> resizedElements(const std::vector<Number>& elements, const Sizes& sizes, std::size_t axis,
+std::vector<Number> resizedElements(const std::vector<Number>& elements, const Sizes& sizes, const InputAxis& place,
                                     Vary vary) {
+    const std::size_t axis = place.axis;
     const std::int64_t stride = elementCount(Sizes(sizes.begin() + static_cast<std::ptrdiff_t>(axis) + 1, sizes.end()));
     const std::int64_t length = sizes[axis] * stride;
     std::vector<Number> result;
     for (std::int64_t start = 0; start < std::ssize(elements); start += length) {
-        for (std::int64_t offset = 0; offset < otherSize(sizes[axis]) * stride; ++offset) {
-            result.push_back(offset < length ? elements[start + offset] : vary(elements[start + offset - length]));
+        for (std::int64_t offset = 0; offset < place.otherSize * stride; ++offset) {
+            result.push_back(offset < length ? elements[start + offset] : vary(result[result.size() - length]));
         }
     }
     return result;
 }
 
-Tensor resizedTensor(const Tensor& tensor, std::size_t axis) {
+Tensor resizedTensor(const Tensor& tensor, const InputAxis& place) {
     Sizes sizes = tensor.sizes;
-    sizes[axis] = otherSize(sizes[axis]);
+    sizes[place.axis] = place.otherSize;
     if (!isFloat(tensor.dtype)) {
         return tensorFromInts(tensor.dtype, sizes,
-                              resizedElements(toInts(tensor), tensor.sizes, axis, std::identity()));
+                              resizedElements(toInts(tensor), tensor.sizes, place, std::identity()));
     }
     // Equal elements would make ties, which two right implementations may break differently.
     const auto shrink = [](double number) { return number * 0.8125; };
-    return tensorFromDoubles(tensor.dtype, sizes, resizedElements(toDoubles(tensor), tensor.sizes, axis, shrink));
+    return tensorFromDoubles(tensor.dtype, sizes, resizedElements(toDoubles(tensor), tensor.sizes, place, shrink));
 }
 
 Datum resizedInput(const Datum& datum, const std::string& name, const InputAxis& place) {
     if (name == place.input && canResize(datum)) {
-        return Datum::ofTensor(resizedTensor(datum.tensor(), place.axis));
+        return Datum::ofTensor(resizedTensor(datum.tensor(), place));
     }
     if (!datum.hasItems() || !place.input.starts_with(name + '.')) {
         return datum;
@@ -57,9 +59,37 @@ Datum resizedInput(const Datum& datum, const std::string& name, const InputAxis&
     });
 }
 
+/// A group for each symbol, where the source tells how its sizes hang together and which it takes.
+std::vector<AxisGroup> axesBySymbol(const Model& source, const std::map<std::string, Datum>& inputs) {
+    std::vector<AxisGroup> groups;
+    SymbolSizes sizes = symbolSizes(source, {.inputs = inputs});
+    for (const std::string& symbol : inputSymbols(source)) {
+        const SymbolSizes other = withOtherSize(source, sizes, symbol);
+        AxisGroup group;
+        for (const ValueId input : source[source.entry].inputs) {
+            for (std::size_t axis = 0; const Dim& dim : source[input].type.shape.value_or(Shape())) {
+                if (const auto size = evaluateSize(dim.symbol, other);
+                    size && size != evaluateSize(dim.symbol, sizes)) {
+                    group.push_back({source[input].name, axis, *size});
+                }
+                ++axis;
+            }
+        }
+        if (!group.empty()) {
+            groups.push_back(std::move(group));
+            sizes = other;
+        }
+    }
+    return groups;
+}
+
 } // namespace
 
-std::vector<AxisGroup> openAxes(const Model& exported, const std::map<std::string, Datum>& inputs) {
+std::vector<AxisGroup> openAxes(const Model& source, const Model& exported,
+                                const std::map<std::string, Datum>& inputs) {
+    if (!source.inputRules.ranges.empty()) {
+        return axesBySymbol(source, inputs);
+    }
     std::vector<AxisGroup> groups;
     std::map<std::int64_t, std::size_t> groupOfSize;
     for (const ValueId id : exported[exported.entry].inputs) {
@@ -72,7 +102,8 @@ std::vector<AxisGroup> openAxes(const Model& exported, const std::map<std::strin
         for (std::size_t axis = 0; axis < std::min(sizes.size(), input.type.shape->size()); ++axis) {
             if (!(*input.type.shape)[axis].isFixed()) {
                 const auto [group, isNew] = groupOfSize.try_emplace(sizes[axis], groups.size());
-                (isNew ? groups.emplace_back() : groups[group->second]).push_back({input.name, axis});
+                (isNew ? groups.emplace_back() : groups[group->second])
+                    .push_back({input.name, axis, otherSize(sizes[axis])});
             }
         }
     }

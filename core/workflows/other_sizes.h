@@ -11,12 +11,13 @@ struct InputAxis {
     /// As the export names it: `x`, or `x.0` for an item.
     std::string input;
     std::size_t axis = 0;
+    std::int64_t otherSize = 0;
 };
 /// Axes that change together, since they have one size, and the model may rely on that.
 using AxisGroup = std::vector<InputAxis>;
 
 /// `inputs` are the export's, by name.
-std::vector<AxisGroup> openAxes(const Model& exported, const std::map<std::string, Datum>& inputs);
+std::vector<AxisGroup> openAxes(const Model& source, const Model& exported, const std::map<std::string, Datum>& inputs);
 /// The source's setup, with the tensors of its inputs cut or continued along these axes.
 RunSetup withOtherSizes(RunSetup setup, const AxisGroup& axes);
 

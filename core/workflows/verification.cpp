@@ -107,7 +107,7 @@ private:
 
     /// With as many of the open axes changed as the source allows. A weight may tie one down.
     std::optional<ExportTrial> resizedTrial() const {
-        const std::vector<AxisGroup> groups = openAxes(exported_, trial_.ofExport.inputs);
+        const std::vector<AxisGroup> groups = openAxes(source_, exported_, trial_.ofExport.inputs);
         RunSetup allChanged = trial_.ofSource;
         for (const AxisGroup& group : groups) {
             allChanged = withOtherSizes(std::move(allChanged), group);

@@ -1,6 +1,7 @@
 #include "widgets/debugger/inputs_panel.h"
 
 #include "core/formats/tensor_files/tensor_files.h"
+#include "core/run/input_sizes.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/controls/elided_label.h"
 #include "widgets/controls/parts.h"
@@ -17,6 +18,9 @@ QString automaticText(const Model& model, ValueId input) {
         const Datum& stored = *model[input].constant;
         return stored.isTensor() && stored.tensor().isMissing() ? InputsPanel::tr("from the weights file, or made up")
                                                                 : InputsPanel::tr("its default in the model");
+    }
+    if (sampleOf(model, input)) {
+        return InputsPanel::tr("the sample in the file");
     }
     return displayText(generatorText(suggestedGenerator(model, input), model[input].type.dtype));
 }

@@ -9,6 +9,7 @@ target_link_libraries(libtorch INTERFACE ${Torch_CPU_LIBRARY} ${Torch_C10_LIBRAR
 target_sources(graphloupe_dialects PRIVATE
   dialect.cpp
   effects.cpp
+  exported_types.cpp
   torch_module.cpp
   weights.cpp
 )

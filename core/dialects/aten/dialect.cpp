@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/dialects/aten/effects.h"
+#include "core/dialects/aten/exported_types.h"
 #include "core/dialects/aten/rules/frontend.h"
 #include "core/dialects/aten/schemas/torch_checks.h"
 #include "core/dialects/aten/schemas/torch_names.h"
@@ -12,6 +13,8 @@
 #include "core/dialects/common/vocabulary.h"
 #include "core/dialects/onnx/schemas.h"
 #include "core/formats/torch_archive/archive_model.h"
+#include "core/formats/torch_export/enumerators.h"
+#include "core/formats/torch_export/notes.h"
 #include "core/formats/torch_mlir/torch_mlir.h"
 #include "core/ir/lookup.h"
 
@@ -42,11 +45,12 @@ bool isConstantOperator(std::string_view op) {
 class AtenDialect : public DialectOfCommonNames {
 public:
     // Graphs that were printed on their way to ONNX have its operators and an opset.
-    explicit AtenDialect(std::string_view name)
+    explicit AtenDialect(std::string_view name, bool enforcesInputTypes = false)
         : DialectOfCommonNames({.name = name,
                                 .operatorNoun = "PyTorch operator",
                                 .defaultDomain = "ai.onnx",
                                 .runtime = "libtorch",
+                                .enforcesInputTypes = enforcesInputTypes,
                                 .callsBindAllResults = true,
                                 .writesInPlace = true}) {}
 
@@ -62,8 +66,7 @@ public:
     }
 
     std::vector<const OperatorSchema*> availableOperators(const Model& model, GraphId graph) const override {
-        return model.opsets.empty() ? availableTorchOperators(spellsAsMlir(model))
-                                    : availableOnnxOperators(model, graph);
+        return model.opsets.empty() ? availableTorchOperators(spellingOf(model)) : availableOnnxOperators(model, graph);
     }
 
     const Datum* constantIn(const Node& node) const override {
@@ -139,7 +142,70 @@ public:
     }
 };
 
+/// Export builds the sizes of its sample inputs into the graph, which is therefore wrong for any that it does not
+/// declare.
+class FxDialect : public AtenDialect {
+public:
+    FxDialect() : AtenDialect(fxDialectName, true) {}
+
+    /// Of `aten.add.Tensor`, `mylib.fused.default`, `torch.nn.functional.relu` and `Tensor.view` alike.
+    std::string_view bareName(std::string_view op) const override {
+        if (isPythonOperator(op) || op.find('.') == std::string_view::npos) {
+            return bareOperator(op);
+        }
+        const bool hasOverload = std::ranges::count(op, '.') == 2 && !op.starts_with("torch.");
+        op = op.substr(0, hasOverload ? op.rfind('.') : op.size());
+        return op.substr(op.rfind('.') + 1);
+    }
+
+    const OperatorSchema* schemaOf(const Model& model, NodeId node) const override {
+        const std::string& op = model[node].op;
+        return isPythonOperator(op) || fx::isInlineArgument(model[node]) ? nullptr : torchSchemaOf(model, node);
+    }
+
+    /// Where only its placeholder names a weight, that has a letter for its kind in front.
+    std::string sourceName(const Model& model, ValueId value) const override {
+        const std::string& name = model[value].name;
+        const bool isLifted = name.starts_with("p_") || name.starts_with("b_") || name.starts_with("c_");
+        return isLifted && model[value].role == Value::Role::Input ? name.substr(2) : name;
+    }
+
+    /// Takes any spelling, and picks the overload where it names none.
+    void resolveOperator(Model& model, NodeId node) const override {
+        const std::string given = model[node].op;
+        model.edit(node).op = fx::operatorOfTarget(given);
+        const TorchName name = torchName(model[node].op);
+        if (isPythonOperator(model[node].op) || !name.op.starts_with("aten::")) {
+            return;
+        }
+        const OperatorSchema* schema = torchSchemaOf(model, node);
+        if (!schema || (!name.overload.value_or("").empty() && torchName(schema->op).overload != name.overload)) {
+            fail("libtorch has no operator '{}'{}", printable(given),
+                 schema ? "; did you mean " + schema->op + "?" : "");
+        }
+        model.edit(node).op = schema->op;
+    }
+
+    Datum asConstant(const Datum& datum) const override {
+        const bool mayBeNamed = datum.is(Datum::Kind::String) && datum.text().starts_with("torch.");
+        const fx::Enumerator* named = mayBeNamed ? fx::enumeratorNamed(datum.text()) : nullptr;
+        return named ? Datum::ofSymbol(std::string(named->name)) : datum;
+    }
+
+    void followEdits(const Model& before, Model& after, const std::unordered_set<ValueId>& exempt,
+                     Progress&) const override {
+        aten::reopenTypes(before, after, exempt);
+    }
+
+    void completeTypes(Model& model, Progress& progress) const override { aten::measureOpenTypes(model, progress); }
+};
+
 } // namespace
+
+const Dialect& torchExportDialect() {
+    static const FxDialect dialect;
+    return dialect;
+}
 
 const Dialect& torchScriptDialect() {
     static const AtenDialect dialect("TorchScript");

@@ -7,5 +7,6 @@ namespace graphloupe {
 
 const Dialect& torchScriptDialect();
 const Dialect& torchMlirDialect();
+const Dialect& torchExportDialect();
 
 } // namespace graphloupe

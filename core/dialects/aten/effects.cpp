@@ -3,7 +3,9 @@
 #include "core/dialects/aten/schemas/torch_names.h"
 #include "core/dialects/aten/schemas/torch_schemas.h"
 #include "core/dialects/onnx/schemas.h"
+#include "core/formats/torch_export/notes.h"
 #include "core/ir/lookup.h"
+#include "core/ir/traversal.h"
 
 #include <array>
 #include <numeric>
@@ -54,6 +56,14 @@ bool isOfKnownKind(const Model& model, const Node& node) {
            (node.outputs.size() == 1 && constantOf(model, node.outputs[0]));
 }
 
+/// A higher-order operator hands its operands to its graphs, so what those write may be any of them.
+bool graphsWrite(const Model& model, NodeId owner) {
+    return std::ranges::any_of(subgraphs(model, owner), [&](GraphId graph) {
+        return std::ranges::any_of(model[graph].nodes,
+                                   [&](NodeId node) { return !effectsOf(model, node).written.empty(); });
+    });
+}
+
 bool isRandom(const Node& node) {
     if (const std::optional<std::string_view> op = embeddedOnnxOperator(node.op)) {
         return drawsRandom({.op = std::string(*op), .inputs = node.inputs});
@@ -73,14 +83,19 @@ NodeEffects effectsOf(const Model& model, NodeId id) {
     }
     // An archive keeps the attributes that are assigned to in a constant object.
     const bool readsField = node.op == "prim::GetAttr" && !node.inputs.empty() && constantOf(model, node.inputs[0]);
-    if (isListed(sharingAll, node) || readsField) {
+    const bool isHigherOrder = fx::isHigherOrder(node);
+    if (isListed(sharingAll, node) || readsField || isHigherOrder) {
         effects.shared.resize(node.inputs.size());
         std::iota(effects.shared.begin(), effects.shared.end(), 0);
+    }
+    if (isHigherOrder && graphsWrite(model, id)) {
+        effects.written = effects.shared;
     }
     effects.hasSideEffects =
         !isOfKnownKind(model, node) || node.outputs.empty() || isListed(opaque, node) || !effects.written.empty();
     // Of an ATen operator from another release, nobody can tell whether it is random.
-    effects.isFoldable = annotated || !torchName(node.op).op.starts_with("aten::");
+    effects.isFoldable =
+        (annotated || !torchName(node.op).op.starts_with("aten::")) && fx::autocastsAround(model, node).empty();
     return effects;
 }
 

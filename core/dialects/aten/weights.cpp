@@ -5,6 +5,7 @@
 #include "core/dialects/aten/schemas/torch_attributes.h"
 #include "core/dialects/aten/schemas/torch_numbers.h"
 #include "core/formats/torch_archive/archive_model.h"
+#include "core/formats/torch_export/enumerators.h"
 
 namespace graphloupe {
 namespace {
@@ -94,11 +95,22 @@ void unwrapNumbers(Model& model) {
     }
 }
 
+/// The rules take dtypes and layouts by libtorch's numbers, as the other formats give them.
+void numberEnumerators(Model& model) {
+    for (ValueId id{0}; id.index < model.valueLimit(); ++id.index) {
+        if (const auto code = model[id].constant ? fx::enumeratorCode(*model[id].constant) : std::nullopt) {
+            model.edit(id).constant = Datum::ofInt(*code);
+            model.edit(id).type = Type::of(Type::Kind::Int);
+        }
+    }
+}
+
 } // namespace
 
 void exposeTorchWeights(Model& model, const std::map<std::string, Datum>& given) {
     requirePlainWeights(model);
     unwrapNumbers(model);
+    numberEnumerators(model);
     const std::vector<ValueId> inputs = model[model.entry].inputs;
     if (!inputs.empty() && !formatInfo(model.format).holdsModule && model[inputs[0]].type.kind == Type::Kind::Other) {
         ModuleUnfolder(model, given).unfold(inputs[0]);

@@ -70,7 +70,7 @@ bool isLogField(std::string_view inside) {
     Scanner in(inside);
     const std::string_view word = in.takeWhile([](char c) { return isWordChar(c) && !isDigit(c); });
     if (isLevel(word) || ((word == "rank" || word == "default") && isDigit(in.peek())) ||
-        inside.find("pid=") != std::string_view::npos) {
+        (word.starts_with("__") && in.atEnd()) || inside.find("pid=") != std::string_view::npos) {
         return true;
     }
     for (; !in.atEnd(); in.advance()) {

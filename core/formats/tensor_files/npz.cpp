@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/formats/limit_checks.h"
 #include "core/formats/tensor_files/readers.h"
+#include "core/formats/zip_writer.h"
 
 #include <zip.h>
 
@@ -38,40 +39,6 @@ Bytes readEntry(zip_t* archive, const zip_stat_t& entry) {
             fail("the array is damaged: {}", zip_file_strerror(file.get()));
         }
     });
-}
-
-/// What libzip writes an archive into.
-struct ZipOutput {
-    AtomicFile& file;
-    std::uint64_t position = 0;
-    /// An exception must not cross libzip.
-    std::exception_ptr failure;
-};
-
-zip_int64_t serveZipOutput(void* state, void* data, zip_uint64_t length, zip_source_cmd_t command) {
-    ZipOutput& output = *static_cast<ZipOutput*>(state);
-    switch (command) {
-    case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_WRITABLE;
-    case ZIP_SOURCE_STAT:
-        zip_stat_init(static_cast<zip_stat_t*>(data));
-        static_cast<zip_stat_t*>(data)->valid = ZIP_STAT_SIZE;
-        return sizeof(zip_stat_t);
-    case ZIP_SOURCE_TELL_WRITE: return static_cast<zip_int64_t>(output.position);
-    case ZIP_SOURCE_SEEK_WRITE:
-        output.position = zip_source_seek_compute_offset(output.position, output.file.size(), data, length, nullptr);
-        return 0;
-    case ZIP_SOURCE_WRITE: try { output.file.writeAt(output.position, {static_cast<const char*>(data), length});
-        } catch (const Error&) {
-            output.failure = std::current_exception();
-            return -1;
-        }
-        output.position += length;
-        return static_cast<zip_int64_t>(length);
-    case ZIP_SOURCE_ERROR:
-        std::ranges::copy(std::array{ZIP_ER_WRITE, 0}, static_cast<int*>(data));
-        return 2 * sizeof(int);
-    default: return 0;
-    }
 }
 
 std::string keyText(const Datum& key) {
@@ -116,10 +83,9 @@ struct NpzWriter::State {
         std::uint64_t size;
     };
 
-    explicit State(const std::filesystem::path& target) : path(target), archive(target), waiting(target) {}
+    explicit State(const std::filesystem::path& target) : path(target), waiting(target) {}
 
     std::filesystem::path path;
-    AtomicFile archive;
     /// Never committed.
     AtomicFile waiting;
     std::vector<Entry> entries;
@@ -152,36 +118,12 @@ void NpzWriter::add(const std::string& name, const Datum& value, Progress& progr
 }
 
 void NpzWriter::finish() {
-    const std::filesystem::path waiting = state_->waiting.draftPath();
-    ZipOutput output{state_->archive};
-    Archive archive(
-        zip_open_from_source(zip_source_function_create(serveZipOutput, &output, nullptr), ZIP_TRUNCATE, nullptr),
-        zip_discard);
-    if (!archive) {
-        throw std::bad_alloc();
-    }
-    const auto failToWrite = [&] {
-        if (output.failure) {
-            std::rethrow_exception(output.failure);
-        }
-        fail("cannot write {}: {}", state_->path.string(), zip_strerror(archive.get()));
-    };
-    zip_set_archive_flag(archive.get(), ZIP_AFL_CREATE_OR_KEEP_FILE_FOR_EMPTY_ARCHIVE, 1);
+    const ByteRange waiting = ByteSource{.file = SourceFile::open(state_->waiting.draftPath())};
+    std::vector<ZipEntry> entries;
     for (const State::Entry& entry : state_->entries) {
-        zip_source_t* source =
-            zip_source_file(archive.get(), waiting.c_str(), entry.offset, static_cast<zip_int64_t>(entry.size));
-        const zip_int64_t index = source ? zip_file_add(archive.get(), entry.name.c_str(), source, 0) : -1;
-        if (index < 0) {
-            zip_source_free(source);
-            failToWrite();
-        }
-        zip_set_file_compression(archive.get(), index, ZIP_CM_STORE, 0);
+        entries.push_back({entry.name, waiting.part(entry.offset, entry.size)});
     }
-    if (zip_close(archive.get()) != 0) {
-        failToWrite();
-    }
-    std::ignore = archive.release();
-    state_->archive.commit();
+    writeZip(state_->path, entries);
 }
 
 } // namespace graphloupe

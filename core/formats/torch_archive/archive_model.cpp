@@ -62,8 +62,10 @@ void addWeightNote(Value& constant, const WeightNote& note) {
 }
 
 WeightNote weightNoteOf(const Value& value) {
-    const std::string_view rest = std::string_view(value.residue).substr(attributePathOf(value).size());
-    return rest.starts_with(noteMark) ? WireReader(rest.substr(noteMark.size())).next<WeightNote>() : WeightNote();
+    const std::string_view residue = value.residue;
+    const std::size_t mark = residue.find(noteMark);
+    return mark == std::string_view::npos ? WeightNote()
+                                          : WireReader(residue.substr(mark + noteMark.size())).next<WeightNote>();
 }
 
 std::string attributePathOf(const Value& constant) {

@@ -6,10 +6,9 @@
 #include "core/base/worker_service.h"
 #include "core/formats/foreign_files.h"
 #include "core/formats/limit_checks.h"
+#include "core/formats/spool.h"
 #include "core/formats/torch_archive/archive_model.h"
 #include "core/ir/wire.h"
-
-#include <QTemporaryFile>
 
 #include <zip.h>
 
@@ -51,31 +50,11 @@ void requireModule(const SourceFile& file) {
             "this TorchScript archive has the layout of PyTorch 1.2 and earlier (model.json), which libtorch no longer "
             "reads");
     }
-    if (names.contains("archive_format") || names.contains("serialized_exported_program.json")) {
-        fail("this is a torch.export program, not a TorchScript archive; export it as ONNX or as torch-MLIR");
-    }
     if (!names.contains("data.pkl")) {
         fail("it is a zip archive that holds no TorchScript model");
     }
     if (!names.contains("constants.pkl")) {
         refuseCheckpoint();
-    }
-}
-
-/// The worker, later saves and the weights all need a file. Its name is gone as soon as it is open.
-std::shared_ptr<const SourceFile> spool(const Bytes& bytes) {
-    QTemporaryFile file;
-    if (!file.open() || file.write(bytes.view().data(), std::ssize(bytes.span)) < 0 || !file.flush()) {
-        fail("cannot keep the archive in a temporary file: {}", file.errorString().toStdString());
-    }
-    return SourceFile::open(file.filesystemFileName());
-}
-
-void copyFile(const SourceFile& source, AtomicFile& target, Progress& progress) {
-    constexpr std::uint64_t piece = 8 << 20;
-    for (std::uint64_t offset = 0; offset < source.size(); offset += piece) {
-        progress.report(double(offset), double(source.size()));
-        target.write(source.read(offset, std::min(piece, source.size() - offset)).view());
     }
 }
 
@@ -89,7 +68,7 @@ Model readTorchArchive(const ByteSource& source, const ReadOptions& options, Pro
     if (hasAt(source, 0, oldCheckpointStart)) {
         refuseCheckpoint();
     }
-    const std::shared_ptr<const SourceFile> file = source.file ? source.file : spool(source.memory);
+    const std::shared_ptr<const SourceFile> file = source.file ? source.file : spoolToFile(source.memory);
     if (!isFlatbufferArchive(source)) {
         requireModule(*file);
     }
@@ -147,13 +126,11 @@ void saveTorchArchive(const Model& model, const std::filesystem::path& path, For
     WireWriter request;
     request(model.file, model);
     const std::string bytes = askWorker(writeArchiveService, request.take(), progress);
-    AtomicFile target(path);
     if (bytes.empty()) {
-        copyFile(*model.file, target, progress);
+        saveCopy(*model.file, path, progress);
     } else {
-        target.write(bytes);
+        writeFileAtomically(path, bytes);
     }
-    target.commit();
 }
 
 } // namespace graphloupe

@@ -2,8 +2,11 @@ add_library(graphloupe_torch MODULE
   archive.cpp
   archive_reader.cpp
   archive_writer.cpp
+  autocast.cpp
   control_flow.cpp
   conversion.cpp
+  fx_operations.cpp
+  higher_order.cpp
   hooks.cpp
   live_value.cpp
   method_builder.cpp

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/dialects/aten/kernels/tensor_layout.h"
 #include "core/dialects/aten/schemas/torch_encoding.h"
+#include "core/formats/torch_export/enumerators.h"
 #include "core/ir/elements.h"
 #include "core/ir/wire.h"
 
@@ -38,11 +39,6 @@ constexpr std::pair<DType, at::ScalarType> dtypes[] = {
     {DType::Float8E5M2FNUZ, at::kFloat8_e5m2fnuz},
     {DType::Float8E8M0, at::kFloat8_e8m0fnu},
 };
-
-DType dtypeOf(at::ScalarType type) {
-    const auto* found = std::ranges::find(dtypes, type, &std::pair<DType, at::ScalarType>::second);
-    return found == std::end(dtypes) ? DType::Unknown : found->first;
-}
 
 TorchEncoding quantizationOf(const at::Tensor& tensor) {
     if (tensor.qscheme() == at::kPerTensorAffine) {
@@ -89,15 +85,12 @@ Bytes share(const c10::Storage& storage) {
 }
 
 at::Tensor plainTensor(const Tensor& stored) {
-    const std::optional<at::ScalarType> type = scalarTypeOf(stored.dtype);
-    if (!type) {
-        fail("libtorch has no tensors of {}", dtypeName(stored.dtype));
-    }
+    const at::ScalarType type = requireScalarType(stored.dtype);
     const Bytes bytes = stored.loaded().bytes();
     c10::Storage storage(c10::Storage::use_byte_size_t(), bytes.size(), pointerTo({bytes}), c10::GetCPUAllocator(),
                          true);
     at::Tensor tensor = at::detail::make_tensor<c10::TensorImpl>(std::move(storage), c10::DispatchKey::CPU,
-                                                                 c10::scalarTypeToTypeMeta(*type));
+                                                                 c10::scalarTypeToTypeMeta(type));
     tensor.unsafeGetTensorImpl()->set_sizes_contiguous(stored.sizes);
     return tensor;
 }
@@ -234,6 +227,19 @@ std::optional<at::ScalarType> scalarTypeOf(DType dtype) {
     return found == std::end(dtypes) ? std::nullopt : std::optional(found->second);
 }
 
+at::ScalarType requireScalarType(DType dtype) {
+    const std::optional<at::ScalarType> type = scalarTypeOf(dtype);
+    if (!type) {
+        fail("libtorch has no tensors of {}", dtypeName(dtype));
+    }
+    return *type;
+}
+
+DType dtypeOf(at::ScalarType type) {
+    const auto* found = std::ranges::find(dtypes, type, &std::pair<DType, at::ScalarType>::second);
+    return found == std::end(dtypes) ? DType::Unknown : found->first;
+}
+
 Type typeOf(const c10::Type& type) {
     const auto container = [&](Kind kind) {
         return Type::of(kind, c10::fmap(type.containedTypes(), [](const c10::TypePtr& item) { return typeOf(*item); }));
@@ -367,6 +373,9 @@ IValue toIValue(const Datum& datum, const Type& declared, const TensorMaker& mak
     case Datum::Kind::Float: return datum.asFloat();
     case Datum::Kind::String:
     case Datum::Kind::Symbol:
+        if (const std::optional<std::int64_t> code = fx::enumeratorCode(datum)) {
+            return *code;
+        }
         return declared.spelling.ends_with("Device") ? IValue(c10::Device(datum.text())) : IValue(datum.text());
     case Datum::Kind::Tensor: return makeTensor(datum.tensor());
     case Datum::Kind::List: {

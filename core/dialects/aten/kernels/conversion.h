@@ -11,6 +11,9 @@ using c10::IValue;
 
 /// Nothing where libtorch has no such dtype.
 std::optional<at::ScalarType> scalarTypeOf(DType dtype);
+at::ScalarType requireScalarType(DType dtype);
+/// Unknown where we have no such dtype.
+DType dtypeOf(at::ScalarType type);
 
 Type typeOf(const c10::Type& type);
 /// The types that only their name describes, by `Type::spelling`.

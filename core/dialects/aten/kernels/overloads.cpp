@@ -211,6 +211,10 @@ Overload resolveOverload(const TorchName& name, const jit::Stack& inputs, const 
         }
         const int cost = candidate->cost + (schema.returns().size() == resultCount ? Exact : Reinterpreted) -
                          (schema.overload_name() == name.overload ? Loose : Exact);
+        // The overload that a node names, taking its operands just as they are, cannot be bettered.
+        if (schema.overload_name() == name.overload && candidate->cost < Reinterpreted) {
+            return {op, std::move(candidate->arguments)};
+        }
         if (cost < lowest) {
             lowest = cost;
             best = {op, std::move(candidate->arguments)};

@@ -10,6 +10,7 @@
 #include "core/dialects/aten/schemas/forbidden.h"
 #include "core/dialects/aten/schemas/torch_names.h"
 #include "core/formats/torch_archive/archive_model.h"
+#include "core/formats/torch_export/notes.h"
 
 namespace graphloupe::libtorch {
 namespace {
@@ -71,7 +72,10 @@ private:
     /// Over the years, operators have gone from several results to a list or a tuple and back.
     Stack regrouped(Stack results) const {
         const std::size_t wanted = statement_.resultTypes.size();
-        if (results.size() == 1 && results[0].isList() && wanted > 1) {
+        // FX takes even the one item of a list out of it.
+        const bool wantsItem = statement_.isFx && wanted == 1 && statement_.name.overload &&
+                               statement_.resultTypes[0].kind != Type::Kind::List;
+        if (results.size() == 1 && results[0].isList() && (wanted > 1 || wantsItem)) {
             results = results[0].toListRef().vec();
         } else if (wanted == 1 && results.size() > 1 && statement_.resultTypes[0].kind == Type::Kind::Tuple) {
             results = {c10::ivalue::Tuple::create(std::move(results))};
@@ -99,7 +103,8 @@ private:
 };
 
 Statement statementOf(const Model& model, const Node& node) {
-    Statement statement{.node = node, .name = torchName(node.op), .isMlir = spellsAsMlir(model)};
+    Statement statement{
+        .node = node, .name = torchName(node.op), .isMlir = spellsAsMlir(model), .isFx = spellsAsFx(model)};
     for (const ValueId output : node.outputs) {
         statement.resultTypes.push_back(output ? model[output].type : Type());
     }
@@ -117,8 +122,28 @@ Stack callInPlaceOnCopy(Step& step) {
     return {step.call(step.statement.name.op + "_", step.inputs)};
 }
 
+[[noreturn]] void failForPython(const Node& node) {
+    if (const Datum* callee = node.attribute("callee")) {
+        fail("it calls the module {}, whose code is not in this graph", datumText(*callee));
+    }
+    if (node.op.starts_with("torch.ops.")) {
+        fail("its arguments fit no overload of {} that libtorch has", printable(node.op));
+    }
+    if (fx::isRegisteredOperator(node)) {
+        fail("libtorch has no operator {}", printable(node.op));
+    }
+    fail("{} is Python code, which Graphloupe does not run; torch.export turns it into ATen operators",
+         printable(node.op));
+}
+
 Operation operationOf(const Statement& statement) {
     const std::string& op = statement.name.op;
+    if (const Operation own = statement.isFx ? findFxOperation(statement.node.op) : nullptr) {
+        return own;
+    }
+    if (statement.isFx && (!statement.node.attributes.empty() || op.find("::") == std::string::npos)) {
+        failForPython(statement.node);
+    }
     if (const Operation own = statement.isMlir || op.starts_with("prims::") ? findMlirOperation(op) : nullptr) {
         return own;
     }
@@ -152,11 +177,11 @@ public:
         if (auto kernel = controlFlowKernel(model, node, statement.name)) {
             return kernel;
         }
-        if (auto kernel = onnxNodeKernel(model, node, host_)) {
+        if (auto kernel = statement.isFx ? higherOrderKernel(model, node) : onnxNodeKernel(model, node, host_)) {
             return kernel;
         }
         const Operation operation = operationOf(statement);
-        return std::make_shared<StepKernel>(std::move(statement), operation, host_);
+        return underAutocast(std::make_shared<StepKernel>(std::move(statement), operation, host_), model, node);
     }
 
     RunValue adopt(const Model& model, ValueId value, Datum datum) override {

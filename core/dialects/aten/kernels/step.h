@@ -18,6 +18,7 @@ struct Statement {
     std::optional<WrappedNumber> wrappedNumber;
     AttributeValues attributeConstants;
     bool isMlir = false;
+    bool isFx = false;
 };
 
 /// One run of a node that runs no graphs.
@@ -63,6 +64,8 @@ Stack loadConstant(Step& step);
 // Operations that libtorch's registry lacks or would do otherwise. Null for all others.
 Operation findPrimitive(std::string_view op);
 Operation findMlirOperation(std::string_view op);
+/// By the operator as FX spells it.
+Operation findFxOperation(std::string_view op);
 
 /// A module of a dump, whose attributes come into being when they are first read.
 IValue makePlaceholder(const Type& type, const std::string& path);

@@ -2,16 +2,12 @@
 
 #include "core/dialects/aten/kernels/conversion.h"
 #include "core/formats/torch_archive/archive_model.h"
-#include "core/ir/wire.h"
 
 #include <ATen/EmptyTensor.h>
 #include <c10/util/strides.h>
 
 namespace graphloupe::libtorch {
 namespace {
-
-/// Tells it from all other residues.
-constexpr char layoutMark = '\x1c';
 
 /// Whether two positions may be one element, as in an expanded tensor.
 bool mayOverlap(const TensorLayout& layout) {
@@ -41,23 +37,8 @@ bool hasDefaultStrides(const at::Tensor& tensor) {
 }
 
 TensorLayout layoutOf(const at::Tensor& tensor) {
-    return {tensor.scalar_type(), tensor.sizes().vec(), tensor.strides().vec(), tensor.storage_offset(),
+    return {dtypeOf(tensor.scalar_type()), tensor.sizes().vec(), tensor.strides().vec(), tensor.storage_offset(),
             tensor.storage().nbytes()};
-}
-
-std::string residueOf(const TensorLayout& layout) {
-    WireWriter wire;
-    wire(layout);
-    return layoutMark + wire.take();
-}
-
-std::optional<TensorLayout> layoutOf(const Tensor& tensor) {
-    if (!tensor.residue.starts_with(layoutMark)) {
-        return std::nullopt;
-    }
-    auto layout = WireReader(std::string_view(tensor.residue).substr(1)).next<TensorLayout>();
-    const bool fits = layout.sizes == tensor.sizes && layout.dtype == scalarTypeOf(tensor.dtype);
-    return fits ? std::optional(std::move(layout)) : std::nullopt;
 }
 
 Datum inOriginalLayout(const Value& constant) {
@@ -80,8 +61,8 @@ c10::Storage makeStorage(const TensorLayout& layout) {
 }
 
 at::Tensor viewOf(const c10::Storage& storage, const TensorLayout& layout) {
-    const at::Tensor tensor = at::detail::make_tensor<c10::TensorImpl>(c10::Storage(storage), c10::DispatchKey::CPU,
-                                                                       c10::scalarTypeToTypeMeta(layout.dtype));
+    const at::Tensor tensor = at::detail::make_tensor<c10::TensorImpl>(
+        c10::Storage(storage), c10::DispatchKey::CPU, c10::scalarTypeToTypeMeta(requireScalarType(layout.dtype)));
     // This checks the view against the storage.
     tensor.as_strided_(layout.sizes, layout.strides, layout.offset);
     return tensor;

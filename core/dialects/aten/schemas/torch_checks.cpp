@@ -30,9 +30,9 @@ const Type& declaredType(const Model& model, ValueId value) {
     return value ? model[value].type : none;
 }
 
-/// MLIR may leave all results of an operation without names, and the node then has none.
+/// MLIR may leave all results of an operation without names, and the node then has none. FX names those that are used.
 bool showsResults(const Model& model, const Node& node) {
-    return !node.outputs.empty() || !spellsAsMlir(model);
+    return !spellsAsFx(model) && (!node.outputs.empty() || !spellsAsMlir(model));
 }
 
 /// Classes, enumerations, unions and the types of other dialects are known by their spelling alone.
@@ -298,6 +298,9 @@ Fault faultOf(const Model& model, NodeId id) {
         const Graph& callee = model[node.callee];
         return firstOf({countFault(std::min(node.inputs.size(), callee.inputs.size()), callee.inputs.size(), "operand"),
                         resultFault(model, node, callee.outputs.size())});
+    }
+    if (isPythonOperator(node.op)) {
+        return {};
     }
     const std::string op = torchName(node.op).op;
     if (op.starts_with("prim::")) {

@@ -18,6 +18,7 @@ struct Overload {
     std::string name;
     /// It writes its result into an argument.
     bool isOut = false;
+    bool isPointwise = false;
     OperatorSchema schema;
     TorchAliasing aliasing;
 };
@@ -54,37 +55,42 @@ TorchAliasing aliasingOf(const json& inputs, bool mayReturnOperand) {
     return aliasing;
 }
 
-std::string spelledName(std::string op, const std::string& overload, bool isMlir) {
-    if (!isMlir) {
+std::string spelledName(std::string op, const std::string& overload, TorchSpelling spelling) {
+    if (spelling == TorchSpelling::TorchScript) {
         return op;
     }
-    return "torch." + op.replace(op.find("::"), 2, ".") + (overload.empty() ? "" : "." + overload);
+    op.replace(op.find("::"), 2, ".");
+    if (spelling == TorchSpelling::Fx) {
+        return op + "." + (overload.empty() ? "default" : overload);
+    }
+    return "torch." + op + (overload.empty() ? "" : "." + overload);
 }
 
-std::vector<Overload> describe(const TorchOperatorEntry& entry, bool isMlir) {
+std::vector<Overload> describe(const TorchOperatorEntry& entry, TorchSpelling spelling) {
+    const bool isMlir = spelling == TorchSpelling::Mlir;
     std::vector<Overload> overloads;
     const json all = json::parse(entry.overloads);
     for (const auto& [name, overload] : all.items()) {
-        OperatorSchema schema{.op = spelledName(entry.op, name, isMlir),
+        OperatorSchema schema{.op = spelledName(entry.op, name, spelling),
                               .doc = fmt::format("`{}`", overload["signature"].get<std::string>()),
                               .inputs = portsOf(overload["inputs"], "input", isMlir),
                               .outputs = portsOf(overload["outputs"], "result", isMlir)};
         if (overload["variadic"]) {
             schema.inputs.push_back({.name = "inputs", .arity = Arity::Variadic, .typeName = "Any"});
         }
-        overloads.push_back(
-            {name, overload["out"], std::move(schema), aliasingOf(overload["inputs"], overload["may_alias"])});
+        overloads.push_back({name, overload["out"], overload["pointwise"], std::move(schema),
+                             aliasingOf(overload["inputs"], overload["may_alias"])});
     }
     return overloads;
 }
 
-const std::vector<Overload>& overloadsOf(const TorchOperatorEntry& entry, bool isMlir) {
+const std::vector<Overload>& overloadsOf(const TorchOperatorEntry& entry, TorchSpelling spelling) {
     static std::mutex mutex;
-    static std::map<std::pair<const TorchOperatorEntry*, bool>, std::vector<Overload>> described;
+    static std::map<std::pair<const TorchOperatorEntry*, TorchSpelling>, std::vector<Overload>> described;
     const std::scoped_lock lock(mutex);
-    std::vector<Overload>& overloads = described[{&entry, isMlir}];
+    std::vector<Overload>& overloads = described[{&entry, spelling}];
     if (overloads.empty()) {
-        overloads = describe(entry, isMlir);
+        overloads = describe(entry, spelling);
     }
     return overloads;
 }
@@ -161,7 +167,7 @@ std::span<const Overload> candidatesFor(const Model& model, NodeId id) {
     if (!entry) {
         return {};
     }
-    const std::vector<Overload>& overloads = overloadsOf(*entry, spellsAsMlir(model));
+    const std::vector<Overload>& overloads = overloadsOf(*entry, spellingOf(model));
     const auto named =
         std::ranges::find_if(overloads, [&](const Overload& each) { return each.name == name.overload; });
     return named != overloads.end() ? std::span(&*named, 1) : std::span(overloads);
@@ -229,6 +235,11 @@ bool isRoutineTorchArgument(const Model& model, NodeId node, std::size_t slot) {
     if (!port) {
         return false;
     }
+    // Export spells these out for every new tensor.
+    if (port->name == "pin_memory" || *literal == Datum::ofSymbol("torch.strided") ||
+        (port->name == "device" && *literal == Datum::ofString("cpu"))) {
+        return true;
+    }
     constexpr std::array hints{"allow_tf32", "benchmark", "cudnn_enable", "cudnn_enabled", "deterministic"};
     if (std::ranges::count(hints, port->name) > 0) {
         return true;
@@ -244,22 +255,27 @@ bool isRoutineTorchArgument(const Model& model, NodeId node, std::size_t slot) {
     return literal->hasItems() ? std::ranges::all_of(literal->items(), isUsual) : isUsual(*literal);
 }
 
-std::vector<const OperatorSchema*> availableTorchOperators(bool isMlir) {
+std::vector<const OperatorSchema*> availableTorchOperators(TorchSpelling spelling) {
     std::vector<const OperatorSchema*> operators;
     for (const TorchOperatorEntry& entry : torchOperatorTable()) {
         const std::string_view op = entry.op;
         if (!op.starts_with("aten::") || op.starts_with("aten::_") || op.find("backward") != std::string_view::npos) {
             continue;
         }
-        const std::vector<Overload>& overloads = overloadsOf(entry, isMlir);
+        const std::vector<Overload>& overloads = overloadsOf(entry, spelling);
         const Overload& usual = *std::ranges::min_element(overloads, {}, unusualness);
         for (const Overload& overload : overloads) {
-            if (isMlir ? !overload.isOut : &overload == &usual) {
+            if (spelling == TorchSpelling::TorchScript ? &overload == &usual : !overload.isOut) {
                 operators.push_back(&overload.schema);
             }
         }
     }
     return operators;
+}
+
+bool isPointwiseTorchOperator(const Model& model, NodeId node) {
+    const Overload* overload = overloadOf(model, node);
+    return overload && overload->isPointwise;
 }
 
 bool isSeededTorchOperator(const Node& node) {

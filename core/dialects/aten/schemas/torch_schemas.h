@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analysis/schema.h"
+#include "core/dialects/aten/schemas/torch_names.h"
 
 /// What libtorch's registry says of its operators, from a table that was written during the build.
 namespace graphloupe {
@@ -24,9 +25,11 @@ struct TorchAliasing {
 const TorchAliasing* torchAliasingOf(const Model& model, NodeId node);
 /// Whether the argument is a literal that tells a reader nothing: its default, or a hint to a GPU back end.
 bool isRoutineTorchArgument(const Model& model, NodeId node, std::size_t slot);
-/// ATen's operators as the model spells them: one overload each for TorchScript, and all for torch-MLIR.
-std::vector<const OperatorSchema*> availableTorchOperators(bool isMlir);
+/// ATen's operators as the model spells them: one overload each for TorchScript, and all for the others.
+std::vector<const OperatorSchema*> availableTorchOperators(TorchSpelling spelling);
 
+/// Whether libtorch tags the node's overload as working element by element.
+bool isPointwiseTorchOperator(const Model& model, NodeId node);
 /// Whether libtorch tags some overload of the node's operator as drawing random numbers.
 bool isSeededTorchOperator(const Node& node);
 
