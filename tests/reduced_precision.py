@@ -66,7 +66,7 @@ def layer_reading(model, name):
     """The nodes that a fault in this constant belongs to: those where it meets the data.
 
     A weight's DequantizeLinear counts as part of its readers. In a dynamically quantised model an integer product,
-    its Cast and the Mul by the two scales are one layer.
+    its Cast, the Mul by the two scales and the Add of the original node's bias are one layer.
     """
     producers = {output: node for node in model.graph.node for output in node.output}
     weights = {tensor.name for tensor in model.graph.initializer}
@@ -74,17 +74,21 @@ def layer_reading(model, name):
     def readers(value):
         return [node for node in model.graph.node if value in node.input]
 
+    def from_product(product):
+        (cast,) = readers(product.output[0])
+        (scaling,) = readers(cast.output[0])
+        lacks_bias = scaling.output[0].endswith(("quant_scaled_output", "_MatMul"))
+        return [product, cast, scaling, *(readers(scaling.output[0]) if lacks_bias else [])]
+
     layer = []
     for node in readers(name):
         if node.op_type == "DequantizeLinear" and node.input[0] in weights:
             layer += readers(node.output[0])
         elif node.op_type == "Mul" and name.endswith("_scale"):
             (scaling,) = readers(node.output[0])
-            cast = producers[scaling.input[0]]
-            layer += [producers[cast.input[0]], cast, scaling]
+            layer += from_product(producers[producers[scaling.input[0]].input[0]])
         elif node.op_type in INTEGER_PRODUCTS:
-            (cast,) = readers(node.output[0])
-            layer += [node, cast, *readers(cast.output[0])]
+            layer += from_product(node)
         else:
             layer.append(node)
     return layer

@@ -23,7 +23,10 @@ void declareCompareOptions(Arguments& arguments) {
     declareModelSource(arguments, "B", "-b");
     arguments.makeLastPositionalOptional();
     arguments.addFlag("run", "Run both on the same inputs; then only the numbers decide.");
-    arguments.addFlag("isolate", "With --run: feed each node of B with A's values, so that errors are not inherited.");
+    arguments.addFlag("isolate", "Feed each node with the other model's values, so that errors are not inherited.");
+    arguments.addFlag("outputs-only", "Run both, and let only their outputs decide.");
+    arguments.addFlag("rank", "Run both, and list the layers by what each one's error costs at the outputs.");
+    arguments.addOption({"samples"}, "N", "Run both on N generated inputs, or on the first N of a folder in --inputs.");
     arguments.addOption({"backend-a"}, "NAME", "What runs A: " + backEndNames() + ". The first is the default.");
     arguments.addOption({"backend-b"}, "NAME", "The same for B. Either implies --run.");
     declareTolerances(arguments);
@@ -49,7 +52,7 @@ InputMapping namePairs(const Arguments& arguments, const QString& option) {
 SharedRun runOrAdvise(const Arguments& arguments, const ComparedModel& a, const ComparedModel& b,
                       const Matching& matching, const NumericOptions& options) {
     try {
-        return compareOnSharedInputs(a, b, namePairs(arguments, "map-input"), matching, options);
+        return compareOnSamples(a, b, namePairs(arguments, "map-input"), matching, options, readSamples(arguments));
     } catch (const InputMismatch& error) {
         fail("{}\nPair inputs with --map-input A=B, and give values with --input.", error.what());
     }
@@ -57,7 +60,9 @@ SharedRun runOrAdvise(const Arguments& arguments, const ComparedModel& a, const 
 
 NumericComparison runBoth(const Arguments& arguments, const Snapshot& a, const Snapshot& b, const Matching& matching) {
     const std::vector<RunSetup> setups = readRunSetups(arguments, std::array{a.get(), b.get()});
-    NumericOptions options{.isolated = arguments.has("isolate")};
+    NumericOptions options{.isolated = arguments.has("isolate"),
+                           .outputsOnly = arguments.has("outputs-only"),
+                           .ranks = arguments.has("rank")};
     readTolerances(arguments, options);
     for (const auto& [inA, inB] : namePairs(arguments, "pair")) {
         options.corrections.emplace_back(inA.empty() ? ValueId() : findValue(*a, inA), findValue(*b, inB));
@@ -91,6 +96,29 @@ void printChanges(const std::vector<Change>& changes, std::size_t limit) {
 void printPair(std::string_view title, const ComparisonReport& report, const ValuePair& pair) {
     fmt::print("{}: {} / {} (paired by {})\n  {}\n", title, printable(report.a[pair.a].name),
                printable(report.b[pair.b].name), evidenceName(pair.evidence), errorText(pair.error));
+    if (!report.numbers->samples.empty() && !pair.diverges() && !pair.error.isExact()) {
+        fmt::print("  {}; SNR {:.1f} dB over all\n", report.occasionOf(pair), pair.meanSnr);
+    }
+}
+
+void printRanking(const ComparisonReport& report, const Ranking& ranking) {
+    constexpr std::size_t mostShown = 20;
+    constexpr double longestBar = 30;
+    fmt::print("layers by the error that each alone makes at the outputs:{}\n",
+               ranking.layers.empty() ? " none makes any" : "");
+    for (const LayerCost& layer : ranking.layers | std::views::take(mostShown)) {
+        const double share = std::isinf(layer.cost) ? 1 : layer.cost > 0 ? layer.cost / ranking.layers[0].cost : 0;
+        const NodeId node = report.b[layer.pair.b].producer;
+        fmt::print("  {:>8.3g}%  {:<30}  {}{}\n", 100 * layer.cost, std::string(std::lround(share * longestBar), '#'),
+                   printable(report.a[layer.pair.a].name),
+                   node ? printable(fmt::format(", at {} ({})", nodeLabel(report.b, node), report.b[node].op)) : "");
+    }
+    if (ranking.layers.size() > mostShown) {
+        fmt::print("  and {} more, which --json and --csv list\n", ranking.layers.size() - mostShown);
+    }
+    if (ranking.unranked > 0) {
+        fmt::print("  {} layers with smaller errors of their own were not ranked\n", ranking.unranked);
+    }
 }
 
 void printNumbers(const ComparisonReport& report) {
@@ -111,16 +139,20 @@ void printNumbers(const ComparisonReport& report) {
     for (const std::string& failure : report.failures()) {
         fmt::print(stderr, "{}\n", failure);
     }
+    if (numbers.ranking) {
+        printRanking(report, *numbers.ranking);
+    }
     if (const ValuePair* first = numbers.firstDivergence()) {
-        const NodeId node = report.b[first->b].producer;
-        const std::string place = node ? fmt::format(", at {} ({})", nodeLabel(report.b, node), report.b[node].op) : "";
-        printPair(printable("first divergence" + place), report, *first);
+        printPair("first divergence, " + report.placeOf(*first), report, *first);
+        if (const std::string fault = faultText(first->fault); !fault.empty()) {
+            fmt::print("  {}\n", fault);
+        }
     } else if (!report.failures().empty()) {
         fmt::print("no divergence as far as both ran\n");
     } else if (numbers.showsDifference()) {
         fmt::print("the outputs differ\n");
     } else if (!report.differs()) {
-        fmt::print("no divergence\n");
+        fmt::print("no divergence{}\n", numbers.isByPrecision ? " beyond what rounding explains" : "");
     }
     for (const std::string& note : report.backEndNotes()) {
         fmt::print("{}\n", note);
@@ -160,7 +192,8 @@ ExitStatus compareCommand(Arguments& arguments) {
     const Matching matching = matchModels(*a, *b);
     auto findingChanges = std::async(std::launch::async, [&] { return findChanges(*a, *b, matching); });
     const bool runs =
-        arguments.has("run") || arguments.has("isolate") || arguments.has("backend-a") || arguments.has("backend-b");
+        std::ranges::any_of(std::array{"run", "isolate", "outputs-only", "rank", "samples", "backend-a", "backend-b"},
+                            [&](const char* option) { return arguments.has(option); });
     const auto numbers = runs ? std::optional(runBoth(arguments, a, b, matching)) : std::nullopt;
     const std::vector<Change> changes = findingChanges.get();
     const ComparisonReport report{*a, *b, changes, numbers ? &*numbers : nullptr};

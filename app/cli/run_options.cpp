@@ -52,16 +52,23 @@ std::pair<std::string, std::int64_t> parseDimension(const std::string& option) {
     return {option.substr(0, divider), *size};
 }
 
+ImageOptions imageOptions(const Arguments& arguments) {
+    ImageOptions image{.resize =
+                           arguments.has("image-crop") ? ImageOptions::Resize::Crop : ImageOptions::Resize::Stretch};
+    image.preset = arguments.text("image-preset").value_or(image.preset);
+    return image;
+}
+
 } // namespace
 
 void declareTolerances(Arguments& arguments) {
-    arguments.addOption({"rtol"}, "R", "Relative tolerance (default: 1e-3).");
+    arguments.addOption({"rtol"}, "R",
+                        "Relative tolerance (default: 1e-3, and without --atol what rounding explains).");
     arguments.addOption({"atol"}, "A", "Absolute tolerance (default: 1e-5).");
 }
 
 void readTolerances(const Arguments& arguments, NumericOptions& options) {
-    options.tolerance.relative = arguments.number("rtol").value_or(options.tolerance.relative);
-    options.tolerance.absolute = arguments.number("atol").value_or(options.tolerance.absolute);
+    options.tolerance = givenTolerance(arguments.number("rtol"), arguments.number("atol"));
 }
 
 QString backEndNames() {
@@ -111,18 +118,31 @@ std::vector<RunSetup> readRunSetups(const Arguments& arguments, std::span<const 
         settings.dims[name] = size;
     }
     std::ranges::copy(arguments.all("weights"), std::back_inserter(given.weights));
-    std::ranges::copy(arguments.all("inputs"), std::back_inserter(given.collections));
-    ImageOptions image{.resize =
-                           arguments.has("image-crop") ? ImageOptions::Resize::Crop : ImageOptions::Resize::Stretch};
-    image.preset = arguments.text("image-preset").value_or(image.preset);
+    for (const std::string& path : arguments.all("inputs")) {
+        if (samplesIn(path, isImageFile).empty()) {
+            given.collections.emplace_back(path);
+        } else if (models.size() == 1) {
+            fail("{} is a folder of samples, which only compare takes; give one of them", path);
+        }
+    }
     for (const std::string& option : arguments.all("input")) {
-        given.single.push_back(parseInputOption(option, models, image));
+        given.single.push_back(parseInputOption(option, models, imageOptions(arguments)));
     }
     BoundInputs bound = bindInputs(models, given, readImageInput);
     for (const std::string& note : bound.notes) {
         fmt::print(stderr, "note: {}\n", note);
     }
     return std::move(bound.setups);
+}
+
+Samples readSamples(const Arguments& arguments) {
+    Samples samples{.isImage = isImageFile, .readImage = readImageInput, .image = imageOptions(arguments)};
+    for (const std::string& path : arguments.all("inputs")) {
+        std::ranges::move(samplesIn(path, isImageFile), std::back_inserter(samples.files));
+    }
+    const std::int64_t usual = std::max<std::int64_t>(std::ssize(samples.files), 1);
+    samples.count = std::min<std::int64_t>(arguments.integer("samples", 1).value_or(usual), UINT32_MAX);
+    return samples;
 }
 
 RunSetup readRunSetup(const Arguments& arguments, const Model& model) {

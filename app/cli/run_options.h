@@ -3,6 +3,7 @@
 #include "app/cli/arguments.h"
 #include "core/run/inputs.h"
 #include "core/run/run_state.h"
+#include "core/workflows/samples.h"
 
 /// INPUTS, the same in every subcommand that runs a model.
 namespace graphloupe {
@@ -13,8 +14,10 @@ struct NumericOptions;
 void declareRunInputs(Arguments& arguments);
 /// Reads the files that they name. What does not fit the model is an Error.
 RunSetup readRunSetup(const Arguments& arguments, const Model& model);
-/// For models that share their inputs, which may go by the names of any of them.
+/// For models that share their inputs, which may go by the names of any of them. It leaves out the folder of samples.
 std::vector<RunSetup> readRunSetups(const Arguments& arguments, std::span<const Model* const> models);
+/// The files of the folder of samples among `--inputs`, and how many `--samples` asks for.
+Samples readSamples(const Arguments& arguments);
 
 /// `--rtol` and `--atol`.
 void declareTolerances(Arguments& arguments);

@@ -96,7 +96,8 @@ private:
         }
         if (message == Message::Service) {
             const auto [service, request] = splitServiceMessage(body);
-            send(Message::Answer, serveRequest(service, request));
+            const auto report = [this](double fraction) { workerPosition_.fraction = static_cast<float>(fraction); };
+            send(Message::Answer, serveRequest(service, request, report));
         } else if (message < Message::Summarize) {
             obey(message, arguments);
             send(Message::Answer, encode(session_.state()));

@@ -12,6 +12,8 @@ struct WorkerPosition {
     std::atomic<std::uint64_t> position = 0;
     /// The time in kernels so far, and so about what a replay would take.
     std::atomic<float> seconds = 0;
+    /// How far a service has got, from 0 to 1. Negative unless it tells.
+    std::atomic<float> fraction = -1;
 };
 
 } // namespace graphloupe

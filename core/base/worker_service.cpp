@@ -20,6 +20,9 @@ std::string askWorker(std::string_view service, std::string_view request, Progre
     worker.send(Message::Service, fmt::format("{}\n{}", service, request));
     while (!answer && !failure) {
         progress.throwIfCancelled();
+        if (const float fraction = worker.workerPosition().fraction; fraction >= 0) {
+            progress.report(fraction, 1);
+        }
         worker.poll(cancelCheckMilliseconds);
     }
     if (!answer) {

@@ -2,22 +2,34 @@ target_sources(graphloupe_compare PRIVATE
   back_end.cpp
   candidate_pairs.cpp
   changes.cpp
+  compared_run.cpp
   content_index.cpp
+  data_flow.cpp
   diagnose.cpp
   diagnosis.cpp
-  data_flow.cpp
+  doubts.cpp
   error_measures.cpp
+  fault.cpp
   fewest.cpp
   fingerprints.cpp
   flow_aligner.cpp
   flow_side.cpp
+  isolation.cpp
+  judgement.cpp
   matching.cpp
+  neighbours.cpp
   node_matcher.cpp
   numeric.cpp
   numeric_service.cpp
+  occurrences.cpp
   other_inputs.cpp
   outputs.cpp
+  plain_numbers.cpp
+  precision.cpp
+  ranking.cpp
   report.cpp
+  rounding_probe.cpp
+  sample_totals.cpp
   shared_inputs.cpp
   value_pairs.cpp
 )

@@ -46,15 +46,15 @@ std::string serveOutputs(std::string_view request, const ProviderFactory& provid
     const Snapshot model = std::make_shared<const Model>(reader.next<Model>());
     const auto setup = reader.next<RunSetup>();
     const BackEndRun run = backEndFor(*model, name).run({model, setup, providers});
-    BackEndOutputs result{run.outcome};
-    if (run.outcome.finished) {
-        for (const ValueId output : (*model)[model->entry].outputs) {
-            result.outputs.push_back(run.values.fetch(output).value_or(Datum()));
-        }
+    return encode(BackEndOutputs{run.outcome, run.outcome.finished ? fetchOutputs(run.values) : std::vector<Datum>()});
+}
+
+std::vector<Datum> fetchOutputs(const RunValuesOf& values) {
+    std::vector<Datum> outputs;
+    for (const ValueId output : values.model[values.model.entry].outputs) {
+        outputs.push_back(values.fetch(output).value_or(Datum()));
     }
-    WireWriter writer;
-    writer(result);
-    return writer.take();
+    return outputs;
 }
 
 BackEndRun runWithOutputs(const Snapshot& model, std::vector<Datum> outputs) {

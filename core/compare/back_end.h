@@ -3,6 +3,7 @@
 #include "core/compare/value_pairs.h"
 #include "core/run/inputs.h"
 #include "core/run/kernel.h"
+#include "core/run/stand_ins.h"
 
 namespace graphloupe {
 
@@ -23,9 +24,6 @@ struct RunOutcome {
     }
 };
 
-/// What a node reads in place of one of its operands, if anything.
-using StandIns = std::function<std::optional<Datum>(ValueId operand, const Datum& own)>;
-
 struct BackEndCall {
     Snapshot model;
     /// In a comparison, with a value for every input that has no default.
@@ -33,7 +31,7 @@ struct BackEndCall {
     ProviderFactory providers;
     /// A node of the entry graph that is known to kill the worker. A back end that `givesOnlyOutputs` then runs none.
     NodeId stopBefore;
-    /// For the entry graph's nodes. Null, unless the back end `canIsolate`.
+    /// Null, unless the back end `canIsolate`.
     StandIns standIns;
 };
 
@@ -41,6 +39,8 @@ struct BackEndRun {
     /// Its `fetch` keeps alive all that it needs.
     RunValuesOf values;
     RunOutcome outcome;
+    /// Where the back end `canIsolate`: runs once more with other stand-ins, which ends the use of `values`.
+    std::function<BackEndRun(StandIns)> again;
 };
 
 /// A way from a model and a setup to values. core/catalog registers each; `--backend-a`, `--backend-b` and the window's
@@ -90,6 +90,9 @@ BackEndOutputs runOrCrashOn(const BackEnd& backEnd, const Model& model, const Ru
 /// The worker's half of runOn.
 constexpr std::string_view outputsService = "outputs";
 std::string serveOutputs(std::string_view request, const ProviderFactory& providers);
+
+/// Those of the entry graph, with None for any that the run lacks.
+std::vector<Datum> fetchOutputs(const RunValuesOf& values);
 
 /// For a back end that gives nothing but the entry graph's outputs.
 BackEndRun runWithOutputs(const Snapshot& model, std::vector<Datum> outputs);

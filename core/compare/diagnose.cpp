@@ -173,7 +173,11 @@ private:
         if (RunOutcome& outcome = suspectsB_ ? numbers.b : numbers.a; !outcome.finished) {
             outcome.node = outcome.node ? outcome.node : diagnosis_.node;
         } else if (const ValuePair* first = ofBeginning.firstDivergence()) {
-            const ValuePair pair = *first;
+            ValuePair pair = *first;
+            if (const ValuePair* atOutput = numbers.firstDivergence()) {
+                pair.sample = atOutput->sample;
+                pair.divergingSamples = atOutput->divergingSamples;
+            }
             diagnosis_.value = suspectsB_ ? pair.b : pair.a;
             if (isOneModel()) {
                 std::erase_if(numbers.pairs, [&](const ValuePair& other) { return other.b == pair.b; });

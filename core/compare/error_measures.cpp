@@ -18,36 +18,6 @@ Sizes withoutOnes(Sizes sizes) {
     return sizes;
 }
 
-/// A complex tensor as its real and imaginary parts.
-Tensor asReal(Tensor tensor) {
-    if (isComplex(tensor.dtype)) {
-        tensor = tensor.loaded();
-        tensor.dtype = tensor.dtype == DType::Complex64 ? DType::Float32 : DType::Float64;
-        tensor.sizes.push_back(2);
-    }
-    return tensor;
-}
-
-/// Of evenly spread elements that are finite and not zero.
-double medianMagnitude(const Tensor& tensor) {
-    const std::int64_t count = tensor.elementCount();
-    const std::int64_t stride = count / medianSamples | 1;
-    std::vector<double> magnitudes;
-    for (std::int64_t position = 0; position < count; position += stride) {
-        double number = 0;
-        readDoubles(tensor, position, {&number, 1});
-        if (number != 0 && std::isfinite(number)) {
-            magnitudes.push_back(std::abs(number));
-        }
-    }
-    if (magnitudes.empty()) {
-        return 0;
-    }
-    const auto middle = magnitudes.begin() + (std::ssize(magnitudes) - 1) / 2;
-    std::ranges::nth_element(magnitudes, middle);
-    return *middle;
-}
-
 class Accumulator {
 public:
     Accumulator(Tolerance tolerance, Progress& progress) : tolerance_(tolerance), progress_(progress) {}
@@ -116,7 +86,7 @@ private:
         const std::int64_t count = a.elementCount();
         // Indices and counts are right or wrong, however large.
         const bool isExact = !isFloat(a.dtype) && !isFloat(b.dtype);
-        const double scale = isExact ? 0 : medianMagnitude(a);
+        const double scale = isExact ? 0 : medianMagnitude(a, tolerance_.maskLevel);
         const Tolerance tolerance = isExact ? Tolerance{0, tolerance_.absolute} : tolerance_;
         std::vector<double> ofA(std::min(count, pieceSize));
         std::vector<double> ofB(ofA.size());
@@ -138,6 +108,9 @@ private:
         for (std::int64_t i = 0; i < std::ssize(ofA); ++i) {
             const double a = ofA[i];
             const double b = ofB[i];
+            if (tolerance.isMasked(a, b)) [[unlikely]] {
+                continue;
+            }
             double error = std::abs(a - b);
             if (error < infinity) [[likely]] {
                 largest = std::max(largest, std::abs(a));
@@ -183,6 +156,40 @@ private:
 };
 
 } // namespace
+
+std::optional<Tolerance> givenTolerance(std::optional<double> relative, std::optional<double> absolute) {
+    const Tolerance usual;
+    const Tolerance given{relative.value_or(usual.relative), absolute.value_or(usual.absolute)};
+    return relative || absolute ? std::optional(given) : std::nullopt;
+}
+
+Tensor asReal(Tensor tensor) {
+    if (isComplex(tensor.dtype)) {
+        tensor = tensor.loaded();
+        tensor.dtype = tensor.dtype == DType::Complex64 ? DType::Float32 : DType::Float64;
+        tensor.sizes.push_back(2);
+    }
+    return tensor;
+}
+
+double medianMagnitude(const Tensor& tensor, double maskLevel) {
+    const std::int64_t count = tensor.elementCount();
+    const std::int64_t stride = count / medianSamples | 1;
+    std::vector<double> magnitudes;
+    for (std::int64_t position = 0; position < count; position += stride) {
+        double number = 0;
+        readDoubles(tensor, position, {&number, 1});
+        if (number != 0 && std::isfinite(number) && !(number <= maskLevel)) {
+            magnitudes.push_back(std::abs(number));
+        }
+    }
+    if (magnitudes.empty()) {
+        return 0;
+    }
+    const auto middle = magnitudes.begin() + (std::ssize(magnitudes) - 1) / 2;
+    std::ranges::nth_element(magnitudes, middle);
+    return *middle;
+}
 
 ErrorMeasures measureError(const Datum& a, const Datum& b, Tolerance tolerance, Progress& progress) {
     Accumulator accumulator(tolerance, progress);

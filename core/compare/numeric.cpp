@@ -41,6 +41,21 @@ void noteFailure(const RunState& state, RunOutcome& outcome) {
     }
 }
 
+void requireInnerValues(const BackEnd& a, const BackEnd& b, const NumericOptions& options) {
+    const std::string_view task = options.ranks ? "rank layers" : "isolate nodes";
+    if (options.outputsOnly) {
+        fail("it takes more than the outputs to {}", task);
+    }
+    const auto showsValues = [](const BackEnd& backEnd) { return backEnd.canIsolate || backEnd.isRecording; };
+    if (!showsValues(a) || !showsValues(b) || (!a.canIsolate && !b.canIsolate)) {
+        fail("the back end {} cannot {}", showsValues(b) ? a.name : b.name, task);
+    }
+}
+
+bool isSameModel(const Model& a, const Model& b) {
+    return &a == &b || (!a.path.empty() && a.path == b.path && a.valueLimit() == b.valueLimit());
+}
+
 } // namespace
 
 const ValuePair* NumericComparison::firstDivergence() const {
@@ -55,32 +70,39 @@ bool NumericComparison::showsDifference() const {
 
 NumericComparison compareRuns(const ComparedModel& a, const ComparedModel& b, const Matching& matching,
                               const NumericOptions& options, Progress& progress) {
-    backEndFor(*a.model, a.backEnd);
-    if (const BackEnd& ofB = backEndFor(*b.model, b.backEnd); options.isolated && !ofB.canIsolate) {
-        fail("the back end {} cannot isolate nodes", ofB.name);
+    const BackEnd& ofA = backEndFor(*a.model, a.backEnd);
+    const BackEnd& ofB = backEndFor(*b.model, b.backEnd);
+    if (options.isolated || options.ranks) {
+        requireInnerValues(ofA, ofB, options);
     }
     NumericRequest request{{*a.model, a.setup, a.backEnd},
                            {*b.model, b.setup, b.backEnd},
                            candidatePairs(*a.model, *b.model, matching),
-                           options};
-    for (const auto& [ofA, ofB] : options.corrections) {
-        request.candidates.push_back({ofA, ofB, Evidence::User, true});
+                           options,
+                           ofA.isRecording || ofB.isRecording || (&ofA != &ofB && isSameModel(*a.model, *b.model))};
+    for (const ValueId input : (*b.model)[b.model->entry].inputs) {
+        if (const ValueId partner = matching.values.inA(input)) {
+            request.candidates.push_back({partner, input});
+        }
+    }
+    for (const auto& [inA, inB] : options.corrections) {
+        request.candidates.push_back({inA, inB, Evidence::User, true});
     }
 
     request.a.setup.memory = request.b.setup.memory = std::max<std::uint64_t>(memoryBudget(a.setup) / 2, 1);
     try {
         return ask(request, progress);
     } catch (const Error&) {
-        const RunState ofA = runAlone(a, progress);
-        const RunState ofB = runAlone(b, progress);
-        request.a.stopBefore = failedNodeOfEntry(ofA);
-        request.b.stopBefore = failedNodeOfEntry(ofB);
+        const RunState aloneA = runAlone(a, progress);
+        const RunState aloneB = runAlone(b, progress);
+        request.a.stopBefore = failedNodeOfEntry(aloneA);
+        request.b.stopBefore = failedNodeOfEntry(aloneB);
         if (!request.a.stopBefore && !request.b.stopBefore) {
             throw;
         }
         NumericComparison comparison = ask(request, progress);
-        noteFailure(ofA, comparison.a);
-        noteFailure(ofB, comparison.b);
+        noteFailure(aloneA, comparison.a);
+        noteFailure(aloneB, comparison.b);
         return comparison;
     }
 }

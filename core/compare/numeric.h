@@ -12,13 +12,23 @@
 namespace graphloupe {
 
 struct NumericOptions {
-    Tolerance tolerance;
-    /// Feeds each node of B's entry graph with A's values, so that only a node that makes an error shows one.
+    /// Without one, each pair is allowed what the precision of its values explains.
+    std::optional<Tolerance> tolerance;
+    /// Feeds each node with the other model's values, so that only a node that makes an error shows one.
     bool isolated = false;
     /// The user's own pairs, A's value first. None in its place says that B's value has no partner.
     std::vector<std::pair<ValueId, ValueId>> corrections;
+    bool outputsOnly = false;
+    /// Measures what each layer's error costs at the outputs.
+    bool ranks = false;
+    /// Which of how many comparisons this is, for the progress that it reports.
+    std::uint32_t sample = 0;
+    std::uint32_t samples = 1;
 
-    static auto fields(auto& self) { return std::tie(self.tolerance, self.isolated, self.corrections); }
+    static auto fields(auto& self) {
+        return std::tie(self.tolerance, self.isolated, self.corrections, self.outputsOnly, self.ranks, self.sample,
+                        self.samples);
+    }
 };
 
 /// One model with what its run starts from.
@@ -29,8 +39,23 @@ struct ComparedModel {
     std::string backEnd;
 };
 
+struct LayerCost {
+    ValuePair pair;
+    /// With this layer's error alone: the norm of an output's error over that of the output, for the worst output.
+    double cost = 0;
+};
+
+struct Ranking {
+    /// The worst first.
+    std::vector<LayerCost> layers;
+    /// Past the limit of layers, those with the smallest errors of their own.
+    std::uint64_t unranked = 0;
+
+    static auto fields(auto& self) { return std::tie(self.layers, self.unranked); }
+};
+
 struct NumericComparison {
-    /// In the order of B's run. A value in a loop or function is compared as it was the last time.
+    /// In the order of B's run.
     std::vector<ValuePair> pairs;
     RunOutcome a;
     RunOutcome b;
@@ -38,24 +63,29 @@ struct NumericComparison {
     std::vector<OutputFinding> outputs;
     /// Added by diagnoseBackEnd.
     std::optional<BackEndDiagnosis> diagnosis;
+    /// No tolerance was given, and a model has narrow floats or integer codes.
+    bool isByPrecision = false;
+    std::optional<Ranking> ranking;
+    /// What to call each, where there were several.
+    std::vector<std::string> samples;
 
     /// The first pair that is beyond the tolerance and not doubtful, or null.
     const ValuePair* firstDivergence() const;
     /// Whether a pair diverges, a run failed, or an output is missing or of another shape.
     bool showsDifference() const;
 
-    static auto fields(auto& self) { return std::tie(self.pairs, self.a, self.b, self.outputs); }
+    static auto fields(auto& self) {
+        return std::tie(self.pairs, self.a, self.b, self.outputs, self.isByPrecision, self.ranking, self.samples);
+    }
 };
 
 /// Both runs share one worker, so that no tensor has to travel, and A's memory budget. Blocks, on any thread.
 NumericComparison compareRuns(const ComparedModel& a, const ComparedModel& b, const Matching& matching,
                               const NumericOptions& options, Progress& progress = Progress::unwatched());
 
-/// A's value as B's node can take it: with the dtype and the dimensions of size 1 that `own` has.
-Datum standIn(const Datum& reference, const Type& own);
-
 /// The worker's half of compareRuns.
 constexpr std::string_view compareService = "compare";
-std::string serveComparison(std::string_view request, const ProviderFactory& factory);
+std::string serveComparison(std::string_view request, const ProviderFactory& factory,
+                            const std::function<void(double)>& reportFraction);
 
 } // namespace graphloupe

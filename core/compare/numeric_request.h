@@ -20,8 +20,10 @@ struct NumericRequest {
     Side b;
     std::vector<ValuePair> candidates;
     NumericOptions options;
+    /// One model on two back ends.
+    bool isSameModel = false;
 
-    static auto fields(auto& self) { return std::tie(self.a, self.b, self.candidates, self.options); }
+    static auto fields(auto& self) { return std::tie(self.a, self.b, self.candidates, self.options, self.isSameModel); }
 };
 
 } // namespace graphloupe

@@ -83,7 +83,8 @@ OutputFinding finding(FindingKind kind, const OutputPart& part, std::string_view
     return {kind, part.name, printable(fmt::format("output '{}' {}", part.name, what))};
 }
 
-void judgePair(const OutputPart& a, const OutputPart& b, Tolerance tolerance, std::vector<OutputFinding>& findings) {
+void judgePair(const OutputPart& a, const OutputPart& b, Tolerance tolerance, const PartsAgree& agree,
+               std::vector<OutputFinding>& findings) {
     const Tensor ofA = asTensor(a.value).value();
     const Tensor ofB = asTensor(b.value).value();
     const std::string types = fmt::format("is {} in A, and {} in B", typeText(ofA.type()), typeText(ofB.type()));
@@ -94,7 +95,8 @@ void judgePair(const OutputPart& a, const OutputPart& b, Tolerance tolerance, st
     if (ofA.dtype != ofB.dtype && a.value.isTensor() && b.value.isTensor()) {
         findings.push_back(finding(FindingKind::OtherDType, a, types));
     }
-    if (const ErrorMeasures error = measureError(a.value, b.value, tolerance); !error.withinTolerance) {
+    if (const ErrorMeasures error = measureError(a.value, b.value, tolerance);
+        !error.withinTolerance && !(agree && agree(a, b))) {
         findings.push_back(
             finding(FindingKind::OtherValues, a, fmt::format("differs by up to {:.3g}", error.maxAbsolute)));
     } else if (!a.isAlwaysEmpty && !showsAnything(a.value)) {
@@ -133,8 +135,8 @@ bool showsAnything(const Datum& value) {
 }
 
 std::vector<OutputFinding> compareOutputs(const std::vector<OutputPart>& a, const std::vector<OutputPart>& b,
-                                          Tolerance tolerance,
-                                          std::span<const std::pair<ValueId, ValueId>> corrections) {
+                                          Tolerance tolerance, std::span<const std::pair<ValueId, ValueId>> corrections,
+                                          const PartsAgree& agree) {
     PartPairing pairing = pairParts(a, b, tolerance, corrections);
     // The user may say that a value has no partner.
     std::erase_if(pairing.pairs, [&](const auto& pair) {
@@ -145,7 +147,7 @@ std::vector<OutputFinding> compareOutputs(const std::vector<OutputPart>& a, cons
         findings.push_back(finding(FindingKind::Missing, *part, "of A is missing from B"));
     }
     for (const auto& [ofA, ofB] : pairing.pairs) {
-        judgePair(*ofA, *ofB, tolerance, findings);
+        judgePair(*ofA, *ofB, tolerance, agree, findings);
     }
     for (const OutputPart* part : pairing.b) {
         findings.push_back(finding(FindingKind::Extra, *part, "is in B alone"));

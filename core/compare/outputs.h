@@ -3,6 +3,8 @@
 #include "core/compare/error_measures.h"
 #include "core/ir/model.h"
 
+#include <functional>
+
 /// Holds the outputs of two runs against each other. They are what a caller of the model sees, so unlike the values in
 /// between they may not be left without a partner, or gain a dimension of size 1.
 namespace graphloupe {
@@ -36,9 +38,12 @@ struct OutputFinding {
     static auto fields(auto& self) { return std::tie(self.kind, self.output, self.text); }
 };
 
-/// `corrections` are the user's own pairs, as in NumericOptions.
+using PartsAgree = std::function<bool(const OutputPart& a, const OutputPart& b)>;
+
+/// `corrections` are the user's own pairs, as in NumericOptions. `agree` may pass parts that are beyond the tolerance.
 std::vector<OutputFinding> compareOutputs(const std::vector<OutputPart>& a, const std::vector<OutputPart>& b,
                                           Tolerance tolerance,
-                                          std::span<const std::pair<ValueId, ValueId>> corrections = {});
+                                          std::span<const std::pair<ValueId, ValueId>> corrections = {},
+                                          const PartsAgree& agree = {});
 
 } // namespace graphloupe

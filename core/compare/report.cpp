@@ -7,6 +7,7 @@
 #include "core/ir/gaps.h"
 #include "core/ir/lookup.h"
 
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 namespace graphloupe {
@@ -22,19 +23,62 @@ std::string producerOperator(const Model& model, ValueId value) {
     return model[value].producer ? model[model[value].producer].op : "";
 }
 
-Json pairJson(const Model& a, const Model& b, const ValuePair& pair) {
-    return {{"a", a[pair.a].name},
-            {"b", b[pair.b].name},
-            {"node", producerLabel(b, pair.b)},
-            {"op", producerOperator(b, pair.b)},
-            {"paired_by", evidenceName(pair.evidence)},
-            {"doubtful", pair.isDoubtful},
-            {"same_shape", pair.error.comparable},
-            {"within_tolerance", pair.error.withinTolerance},
-            {"max_abs_error", numberToJson(pair.error.maxAbsolute)},
-            {"max_rel_error", numberToJson(pair.error.maxRelative)},
-            {"cosine", numberToJson(pair.error.cosine)},
-            {"snr_db", numberToJson(pair.error.snr)}};
+std::string_view causeName(Fault::Kind kind) {
+    constexpr std::array names{"",
+                               "values",
+                               "shape",
+                               "overflow",
+                               "saturation",
+                               "wrong-scale",
+                               "wrong-scale",
+                               "wrong-zero-point",
+                               "lost-precision",
+                               "inherited"};
+    return names.at(static_cast<std::size_t>(kind));
+}
+
+Json pairJson(const ComparisonReport& report, const ValuePair& pair) {
+    const Model& b = report.b;
+    Json object{{"a", report.a[pair.a].name},
+                {"b", b[pair.b].name},
+                {"node", producerLabel(b, pair.b)},
+                {"op", producerOperator(b, pair.b)},
+                {"paired_by", evidenceName(pair.evidence)},
+                {"doubtful", pair.isDoubtful},
+                {"same_shape", pair.error.comparable},
+                {"within_tolerance", pair.error.withinTolerance},
+                {"max_abs_error", numberToJson(pair.error.maxAbsolute)},
+                {"max_rel_error", numberToJson(pair.error.maxRelative)},
+                {"cosine", numberToJson(pair.error.cosine)},
+                {"snr_db", numberToJson(pair.error.snr)},
+                {"cause", pair.diverges() ? Json(causeName(pair.fault.kind)) : Json()}};
+    if (const std::string text = faultText(pair.fault); !text.empty()) {
+        object["explanation"] = text;
+    }
+    if (!std::isnan(pair.allowance)) {
+        object["own_error"] = numberToJson(pair.ownError);
+        object["allowance"] = numberToJson(pair.allowance);
+    }
+    if (pair.timesCompared > 1) {
+        object["times_compared"] = pair.timesCompared;
+        object[pair.inB.iteration >= 0 ? "iteration" : "call"] =
+            pair.inB.iteration >= 0 ? pair.inB.iteration : pair.inB.ordinal;
+    }
+    if (!report.numbers->samples.empty()) {
+        object["sample"] = report.numbers->samples.at(pair.sample);
+        object["diverging_samples"] = pair.divergingSamples;
+        object["mean_snr_db"] = numberToJson(pair.meanSnr);
+    }
+    return object;
+}
+
+void addRanking(const ComparisonReport& report, const Ranking& ranking, Json& object) {
+    Json& layers = object["ranking"] = Json::array();
+    for (const LayerCost& layer : ranking.layers) {
+        layers.push_back(pairJson(report, layer.pair));
+        layers.back()["cost"] = numberToJson(layer.cost);
+    }
+    object["unranked"] = ranking.unranked;
 }
 
 Json findingJson(const OutputFinding& finding) {
@@ -69,6 +113,47 @@ std::string errorText(const ErrorMeasures& error) {
     }
     return fmt::format("largest error {:.3g} (relative {:.3g}), cosine {:.6f}, SNR {:.1f} dB", error.maxAbsolute,
                        error.maxRelative, error.cosine, error.snr);
+}
+
+std::string faultText(const Fault& fault) {
+    using enum Fault::Kind;
+    switch (fault.kind) {
+    case Overflow:
+        return fmt::format("overflow: the values reach {:.3g}, and its dtype ends at {:.5g}", fault.found, fault.limit);
+    case Saturation:
+        return fmt::format("saturation: the values reach {:.3g}, and its scale and zero point end at {:.3g}",
+                           fault.found, fault.limit);
+    case CoarseScale:
+        return fmt::format("wrong scale: it is so large that the values span {:.2g} of {:.0f} steps", fault.found,
+                           fault.limit);
+    case WrongScale: return fmt::format("wrong scale: the values are {:.3g} times what they should be", fault.found);
+    case WrongZeroPoint: return fmt::format("wrong zero point or bias: all values are off by {:.3g}", fault.found);
+    case LostPrecision: return "lost precision: the node computes well, but the rounding before it ruins its result";
+    case Inherited: return "inherited from an earlier fault";
+    default: return {};
+    }
+}
+
+std::string ComparisonReport::occasionOf(const ValuePair& pair) const {
+    std::vector<std::string> parts;
+    if (pair.timesCompared > 1) {
+        parts.push_back(pair.inB.iteration >= 0 ? fmt::format("in iteration {}", pair.inB.iteration)
+                                                : fmt::format("in call {}", pair.inB.ordinal));
+    }
+    if (const std::vector<std::string>& samples = numbers->samples; !samples.empty()) {
+        parts.push_back(pair.diverges()
+                            ? fmt::format("in {} of {} samples, first in {}", pair.divergingSamples, samples.size(),
+                                          samples.at(pair.sample))
+                            : fmt::format("in the worst of {} samples, {}", samples.size(), samples.at(pair.sample)));
+    }
+    return printable(fmt::to_string(fmt::join(parts, ", ")));
+}
+
+std::string ComparisonReport::placeOf(const ValuePair& pair) const {
+    const NodeId node = b[pair.b].producer;
+    const std::string place = node ? fmt::format("{} ({})", nodeLabel(b, node), b[node].op) : b[pair.b].name;
+    const std::string occasion = occasionOf(pair);
+    return fmt::format("at {}{}{}", printable(place), occasion.empty() ? "" : ", ", occasion);
 }
 
 std::vector<std::string> ComparisonReport::failures() const {
@@ -145,7 +230,7 @@ std::string ComparisonReport::json() const {
     }
     if (numbers) {
         const ValuePair* first = numbers->firstDivergence();
-        report["first_divergence"] = first ? pairJson(a, b, *first) : Json();
+        report["first_divergence"] = first ? pairJson(*this, *first) : Json();
         report["runs"] = {{"a", outcomeJson(a, numbers->a)}, {"b", outcomeJson(b, numbers->b)}};
         numbers->diagnosis.value_or(BackEndDiagnosis()).addTo(report);
         Json& outputs = report["outputs"] = Json::array();
@@ -154,7 +239,12 @@ std::string ComparisonReport::json() const {
         }
         Json& pairs = report["pairs"] = Json::array();
         for (const ValuePair& pair : numbers->pairs) {
-            pairs.push_back(pairJson(a, b, pair));
+            pairs.push_back(pairJson(*this, pair));
+        }
+        report["judged_by"] = numbers->isByPrecision ? "precision" : "tolerance";
+        report["samples"] = std::max<std::size_t>(numbers->samples.size(), 1);
+        if (numbers->ranking) {
+            addRanking(*this, *numbers->ranking, report);
         }
     }
     return jsonText(report);
@@ -170,13 +260,19 @@ std::string ComparisonReport::csv() const {
         return text;
     }
     std::string text =
-        "a,b,node,op,paired_by,doubtful,same_shape,within_tolerance,max_abs_error,max_rel_error,cosine,snr_db\n";
+        "a,b,node,op,paired_by,doubtful,same_shape,within_tolerance,max_abs_error,max_rel_error,cosine,snr_db,"
+        "cause,cost\n";
+    std::map<std::pair<ValueId, ValueId>, std::string> costs;
+    for (const LayerCost& layer : numbers->ranking ? numbers->ranking->layers : std::vector<LayerCost>()) {
+        costs[{layer.pair.a, layer.pair.b}] = fmt::to_string(layer.cost);
+    }
     for (const ValuePair& pair : numbers->pairs) {
         const ErrorMeasures& error = pair.error;
-        text += fmt::format("{},{},{},{},{},{},{},{},{},{},{},{}\n", csvField(a[pair.a].name), csvField(b[pair.b].name),
-                            csvField(producerLabel(b, pair.b)), csvField(producerOperator(b, pair.b)),
-                            evidenceName(pair.evidence), pair.isDoubtful, error.comparable, error.withinTolerance,
-                            error.maxAbsolute, error.maxRelative, error.cosine, error.snr);
+        text += fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{},{}\n", csvField(a[pair.a].name),
+                            csvField(b[pair.b].name), csvField(producerLabel(b, pair.b)),
+                            csvField(producerOperator(b, pair.b)), evidenceName(pair.evidence), pair.isDoubtful,
+                            error.comparable, error.withinTolerance, error.maxAbsolute, error.maxRelative, error.cosine,
+                            error.snr, causeName(pair.fault.kind), costs[{pair.a, pair.b}]);
     }
     return text;
 }

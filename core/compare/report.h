@@ -27,6 +27,10 @@ struct ComparisonReport {
     std::vector<std::string> failures() const;
     /// What the optimisations of a back end do to the result.
     std::vector<std::string> backEndNotes() const;
+    /// `in iteration 3`, and in which sample. Empty for a pair that was compared once.
+    std::string occasionOf(const ValuePair& pair) const;
+    /// `at conv (Conv)`, and the occasion.
+    std::string placeOf(const ValuePair& pair) const;
     std::string json() const;
     /// A row for each pair of values, or without a run for each change.
     std::string csv() const;
@@ -35,5 +39,8 @@ struct ComparisonReport {
 std::string_view changeKindName(Change::Kind kind);
 /// All the measures on one line.
 std::string errorText(const ErrorMeasures& error);
+
+/// What went wrong at its node. Empty where there is no more to say than that the values differ.
+std::string faultText(const Fault& fault);
 
 } // namespace graphloupe

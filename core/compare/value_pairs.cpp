@@ -1,10 +1,11 @@
 #include "core/compare/value_pairs.h"
 
 #include "core/compare/content_index.h"
+#include "core/compare/neighbours.h"
 #include "core/ir/dialect.h"
+#include "core/ir/lookup.h"
 
 #include <algorithm>
-#include <unordered_set>
 
 namespace graphloupe {
 namespace {
@@ -12,8 +13,12 @@ namespace {
 // Unrelated activations seldom point the same way, and those that a fault has touched mostly still do.
 constexpr double relatedCosine = 0.9;
 constexpr double sameContentCosine = 0.999;
-// In decibels: half the error.
-constexpr double muchBetter = 6;
+// A fused node stands for a few of A's. These are how many are tried, and the least likeness that says anything.
+constexpr std::size_t mostFusedValues = 48;
+constexpr double fusedCosine = 0.5;
+constexpr std::int64_t fewestTellingElements = 8;
+// Where one side has inlined a function, this many of the other's calls are tried.
+constexpr std::size_t mostCallsTried = 128;
 
 /// The user's word, then what is firm, then the numbers.
 bool isBetter(const ValuePair& x, const ValuePair& y) {
@@ -26,59 +31,172 @@ bool isBetter(const ValuePair& x, const ValuePair& y) {
 
 class PairChooser {
 public:
-    PairChooser(const RunValuesOf& a, const RunValuesOf& b, Tolerance tolerance, Progress& progress)
-        : a_(a), b_(b), tolerance_(tolerance), progress_(progress) {}
+    explicit PairChooser(const RunPair& runs) : runs_(runs), a_(runs.a.model), b_(runs.b.model) {}
 
-    std::vector<ValuePair> choose(const std::vector<ValuePair>& candidates) && {
-        std::vector<std::vector<ValuePair>> byB(b_.model.valueLimit());
+    std::vector<ValuePair> choose(std::span<const ValueId> values, const std::vector<ValuePair>& candidates) && {
+        std::vector<std::vector<ValuePair>> byB(b_.valueLimit());
         for (const ValuePair& candidate : candidates) {
+            if (candidate.a && b_[candidate.b].role == Value::Role::Input) {
+                chosen_[candidate.b] = candidate;
+            }
             byB[candidate.b.index].push_back(candidate);
         }
-        for (std::size_t i = 0; i < b_.computed.size(); ++i) {
-            progress_.report(static_cast<double>(i), static_cast<double>(b_.computed.size()));
-            pairValue(b_.computed[i], byB[b_.computed[i].index]);
+        std::vector<ValuePair> pairs;
+        for (const ValueId value : values) {
+            if (const std::optional<ValuePair> pair = pairValue(value, byB[value.index])) {
+                pairs.push_back(chosen_[value] = *pair);
+            }
         }
-        doubtIntermediateSteps();
-        if (!haveSameDialect(a_.model, b_.model)) {
-            doubtOtherForms();
-        }
-        doubtWhatHeals();
-        return std::move(pairs_);
+        return pairs;
     }
 
 private:
-    void pairValue(ValueId value, std::vector<ValuePair>& candidates) {
-        const std::optional<Datum> datum = b_.fetch(value);
+    std::optional<ValuePair> pairValue(ValueId value, const std::vector<ValuePair>& candidates) {
+        const std::optional<StoredNumbers> numbers = runs_.b.read({value});
         // The user may say that a value has no partner.
-        if (!datum || std::ranges::any_of(candidates, [](const ValuePair& pair) { return !pair.a; })) {
+        if (!numbers || std::ranges::any_of(candidates, [](const ValuePair& pair) { return !pair.a; }) ||
+            (isDequantizedWeight(value) && std::ranges::count(candidates, Evidence::User, &ValuePair::evidence) == 0)) {
+            return std::nullopt;
+        }
+        best_.reset();
+        for (ValuePair candidate : candidates) {
+            candidate.isFirm &= candidate.isByUsers || candidate.evidence == Evidence::User || !mayBeFusion(candidate);
+            consider(candidate);
+        }
+        if (isOpen()) {
+            considerRecoding(value);
+        }
+        if (isOpen() && best_ && runs_.b.forms[value.index].coding) {
+            considerClamps(*best_);
+        }
+        if (isOpen() && !runs_.b.sourceOf(value) && !hasKeptItsNode()) {
+            considerFusions(value);
+        }
+        if (isOpen()) {
+            const ValueId lookalike = contentOfA().nearest(numbers->plain());
+            if (lookalike && (!best_ || best_->a != lookalike)) {
+                consider({.a = lookalike, .b = value, .evidence = Evidence::Content, .mayBeReshaped = true});
+            }
+        }
+        if (best_) {
+            best_->isCredible &= isCredible(*best_);
+        }
+        return best_;
+    }
+
+    bool isOpen() const { return !best_ || (!best_->isFirm && !best_->error.withinTolerance); }
+
+    /// Weights count as part of the nodes that use them, also as codes.
+    bool isDequantizedWeight(ValueId value) const {
+        const ValueId source = runs_.b.sourceOf(value);
+        return source && runs_.b.forms[source.index].coding && b_[recodingRoot(runs_.b, value)].constant &&
+               b_[recodingRoot(runs_.b, value)].role != Value::Role::Input &&
+               std::ranges::all_of(b_[value].uses, [](Use use) { return bool(use.node); });
+    }
+
+    /// Another operator with other operands may do more than A's node, as a product does that adds the bias too.
+    bool mayBeFusion(const ValuePair& pair) const {
+        const NodeId ofA = a_[pair.a].producer;
+        const NodeId ofB = b_[pair.b].producer;
+        return ofA && ofB && haveSameDialect(a_, b_) && a_[ofA].op != b_[ofB].op &&
+               a_[ofA].inputs.size() != b_[ofB].inputs.size();
+    }
+
+    /// Whether the best so far comes from the same operator in A, which then was not fused with others.
+    bool hasKeptItsNode() const {
+        const NodeId ofA = best_ && best_->error.comparable ? a_[best_->a].producer : NodeId();
+        const NodeId ofB = ofA ? b_[best_->b].producer : NodeId();
+        return ofB && a_[ofA].op == b_[ofB].op && a_[ofA].domain == b_[ofB].domain;
+    }
+
+    void consider(ValuePair pair, double leastCosine = -1) {
+        if (best_ && best_->a == pair.a && best_->mayBeReshaped == pair.mayBeReshaped) {
+            pair.error = best_->error;
+            pair.ordinalInA = best_->ordinalInA;
+            pair.inB = best_->inB;
+        } else if (!measure(pair)) {
             return;
         }
-        std::optional<ValuePair> best;
-        const auto consider = [&](ValuePair pair) {
-            if (const std::optional<Datum> reference = a_.fetch(pair.a)) {
-                pair.error =
-                    best && best->a == pair.a ? best->error : measureError(*reference, *datum, tolerance_, progress_);
-                const bool isUsable = pair.evidence == Evidence::Content
-                                          ? pair.error.cosine >= sameContentCosine
-                                          : pair.error.comparable || isSameDialectResult(pair);
-                best = isUsable && (!best || isBetter(pair, *best)) ? pair : best;
-            }
-        };
-        std::ranges::for_each(candidates, consider);
-        if (!best || (!best->isFirm && !best->error.withinTolerance)) {
-            if (const ValueId lookalike = contentOfA().nearest(*datum); lookalike && (!best || best->a != lookalike)) {
-                consider({.a = lookalike, .b = value, .evidence = Evidence::Content});
+        const bool isUsable = pair.evidence == Evidence::Content ? pair.error.cosine >= sameContentCosine
+                              : leastCosine > 0                  ? pair.error.cosine >= leastCosine
+                                                                 : pair.error.comparable || isSameDialectResult(pair);
+        if (isUsable && (!best_ || isBetter(pair, *best_))) {
+            best_ = pair;
+        }
+    }
+
+    /// As they were the last time. Where one alone is computed several times, the time that fits best.
+    bool measure(ValuePair& pair) const {
+        const std::span<const Occurrence> ofA = runs_.a.values.occurrencesOf(pair.a);
+        const std::span<const Occurrence> ofB = runs_.b.values.occurrencesOf(pair.b);
+        if (ofA.empty() || ofB.empty() || (ofA.size() > 1) == (ofB.size() > 1)) {
+            return measureOnce(pair);
+        }
+        std::optional<ValuePair> fittest;
+        const std::span<const Occurrence> several = ofA.size() > 1 ? ofA : ofB;
+        for (const Occurrence& occurrence : several.last(std::min(several.size(), mostCallsTried))) {
+            ValuePair trial = pair;
+            trial.ordinalInA = (ofA.size() > 1 ? occurrence : ofA[0]).ordinal;
+            trial.inB = ofA.size() > 1 ? ofB[0] : occurrence;
+            fittest = measureOnce(trial) && (!fittest || isBetter(trial, *fittest)) ? trial : fittest;
+        }
+        pair = fittest.value_or(pair);
+        return fittest.has_value();
+    }
+
+    bool measureOnce(ValuePair& pair) const {
+        const auto numbers = runs_.numbersOf(pair);
+        if (numbers) {
+            pair.error = measureError(numbers->first, numbers->second, runs_.tolerance);
+        }
+        return numbers.has_value();
+    }
+
+    /// A value in another form has the partner of its source.
+    void considerRecoding(ValueId value) {
+        if (const auto source = chosen_.find(runs_.b.sourceOf(value)); source != chosen_.end()) {
+            const ValuePair& before = source->second;
+            consider({.a = before.a,
+                      .b = value,
+                      .evidence = before.evidence == Evidence::Content ? Evidence::Content : Evidence::Structure,
+                      .isCredible = before.isCredible,
+                      .mayBeReshaped = before.mayBeReshaped});
+        }
+    }
+
+    /// The range of codes does the work of a ReLU or a clip, so a quantiser drops that node.
+    void considerClamps(ValuePair pair) {
+        pair.evidence = pair.evidence == Evidence::Content ? Evidence::Content : Evidence::Structure;
+        for (const Use use : a_[pair.a].uses) {
+            if (use.node && operatorKind(a_, a_[use.node]) == OperatorKind::Activation &&
+                !a_[use.node].outputs.empty()) {
+                pair.a = a_[use.node].outputs[0];
+                // By the cosine, which a wrong scale leaves alone.
+                best_ = measure(pair) && pair.error.cosine > best_->error.cosine ? pair : best_;
             }
         }
-        if (best) {
-            best->isDoubtful = !best->error.withinTolerance && !isCredible(*best);
-            pairs_.push_back(*best);
+    }
+
+    /// An optimiser's node computes one of the values that follow the partners of its operands.
+    void considerFusions(ValueId value) {
+        const NodeId node = b_[value].producer;
+        const std::optional<Datum> stored = runs_.b.values.fetch(value);
+        if (!node || !haveSameDialect(a_, b_) || operatorKind(b_, b_[node]) == OperatorKind::Movement || !stored ||
+            !stored->isTensor() || stored->tensor().elementCount() < fewestTellingElements) {
+            return;
+        }
+        std::vector<ValueId> starts;
+        for (const ValueId operand : nearestBefore(b_, value, [&](ValueId id) { return chosen_.contains(id); })) {
+            starts.push_back(chosen_[operand].a);
+        }
+        for (const ValueId later : valuesAfter(a_, starts, mostFusedValues)) {
+            consider({.a = later, .b = value, .mayBeReshaped = true}, fusedCosine);
         }
     }
 
     /// A changed shape is a finding where the nodes are surely the same, and a sign of a wrong pair elsewhere.
     bool isSameDialectResult(const ValuePair& pair) const {
-        return pair.isFirm || (haveSameDialect(a_.model, b_.model) && !pair.isByUsers);
+        return pair.isFirm || (haveSameDialect(a_, b_) && !pair.isByUsers);
     }
 
     static bool isCredible(const ValuePair& pair) {
@@ -88,73 +206,30 @@ private:
     const ContentIndex& contentOfA() {
         if (!content_) {
             content_.emplace();
-            for (const ValueId value : a_.computed) {
-                progress_.throwIfCancelled();
-                content_->add(value, a_.fetch(value).value_or(Datum()));
+            for (const ValueId value : runs_.a.values.computed) {
+                if (const std::optional<StoredNumbers> numbers = runs_.a.read({value})) {
+                    content_->add(value, numbers->plain());
+                }
             }
         }
         return *content_;
     }
 
-    /// Where B takes two steps for one of A's, as with a batch norm that A has folded in, only the second can agree.
-    void doubtIntermediateSteps() {
-        std::unordered_map<ValueId, double> bestLater;
-        for (auto pair = pairs_.rbegin(); pair != pairs_.rend(); ++pair) {
-            const auto [later, isLast] = bestLater.try_emplace(pair->a, pair->error.snr);
-            pair->isDoubtful |= !isLast && !pair->isFirm && !pair->error.withinTolerance &&
-                                later->second > pair->error.snr + muchBetter;
-            later->second = std::max(later->second, pair->error.snr);
-        }
-    }
-
-    /// An export may pad or scale a value before a layer reads it. The value as it was then fits much better.
-    void doubtOtherForms() {
-        std::unordered_map<ValueId, double> best;
-        for (ValuePair& pair : pairs_) {
-            double& snr = best.try_emplace(pair.a, pair.error.snr).first->second;
-            pair.isDoubtful |= !pair.isFirm && !pair.error.withinTolerance && snr > pair.error.snr + muchBetter;
-            snr = std::max(snr, pair.error.snr);
-        }
-    }
-
-    /// A difference after which every path comes back to agreement was a difference of form.
-    void doubtWhatHeals() {
-        const Model& model = b_.model;
-        std::unordered_map<ValueId, ValuePair*> pairOf;
-        for (ValuePair& pair : pairs_) {
-            pairOf[pair.b] = &pair;
-        }
-        std::unordered_set<ValueId> healed;
-        const auto heals = [&](Use use) {
-            return use.node && !model[use.node].outputs.empty() &&
-                   std::ranges::all_of(model[use.node].outputs,
-                                       [&](ValueId next) { return !next || healed.contains(next); });
-        };
-        for (auto value = b_.computed.rbegin(); value != b_.computed.rend(); ++value) {
-            const auto found = pairOf.find(*value);
-            ValuePair* pair = found == pairOf.end() ? nullptr : found->second;
-            if ((pair && pair->error.withinTolerance) || std::ranges::all_of(model[*value].uses, heals)) {
-                healed.insert(*value);
-                if (pair && !pair->isFirm && !pair->error.withinTolerance) {
-                    pair->isDoubtful = true;
-                }
-            }
-        }
-    }
-
-    const RunValuesOf& a_;
-    const RunValuesOf& b_;
-    Tolerance tolerance_;
-    Progress& progress_;
+    const RunPair& runs_;
+    const Model& a_;
+    const Model& b_;
     std::optional<ContentIndex> content_;
-    std::vector<ValuePair> pairs_;
+    /// By B's value, with the inputs.
+    std::unordered_map<ValueId, ValuePair> chosen_;
+    /// For the value at hand.
+    std::optional<ValuePair> best_;
 };
 
 } // namespace
 
-std::vector<ValuePair> choosePairs(const RunValuesOf& a, const RunValuesOf& b, const std::vector<ValuePair>& candidates,
-                                   Tolerance tolerance, Progress& progress) {
-    return PairChooser(a, b, tolerance, progress).choose(candidates);
+std::vector<ValuePair> choosePairs(const RunPair& runs, std::span<const ValueId> values,
+                                   const std::vector<ValuePair>& candidates) {
+    return PairChooser(runs).choose(values, candidates);
 }
 
 } // namespace graphloupe

@@ -180,6 +180,7 @@ void Interpreter::runKernel(const Node& node) {
     };
     std::ranges::for_each(node.inputs, gather);
     std::ranges::for_each(kernel->captures, gather);
+    feed(next_, *kernel, values_);
 
     const Clock::time_point start = Clock::now();
     Kernel::Outcome outcome = kernel->run({values_, seedOf(next_)});
@@ -391,6 +392,25 @@ RunValue Interpreter::operandValue(const RecordPtr& record, ValueId value) {
     } catch (const Error& error) {
         wanted_ = value;
         fail("'{}' cannot be had: {}", printable(model_[value].name), error.what());
+    }
+}
+
+/// Puts the stand-ins, if there are any, in place of the step's operands.
+void Interpreter::feed(const Location& location, const Kernel& kernel, RunValues& operands) {
+    const std::vector<ValueId>& inputs = model_[location.node()].inputs;
+    for (std::size_t slot = 0; options_.standIns && slot < operands.size(); ++slot) {
+        const ValueId value = slot < inputs.size() ? inputs[slot] : kernel.captures[slot - inputs.size()];
+        const RecordPtr record = trace_->find(*location.frame, value);
+        if (!record) {
+            continue;
+        }
+        const Program::Place& place = program_->place(value);
+        const std::int64_t ordinal =
+            place.kind == Program::Place::Kind::Slot ? location.frame->enclosing(place.graph)->ordinal : -1;
+        const OperandRead read{location.node(), slot, {value, ordinal}, record->origin};
+        if (const std::optional<Datum> other = options_.standIns(read, operands[slot].datum)) {
+            operands[slot] = program_->adopt(value, *other);
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/base/worker_position.h"
 #include "core/run/replacement.h"
+#include "core/run/stand_ins.h"
 #include "core/run/trace.h"
 
 namespace graphloupe {
@@ -17,6 +18,7 @@ public:
         /// How many steps to remember.
         std::size_t capacity = 1;
         WorkerPosition* workerPosition = nullptr;
+        StandIns standIns;
     };
     struct Failure {
         std::string message;
@@ -77,6 +79,7 @@ private:
 
     RecordPtr operand(const Scope& frame, ValueId value);
     RunValue operandValue(const RecordPtr& record, ValueId value);
+    void feed(const Location& location, const Kernel& kernel, RunValues& operands);
     RecordPtr passOn(Call& call, RunValue value);
     void bind(Frame& frame, ValueId value, RecordPtr record);
     RecordPtr replacementRecord(ValueId value, const Datum& datum);

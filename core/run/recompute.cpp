@@ -90,6 +90,7 @@ void Interpreter::repeat(const std::vector<Location>& steps, const RecordPtr& wa
             inputs.push_back(pins.slots[slot].record ? valueOf(pins.slots[slot].record) : RunValue());
             pins.slots[slot].unpin();
         }
+        feed(location, *location.step().kernel, inputs);
         RunValues results = std::get<RunValues>(location.step().kernel->run({inputs, seedOf(location)}));
         const std::vector<ValueId>& outputs = model_[location.node()].outputs;
         for (std::size_t output = 0; output < outputs.size(); ++output) {
@@ -106,7 +107,7 @@ RunValue Interpreter::replayFor(const Record& record) const {
     setup.memory = 1;
     Engine engine(program_->engine().factory(), std::move(setup), false);
     Interpreter replay(std::make_shared<Program>(program_->snapshot(), engine, engine.store()),
-                       {.seed = options_.seed, .replacements = options_.replacements});
+                       {.seed = options_.seed, .replacements = options_.replacements, .standIns = options_.standIns});
     replay.sought_ = record.origin;
     replay.start(arguments_);
     while (!replay.found_ && replay.canAdvance()) {

@@ -95,8 +95,9 @@ bool Session::begin(std::shared_ptr<const Trace> earlier) {
     }
     if (!interpreter_) {
         const std::size_t capacity = capacity_ > 0 ? capacity_ : std::max(usualCapacity, 2 * nodeCount(*model_));
-        interpreter_ = std::make_unique<Interpreter>(
-            program_, Interpreter::Options{setup_.seed, replacements_, std::move(earlier), capacity, workerPosition_});
+        interpreter_ =
+            std::make_unique<Interpreter>(program_, Interpreter::Options{setup_.seed, replacements_, std::move(earlier),
+                                                                         capacity, workerPosition_, standIns_});
         interpreter_->start();
         state_ = {};
         isNextUnseen_ = true;

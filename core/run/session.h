@@ -20,6 +20,8 @@ public:
     void setModel(Snapshot model);
     void setSetup(RunSetup setup);
     void setHiddenNodes(const std::vector<NodeId>& nodes) { hidden_ = {nodes.begin(), nodes.end()}; }
+    /// For the runs that begin from now on.
+    void setStandIns(StandIns standIns) { standIns_ = std::move(standIns); }
     /// How many steps the timeline keeps; at least twice the model's nodes unless set.
     void setTimelineCapacity(std::size_t steps) { capacity_ = steps; }
 
@@ -49,6 +51,7 @@ public:
 
     RunState state() const;
     ValueSummary summarize(ValueRef value);
+    bool has(ValueRef value) const { return find(value) != nullptr; }
     /// Throws an Error where it does not exist at the current position.
     Datum fetch(ValueRef value);
     TypeTable types() const;
@@ -98,6 +101,7 @@ private:
     std::unordered_set<NodeId> hidden_;
     std::size_t capacity_ = 0;
     std::vector<Replacement> replacements_;
+    StandIns standIns_;
 
     std::mutex breakpointsMutex_;
     std::vector<Breakpoint> breakpointList_;

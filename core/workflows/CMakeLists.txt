@@ -4,6 +4,7 @@ target_sources(graphloupe_workflows PRIVATE
   input_binding.cpp
   node_case.cpp
   other_sizes.cpp
+  samples.cpp
   save_review.cpp
   test_case.cpp
   value_choice.cpp

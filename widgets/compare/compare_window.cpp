@@ -9,16 +9,13 @@
 #include "widgets/compare/findings_panel.h"
 #include "widgets/compare/linked_canvases.h"
 #include "widgets/compare/pair_tensors.h"
+#include "widgets/compare/run_controls.h"
 #include "widgets/controls/banner.h"
 #include "widgets/controls/parts.h"
 
 #include <QBoxLayout>
-#include <QCheckBox>
 #include <QFileDialog>
-#include <QLabel>
-#include <QLineEdit>
 #include <QProgressBar>
-#include <QRegularExpressionValidator>
 #include <QToolBar>
 
 #include <fmt/ranges.h>
@@ -36,19 +33,21 @@ QString nothingShown(const ComparisonReport& report) {
         .arg(displayText(fmt::to_string(fmt::join(doubts | std::views::take(mostSentences), "; "))));
 }
 
-void addToleranceField(QToolBar& bar, const QString& name, double& tolerance, const std::function<void()>& changed) {
-    auto* field = new QLineEdit(QString::number(tolerance));
-    field->setAccessibleName(name);
-    field->setFixedWidth(72);
-    field->setValidator(new QRegularExpressionValidator(QRegularExpression(R"(\d*\.?\d+([eE][-+]?\d+)?)"), field));
-    QObject::connect(field, &QLineEdit::textEdited, field, [&tolerance, changed](const QString& text) {
-        tolerance = parseDouble(text.toStdString()).value_or(tolerance);
-        changed();
-    });
-    QLabel* label = plainLabel(name);
-    label->setContentsMargins(8, 0, 4, 0);
-    bar.addWidget(label);
-    bar.addWidget(field);
+/// Of the output that is furthest off. Empty where all are exact.
+QString outputError(const ComparisonReport& report) {
+    const ValuePair* worst = nullptr;
+    for (const ValuePair& pair : report.numbers->pairs) {
+        const bool isOutput = std::ranges::count(report.b[report.b.entry].outputs, pair.b) > 0;
+        worst = isOutput && !pair.error.isExact() && (!worst || pair.error.snr < worst->error.snr) ? &pair : worst;
+    }
+    return worst ? QObject::tr("Output %1: %2.")
+                       .arg(displayText(report.b[worst->b].name), displayText(errorText(worst->error)))
+                 : QString();
+}
+
+QString asSentence(const std::string& text) {
+    const QString sentence = displayText(text);
+    return sentence.first(1).toUpper() + sentence.sliced(1) + '.';
 }
 
 } // namespace
@@ -76,6 +75,8 @@ CompareWindow::CompareWindow(std::function<Comparison::Models(Progress&)> load, 
     auto* strip = new QFrame;
     theme::setLook(strip, theme::Look::Bar);
     tightColumn(strip)->addWidget(buildToolBar());
+    strip->layout()->addWidget(buildRunControls());
+    strip->layout()->setSpacing(4);
     strip->layout()->setContentsMargins(8, 5, 8, 5);
     column->addWidget(strip);
     column->addWidget(banner_);
@@ -124,7 +125,9 @@ QWidget* CompareWindow::buildToolBar() {
     bar->addAction(theme::icon("up"), tr("Previous"), Qt::SHIFT | Qt::Key_F3, this, [this] { findings_->step(-1); });
     bar->addAction(theme::icon("down"), tr("Next"), Qt::Key_F3, this, [this] { findings_->step(1); });
     bar->addSeparator();
-    addRunControls(*bar);
+    bar->addAction(theme::icon("run", theme::Color::Accent), tr("Go to First Divergence"), Qt::Key_F5, this,
+                   &CompareWindow::goToFirstDivergence)
+        ->setToolTip(tr("Run both models on the same inputs, and show where their values first differ (F5)"));
     bar->addSeparator();
     bar->addAction(tr("Map Inputs…"), this, [this] { askForInputMapping(comparison_, this); });
     bar->addAction(tr("Pair With…"), this, [this] {
@@ -165,21 +168,14 @@ QWidget* CompareWindow::buildToolBar() {
     return bar;
 }
 
-void CompareWindow::addRunControls(QToolBar& bar) {
-    bar.addAction(theme::icon("run", theme::Color::Accent), tr("Go to First Divergence"), Qt::Key_F5, this,
-                  &CompareWindow::goToFirstDivergence)
-        ->setToolTip(tr("Run both models on the same inputs, and show where their values first differ (F5)"));
-    const auto outdate = [this] { isRunCurrent_ = false; };
-    addToleranceField(bar, tr("rtol"), comparison_.options.tolerance.relative, outdate);
-    addToleranceField(bar, tr("atol"), comparison_.options.tolerance.absolute, outdate);
-    auto* isolate = new QCheckBox(tr("Isolate nodes"));
-    isolate->setStyleSheet("margin-left: 10px");
-    isolate->setToolTip(tr("Feed each node of B with A's values, so that only a node that makes an error shows one"));
-    connect(isolate, &QCheckBox::toggled, this, [this, outdate](bool isolated) {
-        comparison_.options.isolated = isolated;
-        outdate();
-    });
-    bar.addWidget(isolate);
+QWidget* CompareWindow::buildRunControls() {
+    auto* controls = new RunControls(comparison_);
+    connect(controls, &RunControls::changed, this, [this] { isRunCurrent_ = false; });
+    connect(controls, &RunControls::failed, this,
+            [this](const QString& message) { banner_->showMessage(message, Severity::Error); });
+    connect(&comparison_, &Comparison::busyChanged, controls,
+            [this, controls] { controls->setEnabled(!comparison_.isBusy()); });
+    return controls;
 }
 
 void CompareWindow::goToFirstDivergence() {
@@ -196,11 +192,13 @@ void CompareWindow::showOutcome() {
     const ComparisonReport report = comparison_.report();
     QStringList sentences;
     if (const ValuePair* first = numbers.firstDivergence()) {
-        const Model& b = comparison_.b();
-        const NodeId node = b[first->b].producer;
-        const std::string place = node ? fmt::format("{} ({})", nodeLabel(b, node), b[node].op) : b[first->b].name;
-        sentences << tr("First divergence at %1: %2.").arg(displayText(place), displayText(errorText(first->error)));
-        findings_->setCurrentIndex(1);
+        const std::string fault = faultText(first->fault);
+        sentences << tr("First divergence %1: %2.")
+                         .arg(displayText(report.placeOf(*first)), displayText(errorText(first->error)));
+        if (!fault.empty()) {
+            sentences << asSentence(fault);
+        }
+        findings_->showResults();
         findings_->markPair(first - numbers.pairs.data());
         showPair(*first);
     } else if (report.verdict() == ComparisonReport::Verdict::NothingShown) {
@@ -208,12 +206,18 @@ void CompareWindow::showOutcome() {
     } else if (report.differs() && report.failures().empty()) {
         sentences << tr("The outputs differ.");
     } else {
-        sentences << tr("No divergence in %1.").arg(counted(numbers.pairs.size(), tr("pair")));
+        const QString pairs = counted(numbers.pairs.size(), tr("pair"));
+        const QString all =
+            numbers.samples.empty() ? pairs : tr("%1 and %2 samples").arg(pairs).arg(numbers.samples.size());
+        sentences << (numbers.isByPrecision ? tr("No divergence in %1, beyond what rounding explains.")
+                                            : tr("No divergence in %1."))
+                         .arg(all);
+        sentences << outputError(report);
+        sentences.removeAll(QString());
     }
     for (const std::vector<std::string>& notes : {report.failures(), report.backEndNotes(), report.outputNotes()}) {
         for (const std::string& note : notes | std::views::take(mostSentences)) {
-            const QString sentence = displayText(note);
-            sentences << sentence.first(1).toUpper() + sentence.sliced(1) + '.';
+            sentences << asSentence(note);
         }
     }
     if (!comparison_.inputTrial().empty()) {
@@ -236,7 +240,7 @@ void CompareWindow::showPair(const ValuePair& pair) {
     } else {
         canvases_->reveal(pair.a, pair.b);
     }
-    tensors_->showPair(pair.a, pair.b);
+    tensors_->showPair(pair);
 }
 
 ValueId CompareWindow::selectedValue(bool inB) const {
@@ -255,7 +259,7 @@ void CompareWindow::followCanvas(bool inB) {
     }
     if (const ValuePair* pair = comparison_.pairOf(selectedValue(inB), inB)) {
         findings_->markPair(pair - comparison_.numbers()->pairs.data());
-        tensors_->showPair(pair->a, pair->b);
+        tensors_->showPair(*pair);
     }
 }
 

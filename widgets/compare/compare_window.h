@@ -4,8 +4,6 @@
 
 #include <QWidget>
 
-class QToolBar;
-
 namespace graphloupe {
 
 class Banner;
@@ -28,7 +26,7 @@ public:
 
 private:
     QWidget* buildToolBar();
-    void addRunControls(QToolBar& bar);
+    QWidget* buildRunControls();
     /// Runs first, unless the last run had the present options.
     void goToFirstDivergence();
     void showOutcome();

@@ -28,9 +28,10 @@ Comparison::Comparison(std::function<Models(Progress&)> load, QObject* parent) :
 
 void Comparison::run() {
     job_.start(
-        [structure = structure_, options = options, mapping = inputMapping](Progress& progress) {
+        [structure = structure_, options = options, samples = samples, mapping = inputMapping](Progress& progress) {
             const Models& models = structure->models;
-            SharedRun run = compareOnSharedInputs(models.a, models.b, mapping, structure->matching, options, progress);
+            SharedRun run =
+                compareOnSamples(models.a, models.b, mapping, structure->matching, options, samples, progress);
             diagnoseBackEnd(run.a, run.b, structure->matching, options, run.numbers, progress);
             return Run{{run.a, run.b}, options, run.generatedInputs, run.trial, run.numbers};
         },

@@ -2,7 +2,7 @@
 
 #include "core/analysis/shapes.h"
 #include "core/compare/report.h"
-#include "core/compare/shared_inputs.h"
+#include "core/workflows/samples.h"
 #include "widgets/common/job.h"
 
 #include <QObject>
@@ -45,6 +45,7 @@ public:
     const ValuePair* pairOf(ValueId value, bool ofB) const;
 
     NumericOptions options;
+    Samples samples;
     InputMapping inputMapping;
     void run();
     /// None for `ofA` leaves B's value without a partner. Runs again.

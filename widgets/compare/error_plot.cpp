@@ -57,7 +57,11 @@ void ErrorPlot::paintAxes(QPainter& painter) const {
         const QString label = power == lowestPower ? "0" : power == 0 ? "≥ 1" : QStringLiteral("1e%1").arg(power);
         painter.drawText(QRectF(0, y - 10, area.left() - 8, 20), Qt::AlignRight | Qt::AlignVCenter, label);
     }
-    const double tolerance = heightOf(comparison_.ranOptions().tolerance.relative);
+    // Then each pair has its own allowance.
+    if (comparison_.numbers() && comparison_.numbers()->isByPrecision) {
+        return;
+    }
+    const double tolerance = heightOf(comparison_.ranOptions().tolerance.value_or(Tolerance()).relative);
     painter.setPen(QPen(theme::color(Color::Warning), 1, Qt::DashLine));
     painter.drawLine(QPointF(area.left(), tolerance), QPointF(area.right(), tolerance));
 }

@@ -2,6 +2,7 @@
 
 #include "core/layout/group_tree.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/compare/cost_plot.h"
 #include "widgets/controls/parts.h"
 #include "widgets/document/breadcrumb.h"
 #include "widgets/tensor_view/number_text.h"
@@ -124,6 +125,9 @@ void LinkedCanvases::showErrors() {
             if (node && !pair.isDoubtful && !pair.error.isExact()) {
                 overlay.values[node] = std::max(overlay.values[node], pair.error.maxRelative);
             }
+        }
+        if (const std::optional<Ranking>& ranking = comparison_.numbers()->ranking) {
+            overlay = costOverlay(*ranking, isB ? comparison_.b() : comparison_.a(), isB);
         }
         canvas(isB).setOverlay(std::move(overlay));
     }

@@ -1,8 +1,11 @@
 #include "widgets/compare/pair_tensors.h"
 
 #include "core/compare/diagnose.h"
+#include "core/ir/lookup.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/tensor_view/tensor_view.h"
+
+#include <ranges>
 
 namespace graphloupe {
 
@@ -41,35 +44,32 @@ void PairTensors::forgetRuns() {
     }
 }
 
-void PairTensors::showPair(ValueId ofA, ValueId ofB) {
+void PairTensors::showPair(const ValuePair& pair) {
+    pair_ = pair;
     requests_ = std::make_unique<QObject>();
     subtraction_.cancel();
     difference_.reset();
     for (TensorView* view : views_) {
         view->markStale();
     }
-    fetch(false, ofA);
-    fetch(true, ofB);
+    fetched_[0].reset();
+    fetched_[1].reset();
+    fetch(false, pair.refInA());
+    fetch(true, pair.refInB());
 }
 
-void PairTensors::fetch(bool ofB, ValueId value) {
+void PairTensors::fetch(bool ofB, ValueRef value) {
     const ComparedModel& side = ofB ? comparison_.ranModels().b : comparison_.ranModels().a;
-    fetched_[ofB].reset();
-    const QString name = displayText((*side.model)[value].name);
-    const auto show = [this, ofB, name](const Reply<Datum>& reply) {
-        TensorView& view = *views_[ofB ? OfB : OfA];
-        if (!reply.error.empty()) {
-            view.showMessage(name, displayText(reply.error));
-            return views_[Difference]->showMessage(name, displayText(reply.error));
-        }
-        fetched_[ofB] = reply.value;
-        view.setSource(localSource(reply.value), name);
-        showDifference();
-    };
-    if (backEndFor(*side.model, side.backEnd).givesOnlyOutputs) {
+    const Model& model = *side.model;
+    if (forms_[ofB].empty()) {
+        forms_[ofB] = numberForms(model);
+    }
+    parts_[ofB] = {{value.value, {}}};
+    if (backEndFor(model, side.backEnd).givesOnlyOutputs) {
+        const auto show = [this, ofB, value](const Reply<Datum>& reply) { take(ofB, value.value, value.value, reply); };
         return wholeRuns_[ofB].start(
             [side, value, diagnosis = comparison_.numbers()->diagnosis](Progress& progress) {
-                return Reply<Datum>{.value = valueOnBackEnd(side, value, diagnosis, progress)};
+                return Reply<Datum>{.value = valueOnBackEnd(side, value.value, diagnosis, progress)};
             },
             show, [show](const QString& message) { show({.error = message.toStdString()}); });
     }
@@ -81,7 +81,40 @@ void PairTensors::fetch(bool ofB, ValueId value) {
         clients_[ofB]->setSetup(std::move(setup));
         clients_[ofB]->resume();
     }
-    clients_[ofB]->fetch({value}, requests_.get(), show);
+    const Coding coding = forms_[ofB][value.value.index].coding.value_or(Coding());
+    parts_[ofB].insert({{coding.scale, {}}, {coding.zeroPoint, {}}});
+    parts_[ofB].erase(ValueId());
+    for (const ValueId part : parts_[ofB] | std::views::keys) {
+        const bool isOfFrame = model[part].graph == model[value.value].graph && model[part].graph != model.entry;
+        clients_[ofB]->fetch(
+            {part, isOfFrame ? value.ordinal : -1}, requests_.get(),
+            [this, ofB, value, part](const Reply<Datum>& reply) { take(ofB, value.value, part, reply); });
+    }
+}
+
+void PairTensors::take(bool ofB, ValueId value, ValueId part, const Reply<Datum>& reply) {
+    const Model& model = ofB ? comparison_.b() : comparison_.a();
+    const QString name = displayText(model[value].name);
+    TensorView& view = *views_[ofB ? OfB : OfA];
+    if (!reply.error.empty()) {
+        view.showMessage(name, displayText(reply.error));
+        return views_[Difference]->showMessage(name, displayText(reply.error));
+    }
+    parts_[ofB][part] = reply.value;
+    if (std::ranges::all_of(parts_[ofB], [](const auto& each) { return each.second.has_value(); })) {
+        const NumberForm& form = forms_[ofB][value.index];
+        const Datum stored = parts_[ofB][value].value_or(Datum());
+        fetched_[ofB].emplace(stored, form, [&](ValueId wanted) {
+            const Datum* constant = constantOf(model, wanted);
+            return parts_[ofB].contains(wanted) || !constant ? parts_[ofB][wanted] : *constant;
+        });
+        QList<TensorView::Badge> badges;
+        if (form.coding || form.layout != NumberForm::Layout::Plain) {
+            badges.append({tr("as stored"), tr("B − A is of the numbers that these stand for, in the plain layout.")});
+        }
+        view.setSource(localSource(stored), name, badges);
+        showDifference();
+    }
 }
 
 void PairTensors::showDifference() {
@@ -92,12 +125,22 @@ void PairTensors::showDifference() {
     if (comparison_.ranOptions().isolated) {
         badges.append({tr("with inherited error"), tr("The tensors are those of each model's own run.")});
     }
-    subtraction_.start([a = *fetched_[0], b = *fetched_[1]](Progress&) { return graphloupe::difference(a, b); },
-                       [this, badges](Tensor tensor) {
-                           views_[Difference]->setSource(localSource(Datum::ofTensor(tensor)), tr("B − A"), badges);
-                           difference_ = std::move(tensor);
-                       },
-                       [this](const QString& message) { views_[Difference]->showMessage(tr("B − A"), message); });
+    if (const NumericComparison& numbers = *comparison_.numbers(); !numbers.samples.empty()) {
+        const ValuePair* first = numbers.firstDivergence();
+        badges.append(
+            {displayText(numbers.samples.at(first ? first->sample : 0)), tr("The tensors are those of this sample.")});
+    }
+    const auto subtract = [a = *fetched_[0], b = *fetched_[1], mayReshape = pair_.mayBeReshaped](Progress&) {
+        const auto [ofA, ofB] = StoredNumbers::align(a, b, mayReshape).value_or(std::pair<Datum, Datum>());
+        return graphloupe::difference(ofA, ofB);
+    };
+    subtraction_.start(
+        subtract,
+        [this, badges](Tensor tensor) {
+            views_[Difference]->setSource(localSource(Datum::ofTensor(tensor)), tr("B − A"), badges);
+            difference_ = std::move(tensor);
+        },
+        [this](const QString& message) { views_[Difference]->showMessage(tr("B − A"), message); });
 }
 
 } // namespace graphloupe

@@ -20,7 +20,7 @@ public:
     explicit PairTensors(const Comparison& comparison);
     ~PairTensors() override;
 
-    void showPair(ValueId ofA, ValueId ofB);
+    void showPair(const ValuePair& pair);
     /// Of the pair that is shown, once it has been computed.
     const std::optional<Tensor>& difference() const { return difference_; }
 
@@ -30,7 +30,8 @@ Q_SIGNALS:
 
 private:
     void forgetRuns();
-    void fetch(bool ofB, ValueId value);
+    void fetch(bool ofB, ValueRef value);
+    void take(bool ofB, ValueId value, ValueId part, const Reply<Datum>& reply);
     void showDifference();
 
     const Comparison& comparison_;
@@ -38,7 +39,11 @@ private:
     std::unique_ptr<RunClient> clients_[2];
     /// Replacing it withdraws the requests for the previous pair.
     std::unique_ptr<QObject> requests_;
-    std::optional<Datum> fetched_[2];
+    ValuePair pair_;
+    std::vector<NumberForm> forms_[2];
+    /// The value, and its scale and zero point; nothing for those that are still to come.
+    std::map<ValueId, std::optional<Datum>> parts_[2];
+    std::optional<StoredNumbers> fetched_[2];
     std::optional<Tensor> difference_;
     /// In place of a client, for a back end that gives only outputs.
     std::array<Job, 2> wholeRuns_;

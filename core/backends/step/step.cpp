@@ -7,141 +7,100 @@
 namespace graphloupe {
 namespace {
 
-class FedKernel : public Kernel {
+/// Runs to the end, after which its values can be asked for.
+class FinishedRun : public std::enable_shared_from_this<FinishedRun> {
 public:
-    using Feed = std::function<RunValue(std::size_t slot, const RunValue& own)>;
-
-    FedKernel(std::shared_ptr<Kernel> inner, Feed feed) : inner_(std::move(inner)), feed_(std::move(feed)) {
-        captures = inner_->captures;
-        copyTraits();
-    }
-
-    Outcome run(const KernelCall& call) override {
-        RunValues inputs;
-        for (const RunValue& input : call.inputs) {
-            inputs.push_back(feed_(inputs.size(), input));
-        }
-        Outcome outcome = inner_->run({inputs, call.seed});
-        copyTraits();
-        return outcome;
-    }
-
-private:
-    void copyTraits() {
-        name = inner_->name;
-        isRandom = inner_->isRandom;
-        mutates = inner_->mutates;
-    }
-
-    std::shared_ptr<Kernel> inner_;
-    Feed feed_;
-};
-
-/// Another provider, whose kernels for one model's entry graph are fed stand-ins.
-class FeedingProvider : public Provider {
-public:
-    FeedingProvider(std::unique_ptr<Provider> inner, Snapshot model, StandIns standIns)
-        : inner_(std::move(inner)), model_(std::move(model)), standIns_(std::move(standIns)) {}
-
-    std::shared_ptr<Kernel> prepare(const Model& model, const Node& node) override {
-        std::shared_ptr<Kernel> kernel = inner_->prepare(model, node);
-        if (&model != model_.get() || node.graph != model.entry) {
-            return kernel;
-        }
-        return std::make_shared<FedKernel>(
-            std::move(kernel), [this, operands = node.inputs](std::size_t slot, const RunValue& own) {
-                const std::optional<Datum> other =
-                    slot < operands.size() ? standIns_(operands[slot], own.datum) : std::nullopt;
-                return other ? inner_->adopt(*model_, operands[slot], *other) : own;
-            });
-    }
-    std::shared_ptr<Kernel> prepareInOpset(const Model& model, const Node& node, std::int64_t opset) override {
-        return inner_->prepareInOpset(model, node, opset);
-    }
-    void setMemoryBudget(std::uint64_t bytes) override { inner_->setMemoryBudget(bytes); }
-    RunValue adopt(const Model& model, ValueId value, Datum datum) override {
-        return inner_->adopt(model, value, std::move(datum));
-    }
-    std::optional<RunValue> implicitInput(const Model& model, ValueId input) override {
-        return inner_->implicitInput(model, input);
-    }
-    void startRun() override { inner_->startRun(); }
-
-private:
-    std::unique_ptr<Provider> inner_;
-    Snapshot model_;
-    StandIns standIns_;
-};
-
-/// A run to its end, whose values can then be asked for.
-class FinishedRun {
-public:
-    FinishedRun(const BackEndCall& call, ProviderFactory providers)
-        : model_(call.model), session_(std::move(providers)), exists_(model_->valueLimit()) {
+    explicit FinishedRun(const BackEndCall& call)
+        : model_(call.model), stopBefore_(call.stopBefore), session_(call.providers) {
         session_.setModel(model_);
         session_.setSetup(call.setup);
-        if (call.stopBefore) {
-            session_.runToNode(call.stopBefore);
+    }
+
+    BackEndRun run(StandIns standIns) {
+        session_.stop();
+        session_.setStandIns(std::move(standIns));
+        if (stopBefore_) {
+            session_.runToNode(stopBefore_);
         } else {
             session_.resume();
         }
-        for (const auto& [value, type] : session_.types().entries) {
-            exists_[value.index] = true;
-        }
-    }
-
-    std::optional<Datum> fetch(ValueId value) {
-        if (!value || (!exists_[value.index] && !(*model_)[value].constant)) {
-            return std::nullopt;
-        }
-        return session_.fetch(
-            {.value = value, .asOutput = std::ranges::count((*model_)[model_->entry].outputs, value) > 0});
-    }
-
-    RunOutcome outcome() const {
         const RunState state = session_.state();
-        return {.finished = state.status == RunStatus::Finished,
-                .node = state.node,
-                .message = state.message,
-                .madeUpWeights = state.madeUpWeights};
-    }
-
-    std::vector<ValueId> computedValues() const {
-        const Model& model = *model_;
-        const RunState state = session_.state();
-        std::vector<std::uint64_t> finishedAt(model.nodeLimit());
-        for (const TimelineStep& step : session_.timeline(state.first, state.last - state.first)) {
-            // A node that runs graphs ends with its last inner step, and counts as later than that.
-            finishedAt[step.frame.node.index] = (step.end << 16) + (0xFFFF - std::min(step.depth, 0xFFFFU));
-        }
-        std::vector<ValueId> computed;
-        for (ValueId value{0}; value.index < model.valueLimit(); ++value.index) {
-            if (exists_[value.index] && isComputed(model, value)) {
-                computed.push_back(value);
-            }
-        }
-        std::ranges::stable_sort(computed, {}, [&](ValueId value) { return finishedAt[model[value].producer.index]; });
-        std::ranges::copy_if(model[model.entry].outputs, std::back_inserter(computed),
-                             [&](ValueId output) { return output && !isComputed(model, output); });
-        return computed;
+        const auto self = shared_from_this();
+        BackEndRun result{{.model = *model_,
+                           .fetch = [self](ValueId value) { return self->fetchLast(value); },
+                           .occurrences = occurrences(state),
+                           .fetchOccurrence = [self](ValueRef value) { return self->fetch(value); }},
+                          {.finished = state.status == RunStatus::Finished,
+                           .node = state.node,
+                           .message = state.message,
+                           .madeUpWeights = state.madeUpWeights},
+                          [self](StandIns others) { return self->run(std::move(others)); }};
+        listValues(result.values);
+        return result;
     }
 
 private:
+    std::optional<Datum> fetch(ValueRef value) {
+        return session_.has(value) ? std::optional(session_.fetch(value)) : std::nullopt;
+    }
+
+    std::optional<Datum> fetchLast(ValueId value) {
+        const bool isOutput = std::ranges::count((*model_)[model_->entry].outputs, value) > 0;
+        return value ? fetch({value, lastOrdinals_[value.index], isOutput}) : std::nullopt;
+    }
+
+    std::vector<std::vector<Occurrence>> occurrences(const RunState& state) const {
+        std::vector<std::vector<Occurrence>> byNode(model_->nodeLimit());
+        for (const TimelineStep& step : session_.timeline(state.first, state.last - state.first)) {
+            if (step.end != 0) {
+                // A node that runs graphs ends with its last inner step, and counts as later than that.
+                const std::uint64_t time = (step.end << 16) + (0xFFFF - std::min(step.depth, 0xFFFFU));
+                byNode[step.frame.node.index].push_back({step.frame.ordinal, step.frame.iteration, time});
+            }
+        }
+        for (std::vector<Occurrence>& ofNode : byNode) {
+            std::ranges::sort(ofNode, {}, &Occurrence::ordinal);
+        }
+        return byNode;
+    }
+
+    void listValues(RunValuesOf& values) {
+        const Model& model = *model_;
+        lastOrdinals_.assign(model.valueLimit(), -1);
+        for (ValueId value{0}; value.index < model.valueLimit(); ++value.index) {
+            if (!model.contains(value) || !isComputed(model, value)) {
+                continue;
+            }
+            std::vector<Occurrence>& ofNode = values.occurrences[model[value].producer.index];
+            // A very long run has forgotten its first steps, but not the values of its entry graph.
+            if (ofNode.empty() && model[value].graph == model.entry && session_.has({value})) {
+                ofNode.emplace_back();
+            }
+            if (!ofNode.empty()) {
+                lastOrdinals_[value.index] = ofNode.back().ordinal;
+                values.computed.push_back(value);
+            }
+        }
+        std::ranges::stable_sort(values.computed, {},
+                                 [&](ValueId value) { return values.occurrencesOf(value).back().time; });
+        std::ranges::copy_if(model[model.entry].outputs, std::back_inserter(values.computed),
+                             [&](ValueId output) { return output && !isComputed(model, output); });
+        for (const Type& type : session_.types().types) {
+            if (std::ranges::count(values.dtypes, type.dtype) == 0) {
+                values.dtypes.push_back(type.dtype);
+            }
+        }
+    }
+
     Snapshot model_;
+    NodeId stopBefore_;
     Session session_;
-    std::vector<bool> exists_;
+    /// By the index of the value.
+    std::vector<std::int64_t> lastOrdinals_;
 };
 
 BackEndRun runStepwise(const BackEndCall& call) {
-    ProviderFactory providers = call.providers;
-    if (call.standIns) {
-        providers = [inner = call.providers, model = call.model, standIns = call.standIns](const Dialect& dialect,
-                                                                                           Host& host) {
-            return std::make_unique<FeedingProvider>(inner(dialect, host), model, standIns);
-        };
-    }
-    const auto run = std::make_shared<FinishedRun>(call, std::move(providers));
-    return {{*call.model, run->computedValues(), [run](ValueId value) { return run->fetch(value); }}, run->outcome()};
+    return std::make_shared<FinishedRun>(call)->run(call.standIns);
 }
 
 } // namespace

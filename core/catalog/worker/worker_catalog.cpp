@@ -22,11 +22,13 @@ std::unique_ptr<Provider> makeProvider(const Dialect& dialect, Host& host) {
     return &dialect == &onnxDialect() ? makeOnnxProvider(host) : dialect.makeProvider(host);
 }
 
-std::string serveRequest(std::string_view service, std::string_view request) {
+std::string serveRequest(std::string_view service, std::string_view request,
+                         const std::function<void(double)>& reportFraction) {
     if (service == outputsService) {
         return serveOutputs(request, makeProvider);
     }
-    return service == compareService ? serveComparison(request, makeProvider) : askTorchModule(service, request);
+    return service == compareService ? serveComparison(request, makeProvider, reportFraction)
+                                     : askTorchModule(service, request);
 }
 
 } // namespace graphloupe

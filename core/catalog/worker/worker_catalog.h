@@ -10,6 +10,7 @@ void registerRuntimes();
 
 std::unique_ptr<Provider> makeProvider(const Dialect& dialect, Host& host);
 /// The answer to askWorker.
-std::string serveRequest(std::string_view service, std::string_view request);
+std::string serveRequest(std::string_view service, std::string_view request,
+                         const std::function<void(double)>& reportFraction);
 
 } // namespace graphloupe

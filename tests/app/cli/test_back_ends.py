@@ -104,7 +104,7 @@ def test_a_kernel_that_departs_from_the_specification_is_no_optimiser(graphloupe
     assert (report["optimizers"], report["first_divergence"]["b"]) == ([], "e")
 
 
-@pytest.mark.parametrize("form", ["float32", "int8"])
+@pytest.mark.parametrize("form", ["float32", "float16", "int8"])
 def test_a_sound_network_raises_no_alarm(graphloupe, form):
     random = np.random.default_rng(1)
     layers = " ".join(f"c{n} = Conv <pads = [1, 1, 1, 1]> (r{n}, w{n}) r{n + 1} = Relu(c{n})" for n in range(4))

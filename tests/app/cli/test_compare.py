@@ -214,8 +214,9 @@ def test_a_quantised_model_pairs_across_its_extra_nodes(compare, network, tmp_pa
             return next(({"image": image} for image in self.images), None)
 
     quantization.quantize_static(network / "a.onnx", tmp_path / "q.onnx", Images(), op_types_to_quantize=["Conv"])
-    report = compare(network / "a.onnx", tmp_path / "q.onnx", "--run")
-    assert report["first_divergence"]["op"] == "DequantizeLinear" and report["runs"]["a"]["unpaired"] == 0
+    report = compare(network / "a.onnx", tmp_path / "q.onnx", "--run", "--rtol", "1e-3")
+    assert report["first_divergence"]["op"] == "QuantizeLinear"
+    assert report["runs"]["a"]["unpaired"] == 0
     assert {change["op"] for change in report["added"]} == {"QuantizeLinear", "DequantizeLinear"}
 
 

@@ -1,0 +1,158 @@
+#include "core/compare/judgement.h"
+
+#include "core/compare/neighbours.h"
+#include "core/compare/rounding_probe.h"
+
+#include <ranges>
+
+namespace graphloupe {
+namespace {
+
+// A value of few elements needs several, for chance may move it little.
+constexpr int mostProbeRuns = 4;
+// In decibels: an error of half the value is no rounding any more, however it came about.
+constexpr double ruinedSnr = 6;
+// One of fewer elements may be near 0 by chance.
+constexpr std::int64_t fewestToBeRuined = 8;
+
+struct Suspect {
+    ValuePair* pair;
+    OwnError own;
+    /// From the probes of A and of B.
+    std::array<Spread, 2> spreads;
+
+    Spread spread() const {
+        return {spreads[0].squares + spreads[1].squares, std::max(spreads[0].count, spreads[1].count),
+                spreads[0].largest + spreads[1].largest};
+    }
+    bool isOpen() const { return !own.isCertain && !own.isExplainedBy(spread()); }
+};
+
+RoundingProbe::Options probeOptions(const Judging& judging, bool ofB) {
+    std::unordered_set<ValueId> known;
+    for (const ValuePair& pair : judging.isolation.fedPairs()) {
+        known.insert(ofB ? pair.b : pair.a);
+    }
+    const ComparedRun& other = ofB ? judging.a : judging.b;
+    const bool onlyOtherIsNarrow = (ofB ? judging.b : judging.a).narrowFloat() == DType::Unknown;
+    return {.isKnown = [known = std::move(known)](ValueId value) { return known.contains(value); },
+            .sharesRounding = judging.isSameModel,
+            .assumedFloat = judging.isSameModel && onlyOtherIsNarrow ? other.narrowFloat() : DType::Unknown,
+            .tolerance = judging.floor};
+}
+
+void probe(const Judging& judging, std::vector<Suspect>& suspects) {
+    const auto needsMore = [&] {
+        return std::ranges::any_of(suspects,
+                                   [](const Suspect& each) { return !each.pair->isDoubtful && each.isOpen(); });
+    };
+    if (std::ranges::none_of(suspects, &Suspect::isOpen)) {
+        return;
+    }
+    std::array<std::optional<RoundingProbe>, 2> probes;
+    // One model is probed once, on the side that has shown all its values.
+    const bool onlyB = judging.isSameModel && !judging.a.backEnd().canIsolate;
+    if (judging.isSameModel ? !onlyB : judging.a.isCoarse()) {
+        probes[0].emplace(judging.a, probeOptions(judging, false));
+    }
+    if (judging.isSameModel ? onlyB : judging.b.isCoarse()) {
+        probes[1].emplace(judging.b, probeOptions(judging, true));
+    }
+    for (int runs = 0; runs < mostProbeRuns && (runs == 0 || needsMore()); ++runs) {
+        judging.report(static_cast<double>(runs) / mostProbeRuns);
+        for (std::optional<RoundingProbe>& each : probes) {
+            if (each) {
+                each->run();
+            }
+        }
+        for (Suspect& suspect : suspects | std::views::filter(&Suspect::isOpen)) {
+            for (const bool ofB : {false, true}) {
+                if (probes[ofB]) {
+                    probes[ofB]->addSpread(ofB ? suspect.pair->refInB() : suspect.pair->refInA(), suspect.spreads[ofB]);
+                }
+            }
+        }
+    }
+}
+
+bool isRuined(const RunPair& runs, const ValuePair& pair) {
+    if (pair.isDoubtful || pair.fault.kind != Fault::Kind::Inherited || pair.error.snr >= ruinedSnr) {
+        return false;
+    }
+    const auto numbers = runs.numbersOf(pair);
+    return numbers && numbers->first.isTensor() && isFloat(numbers->first.tensor().dtype) &&
+           numbers->first.tensor().elementCount() >= fewestToBeRuined;
+}
+
+/// Blames the first ruined value from which a ruined output comes.
+void blameLostPrecision(const RunPair& runs, std::vector<ValuePair>& occurrences) {
+    const Model& b = runs.b.model;
+    const auto ruinedOutput = std::ranges::find_if(occurrences, [&](const ValuePair& pair) {
+        return std::ranges::count(b[b.entry].outputs, pair.b) > 0 && isRuined(runs, pair);
+    });
+    if (ruinedOutput == occurrences.end()) {
+        return;
+    }
+    std::vector<bool> reached(b.valueLimit());
+    for (ValuePair& pair : occurrences) {
+        if (isRuined(runs, pair)) {
+            markDependents(b, pair.b, reached);
+            if (reached[ruinedOutput->b.index] || pair.b == ruinedOutput->b) {
+                pair.fault = {Fault::Kind::LostPrecision};
+                pair.error.withinTolerance = false;
+                return;
+            }
+        }
+    }
+}
+
+} // namespace
+
+void judgeByPrecision(const Judging& judging, std::vector<ValuePair>& occurrences) {
+    std::vector<Suspect> suspects;
+    for (ValuePair& pair : occurrences) {
+        if (!pair.error.withinTolerance && pair.error.comparable) {
+            // The run on B's values may have failed, where those are far off.
+            const std::optional<NodeResults> results = judging.isolation.resultsOf(pair);
+            const OwnError own = results ? measureOwnError(*results, judging.floor) : OwnError();
+            // Strings have no numbers to round.
+            if (own.excess.count > 0 || own.isCertain || own.carriesNonFinite) {
+                suspects.push_back({&pair, own});
+            }
+        }
+    }
+    probe(judging, suspects);
+    for (const Suspect& suspect : suspects) {
+        ValuePair& pair = *suspect.pair;
+        const OwnError& own = suspect.own;
+        const bool isRounding = own.isExplainedBy(suspect.spread());
+        pair.error.withinTolerance = isRounding && !own.carriesNonFinite;
+        // Until followFaults, Inherited marks the pairs that are off only by what came in, or by rounding.
+        pair.fault = !isRounding            ? own.fault
+                     : own.carriesNonFinite ? Fault{Fault::Kind::LostPrecision}
+                                            : Fault{Fault::Kind::Inherited};
+        pair.ownError = own.largest / own.largestReference;
+        pair.allowance = own.allowance(suspect.spread()) / own.largestReference;
+    }
+}
+
+void followFaults(const RunPair& runs, std::vector<ValuePair>& occurrences) {
+    if (std::ranges::none_of(occurrences, &ValuePair::diverges)) {
+        blameLostPrecision(runs, occurrences);
+    }
+    std::vector<bool> afterFault(runs.b.model.valueLimit());
+    for (ValuePair& pair : occurrences) {
+        const bool computesWell =
+            pair.fault.kind == Fault::Kind::Inherited || pair.fault.kind == Fault::Kind::LostPrecision;
+        if (computesWell && afterFault[pair.b.index]) {
+            pair.fault = {Fault::Kind::Inherited};
+            pair.error.withinTolerance = false;
+        } else if (pair.error.withinTolerance) {
+            pair.fault = {};
+        } else if (pair.diverges() && !afterFault[pair.b.index]) {
+            markDependents(runs.b.model, pair.b, afterFault);
+        }
+    }
+}
+
+} // namespace graphloupe
