@@ -11,6 +11,7 @@ target_sources(graphloupe_dialects PRIVATE
   effects.cpp
   exported_types.cpp
   torch_module.cpp
+  vmap_expansion.cpp
   weights.cpp
 )
 

@@ -6,6 +6,7 @@
 #include "core/formats/torch_export/notes.h"
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
+#include "core/dialects/aten/schemas/vmap_calls.h"
 
 #include <array>
 #include <numeric>
@@ -84,7 +85,7 @@ NodeEffects effectsOf(const Model& model, NodeId id) {
     // An archive keeps the attributes that are assigned to in a constant object.
     const bool readsField = node.op == "prim::GetAttr" && !node.inputs.empty() && constantOf(model, node.inputs[0]);
     const bool isHigherOrder = fx::isHigherOrder(node);
-    if (isListed(sharingAll, node) || readsField || isHigherOrder) {
+    if (isListed(sharingAll, node) || readsField || isHigherOrder || vmapCallOf(node.op) != VmapCall::None) {
         effects.shared.resize(node.inputs.size());
         std::iota(effects.shared.begin(), effects.shared.end(), 0);
     }

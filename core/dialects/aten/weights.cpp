@@ -6,6 +6,7 @@
 #include "core/dialects/aten/schemas/torch_numbers.h"
 #include "core/formats/torch_archive/archive_model.h"
 #include "core/formats/torch_export/enumerators.h"
+#include "core/dialects/aten/vmap_expansion.h"
 
 namespace graphloupe {
 namespace {
@@ -111,6 +112,7 @@ void exposeTorchWeights(Model& model, const std::map<std::string, Datum>& given)
     requirePlainWeights(model);
     unwrapNumbers(model);
     numberEnumerators(model);
+    aten::expandVmaps(model);
     const std::vector<ValueId> inputs = model[model.entry].inputs;
     if (!inputs.empty() && !formatInfo(model.format).holdsModule && model[inputs[0]].type.kind == Type::Kind::Other) {
         ModuleUnfolder(model, given).unfold(inputs[0]);

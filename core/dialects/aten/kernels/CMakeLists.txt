@@ -22,6 +22,7 @@ add_library(graphloupe_torch MODULE
   shared_weights.cpp
   step.cpp
   tensor_layout.cpp
+  vmap.cpp
   weight_notes.cpp
 )
 graphloupe_product_target(graphloupe_torch)

@@ -6,6 +6,7 @@
 #include "core/formats/torch_export/enumerators.h"
 #include "core/ir/elements.h"
 #include "core/ir/wire.h"
+#include "core/dialects/aten/kernels/vmap.h"
 
 namespace graphloupe::libtorch {
 namespace {
@@ -124,7 +125,7 @@ private:
 
     Datum compound(const IValue& value) {
         if (value.isTensor()) {
-            return Datum::ofTensor(readTensor_(value.toTensor()));
+            return Datum::ofTensor(readTensor_(withBatchAxes(value.toTensor())));
         }
         if (value.isString()) {
             return Datum::ofString(value.toStringRef());

@@ -1,5 +1,6 @@
 #include "core/base/error.h"
 #include "core/dialects/aten/kernels/step.h"
+#include "core/dialects/aten/kernels/vmap.h"
 
 /// What FX graphs call that libtorch's registry lacks, or would do otherwise than Python.
 namespace graphloupe::libtorch {
@@ -81,7 +82,7 @@ Operation findFxOperation(std::string_view op) {
         {"prims.iota.default", countUp},
     };
     const auto found = operations.find(op);
-    return found == operations.end() ? nullptr : found->second;
+    return found == operations.end() ? findVmapOperation(op) : found->second;
 }
 
 } // namespace graphloupe::libtorch

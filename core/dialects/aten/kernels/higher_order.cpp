@@ -49,10 +49,12 @@ public:
         if (std::exchange(isTesting_, !isTesting_)) {
             return isTrue(operandAt(results, 0)) ? Next(call(body_, trip_++)) : Next(carried_);
         }
-        if (trip_ > 0 && results.size() != carried_.size()) {
-            fail("the loop's body gives {} values, but it carries {}", results.size(), carried_.size());
+        if (trip_ > 0) {
+            if (results.size() != carried_.size()) {
+                fail("the loop's body gives {} values, but it carries {}", results.size(), carried_.size());
+            }
+            carried_ = std::move(results);
         }
-        carried_ = trip_ > 0 ? std::move(results) : std::move(carried_);
         return call(condition_, trip_);
     }
 

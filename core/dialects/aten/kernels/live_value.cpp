@@ -1,6 +1,7 @@
 #include "core/dialects/aten/kernels/live_value.h"
 
 #include "core/dialects/aten/kernels/kernels.h"
+#include "core/dialects/aten/kernels/vmap.h"
 
 namespace graphloupe::libtorch {
 namespace {
@@ -23,8 +24,8 @@ Writes& writes() {
 }
 
 const void* storageOf(const IValue& value) {
-    return value.isTensor() && value.toTensor().has_storage() ? value.toTensor().storage().unsafeGetStorageImpl()
-                                                              : value.internalToPointer();
+    const at::Tensor tensor = value.isTensor() ? withBatchAxes(value.toTensor()) : at::Tensor();
+    return tensor.has_storage() ? tensor.storage().unsafeGetStorageImpl() : value.internalToPointer();
 }
 
 /// A value that contains itself was written to, so the recursion ends there.
@@ -88,7 +89,7 @@ void announceWrite(const IValue& target) {
         return;
     }
     if (target.isTensor()) {
-        prepareToWrite(target.toTensor());
+        prepareToWrite(withBatchAxes(target.toTensor()));
     }
     markAsChanged(target);
 }

@@ -11,6 +11,7 @@
 #include "core/dialects/aten/schemas/torch_names.h"
 #include "core/formats/torch_archive/archive_model.h"
 #include "core/formats/torch_export/notes.h"
+#include "core/dialects/aten/kernels/vmap.h"
 
 namespace graphloupe::libtorch {
 namespace {
@@ -58,7 +59,7 @@ private:
     RunValues runStep(const KernelCall& call) {
         const std::uint64_t writesBefore = writeCount();
         Step step(statement_, host_, call);
-        Stack results = regrouped(operation_(step));
+        Stack results = regrouped(applyOperation(step));
         name = step.kernelName;
         mutates = mutates || writeCount() != writesBefore;
         RunValues values;
@@ -67,6 +68,11 @@ private:
             values.back().madeUp = step.madeUp;
         }
         return values;
+    }
+
+    Stack applyOperation(Step& step) const {
+        const VmapLevels levels(step.inputs);
+        return operation_(step);
     }
 
     /// Over the years, operators have gone from several results to a list or a tuple and back.
