@@ -5,6 +5,8 @@ import onnx
 from onnx import numpy_helper
 
 ORDERED = {"Sub", "Div"}
+MISTAKEN = {"Add": "Sub", "Mul": "Add", "Neg": "Abs", "Relu": "Abs", "Sqrt": "Abs", "Reciprocal": "Abs"}
+MISTAKEN |= {"Sigmoid": "Tanh", "Erf": "Tanh", "Softmax": "LogSoftmax", "ReduceMean": "ReduceMax"}
 FLOATS = {onnx.TensorProto.FLOAT, onnx.TensorProto.FLOAT16}
 
 
@@ -89,6 +91,13 @@ def scramble_names(model, random):
         node.output[:] = [renamed[value] for value in node.output]
 
 
+def all_nodes(graph):
+    for node in graph.node:
+        yield node
+        for held in node.attribute:
+            yield from all_nodes(held.g)
+
+
 def remove_names(model):
     """Numbers the values, and leaves the nodes without names and metadata. Gives the values' old names by the new."""
     graph = model.graph
@@ -97,7 +106,7 @@ def remove_names(model):
     for value in (*graph.output, *graph.initializer, *graph.value_info):
         value.name = renamed.get(value.name, value.name)
         value.ClearField("metadata_props")
-    for node in graph.node:
+    for node in all_nodes(graph):
         for field in ("name", "metadata_props", "doc_string"):
             node.ClearField(field)
         node.input[:] = [renamed.get(value, value) for value in node.input]
@@ -112,9 +121,19 @@ def source_of(node):
 
 
 def rest_of_layer(model, node):
-    """The node's results, and those of the nodes after it that the same operator of the source became."""
-    results = set(node.output)
+    """The node, and those after it that the same operator of the source became."""
+    nodes, results = [node], set(node.output)
     for later in model.graph.node:
         if results.intersection(later.input) and source_of(later) == source_of(node):
+            nodes.append(later)
             results.update(later.output)
-    return results
+    return nodes
+
+
+def faults_of_operators(model):
+    """As possible_faults gives them: a node becomes another operator, so it needs no constant to be wrong."""
+    return [
+        (node, lambda _, n=node: setattr(n, "op_type", MISTAKEN[n.op_type]))
+        for node in model.graph.node
+        if node.op_type in MISTAKEN
+    ]

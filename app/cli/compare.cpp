@@ -1,11 +1,13 @@
 #include "app/cli/commands.h"
 #include "app/cli/model_source.h"
+#include "app/cli/recorded_sides.h"
 #include "app/cli/run_options.h"
 #include "app/cli/value_output.h"
 #include "core/base/atomic_file.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/compare/diagnose.h"
+#include "core/compare/recorded_side.h"
 #include "core/compare/report.h"
 #include "core/compare/shared_inputs.h"
 #include "core/ir/lookup.h"
@@ -58,8 +60,15 @@ SharedRun runOrAdvise(const Arguments& arguments, const ComparedModel& a, const 
     }
 }
 
-NumericComparison runBoth(const Arguments& arguments, const Snapshot& a, const Snapshot& b, const Matching& matching) {
+ComparedSides withSetups(const Arguments& arguments, const Snapshot& a, const Snapshot& b) {
     const std::vector<RunSetup> setups = readRunSetups(arguments, std::array{a.get(), b.get()});
+    return {{a, setups[0], arguments.text("backend-a").value_or("")},
+            {b, setups[1], arguments.text("backend-b").value_or("")}};
+}
+
+NumericComparison runBoth(const Arguments& arguments, const ComparedSides& sides, const Matching& matching) {
+    const Snapshot& a = sides.first.model;
+    const Snapshot& b = sides.second.model;
     NumericOptions options{.isolated = arguments.has("isolate"),
                            .outputsOnly = arguments.has("outputs-only"),
                            .ranks = arguments.has("rank")};
@@ -67,8 +76,7 @@ NumericComparison runBoth(const Arguments& arguments, const Snapshot& a, const S
     for (const auto& [inA, inB] : namePairs(arguments, "pair")) {
         options.corrections.emplace_back(inA.empty() ? ValueId() : findValue(*a, inA), findValue(*b, inB));
     }
-    SharedRun run = runOrAdvise(arguments, {a, setups[0], arguments.text("backend-a").value_or("")},
-                                {b, setups[1], arguments.text("backend-b").value_or("")}, matching, options);
+    SharedRun run = runOrAdvise(arguments, sides.first, sides.second, matching, options);
     diagnoseBackEnd(run.a, run.b, matching, options, run.numbers);
     RunState invented;
     for (const std::string& name : run.generatedInputs) {
@@ -186,15 +194,20 @@ std::pair<Snapshot, Snapshot> openBothSides(const Arguments& arguments) {
 ExitStatus compareCommand(Arguments& arguments) {
     declareCompareOptions(arguments);
     arguments.parse();
-    Snapshot a;
-    Snapshot b;
-    std::tie(a, b) = openBothSides(arguments);
-    const Matching matching = matchModels(*a, *b);
-    auto findingChanges = std::async(std::launch::async, [&] { return findChanges(*a, *b, matching); });
     const bool runs =
         std::ranges::any_of(std::array{"run", "isolate", "outputs-only", "rank", "samples", "backend-a", "backend-b"},
                             [&](const char* option) { return arguments.has(option); });
-    const auto numbers = runs ? std::optional(runBoth(arguments, a, b, matching)) : std::nullopt;
+    const std::optional<ComparedSides> recorded = openRecordedSides(arguments, namePairs(arguments, "pair"));
+    Snapshot a;
+    Snapshot b;
+    std::tie(a, b) = recorded ? std::pair(recorded->first.model, recorded->second.model) : openBothSides(arguments);
+    const Matching matching = recorded ? matchSides(recorded->first, recorded->second) : matchModels(*a, *b);
+    auto findingChanges = std::async(std::launch::async,
+                                     [&] { return recorded ? std::vector<Change>() : findChanges(*a, *b, matching); });
+    const auto numbers =
+        recorded || runs
+            ? std::optional(runBoth(arguments, recorded ? *recorded : withSetups(arguments, a, b), matching))
+            : std::nullopt;
     const std::vector<Change> changes = findingChanges.get();
     const ComparisonReport report{*a, *b, changes, numbers ? &*numbers : nullptr};
     if (arguments.has("csv") && (report.failures().empty() || mayWriteAfterFailure(arguments.required("csv")))) {
@@ -204,7 +217,9 @@ ExitStatus compareCommand(Arguments& arguments) {
         fmt::print("{}\n", report.json());
     } else if (numbers) {
         // Across formats nearly every node is a change, which would bury the numbers.
-        printChanges(changes, changes.size() <= 20 ? changes.size() : 0);
+        if (!recorded) {
+            printChanges(changes, changes.size() <= 20 ? changes.size() : 0);
+        }
         printNumbers(report);
     } else {
         printChanges(changes, changes.size());

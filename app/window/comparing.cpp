@@ -1,5 +1,6 @@
 #include "app/window/comparing.h"
 
+#include "core/workflows/recording_binding.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/compare/compare_window.h"
 #include "widgets/controls/picker.h"
@@ -17,12 +18,25 @@ CompareWindow* open(DocumentView& view, const Origin& other, const QString& othe
                        otherIsA](Progress& progress) {
         const RunSetup setup = requireSetup(*shown, choices);
         const ComparedModel own{shown, setup};
+        if (!other.path.empty() && isRecording(other.path)) {
+            const auto [a, b] = bindRecording(own, readRecording(other.path, 0, progress), !otherIsA, progress);
+            return Comparison::Models{a, b};
+        }
         ComparedModel opened{std::make_shared<const Model>(other.read(progress)), setup};
         opened.setup.inputs.clear();
         return otherIsA ? Comparison::Models{opened, own} : Comparison::Models{own, opened};
     };
     const QString title = view.document().title();
     auto* window = new CompareWindow(load, otherIsA ? otherTitle : title, otherIsA ? title : otherTitle, view.window());
+    // A recording has no structure of its own to look at first.
+    QObject::connect(
+        &window->comparison(), &Comparison::structureReady, window,
+        [window] {
+            if (window->comparison().models().b.recording) {
+                window->goToFirstDivergence();
+            }
+        },
+        Qt::QueuedConnection);
     window->show();
     return window;
 }
@@ -41,6 +55,15 @@ void compareWithFile(DocumentView& view) {
     if (const QString file = QFileDialog::getOpenFileName(&view, QObject::tr("Compare With"), folder);
         !file.isEmpty()) {
         compareWith(view, {.path = toPath(file)});
+    }
+}
+
+void compareWithFolder(DocumentView& view) {
+    const QString start = toQString(view.document().storage().path().parent_path());
+    if (const QString folder =
+            QFileDialog::getExistingDirectory(&view, QObject::tr("Compare With Recorded Tensors"), start);
+        !folder.isEmpty()) {
+        compareWith(view, {.path = toPath(folder)});
     }
 }
 

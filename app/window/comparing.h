@@ -11,6 +11,7 @@ struct BackEnd;
 /// The model on show is A, and `other` is B.
 CompareWindow* compareWith(DocumentView& view, const Origin& other);
 void compareWithFile(DocumentView& view);
+void compareWithFolder(DocumentView& view);
 /// Asks for another dump of the same log.
 void compareWithDump(DocumentView& view);
 /// What its file holds is A, and the model with its edits is B.

@@ -30,6 +30,7 @@ FileMenu::FileMenu(Workspace& workspace, QWidget* window) : Menu(tr("&File"), wo
     add({tr("Save &As…"), "Ctrl+Shift+S", [](DocumentView& view) { saveAs(view.document(), &view); }});
     addSeparator();
     add({tr("Co&mpare With…"), {}, compareWithFile});
+    add({tr("Compare With &Folder of Tensors…"), {}, compareWithFolder});
     add({tr("Compare With &Dump…"), {}, compareWithDump, [](DocumentView& view) {
              return view.document().model().dumps.size() > 1;
          }});

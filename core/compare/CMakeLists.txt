@@ -27,9 +27,13 @@ target_sources(graphloupe_compare PRIVATE
   plain_numbers.cpp
   precision.cpp
   ranking.cpp
+  recorded_side.cpp
+  recording_account.cpp
   report.cpp
   rounding_probe.cpp
   sample_totals.cpp
   shared_inputs.cpp
   value_pairs.cpp
 )
+
+graphloupe_add_folders()

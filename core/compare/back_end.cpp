@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/base/worker_service.h"
+#include "core/compare/recorded_side.h"
 #include "core/ir/wire.h"
 
 #include <fmt/ranges.h>
@@ -12,6 +13,9 @@
 namespace graphloupe {
 
 const BackEnd& backEndFor(const Model& model, std::string_view name) {
+    if (name == recordedBackEnd().name) {
+        return recordedBackEnd();
+    }
     const std::span<const BackEnd> all = allBackEnds();
     const auto found = name.empty() ? all.begin() : std::ranges::find(all, name, &BackEnd::name);
     if (found == all.end()) {

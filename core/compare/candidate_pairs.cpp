@@ -65,6 +65,10 @@ std::vector<ValuePair> pairsAcrossDialects(const Model& a, const Model& b, const
             ValuePair pair{ofA, ofB, matching.evidence[matching.wholeOf(a[ofA].producer, false).index]};
             // An exporter merges and splits transpositions and reshapes as it likes.
             pair.isLoose = !confirmed.contains(ofB) && operatorKind(b, b[b[ofB].producer]) == OperatorKind::Movement;
+            // One format multiplies a batch of rows as it is, and another as one matrix.
+            const ProductForm product = traitsOf(a, a[a[ofA].producer]).product;
+            pair.mayBeReshaped = product == ProductForm::Matrix || product == ProductForm::Linear ||
+                                 product == ProductForm::BiasedMatrix;
             pairs.push_back(pair);
         }
     }

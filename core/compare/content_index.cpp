@@ -13,6 +13,12 @@ constexpr double maxRelativeDistance = 0.05;
 
 } // namespace
 
+std::int64_t spreadPosition(std::int64_t index, std::int64_t count) {
+    constexpr double goldenRatio = 0.6180339887498949;
+    const double fraction = std::fmod(static_cast<double>(index + 1) * goldenRatio, 1);
+    return static_cast<std::int64_t>(fraction * static_cast<double>(count));
+}
+
 std::optional<ContentIndex::Samples> ContentIndex::sample(const Datum& datum) {
     if (!datum.isTensor() || !isFloat(datum.tensor().dtype) || datum.tensor().elementCount() < 3) {
         return std::nullopt;
@@ -20,10 +26,7 @@ std::optional<ContentIndex::Samples> ContentIndex::sample(const Datum& datum) {
     const Tensor& tensor = datum.tensor();
     Samples samples{};
     for (std::size_t i = 0; i < samples.size(); ++i) {
-        // Multiples of the golden ratio spread evenly without falling in step with any axis.
-        const double fraction = std::fmod(static_cast<double>(i + 1) * 0.6180339887498949, 1);
-        readDoubles(tensor, static_cast<std::int64_t>(fraction * static_cast<double>(tensor.elementCount())),
-                    {&samples[i], 1});
+        readDoubles(tensor, spreadPosition(static_cast<std::int64_t>(i), tensor.elementCount()), {&samples[i], 1});
         samples[i] = std::isfinite(samples[i]) ? samples[i] : 0;
     }
     return std::ranges::min(samples) == std::ranges::max(samples) ? std::nullopt : std::optional(samples);

@@ -7,6 +7,9 @@
 
 namespace graphloupe {
 
+/// The `index`th of some positions that spread evenly over `count` elements, without falling in step with any axis.
+std::int64_t spreadPosition(std::int64_t index, std::int64_t count);
+
 /// Finds tensors by what they hold, from a few elements of each.
 class ContentIndex {
 public:

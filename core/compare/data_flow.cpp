@@ -33,7 +33,8 @@ public:
     DataFlow build(GraphId graph) && {
         addNodes(graph, 0);
         for (const ValueId output : model_[graph].outputs) {
-            for (const DataFlow::Operand& item : itemsOf(output)) {
+            for (DataFlow::Operand item : itemsOf(output)) {
+                item.value = item.value ? item.value : output;
                 flow_.outputs.push_back(add({.carriesData = true, .operands = {item}}));
             }
         }
@@ -99,11 +100,18 @@ private:
         for (const NodeId id : executionOrder(model_, graph).sorted) {
             const Node& node = model_[id];
             const auto isUsed = [&](ValueId result) { return result && !model_[result].uses.empty(); };
-            if (std::ranges::none_of(node.outputs, isUsed) || model_.dialect().constantIn(node)) {
+            if (model_.dialect().constantIn(node)) {
+                continue;
+            }
+            const ValueId written = followMemory(id);
+            if (!written && std::ranges::none_of(node.outputs, isUsed)) {
                 continue;
             }
             const OperatorTraits& traits = traitsOf(model_, node);
-            if (const GraphId body = depth < deepestWrapper ? wrappedGraph(id) : GraphId()) {
+            if (written) {
+                const DataFlow::Index step = addStep(id, traits);
+                items_[written] = {{written == node.inputs[0] ? node.outputs[0] : ValueId(), step}};
+            } else if (const GraphId body = depth < deepestWrapper ? wrappedGraph(id) : GraphId()) {
                 openWrapper(node, body, depth + 1);
             } else if (traits.role == OperatorRole::Container) {
                 Operands items;
@@ -120,6 +128,26 @@ private:
                 addStep(id, traits);
             }
         }
+    }
+
+    /// Notes whose memory the node's result shares. Gives the computed tensor that it writes to, also through a view.
+    ValueId followMemory(NodeId id) {
+        const Node& node = model_[id];
+        if (!conventionsOf(model_).writesInPlace || node.inputs.empty() || !node.inputs[0] ||
+            node.outputs.size() != 1 || !node.outputs[0] || holdsItems(model_[node.inputs[0]].type) ||
+            operatorKind(model_, node) == OperatorKind::Control ||
+            traitsOf(model_, node).role == OperatorRole::Container) {
+            return {};
+        }
+        const NodeEffects effects = model_.dialect().effectsOf(model_, id);
+        const ValueId owner = owners_.contains(node.inputs[0]) ? owners_[node.inputs[0]] : node.inputs[0];
+        if (effects.shared == std::vector<std::size_t>{0}) {
+            owners_[node.outputs[0]] = owner;
+        }
+        return effects.written == std::vector<std::size_t>{0} && !traitsOf(model_, node).keepsShape &&
+                       !constantIn(owner)
+                   ? owner
+                   : ValueId();
     }
 
     /// The graph that the node runs just once on its last operands, and that no other node runs.
@@ -179,7 +207,7 @@ private:
         return true;
     }
 
-    void addStep(NodeId id, const OperatorTraits& traits) {
+    DataFlow::Index addStep(NodeId id, const OperatorTraits& traits) {
         const Node& node = model_[id];
         DataFlow::Step step{.node = id,
                             .kind = operatorKind(model_, node),
@@ -209,7 +237,7 @@ private:
         }
         step.isLayer = step.carriesData && step.weight && step.weight->sizes.size() > 1 && step.operands.size() == 1 &&
                        (traits.product != ProductForm::None || traits.lookup != Lookup::None);
-        add(std::move(step));
+        return add(std::move(step));
     }
 
     /// Never throws, whatever sizes a damaged file gives.
@@ -223,6 +251,7 @@ private:
     std::unordered_map<GraphId, int> callCounts_;
     std::unordered_map<ValueId, Operands> items_;
     std::unordered_map<ValueId, const Tensor*> weights_;
+    std::unordered_map<ValueId, ValueId> owners_;
     DataFlow flow_;
 };
 
@@ -230,6 +259,22 @@ private:
 
 DataFlow dataFlowOf(const Model& model, GraphId graph, bool opensWrappers) {
     return FlowBuilder(model, opensWrappers).build(graph);
+}
+
+std::string modulePath(const Node& node) {
+    const std::string path = node.scope.empty() ? node.name.substr(0, node.name.rfind('/') + 1) : node.scope;
+    std::string plain;
+    std::string_view previous;
+    for (std::size_t start = 0; start < path.size();) {
+        const std::size_t end = std::min(path.find('/', start), path.size());
+        const std::string_view level = std::string_view(path).substr(start, end - start);
+        // PyTorch's exporter repeats a container's name in those of its items.
+        const bool repeats = level.starts_with(previous) && level.substr(previous.size()).starts_with('.');
+        plain += repeats ? level.substr(previous.size()) : level.empty() ? "" : "." + std::string(level);
+        previous = level;
+        start = end + 1;
+    }
+    return plain.empty() ? plain : plain.substr(1);
 }
 
 } // namespace graphloupe

@@ -12,7 +12,7 @@ struct DataFlow {
     static constexpr Index none = UINT32_MAX;
 
     struct Operand {
-        /// As the node reads it.
+        /// As the node reads it. None where it has been written to since it was computed.
         ValueId value;
         /// The step that it comes from, and which of its results it is.
         Index source = none;
@@ -46,5 +46,8 @@ struct DataFlow {
 };
 
 DataFlow dataFlowOf(const Model& model, GraphId graph, bool opensWrappers);
+
+/// `layer1.0.conv1`, both for a node called `/layer1/layer1.0/conv1/Conv` and for one in the scope `layer1/0/conv1`.
+std::string modulePath(const Node& node);
 
 } // namespace graphloupe

@@ -207,7 +207,7 @@ void diagnoseBackEnd(const ComparedModel& a, const ComparedModel& b, const Match
                      NumericComparison& numbers, Progress& progress) {
     const BackEnd& ofA = backEndFor(*a.model, a.backEnd);
     const BackEnd& ofB = backEndFor(*b.model, b.backEnd);
-    if (ofA.givesOnlyOutputs || ofB.givesOnlyOutputs) {
+    if ((ofA.givesOnlyOutputs || ofB.givesOnlyOutputs) && !numbers.recording) {
         const bool suspectsB = ofB.givesOnlyOutputs && ofB.lowerLevels.size() >= ofA.lowerLevels.size();
         Investigation(a, b, suspectsB, matching, std::move(options), progress).run(numbers);
     }

@@ -29,22 +29,9 @@ std::uint64_t mixAll(std::initializer_list<std::uint64_t> parts) {
                                             : std::accumulate(parts.begin(), parts.end(), std::uint64_t(1), mixHashes);
 }
 
-/// The same for `/layer1/layer1.0/conv1/Conv` and a convolution in `layer1/0/conv1`.
 std::uint64_t moduleOf(const FlowSide& side, Index step) {
-    const Node& node = side.model[side[step].node];
-    const std::string path = node.scope.empty() ? node.name.substr(0, node.name.rfind('/') + 1) : node.scope;
-    std::string plain;
-    std::string_view previous;
-    for (std::size_t start = 0; start < path.size();) {
-        const std::size_t end = std::min(path.find('/', start), path.size());
-        const std::string_view level = std::string_view(path).substr(start, end - start);
-        // PyTorch's exporter repeats a container's name in those of its items.
-        const bool repeats = level.starts_with(previous) && level.substr(previous.size()).starts_with('.');
-        plain += repeats ? level.substr(previous.size()) : level.empty() ? "" : "." + std::string(level);
-        previous = level;
-        start = end + 1;
-    }
-    return plain.empty() ? 0 : std::hash<std::string>()(plain);
+    const std::string path = modulePath(side.model[side[step].node]);
+    return path.empty() ? 0 : std::hash<std::string>()(path);
 }
 
 std::uint64_t stretchOf(const FlowSide& side, Index step) {
@@ -136,12 +123,17 @@ public:
             for (const StepKey& key : {StepKey(operatorIn(stretchOf)), StepKey(operatorIn(moduleOf))}) {
                 hasGrown |= joinBy(key, false) && (growUpstream(false), true);
             }
-            hasGrown |= growDownstream();
+            hasGrown |= growDownstream(false);
             if (!hasGrown && !joinBy(operatorIn(stretchOf), true) && !growUpstream(true)) {
                 break;
             }
         }
         joinComposites();
+        // What is left then is an operator that the export got wrong.
+        locateSteps(a_, b_);
+        if (growDownstream(true)) {
+            growUpstream(false);
+        }
     }
 
     std::vector<std::pair<NodeId, NodeId>> nodePairs() const {
@@ -168,7 +160,9 @@ public:
                 }
             }
             for (const auto& [ofA, ofB] : operandPairs(a, b)) {
-                matching.operands.emplace_back(ofA.value, ofB.value);
+                if (ofA.value && ofB.value) {
+                    matching.operands.emplace_back(ofA.value, ofB.value);
+                }
             }
         }
         addParts(a_, true, matching.wholesInA);
@@ -266,7 +260,7 @@ private:
                 return;
             }
             const DataFlow::Step& tail = side[user];
-            const bool isBias = lacksBias && traitsOf(side.model, side.model[tail.node]).isCommutative;
+            const bool isBias = lacksBias && tail.kind == OperatorKind::Arithmetic;
             const bool isNorm = tail.kind == OperatorKind::Normalization && tail.weightCount >= weightsOfFoldableNorm;
             if ((!isBias && !isNorm) || countAlike(side, layer, tail) <= countAlike(otherSide, other, tail)) {
                 return;
@@ -315,23 +309,22 @@ private:
 
     bool haveSameOrigin(Index a, Index b) const { return a_.places[a].after == b_.places[b].after; }
 
-    /// The first step upstream that is no free reshape or the like.
-    static Index aboveMovements(const FlowSide& side, Index step) {
-        while (side.isFree(step) && side[step].kind == OperatorKind::Movement && side[step].operands.size() == 1) {
-            step = side[step].operands[0].source;
+    /// The step, and those before it up to the first that is no free reshape or the like.
+    static std::vector<Index> upToComputation(const FlowSide& side, Index step) {
+        constexpr std::size_t longest = 16;
+        std::vector<Index> chain{step};
+        while (side.isFree(step) && side[step].kind == OperatorKind::Movement && side[step].operands.size() == 1 &&
+               chain.size() < longest) {
+            step = chain.emplace_back(side[step].operands[0].source);
         }
-        return step;
+        return chain;
     }
 
-    /// Joins what partners read, where the same operator computes it.
+    /// Joins what partners read, where the same operator computes it. Either may have reshapes that the other lacks.
     bool growUpstream(bool fromAnywhere) {
-        const auto joinIfAlike = [&](Index a, Index b) {
-            const bool areAlike = a_.isFree(a) && b_.isFree(b) && a_[a].op == b_[b].op &&
-                                  a_[a].isLayer == b_[b].isLayer && (fromAnywhere || haveSameOrigin(a, b));
-            if (areAlike) {
-                join(a, b);
-            }
-            return areAlike;
+        const auto areAlike = [&](Index a, Index b) {
+            return a_.isFree(a) && b_.isFree(b) && a_[a].op == b_[b].op && a_[a].isLayer == b_[b].isLayer &&
+                   (fromAnywhere || haveSameOrigin(a, b));
         };
         bool hasGrown = false;
         for (Index step = a_.size(); step-- > 0;) {
@@ -339,15 +332,20 @@ private:
                 continue;
             }
             for (const auto& [ofA, ofB] : operandPairs(step, a_.partners[step])) {
-                hasGrown |= joinIfAlike(ofA.source, ofB.source) ||
-                            joinIfAlike(aboveMovements(a_, ofA.source), aboveMovements(b_, ofB.source));
+                const std::vector<Index> inA = upToComputation(a_, ofA.source);
+                const std::vector<Index> inB = upToComputation(b_, ofB.source);
+                if (const auto a = std::ranges::find_first_of(inA, inB, areAlike); a != inA.end()) {
+                    join(*a, *std::ranges::find_if(inB, [&](Index b) { return areAlike(*a, b); }));
+                    hasGrown = true;
+                }
             }
         }
         return hasGrown;
     }
 
     /// Joins the users of partners, where the same operator reads nothing but partners.
-    bool growDownstream() {
+    /// With `anyArithmetic`, any two operators of arithmetic on two tensors count as the same.
+    bool growDownstream(bool anyArithmetic) {
         const auto usersByKey = [&](const FlowSide& side, Index step) {
             std::map<std::uint64_t, std::vector<Index>> users;
             for (const Index user : side[step].users) {
@@ -361,7 +359,10 @@ private:
                     sources += partner == DataFlow::none ? mixHashes(&side == &a_ ? 1 : 2, user)
                                                          : mixHashes(inA + 3, operand.slot);
                 }
-                users[mixHashes(mixHashes(side[user].op, side.places[user].before), sources)].push_back(user);
+                const bool isAny =
+                    anyArithmetic && side[user].kind == OperatorKind::Arithmetic && side[user].operands.size() == 2;
+                users[mixHashes(mixHashes(isAny ? 0 : side[user].op, side.places[user].before), sources)].push_back(
+                    user);
             }
             return users;
         };
@@ -388,15 +389,18 @@ private:
                 continue;
             }
             for (const auto& [ofA, ofB] : operandPairs(step, a_.partners[step])) {
-                const bool bothMove =
-                    a_[ofA.source].kind == OperatorKind::Movement && b_[ofB.source].kind == OperatorKind::Movement;
-                const Index a = bothMove ? ofA.source : aboveMovements(a_, ofA.source);
-                const Index b = bothMove ? ofB.source : aboveMovements(b_, ofB.source);
-                if (a_.isFree(a) && b_.isFree(b)) {
-                    join(a, b);
-                    isComposite_[a] = true;
+                joinAsComposite(upToComputation(a_, ofA.source).back(), upToComputation(b_, ofB.source).back());
+                if (a_[ofA.source].kind == OperatorKind::Movement && b_[ofB.source].kind == OperatorKind::Movement) {
+                    joinAsComposite(ofA.source, ofB.source);
                 }
             }
+        }
+    }
+
+    void joinAsComposite(Index a, Index b) {
+        if (a_.isFree(a) && b_.isFree(b)) {
+            join(a, b);
+            isComposite_[a] = true;
         }
     }
 

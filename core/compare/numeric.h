@@ -3,6 +3,7 @@
 #include "core/compare/back_end.h"
 #include "core/compare/diagnosis.h"
 #include "core/compare/outputs.h"
+#include "core/compare/recording_account.h"
 #include "core/compare/value_pairs.h"
 #include "core/run/inputs.h"
 #include "core/run/kernel.h"
@@ -37,6 +38,8 @@ struct ComparedModel {
     RunSetup setup;
     /// One of allBackEnds. Empty for the default.
     std::string backEnd;
+    /// Where it stands for recorded tensors; see recorded_side.h.
+    std::optional<RecordingAccount> recording;
 };
 
 struct LayerCost {
@@ -68,6 +71,8 @@ struct NumericComparison {
     std::optional<Ranking> ranking;
     /// What to call each, where there were several.
     std::vector<std::string> samples;
+    /// Where a side is a recording.
+    std::optional<RecordingAccount> recording;
 
     /// The first pair that is beyond the tolerance and not doubtful, or null.
     const ValuePair* firstDivergence() const;

@@ -173,6 +173,9 @@ std::vector<std::string> ComparisonReport::failures() const {
 }
 
 std::vector<std::string> ComparisonReport::backEndNotes() const {
+    if (numbers && numbers->recording) {
+        return numbers->recording->notes;
+    }
     return numbers && numbers->diagnosis ? numbers->diagnosis->sentences() : std::vector<std::string>();
 }
 
@@ -190,6 +193,9 @@ std::vector<std::string> ComparisonReport::doubts() const {
     };
     add("A", a, numbers ? &numbers->a : nullptr);
     add("B", b, numbers ? &numbers->b : nullptr);
+    if (numbers && numbers->recording) {
+        std::ranges::copy(numbers->recording->doubts, std::back_inserter(sentences));
+    }
     for (const OutputFinding& finding : numbers ? numbers->outputs : std::vector<OutputFinding>()) {
         if (finding.kind == OutputFinding::Kind::NothingShown) {
             sentences.push_back(finding.text);
@@ -233,6 +239,9 @@ std::string ComparisonReport::json() const {
         report["first_divergence"] = first ? pairJson(*this, *first) : Json();
         report["runs"] = {{"a", outcomeJson(a, numbers->a)}, {"b", outcomeJson(b, numbers->b)}};
         numbers->diagnosis.value_or(BackEndDiagnosis()).addTo(report);
+        if (numbers->recording) {
+            numbers->recording->addTo(report, numbers->recording->isOfB ? a : b);
+        }
         Json& outputs = report["outputs"] = Json::array();
         for (const OutputFinding& finding : numbers->outputs) {
             outputs.push_back(findingJson(finding));

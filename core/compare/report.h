@@ -25,7 +25,7 @@ struct ComparisonReport {
     std::vector<std::string> outputNotes() const;
     /// A sentence for each run that did not finish.
     std::vector<std::string> failures() const;
-    /// What the optimisations of a back end do to the result.
+    /// What the optimisations of a back end do to the result, or how a recording was read.
     std::vector<std::string> backEndNotes() const;
     /// `in iteration 3`, and in which sample. Empty for a pair that was compared once.
     std::string occasionOf(const ValuePair& pair) const;

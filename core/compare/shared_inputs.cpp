@@ -4,6 +4,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/compare/other_inputs.h"
+#include "core/compare/recorded_side.h"
 #include "core/ir/elements.h"
 
 #include <fmt/ranges.h>
@@ -122,9 +123,13 @@ InputMapping completeMapping(const Model& a, const Model& b, const InputMapping&
 
 SharedRun compareOnSharedInputs(const ComparedModel& a, const ComparedModel& b, const InputMapping& mapping,
                                 const Matching& matching, const NumericOptions& options, Progress& progress) {
+    if (options.samples > 1 && (a.recording || b.recording)) {
+        fail("recorded tensors come from one set of inputs, so they cannot be compared on several samples");
+    }
     const auto compare = [&](SharedRun run) {
         run.generatedInputs = shareInputs(run.a, run.b, mapping);
         run.numbers = compareRuns(run.a, run.b, matching, options, progress);
+        accountForRecording(run.a, run.b, run.numbers);
         return run;
     };
     SharedRun best = compare({a, b});

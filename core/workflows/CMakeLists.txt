@@ -5,6 +5,7 @@ target_sources(graphloupe_workflows PRIVATE
   node_case.cpp
   other_sizes.cpp
   samples.cpp
+  recording_binding.cpp
   save_review.cpp
   test_case.cpp
   value_choice.cpp

@@ -5,12 +5,16 @@ Usage: find_faults.py FOLDER [--trials N] [--first-seed N] [SETTING...]
 FOLDER keeps the small networks between runs. In each setting the trials go round them. A trial plants one fault in the
 sound model and draws new inputs, on which nothing was calibrated. It counts if, in ONNX Runtime, the fault moves the
 output by more than a thousandth of its norm, and by more than the sound model is off the original. The fault is found
-if the first divergence is a result of its node.
+if the first divergence is a result of its node. Across formats it may be a later node of the same layer, since the
+source has no value within one.
+
+The two `dynamo` settings need a FOLDER that small_networks.py has filled, and are left out otherwise.
 """
 
 import argparse
 import copy
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -18,7 +22,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from itertools import count
+from itertools import count, cycle
 from pathlib import Path
 
 import numpy as np
@@ -27,8 +31,9 @@ import onnxruntime
 from small_networks import networks
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-from planted_faults import plant  # noqa: E402
+from planted_faults import faults_of_operators, plant, remove_names, rest_of_layer  # noqa: E402
 from reduced_precision import optimise, plant_in_quantised, quantise, to_float16  # noqa: E402
+from support.recordings import WRITERS, record  # noqa: E402
 
 PROGRAM = Path(__file__).resolve().parents[2] / "build/release/bin/graphloupe"
 SOUND_TRIALS = 5
@@ -76,6 +81,43 @@ def quantised(form, network, scratch):
     return Setting(network.path, scratch / "sound.onnx", plant_in_quantised)
 
 
+def plant_in_layer(model, random):
+    if random.integers(3):
+        kind, node = plant(model, random)
+    else:
+        faults = faults_of_operators(model)
+        kind, (node, apply) = "operator", faults[random.integers(len(faults))]
+        apply(random)
+    return kind, rest_of_layer(model, node)
+
+
+def exported(source, export, keeps_names, network, scratch):
+    old_names = {}
+
+    def save(model, inputs, scratch):
+        if not keeps_names:
+            model = copy.deepcopy(model)
+            old_names.update(remove_names(model))
+        return save_model(model, inputs, scratch)
+
+    def is_found(first, nodes):
+        return names_a_result({"b": old_names.get(first["b"], first["b"])}, nodes)
+
+    return Setting(network.path.with_suffix(source), network.path.with_suffix(export), plant_in_layer, save, is_found)
+
+
+def recorded(network, scratch):
+    """The faulty model stands for a device, whose tools take turns."""
+    writers = cycle(WRITERS)
+
+    def dump(model, inputs, scratch):
+        shutil.rmtree(scratch / "dump", ignore_errors=True)
+        (scratch / "dump").mkdir()
+        return next(writers)(record(model, inputs), scratch / "dump")
+
+    return Setting(network.path, network.path, side_b=dump, is_found=lambda first, nodes: first["a"] in nodes[0].output)
+
+
 #: Each makes a Setting from a network and a scratch folder.
 SETTINGS = {
     "optimised": partial(converted, optimise),
@@ -83,6 +125,10 @@ SETTINGS = {
     "qdq": partial(quantised, "QDQ"),
     "qoperator": partial(quantised, "QOperator"),
     "dynamic": partial(quantised, "dynamic"),
+    "nameless": partial(exported, ".pt", ".onnx", False),
+    "dynamo": partial(exported, ".pt2", ".dynamo.onnx", True),
+    "dynamo-nameless": partial(exported, ".pt2", ".dynamo.onnx", False),
+    "recorded": recorded,
 }
 
 
@@ -147,6 +193,8 @@ def main():
     all_networks = networks(arguments.folder)
     print("| Setting | Found at its node | Trials | Alarms | Sound runs |\n| --- | --- | --- | --- | --- |")
     for name in arguments.settings:
+        if name.startswith("dynamo") and not all_networks[0].path.with_suffix(".pt2").exists():
+            continue
         tally = Counter()
         for index, network in enumerate(all_networks):
             trials = len(range(index, arguments.trials, len(all_networks)))

@@ -1,5 +1,11 @@
-"""A small convolutional net, ViT and decoder with seeded weights, for the benchmarks of `compare`."""
+"""A small convolutional net, ViT and decoder with seeded weights, for the benchmarks of `compare`.
 
+Usage: small_networks.py EMPTY_FOLDER
+
+As a script it also writes each as NAME.pt2 and NAME.dynamo.onnx, for which `torch.onnx.export(dynamo=True)` must work.
+"""
+
+import sys
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -90,7 +96,7 @@ class Network:
 RECIPES = {"convnet": (convolutional_net, images), "vit": (vit, images), "decoder": (decoder, tokens)}
 
 
-def write(path, build, sample):
+def write(path, build, sample, with_program=False):
     import torch
 
     torch.manual_seed(0)
@@ -101,6 +107,10 @@ def write(path, build, sample):
     with warnings.catch_warnings(action="ignore"):
         torch.jit.trace(module, example, check_trace=False).save(path.with_suffix(".pt"))
         torch.onnx.export(module, example, path, dynamo=False, opset_version=20, input_names=["x"], output_names=["y"])
+        if with_program:
+            program = torch.export.export(module, example)
+            torch.export.save(program, path.with_suffix(".pt2"))
+            torch.onnx.export(program, example, opset_version=18, verbose=False).save(path.with_suffix(".dynamo.onnx"))
 
 
 def networks(folder):
@@ -110,3 +120,9 @@ def networks(folder):
         if not (folder / f"{name}.onnx").exists():
             write(folder / f"{name}.onnx", build, sample)
     return [Network(name, folder / f"{name}.onnx", sample) for name, (_, sample) in RECIPES.items()]
+
+
+if __name__ == "__main__":
+    Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
+    for name, recipe in RECIPES.items():
+        write(Path(sys.argv[1]) / f"{name}.onnx", *recipe, with_program=True)

@@ -21,14 +21,14 @@ public:
     ~CompareWindow() override;
 
     Comparison& comparison() { return comparison_; }
+    /// Runs first, unless the last run had the present options.
+    void goToFirstDivergence();
     /// As CSV where the path says so, and otherwise as JSON.
     void saveReport(const QString& path);
 
 private:
     QWidget* buildToolBar();
     QWidget* buildRunControls();
-    /// Runs first, unless the last run had the present options.
-    void goToFirstDivergence();
     void showOutcome();
     void showPair(const ValuePair& pair);
     void followCanvas(bool inB);

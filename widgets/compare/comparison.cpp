@@ -1,6 +1,7 @@
 #include "widgets/compare/comparison.h"
 
 #include "core/compare/diagnose.h"
+#include "core/compare/recorded_side.h"
 
 #include <algorithm>
 
@@ -12,7 +13,7 @@ Comparison::Comparison(std::function<Models(Progress&)> load, QObject* parent) :
             auto structure = std::make_shared<Structure>(Structure{load(progress)});
             const Model& a = *structure->models.a.model;
             const Model& b = *structure->models.b.model;
-            structure->matching = matchModels(a, b, progress);
+            structure->matching = matchSides(structure->models.a, structure->models.b, progress);
             structure->changes = findChanges(a, b, structure->matching, progress);
             structure->shapes[0] = std::make_shared<InferredShapes>(inferShapes(a, progress));
             structure->shapes[1] = std::make_shared<InferredShapes>(inferShapes(b, progress));

@@ -14,6 +14,7 @@
 #include <QToolButton>
 
 #include <unordered_map>
+#include <unordered_set>
 
 namespace graphloupe {
 namespace {
@@ -62,6 +63,17 @@ std::vector<Id<Element>> partnersOf(const std::vector<Id<Element>>& ids, const P
         }
     }
     return found;
+}
+
+/// The nodes, and then the others that do the work of their partners together with them.
+std::vector<NodeId> withParts(std::vector<NodeId> nodes, const Matching& matching, bool inB) {
+    const std::unordered_set<NodeId> wholes(nodes.begin(), nodes.end());
+    for (const auto& [part, whole] : inB ? matching.wholesInB : matching.wholesInA) {
+        if (wholes.contains(whole)) {
+            nodes.push_back(part);
+        }
+    }
+    return nodes;
 }
 
 } // namespace
@@ -155,8 +167,16 @@ void LinkedCanvases::reveal(ValueId ofA, ValueId ofB) {
 
 void LinkedCanvases::followSelection(bool fromB) {
     const Selection& chosen = canvas(fromB).selection();
-    const Selection partners{partnersOf(chosen.nodes, comparison_.matching().nodes, fromB),
-                             partnersOf(chosen.values, comparison_.matching().values, fromB)};
+    const Matching& matching = comparison_.matching();
+    std::vector<NodeId> wholes;
+    std::unordered_set<NodeId> seen;
+    for (const NodeId node : chosen.nodes) {
+        if (seen.insert(matching.wholeOf(node, fromB)).second) {
+            wholes.push_back(matching.wholeOf(node, fromB));
+        }
+    }
+    const Selection partners{withParts(partnersOf(wholes, matching.nodes, fromB), matching, !fromB),
+                             partnersOf(chosen.values, matching.values, fromB)};
     canvas(!fromB).setSelection(partners);
     if (!partners.nodes.empty()) {
         canvas(!fromB).reveal(partners.nodes.front(), !canvas(fromB).selectedGroup());

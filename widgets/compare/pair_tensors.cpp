@@ -1,6 +1,7 @@
 #include "widgets/compare/pair_tensors.h"
 
 #include "core/compare/diagnose.h"
+#include "core/compare/recorded_side.h"
 #include "core/ir/lookup.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/tensor_view/tensor_view.h"
@@ -65,11 +66,14 @@ void PairTensors::fetch(bool ofB, ValueRef value) {
         forms_[ofB] = numberForms(model);
     }
     parts_[ofB] = {{value.value, {}}};
-    if (backEndFor(model, side.backEnd).givesOnlyOutputs) {
+    if (const BackEnd& backEnd = backEndFor(model, side.backEnd); backEnd.givesOnlyOutputs || backEnd.isRecording) {
         const auto show = [this, ofB, value](const Reply<Datum>& reply) { take(ofB, value.value, value.value, reply); };
         return wholeRuns_[ofB].start(
             [side, value, diagnosis = comparison_.numbers()->diagnosis](Progress& progress) {
-                return Reply<Datum>{.value = valueOnBackEnd(side, value.value, diagnosis, progress)};
+                const auto recorded = std::ranges::find(side.setup.recorded, value.value, &RecordedValue::value);
+                return Reply<Datum>{.value = recorded != side.setup.recorded.end()
+                                                 ? datumOf(*recorded)
+                                                 : valueOnBackEnd(side, value.value, diagnosis, progress)};
             },
             show, [show](const QString& message) { show({.error = message.toStdString()}); });
     }

@@ -4,6 +4,7 @@
 #include "core/backends/ort/worker/whole_model.h"
 #include "core/catalog/catalog.h"
 #include "core/compare/numeric.h"
+#include "core/compare/recording/placement.h"
 #include "core/dialects/aten/torch_module.h"
 #include "core/dialects/onnx/dialect.h"
 #include "core/dialects/onnx/kernels/providers.h"
@@ -24,6 +25,9 @@ std::unique_ptr<Provider> makeProvider(const Dialect& dialect, Host& host) {
 
 std::string serveRequest(std::string_view service, std::string_view request,
                          const std::function<void(double)>& reportFraction) {
+    if (service == placementService) {
+        return servePlacement(request, makeProvider);
+    }
     if (service == outputsService) {
         return serveOutputs(request, makeProvider);
     }

@@ -4,6 +4,7 @@ target_sources(graphloupe_formats PRIVATE
   npz.cpp
   pickle_parser.cpp
   pickle_values.cpp
+  polygraphy.cpp
   read.cpp
   safetensors.cpp
   strided.cpp

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/formats/mindspore/mindir.h"
 #include "core/formats/tensor_files/checkpoints.h"
+#include "core/formats/tensor_files/polygraphy.h"
 #include "core/formats/tensor_files/readers.h"
 #include "core/formats/tensor_files/torch_save.h"
 #include "core/formats/tensor_files/weight_file.h"
@@ -42,6 +43,9 @@ std::vector<NamedDatum> readByContent(const OpenFile& file, const Type& expected
     }
     if (std::optional<WeightFile> flat = readFlatFile(file, Progress::unwatched())) {
         return std::move(flat->entries);
+    }
+    if (isPolygraphyFile({file})) {
+        return readPolygraphyFile({file}).front().firstIteration;
     }
     if (file->size() <= INT32_MAX) {
         if (auto value = parseValueProto(file->read(0, file->size()).view(), expected, file->path().parent_path())) {

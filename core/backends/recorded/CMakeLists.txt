@@ -1,0 +1,3 @@
+target_sources(graphloupe_backends PRIVATE
+  recorded.cpp
+)
