@@ -3,6 +3,7 @@
 #include "app/cli/model_target.h"
 #include "app/cli/run_options.h"
 #include "core/base/error.h"
+#include "core/formats/save.h"
 #include "core/workflows/conversion.h"
 
 namespace graphloupe {
@@ -30,7 +31,7 @@ ExitStatus convertCommand(Arguments& arguments) {
     }
     const Model model = openModelSource(arguments);
     const Format format = targetFormat(arguments, model);
-    requireSourceSurvives(arguments, model);
+    requireSourceSurvives(model, arguments.required("output"));
     printDiagnostics(model, model.diagnostics);
     const bool verifies = arguments.has("verify") || (needsExport(model, format) && !arguments.has("no-verify"));
     ConversionRequest request{arguments.required("output"), format, {}, arguments.has("make-up-weights"), verifies};

@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/text_file.h"
 #include "core/edit/pass.h"
+#include "core/formats/save.h"
 #include "core/run/blocking_run.h"
 #include "core/workflows/save_review.h"
 
@@ -56,7 +57,7 @@ ExitStatus editCommand(Arguments& arguments) {
     requireSavable(model, format);
     const EditResult result = applyScript(model, script);
     const Model& edited = result.model;
-    requireSourceSurvives(arguments, model);
+    requireSourceSurvives(model, arguments.required("output"));
     SaveReview review = reviewSave(model, edited, !result.effects.renumbers, format);
     if (review.breaksModel && !arguments.has("force")) {
         printDiagnostics(edited, review.newProblems);

@@ -54,16 +54,6 @@ void requireSavable(const Model& model, Format format) {
     }
 }
 
-void requireSourceSurvives(const Arguments& arguments, const Model& model) {
-    const bool hasUnread = std::ranges::count(model.diagnostics, Diagnostic::Kind::Unread, &Diagnostic::kind) > 0;
-    std::error_code absent;
-    if ((hasUnread || model.dumps.size() > 1) &&
-        std::filesystem::equivalent(model.path, arguments.required("output"), absent)) {
-        fail("saving over {} would lose its {}; save under another name", model.path.string(),
-             hasUnread ? "statements that could not be read" : "other dumps");
-    }
-}
-
 void printLosses(const std::vector<std::string>& losses) {
     for (const std::string& loss : losses) {
         fmt::print(stderr, "warning: {}\n", loss);

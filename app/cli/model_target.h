@@ -11,8 +11,6 @@ void declareModelTarget(Arguments& arguments);
 Format targetFormat(const Arguments& arguments, const Model& model);
 /// Refuses a format of another dialect.
 void requireSavable(const Model& model, Format format);
-/// Refuses to overwrite the model's own file where that holds text which the model does not.
-void requireSourceSurvives(const Arguments& arguments, const Model& model);
 void printLosses(const std::vector<std::string>& losses);
 /// Tells of the data files that OUT no longer uses, or with `--prune` moves them to the trash.
 void reportUnusedData(const Arguments& arguments, const Model& model, const std::vector<UnusedDataFile>& files);

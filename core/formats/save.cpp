@@ -11,6 +11,8 @@
 #include <QFile>
 #include <QString>
 
+#include <fmt/ranges.h>
+
 #include <set>
 
 namespace graphloupe {
@@ -105,6 +107,14 @@ std::vector<std::string> lossesOnSave(const Model& model, Format format) {
     std::vector<std::string> losses = writer.losses ? writer.losses(model, format) : std::vector<std::string>();
     std::ranges::move(lossesOfReading(model), std::back_inserter(losses));
     return losses;
+}
+
+void requireSourceSurvives(const Model& model, const fs::path& path) {
+    const std::vector<std::string> losses = lossesOfReading(model);
+    if (std::error_code absent; !losses.empty() && fs::equivalent(model.path, path, absent)) {
+        fail("saving over {} would lose a part of it, so save under another name. {}", model.path.string(),
+             fmt::join(losses, " "));
+    }
 }
 
 std::vector<std::string> editsLostOnSave(const Model& original, const Model& edited, Format format) {

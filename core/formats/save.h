@@ -14,7 +14,10 @@ std::optional<Format> saveFormatFor(const Model& model, const std::filesystem::p
 /// What the format cannot hold exactly, a sentence each, to be told before writing.
 std::vector<std::string> lossesOnSave(const Model& model, Format format);
 
-/// The same for the edits that made `edited` of `original`: those that the saved file would not show.
+/// Throws where `path` is the model's own file, and that holds more than the model does.
+void requireSourceSurvives(const Model& model, const std::filesystem::path& path);
+
+/// The edits that made `edited` of `original`, and that the saved file would not show.
 std::vector<std::string> editsLostOnSave(const Model& original, const Model& edited, Format format);
 
 /// A data file that the replaced model used, and the saved one does not. Other models may.
