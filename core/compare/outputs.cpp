@@ -83,29 +83,30 @@ OutputFinding finding(FindingKind kind, const OutputPart& part, std::string_view
     return {kind, part.name, printable(fmt::format("output '{}' {}", part.name, what))};
 }
 
-void judgePair(const OutputPart& a, const OutputPart& b, Tolerance tolerance, const PartsAgree& agree,
-               std::vector<OutputFinding>& findings) {
+} // namespace
+
+double judgeOutput(const OutputPart& a, const OutputPart& b, Tolerance tolerance, const PartsAgree& agree,
+                   std::vector<OutputFinding>& findings) {
     const Tensor ofA = asTensor(a.value).value();
     const Tensor ofB = asTensor(b.value).value();
     const std::string types = fmt::format("is {} in A, and {} in B", typeText(ofA.type()), typeText(ofB.type()));
     if (ofA.sizes != ofB.sizes) {
         findings.push_back(finding(FindingKind::OtherShape, a, types));
-        return;
+        return std::numeric_limits<double>::infinity();
     }
     if (ofA.dtype != ofB.dtype && a.value.isTensor() && b.value.isTensor()) {
         findings.push_back(finding(FindingKind::OtherDType, a, types));
     }
-    if (const ErrorMeasures error = measureError(a.value, b.value, tolerance);
-        !error.withinTolerance && !(agree && agree(a, b))) {
+    const ErrorMeasures error = measureError(a.value, b.value, tolerance);
+    if (!error.withinTolerance && !(agree && agree(a, b))) {
         findings.push_back(
             finding(FindingKind::OtherValues, a, fmt::format("differs by up to {:.3g}", error.maxAbsolute)));
     } else if (!a.isAlwaysEmpty && !showsAnything(a.value)) {
         findings.push_back(finding(FindingKind::NothingShown, a,
                                    ofA.elementCount() == 0 ? "is empty in both" : "is all NaN or infinite in both"));
     }
+    return error.maxAbsolute;
 }
-
-} // namespace
 
 std::vector<OutputPart> outputParts(const Model& model, std::span<const Datum> outputs) {
     std::vector<OutputPart> parts;
@@ -147,7 +148,7 @@ std::vector<OutputFinding> compareOutputs(const std::vector<OutputPart>& a, cons
         findings.push_back(finding(FindingKind::Missing, *part, "of A is missing from B"));
     }
     for (const auto& [ofA, ofB] : pairing.pairs) {
-        judgePair(*ofA, *ofB, tolerance, agree, findings);
+        judgeOutput(*ofA, *ofB, tolerance, agree, findings);
     }
     for (const OutputPart* part : pairing.b) {
         findings.push_back(finding(FindingKind::Extra, *part, "is in B alone"));

@@ -40,6 +40,10 @@ struct OutputFinding {
 
 using PartsAgree = std::function<bool(const OutputPart& a, const OutputPart& b)>;
 
+/// Adds what is to be said of one pair. Gives its largest difference, which is infinite where the shapes differ.
+double judgeOutput(const OutputPart& a, const OutputPart& b, Tolerance tolerance, const PartsAgree& agree,
+                   std::vector<OutputFinding>& findings);
+
 /// `corrections` are the user's own pairs, as in NumericOptions. `agree` may pass parts that are beyond the tolerance.
 std::vector<OutputFinding> compareOutputs(const std::vector<OutputPart>& a, const std::vector<OutputPart>& b,
                                           Tolerance tolerance,

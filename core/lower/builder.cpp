@@ -76,6 +76,14 @@ Operand Builder::addInput(const std::string& name, Type type) {
 }
 
 Operand Builder::addWeight(const std::string& name, const Datum& tensor) {
+    if (state.contains(name)) {
+        const Inside inside(*writer_, writer_->model.entry);
+        Operand input = addInput(name, tensor.type());
+        const Tensor& initial = tensor.tensor();
+        writer_->model.defineAsConstant(input.value(), writer_->current,
+                                        Datum::ofTensor({initial.dtype, initial.sizes, initial.storage}));
+        return input;
+    }
     writer_->constant(tensor, name);
     return tensor;
 }
@@ -280,7 +288,7 @@ Operands Builder::loop(const Operand& tripCount, const Operand& condition, const
         values.push_back(marked(addInput("carried", types[index]), index));
     }
     const Operands next = body(counter, values);
-    if (next.size() != carried.size() + 1) {
+    if (next.size() <= carried.size()) {
         fail("the loop carries {} values, but its body gives {} results", carried.size(), next.size());
     }
     Operand goesOn = tensor(next[0], DType::Bool);
@@ -293,6 +301,15 @@ Operands Builder::loop(const Operand& tripCount, const Operand& condition, const
         }
         writer_->addOutput(valueOf(value), types[index]);
         values[index] = marked(writer_->addResult(node, types[index]), index);
+    }
+    for (const Operand& each : std::span(next).subspan(carried.size() + 1)) {
+        const Operand row = tensor(each);
+        Type type = row.type();
+        writer_->addOutput(valueOf(row), type);
+        if (type.shape) {
+            type.shape->insert(type.shape->begin(), Dim());
+        }
+        values.push_back(writer_->addResult(node, std::move(type)));
     }
     return values;
 }

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <functional>
+#include <set>
 
 namespace graphloupe::lower {
 
@@ -42,6 +43,7 @@ public:
     void setSource(const Model& source, NodeId node);
     Operand addInput(const std::string& name, Type type);
     /// One initializer under this name however often it is used, and still a constant to the rules.
+    /// One that is `state` becomes an input, with the initializer as its default.
     Operand addWeight(const std::string& name, const Datum& tensor);
     /// Calls the ONNX value by the source's name, unless it has one already.
     void name(const Operand& result, const std::string& name);
@@ -51,6 +53,11 @@ public:
     Model finish();
     /// For a frontend that needs more than `branch` and `loop`.
     GraphWriter& writer() { return *writer_; }
+
+    /// The names of the weights that the source changes, so that the caller must hand them from run to run.
+    std::set<std::string> state;
+    /// What the frontend has found those, and the inputs that are changed in place, to be after the run.
+    std::vector<std::pair<std::string, Operand>> nextState;
 
     /// Constant inputs become tensors as `tensor` makes them. Where ONNX or ONNX Runtime lacks the operator for these
     /// dtypes, or the runtime computes it wrongly, other nodes stand in for it: see portability.h.
@@ -79,7 +86,8 @@ public:
     Operands branch(const Operand& condition, const std::function<Operands()>& whenTrue,
                     const std::function<Operands()>& whenFalse);
     /// A Loop. `body` takes the counter and the carried values, and gives the condition and the next carried values.
-    /// `tripCount` may be None. A carried value keeps its dtype and rank, but not its sizes.
+    /// `tripCount` may be None. A carried value keeps its dtype and rank, but not its sizes. What `body` gives beyond
+    /// those is stacked along a new first axis, and follows them in the result.
     Operands loop(const Operand& tripCount, const Operand& condition, const Operands& carried,
                   const std::function<Operands(const Operand&, const Operands&)>& body);
 

@@ -13,10 +13,15 @@
 
 #include <fmt/ranges.h>
 
+#include <unordered_map>
+
 namespace graphloupe {
 namespace {
 
 using lower::Operand;
+
+/// After the name of a weight or an input, for the output that is its new value.
+constexpr std::string_view nextSuffix = ".next";
 
 lower::Frontend frontendFor(const Model& source) {
     if (!source.contains(source.entry)) {
@@ -178,6 +183,57 @@ void addOutputs(lower::Builder& builder, const Model& source, lower::Operands ou
     }
 }
 
+void addStateOutputs(lower::Builder& builder) {
+    for (const auto& [name, value] : builder.nextState) {
+        builder.addOutput(value, name + std::string(nextSuffix));
+        builder.writer().note(Severity::Note, fmt::format("the source changes '{0}', and ONNX keeps no state: give the "
+                                                          "output '{0}{1}' as the input '{0}' of the next run",
+                                                          printable(name), nextSuffix));
+    }
+}
+
+/// A run of the source refuses other sizes, for which its graph may be wrong.
+void noteInputRules(lower::Builder& builder, const InputRules& rules) {
+    std::vector<std::string> conditions = rules.conditions;
+    for (const DimensionRange& range : rules.ranges) {
+        if (range.lowest > 2) {
+            conditions.push_back(fmt::format("{} >= {}", range.symbol, range.lowest));
+        }
+        if (range.highest >= 0) {
+            conditions.push_back(fmt::format("{} <= {}", range.symbol, range.highest));
+        }
+    }
+    if (!conditions.empty()) {
+        builder.writer().note(
+            Severity::Note, printable(fmt::format(
+                                "the export holds only for the sizes that its source does, and does not check them: {}",
+                                fmt::join(conditions, ", "))));
+    }
+}
+
+/// Rules take weights for constants. So where one turns out to change, all is lowered again with that as an input.
+Model lowered(const Model& source, const RunSetup& setup, Progress& progress) {
+    for (std::set<std::string> state;;) {
+        lower::Builder builder;
+        builder.state = state;
+        const lower::Operands outputs =
+            frontendFor(source).lowerEntry(builder, source, addInputs(builder, source, setup), progress);
+        const Model& exported = builder.writer().model;
+        for (const auto& [name, value] : builder.nextState) {
+            const std::vector<ValueId>& inputs = exported[exported.entry].inputs;
+            if (std::ranges::none_of(inputs, [&](ValueId input) { return exported[input].name == name; })) {
+                state.insert(name);
+            }
+        }
+        if (state == builder.state) {
+            addOutputs(builder, source, outputs, setup, progress);
+            addStateOutputs(builder);
+            noteInputRules(builder, source.inputRules);
+            return builder.finish();
+        }
+    }
+}
+
 /// ONNX Runtime takes twice as long to open a file for each level of nested graphs, and from about 30 on protobuf's
 /// default limit lets neither it nor ONNX read one at all.
 void checkNesting(const Model& exported) {
@@ -213,6 +269,30 @@ std::vector<std::string> weightsStillMissing(const Model& source, const RunSetup
     return names;
 }
 
+Model withStateOutputs(Model source, const Model& exported) {
+    const Graph& entry = source[source.entry];
+    std::unordered_map<std::string, ValueId> byOutputName;
+    for (const std::vector<ValueId>* values : {&entry.constants, &entry.inputs}) {
+        for (const ValueId id : *values) {
+            byOutputName[source[id].name + std::string(nextSuffix)] = id;
+            byOutputName[source.dialect().sourceName(source, id) + std::string(nextSuffix)] = id;
+        }
+    }
+    for (const ValueId output : entry.outputs) {
+        byOutputName.erase(output ? source[output].name : "");
+    }
+    for (const ValueId output : exported[exported.entry].outputs) {
+        if (const auto found = byOutputName.find(exported[output].name); found != byOutputName.end()) {
+            Node read;
+            read.op = frontendFor(source).readingOperator;
+            read.inputs = {found->second};
+            source.addOutput(source.entry,
+                             source.addResult(source.addNode(source.entry, std::move(read)), found->first));
+        }
+    }
+    return source;
+}
+
 Model exportToOnnx(const Model& source, const ExportOptions& options, Progress& progress) {
     if (const std::vector<std::string> operators = operatorsWithoutRule(source); !operators.empty()) {
         fail("cannot export, since there is no rule for: {}", printable(fmt::to_string(fmt::join(operators, ", "))));
@@ -224,11 +304,7 @@ Model exportToOnnx(const Model& source, const ExportOptions& options, Progress& 
         fail("cannot export without the weights that the source leaves out; give them, or ask for made-up ones: {}",
              fmt::join(madeUp, ", "));
     }
-    lower::Builder builder;
-    const lower::Operands inputs = addInputs(builder, complete, options.setup);
-    addOutputs(builder, complete, frontendFor(source).lowerEntry(builder, complete, inputs, progress), options.setup,
-               progress);
-    Model exported = builder.finish();
+    Model exported = lowered(complete, options.setup, progress);
     if (exported[exported.entry].outputs.empty()) {
         fail("cannot export: the graph gives no tensor or number");
     }

@@ -22,6 +22,9 @@ std::vector<std::string> operatorsWithoutRule(const Model& source);
 /// The names of the weights that the source left out and the setup does not give.
 std::vector<std::string> weightsStillMissing(const Model& source, const RunSetup& setup = {});
 
+/// The source with the further outputs of its export: the new values of the weights and inputs that it changes.
+Model withStateOutputs(Model source, const Model& exported);
+
 /// Throws an Error that lists all operators without a rule, or all missing weights, or names the node at fault. The
 /// result's `diagnostics` are notes and warnings on what it leaves out, such as assertions.
 Model exportToOnnx(const Model& source, const ExportOptions& options = {}, Progress& progress = Progress::unwatched());

@@ -12,6 +12,8 @@ struct Frontend {
     /// One operand for each output of the entry graph, from one for each of its inputs. By now every weight has its
     /// data. An input of type int, float or bool comes as a number, and an archive's `self` as None.
     Operands (*lowerEntry)(Builder& builder, const Model& source, const Operands& inputs, Progress& progress);
+    /// The operator that gives what its one operand holds by now. Only for a dialect whose exports hand on state.
+    std::string_view readingOperator;
 };
 
 /// `node 'y' (aten::add, line 4)`

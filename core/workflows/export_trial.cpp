@@ -10,6 +10,7 @@
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
 #include "core/lower/builder.h"
+#include "core/lower/export.h"
 #include "core/run/blocking_run.h"
 
 namespace graphloupe {
@@ -52,7 +53,6 @@ Tolerance toleranceFor(const Model& exported) {
     return tolerance;
 }
 
-/// The values of the entry graph that depend on random numbers.
 ValueSet randomValues(const Model& model) {
     ValueSet random;
     const auto isKnownRandom = [&](ValueId value) { return random.contains(value); };
@@ -64,34 +64,80 @@ ValueSet randomValues(const Model& model) {
     return random;
 }
 
-/// Unlike a comparison, an export may not add or drop a dimension of size 1.
-double differenceOf(const Datum& expected, const Datum& actual, Progress& progress) {
-    return asTensor(expected)->sizes == asTensor(actual)->sizes
-               ? measureError(expected, actual, {}, progress).maxAbsolute
-               : std::numeric_limits<double>::infinity();
+Sizes sizesOf(const OutputPart& part) {
+    return asTensor(part.value).value().sizes;
 }
 
-void measureOutputs(const Model& exported, std::vector<OutputPart> expected, std::vector<OutputPart> actual,
-                    TrialResult& result, Progress& progress) {
-    if (expected.size() != actual.size()) {
-        fail("the source gives {} tensors and numbers, but the export {}", expected.size(), actual.size());
+std::string failureText(const Model& model, const RunOutcome& outcome) {
+    return stopText(model, {.node = outcome.node, .message = outcome.message});
+}
+
+} // namespace
+
+ExportTrials::ExportTrials(const Model& source, const Model& exported, Progress& progress)
+    : source_(std::make_shared<const Model>(haveSameDialect(source, exported) ? source
+                                                                              : withStateOutputs(source, exported))),
+      exported_(exported), progress_(progress), tolerance_(toleranceFor(exported)), random_(randomValues(exported)) {}
+
+std::vector<OutputPart> ExportTrials::runSource(const RunSetup& setup) const {
+    return outputParts(*source_, runModel(source_, setup, progress_));
+}
+
+ExportTrial ExportTrials::prepare(RunSetup setup) const {
+    const Model& source = *source_;
+    RunSetup ofExport{.seed = setup.seed, .widen = setup.widen, .memory = setup.memory, .threads = setup.threads};
+    // A format of the same dialect leaves out the weights that the source does.
+    if (haveSameDialect(exported_, source)) {
+        ofExport.weights = setup.weights;
     }
-    const ValueSet random = randomValues(exported);
+    const RunSetup given = setup;
+    for (const ValueId id : source[source.entry].inputs) {
+        const Value& input = source[id];
+        if (const Datum* datum = givenInput(source, id, given)) {
+            passOn(*datum, input.name, exported_, ofExport);
+        } else if (!input.constant && input.type.kind != Type::Kind::Other && takesInput(exported_, input.name)) {
+            passOn(setup.inputs[input.name] = generateInput(source, id, given), input.name, exported_, ofExport);
+        }
+    }
+    std::vector<OutputPart> expected = runSource(setup);
+    return {std::move(setup), std::move(ofExport), std::move(expected)};
+}
+
+/// As those of the places where random numbers exceed a threshold.
+bool ExportTrials::hasRandomSizes(const ExportTrial& trial, std::size_t output) const {
+    constexpr int draws = 16;
+    RunSetup setup = trial.ofSource;
+    for (int draw = 0; draw < draws; ++draw) {
+        ++setup.seed;
+        if (sizesOf(runSource(setup).at(output)) != sizesOf(trial.expected[output])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void ExportTrials::measure(const ExportTrial& trial, std::vector<OutputPart> actual, TrialResult& result) const {
+    if (trial.expected.size() != actual.size()) {
+        fail("the source gives {} tensors and numbers, but the export {}", trial.expected.size(), actual.size());
+    }
+    result.findings.clear();
     result.randomOutputs.clear();
-    for (std::size_t index = 0; index < expected.size(); ++index) {
+    for (std::size_t index = 0; index < actual.size(); ++index) {
         // An export keeps the order of the outputs, whatever their names.
-        expected[index].name = actual[index].name;
-        if (random.contains(actual[index].output)) {
-            result.randomOutputs.push_back(actual[index].name);
-            actual[index].value = expected[index].value;
-        }
-        if (const double difference = differenceOf(expected[index].value, actual[index].value, progress);
-            difference > result.largestDifference) {
+        OutputPart expected = trial.expected[index];
+        expected.name = actual[index].name;
+        if (random_.contains(actual[index].output) &&
+            (sizesOf(expected) == sizesOf(actual[index]) || hasRandomSizes(trial, index))) {
+            result.randomOutputs.push_back(expected.name);
+        } else if (const double difference = judgeOutput(expected, actual[index], tolerance_, {}, result.findings);
+                   difference > result.largestDifference) {
             result.largestDifference = difference;
-            result.output = actual[index].name;
+            result.output = expected.name;
         }
     }
-    result.findings = compareOutputs(expected, actual, toleranceFor(exported));
+    if (std::ranges::all_of(trial.expected, &OutputPart::isAlwaysEmpty)) {
+        result.findings.push_back({OutputFinding::Kind::NothingShown, {}, "no output holds a number"});
+    }
     if (const auto found = std::ranges::find_if(result.findings, &OutputFinding::isDifference);
         found != result.findings.end()) {
         if (found->kind != OutputFinding::Kind::OtherValues) {
@@ -102,11 +148,11 @@ void measureOutputs(const Model& exported, std::vector<OutputPart> expected, std
 }
 
 /// `; the first node that differs is 'n' (op)`, where the values within the two can be paired.
-std::string firstDifference(const Model& source, const Model& exported, const ExportTrial& trial, Progress& progress) {
+std::string ExportTrials::firstDifference(const ExportTrial& trial) const {
+    const Model& source = *source_;
     const NumericComparison comparison =
-        compareRuns({std::make_shared<const Model>(source), trial.ofSource},
-                    {std::make_shared<const Model>(exported), trial.ofExport}, matchModels(source, exported, progress),
-                    {toleranceFor(exported)}, progress);
+        compareRuns({source_, trial.ofSource}, {std::make_shared<const Model>(exported_), trial.ofExport},
+                    matchModels(source, exported_, progress_), {tolerance_}, progress_);
     const ValuePair* pair = comparison.firstDivergence();
     const NodeId node = pair ? source[pair->a].producer : NodeId();
     return node ? fmt::format("; the first node that differs is '{}' ({})", printable(nodeLabel(source, node)),
@@ -114,56 +160,30 @@ std::string firstDifference(const Model& source, const Model& exported, const Ex
                 : "";
 }
 
-std::string failureText(const Model& model, const RunOutcome& outcome) {
-    return stopText(model, {.node = outcome.node, .message = outcome.message});
-}
-
-} // namespace
-
-ExportTrial prepareTrial(const Model& source, const Model& exported, RunSetup setup, Progress& progress) {
-    RunSetup ofExport{.seed = setup.seed, .widen = setup.widen, .memory = setup.memory, .threads = setup.threads};
-    // A format of the same dialect leaves out the weights that the source does.
-    if (haveSameDialect(exported, source)) {
-        ofExport.weights = setup.weights;
-    }
-    const RunSetup given = setup;
-    for (const ValueId id : source[source.entry].inputs) {
-        const Value& input = source[id];
-        if (const Datum* datum = givenInput(source, id, given)) {
-            passOn(*datum, input.name, exported, ofExport);
-        } else if (!input.constant && input.type.kind != Type::Kind::Other && takesInput(exported, input.name)) {
-            passOn(setup.inputs[input.name] = generateInput(source, id, given), input.name, exported, ofExport);
-        }
-    }
-    std::vector<OutputPart> expected =
-        outputParts(source, runModel(std::make_shared<const Model>(source), setup, progress));
-    return {std::move(setup), std::move(ofExport), std::move(expected)};
-}
-
-TrialResult runTrial(const Model& source, const Model& exported, const ExportTrial& trial, Progress& progress) {
+TrialResult ExportTrials::run(const ExportTrial& trial) const {
     TrialResult result;
     for (const BackEnd& backEnd : allBackEnds()) {
-        if (backEnd.isLowerLevel || !backEnd.appliesTo(exported)) {
+        if (backEnd.isLowerLevel || !backEnd.appliesTo(exported_)) {
             continue;
         }
         bool hasRun = false;
         try {
-            const BackEndOutputs run = runOn(backEnd, exported, trial.ofExport, progress);
+            const BackEndOutputs run = runOn(backEnd, exported_, trial.ofExport, progress_);
             if (run.outcome.lacksKernel) {
                 result.notes.push_back(fmt::format("{} cannot run it: {}", backEnd.title, run.outcome.message));
                 continue;
             }
             if (!run.outcome.finished) {
-                fail("it does not run: {}", failureText(exported, run.outcome));
+                fail("it does not run: {}", failureText(exported_, run.outcome));
             }
             hasRun = true;
-            measureOutputs(exported, trial.expected, outputParts(exported, run.outputs), result, progress);
+            measure(trial, outputParts(exported_, run.outputs), result);
             result.backEnds.emplace_back(backEnd.name);
         } catch (const Error& error) {
             // Only the first back end shows the values within a model.
             result.fault = &backEnd != allBackEnds().data() ? fmt::format("in {}, {}", backEnd.title, error.what())
-                           : hasRun ? error.what() + firstDifference(source, exported, trial, progress)
-                                    : error.what();
+                           : hasRun                         ? error.what() + firstDifference(trial)
+                                                            : error.what();
             break;
         }
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/effects.h"
 #include "core/compare/outputs.h"
 #include "core/run/inputs.h"
 
@@ -14,14 +15,11 @@ struct ExportTrial {
     std::vector<OutputPart> expected;
 };
 
-/// Runs the source. Throws where that fails.
-ExportTrial prepareTrial(const Model& source, const Model& exported, RunSetup setup, Progress& progress);
-
 struct TrialResult {
     std::vector<OutputFinding> findings;
     double largestDifference = 0;
     std::string output;
-    /// Those that depend on random numbers, and were not compared.
+    /// Those that depend on random numbers, and of which only the shapes were compared.
     std::vector<std::string> randomOutputs;
     /// The names of the back ends that took part, and what kept the others from it.
     std::vector<std::string> backEnds;
@@ -30,7 +28,28 @@ struct TrialResult {
     std::string fault;
 };
 
-/// Runs the export on each back end that takes it.
-TrialResult runTrial(const Model& source, const Model& exported, const ExportTrial& trial, Progress& progress);
+class ExportTrials {
+public:
+    ExportTrials(const Model& source, const Model& exported, Progress& progress);
+
+    /// Runs the source. Throws where that fails.
+    ExportTrial prepare(RunSetup setup) const;
+    /// Runs the export on each back end that takes it.
+    TrialResult run(const ExportTrial& trial) const;
+
+private:
+    std::vector<OutputPart> runSource(const RunSetup& setup) const;
+    void measure(const ExportTrial& trial, std::vector<OutputPart> actual, TrialResult& result) const;
+    bool hasRandomSizes(const ExportTrial& trial, std::size_t output) const;
+    std::string firstDifference(const ExportTrial& trial) const;
+
+    /// With an output for each weight or input whose new value the export gives.
+    Snapshot source_;
+    const Model& exported_;
+    Progress& progress_;
+    Tolerance tolerance_;
+    /// The values of the export's entry graph that depend on random numbers.
+    ValueSet random_;
+};
 
 } // namespace graphloupe

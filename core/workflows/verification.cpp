@@ -22,7 +22,7 @@ constexpr std::size_t mostGroupsTriedAlone = 12;
 class Verifier {
 public:
     Verifier(const Model& source, const Model& exported, const RunSetup& setup, Progress& progress)
-        : source_(source), exported_(exported), setup_(setup), progress_(progress) {}
+        : source_(source), exported_(exported), setup_(setup), trials_(source, exported, progress) {}
 
     Verification verify() {
         try {
@@ -33,27 +33,27 @@ public:
             return differs(error.what());
         }
         try {
-            trial_ = prepareTrial(source_, exported_, setup_, progress_);
+            trial_ = trials_.prepare(setup_);
         } catch (const Error& error) {
             return {Verdict::NotVerified,
                     fmt::format("It is not verified, since the source does not run: {}", error.what())};
         }
         noteGeneratedInputs();
-        result_ = runTrial(source_, exported_, trial_, progress_);
+        result_ = trials_.run(trial_);
         seekEvidence();
         if (!result_.fault.empty()) {
             return differs(result_.fault);
         }
+        if (const std::optional<ExportTrial> drawn = trialBesideSamples()) {
+            if (const std::string fault = faultIn(*drawn); !fault.empty()) {
+                return differs(fmt::format("on inputs from seed {}, {}", drawn->ofSource.seed, fault));
+            }
+        }
         if (const std::optional<ExportTrial> resized = resizedTrial()) {
-            const TrialResult other = runTrial(source_, exported_, *resized, progress_);
-            if (!other.fault.empty()) {
-                return differs(fmt::format("with {}, {}", shapesText(*resized), other.fault));
-            }
-            if (other.largestDifference > result_.largestDifference) {
-                result_.largestDifference = other.largestDifference;
-                result_.output = other.output;
-            }
             otherShapes_ = shapesText(*resized);
+            if (const std::string fault = faultIn(*resized); !fault.empty()) {
+                return differs(fmt::format("with {}, {}", otherShapes_, fault));
+            }
         }
         std::ranges::copy(result_.notes, std::back_inserter(notes_));
         return agreement();
@@ -69,10 +69,29 @@ private:
     /// Inputs that the source does not take say nothing about the export.
     std::optional<ExportTrial> trialIfSourceRuns(const RunSetup& setup) const {
         try {
-            return prepareTrial(source_, exported_, setup, progress_);
+            return trials_.prepare(setup);
         } catch (const Error&) {
             return std::nullopt;
         }
+    }
+
+    /// The inputs that a file brings along may be all zeros, on which a wrong export agrees too.
+    std::optional<ExportTrial> trialBesideSamples() const {
+        const auto isGiven = [&](const auto& sample) { return setup_.inputs.contains(source_[sample.first].name); };
+        RunSetup setup = setup_;
+        ++setup.seed;
+        return setup_.seed != 0 || std::ranges::all_of(source_.inputRules.samples, isGiven) ? std::nullopt
+                                                                                            : trialIfSourceRuns(setup);
+    }
+
+    /// Of a further trial, whose largest difference counts too. Empty where it shows none.
+    std::string faultIn(const ExportTrial& trial) {
+        const TrialResult other = trials_.run(trial);
+        if (other.largestDifference > result_.largestDifference) {
+            result_.largestDifference = other.largestDifference;
+            result_.output = other.output;
+        }
+        return other.fault;
     }
 
     void noteGeneratedInputs() {
@@ -95,7 +114,7 @@ private:
                 continue;
             }
             if (std::optional<ExportTrial> trial = trialIfSourceRuns(setup)) {
-                TrialResult next = runTrial(source_, exported_, *trial, progress_);
+                TrialResult next = trials_.run(*trial);
                 if (!next.fault.empty() || addEvidence(result_.findings, next.findings)) {
                     trial_ = std::move(*trial);
                     result_ = std::move(next);
@@ -190,7 +209,7 @@ private:
     const Model& source_;
     const Model& exported_;
     const RunSetup& setup_;
-    Progress& progress_;
+    ExportTrials trials_;
 
     ExportTrial trial_;
     TrialResult result_;

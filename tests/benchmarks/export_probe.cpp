@@ -1,6 +1,6 @@
-// Exports many printed graphs in one process, unverified, for the sweeps that judge them by PyTorch.
+// Exports many graphs in one process, unverified, for the sweeps that judge them by PyTorch.
 //
-// For each line NAME of standard input it exports NAME.txt, with the weights in NAME.npz if there is one, to NAME.onnx.
+// For each line NAME.EXT of standard input it exports that file, with the weights in NAME.npz if any, to NAME.onnx.
 // It answers with a line of JSON: null, or the reason for the refusal.
 
 #include "core/base/error.h"
@@ -18,14 +18,15 @@ using nlohmann::json;
 
 namespace {
 
-json refusalOf(const std::string& name) try {
+json refusalOf(const std::filesystem::path& path) try {
+    const std::string name = path.parent_path() / path.stem();
     ExportOptions options;
     if (std::filesystem::exists(name + ".npz")) {
         for (const NamedDatum& weight : readTensorFile(name + ".npz")) {
             options.setup.weights[weight.name] = weight.value;
         }
     }
-    const Model exported = exportToOnnx(readModel(name + ".txt"), options);
+    const Model exported = exportToOnnx(readModel(path), options);
     saveModel(exported, name + ".onnx", saveFormatFor(exported, name + ".onnx").value());
     return nullptr;
 } catch (const Error& error) {

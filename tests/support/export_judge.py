@@ -1,4 +1,4 @@
-"""Exports printed graphs through benchmarks/export_probe.cpp, and judges each file by PyTorch's results.
+"""Exports graphs through benchmarks/export_probe.cpp, and judges each file by PyTorch's results.
 
 It does not import PyTorch, so judging samples from a cache is cheap.
 """
@@ -29,7 +29,8 @@ class Sample:
     operator: str
     label: str
     #: The printed graph, under "fixed" with every type as traced, and under "open" with only what an archive tells.
-    graphs: dict[str, str]
+    #: Of `torch.export` it is the bytes of a `.pt2` file.
+    graphs: dict[str, str | bytes]
     weights: dict[str, np.ndarray]
     inputs: dict[str, np.ndarray]
     results: list[np.ndarray]
@@ -87,6 +88,7 @@ def fault_of(path, sample, run):
         model = onnx.load(path)
         onnx.checker.check_model(model, full_check=True)
         results = run(model, {value.name: sample.inputs[value.name] for value in model.graph.input})
+        results = [each for each, value in zip(results, model.graph.output) if not value.name.endswith(".next")]
     except Exception as error:
         return " ".join(str(error).split())[-300:] or repr(error)
     if len(results) != len(sample.results):
@@ -97,18 +99,20 @@ def fault_of(path, sample, run):
 
 
 def write_source(stem, sample, sizes):
-    Path(f"{stem}.txt").write_text(sample.graphs[sizes])
+    graph = sample.graphs[sizes]
+    path = Path(f"{stem}.txt" if isinstance(graph, str) else f"{stem}.pt2")
+    path.write_bytes(graph.encode() if isinstance(graph, str) else graph)
     Path(f"{stem}.npz").unlink(missing_ok=True)
     if sample.weights:
         np.savez(f"{stem}.npz", **sample.weights)
+    return path
 
 
 def send_verdicts(connection, samples, sizes, run, stem):
     command = [PROGRAM.with_name("export_probe")]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as probe:
         for sample in samples:
-            write_source(stem, sample, sizes)
-            print(stem, file=probe.stdin, flush=True)
+            print(write_source(stem, sample, sizes), file=probe.stdin, flush=True)
             if not (answer := probe.stdout.readline()):
                 return connection.send((WRONG, "the export crashes"))
             refusal = json.loads(answer)

@@ -131,8 +131,11 @@ def as_function(info, sample):
     return function, [leaf for leaf in leaves if isinstance(leaf, torch.Tensor)]
 
 
-def opinfo_samples(name, dtype_name, which):
-    """`which` is "first", "all", or "edges" for the edge_variants of a few samples. The same on every call."""
+def opinfo_calls(name, dtype_name, which):
+    """Labels, functions and their tensors.
+
+    `which` is "first", "all", or "edges" for the edge_variants of a few samples. The same on every call.
+    """
     info, dtype = operators()[name], getattr(torch, dtype_name)
     if dtype not in info.supported_dtypes("cpu"):
         return []
@@ -148,5 +151,10 @@ def opinfo_samples(name, dtype_name, which):
             for label, function, tensors in generator.sample(calls, min(len(calls), EDGE_SAMPLES))
             for edge, changed in edge_variants(tensors, dtype, generator)
         ]
-    samples = (traced(function, tensors, name, f"{dtype_name} {label}") for label, function, tensors in calls)
+    return [(f"{dtype_name} {label}", function, tensors) for label, function, tensors in calls]
+
+
+def opinfo_samples(name, dtype_name, which):
+    calls = opinfo_calls(name, dtype_name, which)
+    samples = (traced(function, tensors, name, label) for label, function, tensors in calls)
     return [sample for sample in samples if sample]

@@ -1,5 +1,6 @@
 #include "core/dialects/aten/effects.h"
 
+#include "core/dialects/aten/schemas/running_statistics.h"
 #include "core/dialects/aten/schemas/torch_names.h"
 #include "core/dialects/aten/schemas/torch_schemas.h"
 #include "core/dialects/onnx/schemas.h"
@@ -26,19 +27,12 @@ constexpr auto opaque =
 constexpr auto uninitialised = std::to_array<std::string_view>(
     {"empty", "empty_like", "empty_permuted", "empty_quantized", "empty_strided", "new_empty", "new_empty_strided",
      "_empty_affine_quantized", "_empty_per_channel_affine_quantized"});
-constexpr auto normalisations = std::to_array<std::string_view>({"batch_norm", "native_batch_norm", "instance_norm"});
-
 bool isListed(std::span<const std::string_view> names, const Node& node) {
     return std::ranges::count(names, bareOperator(node.op)) > 0;
 }
 
-/// In training the normalisations update their running statistics, which their schemas do not tell.
-bool updatesStatistics(const Model& model, const Node& node) {
-    constexpr std::size_t trainingSlot = 5;
-    if (!isListed(normalisations, node) || node.inputs.size() <= trainingSlot) {
-        return false;
-    }
-    const Datum* isTraining = constantOf(model, node.inputs[trainingSlot]);
+bool mayTrain(const Model& model, const Node& node, const RunningStatistics& statistics) {
+    const Datum* isTraining = statistics.training ? constantOf(model, node.inputs[*statistics.training]) : nullptr;
     return !isTraining || !isTraining->isNumber() || isTraining->asFloat() != 0;
 }
 
@@ -79,8 +73,9 @@ NodeEffects effectsOf(const Model& model, NodeId id) {
     const TorchAliasing* annotated = torchAliasingOf(model, id);
     const TorchAliasing aliasing = annotated ? *annotated : guessAliasing(node);
     NodeEffects effects{.isRandom = isRandom(node), .written = aliasing.written, .shared = aliasing.shared};
-    if (updatesStatistics(model, node)) {
-        effects.written.insert(effects.written.end(), {3, 4});
+    if (const std::optional<RunningStatistics> statistics = runningStatisticsOf(node)) {
+        effects.written = mayTrain(model, node, *statistics) ? std::vector{statistics->mean, statistics->variance}
+                                                             : std::vector<std::size_t>();
     }
     // An archive keeps the attributes that are assigned to in a constant object.
     const bool readsField = node.op == "prim::GetAttr" && !node.inputs.empty() && constantOf(model, node.inputs[0]);

@@ -104,6 +104,12 @@ void numberEnumerators(Model& model) {
             model.edit(id).type = Type::of(Type::Kind::Int);
         }
     }
+    for (NodeId id{0}; id.index < model.nodeLimit(); ++id.index) {
+        const Datum* dtype = model.contains(id) ? model[id].attribute("dtype") : nullptr;
+        if (const auto code = dtype ? fx::enumeratorCode(*dtype) : std::nullopt) {
+            model.edit(id).setAttribute("dtype", Datum::ofInt(*code));
+        }
+    }
 }
 
 } // namespace

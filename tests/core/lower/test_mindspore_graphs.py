@@ -130,7 +130,8 @@ def test_closures_branches_and_a_checkpoint(graphloupe, tmp_path):
     for flag, expected in [(True, [4 * x * x * w, w]), (False, [w, w + x])]:
         outputs = run(graphloupe, model, "--input", "x=[1,2]", "--input", f"flag={json.dumps(flag)}", *weights)
         np.testing.assert_array_equal([outputs["7.0"], outputs["7.1"]], expected)
-        np.testing.assert_array_equal(session.run(None, {"para1_x": x, "para2_flag": np.array(flag)}), expected)
+        results = session.run(None, {"para1_x": x, "para2_flag": np.array(flag)})
+        np.testing.assert_array_equal(results, [*expected, expected[1]])
     nodes = onnx.load(tmp_path / "net.onnx").graph.node
     assert {"If", "Add"} <= {node.op_type for node in nodes}
     assert "Default/scaler/square" in [node.name for node in nodes]
@@ -167,8 +168,28 @@ def test_a_loaded_value_keeps_what_the_weight_was(graphloupe, tmp_path):
     model = write(tmp_path, ASSIGNMENTS)
     values = run(graphloupe, model, "--all")
     assert [values[name] for name in ["0", "4", "8"]] == [10, 3, -7]
-    assert export(graphloupe, model, tmp_path).run(None, {}) == [10, 3, -7]
-    assert "keeps no state" in graphloupe("convert", model, "-o", tmp_path / "net.onnx").stderr
+    session = export(graphloupe, model, tmp_path)
+    assert [output.name for output in session.get_outputs()][3:] == ["w.next"]
+    assert session.run(None, {}) == [10, 3, -7, -7]
+    assert session.run(None, {"w": np.array(-7, np.int32)}) == [-7, 3, 10, 10]
+    assert "give the output 'w.next'" in graphloupe("convert", model, "-o", tmp_path / "net.onnx").stderr
+
+
+def test_a_setting_that_a_rule_does_not_honour_is_refused_and_an_unknown_one_is_named(graphloupe, tmp_path):
+    text = """# IR entry: @net
+%para1_x: <Tensor[Float32], (1, 1, 5, 5)>
+subgraph @net() {
+  %0(y) = MaxPool(%para1_x) primitive_attrs: {kernel_size: I64(2), strides: I64(2), SETTING}
+  Return(%0)
+}"""
+
+    def convert(setting, status):
+        model = write(tmp_path, text.replace("SETTING", setting))
+        return graphloupe("convert", model, "-o", tmp_path / "net.onnx", status=status).stderr
+
+    assert "warning" not in convert("round_mode: I64(0)", 0)
+    assert "does not take the argument 'round_mode' into account" in convert("round_mode: I64(1)", 1)
+    assert "does not know the attribute 'novelty'" in convert("novelty: I64(1)", 0)
 
 
 def test_what_has_no_rule_is_named(graphloupe, tmp_path):

@@ -52,3 +52,19 @@ TEST_CASE("A verification finds an export that ONNX's checker refuses") {
     CHECK(found.verdict == Verification::Verdict::Differs);
     CHECK_THAT(found.text, ContainsSubstring("checker"));
 }
+
+TEST_CASE("A verification compares the shape of a random output") {
+    const Model source = readModelFromMemory(R"(graph(%x : Float(3, 4)):
+  %none : NoneType = prim::Constant()
+  %y : Float(3, 4) = aten::rand_like(%x, %none, %none, %none, %none, %none)
+  return (%y)
+)");
+    const auto verdictOf = [&](std::string_view nodes) {
+        const std::string text = fmt::format(R"(<ir_version: 9, opset_import: ["" : 20]>
+main (float[3,4] x) => (float[?,?] y) {{ {} }})",
+                                             nodes);
+        return verifyExport(source, readModelFromMemory(text), {}).verdict;
+    };
+    CHECK(verdictOf("y = RandomUniformLike(x)") == Verification::Verdict::NotVerified);
+    CHECK(verdictOf("t = Transpose(x) y = RandomUniformLike(t)") == Verification::Verdict::Differs);
+}

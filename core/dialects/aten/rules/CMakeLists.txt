@@ -1,11 +1,13 @@
 target_sources(graphloupe_dialects PRIVATE
   arithmetic_rules.cpp
+  assertions.cpp
   attention_rules.cpp
   branches.cpp
   container_methods.cpp
   container_rules.cpp
   containers.cpp
   creation_rules.cpp
+  higher_order.cpp
   indexing_rules.cpp
   junction.cpp
   layer_rules.cpp
@@ -15,6 +17,7 @@ target_sources(graphloupe_dialects PRIVATE
   numbers.cpp
   onnx_rules.cpp
   operators.cpp
+  overlap.cpp
   recurrent_rules.cpp
   reduction_rules.cpp
   resampling_rules.cpp
@@ -22,6 +25,7 @@ target_sources(graphloupe_dialects PRIVATE
   shape_rules.cpp
   sharing.cpp
   storage.cpp
+  strides.cpp
   unread_arguments.cpp
   walk.cpp
   window_rules.cpp

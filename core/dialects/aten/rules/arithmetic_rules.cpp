@@ -138,19 +138,20 @@ Operand truncatedDivide(Builder& builder, const Operand& a, const Operand& b) {
     });
 }
 
+constexpr Folding powers{[](std::int64_t x, std::int64_t y) {
+                             const double result = std::pow(x, y);
+                             return std::abs(result) < 0x1p53 ? std::optional(std::int64_t(result)) : std::nullopt;
+                         },
+                         [](double x, double y) { return std::pow(x, y); }};
+
 Operand power(Builder& builder, const Operand& a, const Operand& b) {
-    const Folding folding{[](std::int64_t x, std::int64_t y) {
-                              const double result = std::pow(x, y);
-                              return std::abs(result) < 0x1p53 ? std::optional(std::int64_t(result)) : std::nullopt;
-                          },
-                          [](double x, double y) { return std::pow(x, y); }};
     // PyTorch takes the root, which differs from the power at minus infinity.
     if (!a.isNumber() && (isExactly(b, 0.5) || isExactly(b, -0.5)) && !isHalf(a.dtype())) {
         const Operand root = builder.op("Sqrt", {floating(builder, a)});
         return isExactly(b, 0.5) ? root : builder.op("Reciprocal", {root});
     }
     // Of two numbers, PyTorch gives a float.
-    return combine(builder, a.isNumber() && b.isNumber() ? asReal(builder, a) : a, b, folding, "Pow");
+    return combine(builder, a.isNumber() && b.isNumber() ? asReal(builder, a) : a, b, powers, "Pow");
 }
 
 Operand lessOrEqual(Builder& builder, const Operand& a, const Operand& b) {
@@ -397,7 +398,11 @@ void addArithmeticRules(RuleTable& rules) {
     rules.add("floordiv floor_divide", "self other", binaryRule(floorDivide));
     rules.add("remainder", "self other", binaryRule(remainder));
     rules.add("fmod", "self other", binaryRule(truncatedRemainder));
-    rules.add("pow", "self other", binaryRule(power));
+    rules.add("pow", "self other", [](Builder& b, const Call& c) {
+        // Python's own gives an int.
+        const bool isWhole = c.resultType().kind == Type::Kind::Int && c["self"].isNumber() && c["other"].isNumber();
+        return isWhole ? combine(b, c["self"], c["other"], powers, "Pow") : power(b, c["self"], c["other"]);
+    });
     rules.add("minimum", "self other", binaryRule(minimum));
     rules.add("maximum", "self other", binaryRule(maximum));
     rules.add("prim::min", "numbers...", extremeOfNumbers(minimum));

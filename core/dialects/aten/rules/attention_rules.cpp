@@ -11,7 +11,7 @@ Operand minusInfinity(Builder& builder, const Operand& scores) {
 
 /// Without a scale, by the root of the size of the last axis.
 Operand scoresOf(Builder& builder, const Operand& query, const Operand& key, const Operand& scale) {
-    const Operand products = builder.op("MatMul", {query, transpose(builder, key, integer(-2), integer(-1))});
+    const Operand products = matrixProduct(builder, query, transpose(builder, key, integer(-2), integer(-1)));
     return scale.isNone()
                ? divide(builder, products, builder.op("Sqrt", {builder.like(builder.size(query, integer(-1)), query)}))
                : multiply(builder, products, scale);
@@ -58,7 +58,7 @@ Operand attend(Builder& builder, const Call& call, const Operand& scores, const 
     if (!isExactly(call["dropout"], 0)) {
         weights = withDropout(builder, weights, call["dropout"]);
     }
-    return builder.op("MatMul", {weights, value});
+    return matrixProduct(builder, weights, value);
 }
 
 Operand dotProductAttention(Builder& builder, const Call& call) {

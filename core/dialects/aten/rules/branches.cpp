@@ -39,10 +39,10 @@ public:
           node_(writer_.addNode("If", {valueOf(walk.builder.tensor(condition, DType::Bool))})),
           graphs_{writer_.addBody(node_, "then_branch"), writer_.addBody(node_, "else_branch")} {}
 
-    void lowerSide(std::size_t side, GraphId block) {
+    void lowerSide(std::size_t side, GraphId block, const Operands& arguments) {
         const lower::Inside inside(writer_, graphs_[side]);
         const Storage::Region region(walk_.storage);
-        values_[side] = walk_.lowerGraph(block, {});
+        values_[side] = walk_.lowerGraph(block, arguments);
         changes_[side] = region.changes();
     }
 
@@ -95,7 +95,7 @@ bool isBranch(const Operator& op) {
     return op.name == "prim::If" || op.name == "onnx::If" || op.name == "onnx.If";
 }
 
-Operands lowerBranch(Walk& walk, NodeId node, const Operands& inputs) {
+Operands lowerBranch(Walk& walk, NodeId node, const Operands& inputs, const Operands& arguments) {
     std::vector<GraphId> blocks = subgraphs(walk.model, node);
     if (blocks.size() != 2 || inputs.size() != 1) {
         fail("a branch needs one condition and two blocks");
@@ -106,13 +106,13 @@ Operands lowerBranch(Walk& walk, NodeId node, const Operands& inputs) {
     }
     const Operand condition = walk.storage.read(inputs[0]);
     if (condition.isConstant()) {
-        return walk.lowerGraph(blocks[condition.asBool() ? 0 : 1], {});
+        return walk.lowerGraph(blocks[condition.asBool() ? 0 : 1], arguments);
     }
     // ONNX has no exceptions, so a check of the inputs is taken to pass.
     for (const std::size_t side : {0, 1}) {
         if (const std::optional<Raised> raised = plainException(walk, blocks[side])) {
             walk.noteDropped(*raised);
-            return walk.lowerGraph(blocks[1 - side], {});
+            return walk.lowerGraph(blocks[1 - side], arguments);
         }
     }
     const std::uint32_t nodeLimit = walk.builder.writer().model.nodeLimit();
@@ -120,11 +120,11 @@ Operands lowerBranch(Walk& walk, NodeId node, const Operands& inputs) {
     IfWriter writer(walk, node, condition);
     for (const std::size_t side : {0, 1}) {
         try {
-            writer.lowerSide(side, blocks[side]);
+            writer.lowerSide(side, blocks[side], arguments);
         } catch (const Raised& raised) {
             walk.noteDropped(raised);
             walk.startAgain(nodeLimit);
-            return walk.lowerGraph(blocks[1 - side], {});
+            return walk.lowerGraph(blocks[1 - side], arguments);
         }
     }
     return writer.finish();

@@ -149,13 +149,6 @@ Operand field(Builder&, const Call& call) {
     return object.items()[key - object.keys().begin()];
 }
 
-Operand assertion(Builder&, const Call& call) {
-    if (call["condition"].isConstant() && !call["condition"].asBool()) {
-        fail("this assertion fails for every input: {}", datumText(call["message"].constant()));
-    }
-    return {};
-}
-
 RuleFunction always(Operand result) {
     return [result = std::move(result)](Builder&, const Call&) { return result; };
 }
@@ -168,7 +161,17 @@ void addLanguageRules(RuleTable& rules) {
         const Operand negated = floorDivide(b, subtract(b, c["low"], c["high"]), c["step"]);
         return maximum(b, subtract(b, integer(0), negated), integer(0));
     });
-    rules.add("torch.runtime.assert", "condition message", assertion);
+
+    rules.add("torch.sym_ite", "condition first second",
+              [](Builder& b, const Call& c) { return where(b, c["condition"], c["first"], c["second"]); });
+    rules.add("torch.sym_sum", "numbers", [](Builder& b, const Call& c) {
+        Operand total = integer(0);
+        for (const Operand& number : c["numbers"].items()) {
+            total = add(b, total, number);
+        }
+        return total;
+    });
+    rules.add("operator.pos", "self", [](Builder&, const Call& c) { return c["self"]; });
     rules.add("format", "self items...", format);
     rules.add("str", "self", [](Builder&, const Call& c) { return Operand(Datum::ofString(textOf(c["self"]))); });
     rules.add("torch.bind_symbolic_shape torch.symbolic_int", "", always({}));
@@ -189,6 +192,13 @@ Operand withEntry(const Operand& dictionary, const Operand& key, const Operand& 
 
 bool isSequence(const Operand& operand) {
     return operand.isRuntime() && operand.type().kind == Type::Kind::List;
+}
+
+bool hasOutputPerItem(const Model& model, const Node& node) {
+    const Type::Kind kind =
+        node.outputs.size() == 1 && node.outputs[0] ? model[node.outputs[0]].type.kind : Type::Kind::Tensor;
+    return spellsAsFx(model) && !node.outputs.empty() && !node.op.starts_with("prim::") && kind != Type::Kind::List &&
+           kind != Type::Kind::Tuple;
 }
 
 bool isList(const Call& call, std::size_t input) {
@@ -313,8 +323,12 @@ void addContainerRules(RuleTable& rules) {
     rules.add("prim::TupleConstruct", "", [](Builder&, const Call& c) { return Operand::tuple(c.operands); });
     rules.add("prim::DictConstruct", "", makeDictionary);
     rules.add("prim::ListUnpack prim::TupleUnpack", "self", unpack);
-    rules.add("__getitem__ prim::TupleIndex", "self index",
-              [](Builder& b, const Call& c) { return itemOf(b, c["self"], c["index"]); });
+    rules.add("__getitem__ prim::TupleIndex", "self index", [](Builder& b, const Call& c) {
+        if (spellsAsFx(c.model) && !isList(c, 0)) {
+            fail("Python's indexing of a tensor has no rule; torch.export turns it into ATen operators");
+        }
+        return itemOf(b, c["self"], c["index"]);
+    });
     rules.add("dict", "", [](Builder&, const Call& c) {
         return c.operands.empty() ? lower::dictionaryOf({}) : lower::dictionaryOf(entriesOf(c.operands[0]));
     });

@@ -148,7 +148,7 @@ void addConversionRules(RuleTable& rules) {
     rules.add("Int IntImplicit", "self", numberRule(DType::Int64));
     rules.add("Float FloatImplicit", "self", numberRule(DType::Float64));
     rules.add("Bool", "self", numberRule(DType::Bool));
-    rules.add("item ScalarImplicit", "self", numberRule(DType::Unknown));
+    rules.add("item ScalarImplicit _local_scalar_dense", "self", numberRule(DType::Unknown));
     rules.add("prim::dtype", "self", [](Builder&, const Call& c) { return integer(codeOf(c["self"].dtype())); });
     rules.add("is_floating_point", "self", [](Builder&, const Call& c) { return boolean(isFloat(c["self"].dtype())); });
     rules.add("clone contiguous detach alias cpu list prim::data prim::unchecked_cast torch.derefine "

@@ -208,7 +208,7 @@ void addIndexingRules(RuleTable& rules) {
     rules.add("select", "self ~dim index=None", select);
     rules.add("narrow", "self dim start length", narrow);
     rules.add("index", "self indices", [](Builder& b, const Call& c) { return indexed(b, c["self"], c["indices"]); });
-    rules.add("index_put", "self indices values accumulate=false", indexPut);
+    rules.add("index_put _unsafe_index_put", "self indices values accumulate=false", indexPut);
     rules.add("index_select", "self dim index", indexSelect);
     rules.add("embedding", "weight indices ~padding_idx=-1 ~scale_grad_by_freq=false ~sparse=false",
               [](Builder& b, const Call& c) { return b.op("Gather", {c["weight"], c["indices"]}); });

@@ -5,13 +5,16 @@
 namespace graphloupe::aten {
 namespace {
 
-/// ONNX Runtime fails on a vector beside an empty matrix, so the vector becomes a matrix for the product.
-Operand matrixProduct(Builder& builder, const Operand& a, const Operand& b) {
-    const bool isColumn = b.rank() == 1 && a.rank() > 1 && mayBeEmpty(a);
-    const bool isRow = a.rank() == 1 && b.rank() > 1 && mayBeEmpty(b);
-    const Operand product = builder.op(
-        "MatMul", {isRow ? unsqueeze(builder, a, integer(0)) : a, isColumn ? unsqueeze(builder, b, integer(1)) : b});
-    return isColumn || isRow ? builder.op("Squeeze", {product, integers({isColumn ? -1 : -2})}) : product;
+/// ONNX Runtime does not broadcast a batch of one against an empty one, so it is cut to nothing first.
+Operand withBatchFor(Builder& builder, Operand x, const Operand& other) {
+    for (std::int64_t axis = -3; x.rank() >= 2 && other.rank() >= -axis; --axis) {
+        const bool isMissing = x.rank() < -axis;
+        if ((isMissing || x.size(axis) == 1) && other.size(axis).value_or(0) == 0) {
+            x = isMissing ? unsqueeze(builder, x, integers(intRange(0, -axis - *x.rank()))) : x;
+            x = slice(builder, x, integer(axis), {}, builder.size(other, integer(axis)));
+        }
+    }
+    return x;
 }
 
 /// beta self + alpha (first @ second). With a beta of 0, NaN in `self` does not spread.
@@ -92,23 +95,10 @@ Operand withRunningStatistics(Builder& builder, const Call& call) {
                          divide(builder, subtract(builder, x, perChannel(builder, call["mean"], x)), deviation), call);
 }
 
-/// Training also updates the running statistics, which the export does not.
-void requireUnseenStatistics(const Call& call) {
-    for (std::size_t slot = 3; slot < std::min<std::size_t>(call.node.inputs.size(), 5); ++slot) {
-        const ValueId statistic = call.node.inputs[slot];
-        const auto isOtherReader = [&](const Use& use) { return !use.node || &call.model[use.node] != &call.node; };
-        if (statistic && !call.operands[slot].isNone() &&
-            std::ranges::any_of(call.model[statistic].uses, isOtherReader)) {
-            fail("in training it changes its running statistics, which the graph also reads elsewhere");
-        }
-    }
-}
-
 /// In training the statistics are the input's own, over the whole batch or over each instance.
 RuleFunction channelNormRule(bool overBatch) {
     return [overBatch](Builder& builder, const Call& call) {
         const auto withOwnStatistics = [&] {
-            requireUnseenStatistics(call);
             Ints axes = intRange(2, call["input"].knownRank());
             axes.insert(axes.begin(), overBatch ? 1 : 0, 0);
             return channelAffine(builder, standardized(builder, call["input"], integers(axes), call["eps"]), call);
@@ -160,6 +150,18 @@ Operand rmsNorm(Builder& builder, const Call& call) {
 }
 
 } // namespace
+
+// ONNX Runtime fails on a vector beside an empty matrix, so the vector becomes a matrix for the product.
+Operand matrixProduct(Builder& builder, const Operand& a, const Operand& b) {
+    const bool isColumn = b.rank() == 1 && a.rank() > 1 && mayBeEmpty(a);
+    const bool isRow = a.rank() == 1 && b.rank() > 1 && mayBeEmpty(b);
+    const Operand left = isRow ? unsqueeze(builder, a, integer(0)) : a;
+    const Operand right = isColumn ? unsqueeze(builder, b, integer(1)) : b;
+    // It takes any batch before a plain matrix.
+    const Operand product = builder.op(
+        "MatMul", {withBatchFor(builder, left, right), right.rank() == 2 ? right : withBatchFor(builder, right, left)});
+    return isColumn || isRow ? builder.op("Squeeze", {product, integers({isColumn ? -1 : -2})}) : product;
+}
 
 Operand layerNormalization(Builder& builder, const Operand& x, std::int64_t axes, const Operand& weight,
                            const Operand& bias, const Operand& epsilon) {

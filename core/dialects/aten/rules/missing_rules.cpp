@@ -1,5 +1,7 @@
 #include "core/base/text.h"
+#include "core/dialects/aten/rules/assertions.h"
 #include "core/dialects/aten/rules/containers.h"
+#include "core/dialects/aten/rules/higher_order.h"
 #include "core/dialects/aten/rules/numbers.h"
 #include "core/dialects/aten/rules/walk.h"
 #include "core/ir/lookup.h"
@@ -9,7 +11,8 @@ namespace graphloupe::aten {
 namespace {
 
 bool canLower(const Operator& op) {
-    return op.rule || isBranch(op) || isLoop(op) || containerRule(op.name) || pythonFloatRule(op.name) ||
+    return op.rule || isBranch(op) || isLoop(op) || isHigherOrder(op) || isAssertion(op) || containerRule(op.name) ||
+           pythonFloatRule(op.name) ||
            isAmong(op.name, "prim::RaiseException prim::Uninitialized prim::Print warn __is__ __isnot__");
 }
 

@@ -136,6 +136,8 @@ void addFloatFunctions(RuleTable& rules) {
     rules.add("neg", "a", ofOneFloat([](const Real& a) { return a * a.constant(-1); }));
     rules.add("floor", "a", ofOneFloat([](const Real& a) { return a.floor().asInt(); }));
     rules.add("ceil", "a", ofOneFloat([](const Real& a) { return a.apply("Ceil", std::ceil).asInt(); }));
+    rules.add("builtins.round", "a",
+              ofOneFloat([](const Real& a) { return a.apply("Round", std::nearbyint).asInt(); }));
     rules.add("cos", "a", ofOneFloat([](const Real& a) { return a.cos(); }));
     rules.add("tan", "a", ofOneFloat([](const Real& a) {
                   return a.operand().isConstant() ? a.apply(nullptr, std::tan) : a.sin() / a.cos();

@@ -12,12 +12,13 @@ Operator::Sharing sharingOf(std::string_view name) {
     static constexpr std::pair<Operator::Sharing, std::string_view> groups[] = {
         {Same, "contiguous detach alias cpu to type_as dropout prim::data prim::unchecked_cast torch.derefine "
                "torch.tensor_static_info_cast positive conj _conj conj_physical resolve_conj resolve_neg lift_fresh "
-               "feature_dropout alpha_dropout feature_alpha_dropout"},
+               "feature_dropout alpha_dropout feature_alpha_dropout prims::device_put"},
         {Reshaped, "view reshape _unsafe_view view_as reshape_as flatten unflatten squeeze unsqueeze ravel atleast_1d "
                    "atleast_2d atleast_3d"},
-        {View, "slice select narrow transpose swapaxes t mT numpy_T permute expand expand_as broadcast_to split "
-               "split_with_sizes unsafe_split chunk unsafe_chunk unbind mH adjoint matrix_H movedim moveaxis diagonal "
-               "linalg_diagonal unfold tensor_split hsplit vsplit dsplit real imag view_as_real view_as_complex"},
+        {View,
+         "slice select narrow transpose swapaxes t mT numpy_T permute expand expand_as broadcast_to split "
+         "split_with_sizes unsafe_split chunk unsafe_chunk unbind mH adjoint matrix_H movedim moveaxis diagonal "
+         "linalg_diagonal as_strided unfold tensor_split hsplit vsplit dsplit real imag view_as_real view_as_complex"},
     };
     const auto* group = std::ranges::find_if(groups, [&](const auto& entry) { return isAmong(name, entry.second); });
     return group == std::end(groups) ? None : group->first;

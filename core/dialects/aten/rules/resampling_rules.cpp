@@ -122,8 +122,11 @@ Operand interpolatedAlong(Builder& builder, const Operand& x, const Resizing& re
         const Operand distance = builder.op("Abs", {subtract(builder, fraction, integer(offset))});
         const Operand weight = isCubic ? cubicWeight(builder, distance, offset == 0 || offset == 1)
                                        : subtract(builder, integer(1), distance);
-        const Operand term =
-            multiply(builder, takenAt(builder, x, along, add(builder, below, integer(offset))), weight);
+        // Along an axis that keeps its size, a NaN does not reach its neighbour through a weight of 0.
+        const Operand step =
+            isCubic ? integer(offset)
+                    : where(builder, equal(builder, along.size, along.newSize), integer(0), integer(offset));
+        const Operand term = multiply(builder, takenAt(builder, x, along, add(builder, below, step)), weight);
         sum = sum.isNone() ? term : add(builder, sum, term);
     }
     return sum;

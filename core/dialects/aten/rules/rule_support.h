@@ -69,6 +69,7 @@ Operand maximum(Builder& builder, const Operand& a, const Operand& b);
 Operand less(Builder& builder, const Operand& a, const Operand& b);
 Operand equal(Builder& builder, const Operand& a, const Operand& b);
 Operand where(Builder& builder, const Operand& condition, const Operand& a, const Operand& b);
+Operand matrixProduct(Builder& builder, const Operand& a, const Operand& b);
 /// `bias` may be None.
 Operand linear(Builder& builder, const Operand& x, const Operand& weight, const Operand& bias);
 /// As in training: that share of the elements becomes 0, and the others grow to make up for it.
@@ -128,6 +129,8 @@ Operand lengthOf(Builder& builder, const Operand& container);
 Operand joinLists(Builder& builder, const Operand& first, const Operand& second);
 Operand listsAreEqual(Builder& builder, const Operand& first, const Operand& second);
 Operand sliceList(Builder& builder, const Operand& list, const Operand& start, const Operand& end, const Operand& step);
+/// Whether a list that the node gives is spread over its outputs, as in FX graphs. The last items may have none.
+bool hasOutputPerItem(const Model& model, const Node& node);
 /// Whether the node's input is declared as a list, or is one.
 bool isList(const Call& call, std::size_t input);
 

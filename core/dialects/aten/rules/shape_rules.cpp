@@ -253,8 +253,16 @@ Operand ceilDivide(Builder& builder, const Operand& a, const Operand& b) {
 Operand splitEvery(Builder& builder, const Call& call, const Operand& step) {
     const Operand self = call["self"];
     const Operand total = builder.size(self, call["dim"]);
-    const Operand parts = maximum(builder, ceilDivide(builder, total, maximum(builder, step, integer(1))), integer(1));
-    const std::optional<std::int64_t> count = parts.isConstant() ? parts.asInt() : unpackedCount(call);
+    const Operand needed = maximum(builder, ceilDivide(builder, total, maximum(builder, step, integer(1))), integer(1));
+    const std::optional<std::int64_t> count = needed.isConstant() ? needed.asInt() : unpackedCount(call);
+    if (!count && hasOutputPerItem(call.model, call.node)) {
+        Operands parts;
+        for (Operand start = integer(0); parts.size() < call.node.outputs.size();) {
+            const Operand end = add(builder, start, step);
+            parts.push_back(slice(builder, self, call["dim"], std::exchange(start, end), end));
+        }
+        return Operand::list(std::move(parts));
+    }
     if (!count || *count < 1) {
         return builder.op("SplitToSequence", {self, step}, {{"axis", call["dim"].asInt()}});
     }
@@ -274,7 +282,7 @@ Operand split(Builder& builder, const Call& call) {
 
 Operand chunk(Builder& builder, const Call& call) {
     const Operand total = builder.size(call["self"], call["dim"]);
-    if (!total.isConstant() && !unpackedCount(call)) {
+    if (!total.isConstant() && !unpackedCount(call) && !hasOutputPerItem(call.model, call.node)) {
         // An empty axis gives as many empty chunks as were asked for, which no single size can say.
         const Operand step = ceilDivide(builder, total, call["chunks"]);
         const Operand count = where(builder, equal(builder, total, integer(0)), call["chunks"],
@@ -292,7 +300,9 @@ Operand chunk(Builder& builder, const Call& call) {
 Operand unbind(Builder& builder, const Call& call) {
     const Operand self = call["self"];
     const Operand total = builder.size(self, call["dim"]);
-    const std::optional<std::int64_t> count = total.isConstant() ? total.asInt() : unpackedCount(call);
+    const std::optional<std::int64_t> count = total.isConstant()                        ? total.asInt()
+                                              : hasOutputPerItem(call.model, call.node) ? std::ssize(call.node.outputs)
+                                                                                        : unpackedCount(call);
     if (!count) {
         return builder.op("SplitToSequence", {self}, {{"axis", call["dim"].asInt()}, {"keepdims", 0}});
     }
@@ -379,8 +389,8 @@ void addJoiningRules(RuleTable& rules) {
         return pad(b, c["self"], c["pad"], c["mode"].constant().text(), c["value"]);
     });
     rules.add("constant_pad_nd", "self pad value=0", padRule("constant"));
-    rules.add("reflection_pad1d reflection_pad2d", "self pad value=0", padRule("reflect"));
-    rules.add("replication_pad1d replication_pad2d", "self pad value=0", padRule("replicate"));
+    rules.add("reflection_pad1d reflection_pad2d reflection_pad3d", "self pad value=0", padRule("reflect"));
+    rules.add("replication_pad1d replication_pad2d replication_pad3d", "self pad value=0", padRule("replicate"));
 }
 
 } // namespace
@@ -408,7 +418,7 @@ void addShapeRules(RuleTable& rules) {
     });
     rules.add("_shape_as_tensor", "self", [](Builder& b, const Call& c) { return b.tensor(b.shape(c["self"])); });
     rules.add("dim", "self", [](Builder& b, const Call& c) { return b.rank(c["self"]); });
-    rules.add("numel", "self", [](Builder& b, const Call& c) { return productOf(b, b.shape(c["self"])); });
+    rules.add("numel sym_numel", "self", [](Builder& b, const Call& c) { return productOf(b, b.shape(c["self"])); });
 
     rules.add("view reshape _unsafe_view", "self size", [](Builder& b, const Call& c) {
         if (!isList(c, 1)) {

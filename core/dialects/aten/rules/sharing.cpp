@@ -1,7 +1,10 @@
 #include "core/dialects/aten/rules/sharing.h"
 
 #include "core/base/text.h"
+#include "core/dialects/aten/rules/overlap.h"
 #include "core/dialects/aten/rules/rule_support.h"
+#include "core/dialects/aten/schemas/running_statistics.h"
+#include "core/dialects/aten/schemas/torch_names.h"
 #include "core/dialects/aten/schemas/torch_schemas.h"
 #include "core/lower/frontend.h"
 #include "core/lower/graph_writer.h"
@@ -21,8 +24,6 @@ constexpr std::string_view secretlySharing =
     "alpha_dropout as_tensor atleast_1d atleast_2d atleast_3d broadcast_tensors cartesian_prod conj_physical dropout "
     "einsum feature_alpha_dropout feature_dropout meshgrid prim::data sum_to_size _grad_sum_to_size to_dense type_as "
     "unsafe_chunk unsafe_split unsafe_split_with_sizes _unsafe_view";
-
-constexpr std::string_view normalisations = "batch_norm native_batch_norm _batch_norm_impl_index instance_norm";
 
 constexpr std::string_view alwaysContiguous =
     "addmm bmm embedding empty eye full layer_norm linear mm new_empty new_full new_ones new_zeros ones rand randn "
@@ -124,17 +125,16 @@ Application::Application(Walk& walk, NodeId node, const Operands& inputs, const 
     : walk_(walk), storage_(walk.storage), node_(node), op_(walk.operatorAt(node)), inputs_(inputs),
       operands_(operands) {
     const TorchAliasing* aliasing = torchAliasingOf(walk.model, node);
-    if (!aliasing) {
+    // libtorch marks a normalisation as writing or aliasing for its running statistics. Its results are new.
+    if (!aliasing || (runningStatisticsOf(walk.model[node]) &&
+                      !torchName(walk.model[node].op).overload.value_or("").ends_with("out"))) {
         return;
     }
     const auto isGiven = [&](std::size_t slot) { return slot < inputs.size() && inputs[slot].object(); };
     if (std::ranges::any_of(aliasing->written, [&](std::size_t slot) { return isGiven(slot) && slot != op_.target; })) {
         fail("an overload that writes to an argument, such as `out`, has no rule");
     }
-    // libtorch marks these as "aliasing or mutating" for their running statistics. Their results are new.
-    if (!isAmong(op_.name, normalisations)) {
-        std::ranges::copy_if(aliasing->shared, std::back_inserter(sharedSlots_), isGiven);
-    }
+    std::ranges::copy_if(aliasing->shared, std::back_inserter(sharedSlots_), isGiven);
 }
 
 const Storage::Entry& Application::base() const {
@@ -147,15 +147,18 @@ Operands Application::hold(const Operand& result) const {
         overwrite(inputs_[*op_.target], walk_.asDeclared(result, outputs.empty() ? ValueId() : outputs[0]));
         return Operands(outputs.size(), inputs_[*op_.target]);
     }
+    const bool isSpread = walk_.spreads(node_, result);
     Operands results = walk_.resultsOf(node_, result);
     for (std::size_t index = 0; index < results.size(); ++index) {
-        results[index] = holdOutput(results[index], index);
+        const bool isOfSequence = isSpread && isSequence(result) && !inputsThatMayBeShared().empty();
+        results[index] = isOfSequence ? holdPerhapsShared(results[index], {}, inputsThatMayBeShared())
+                                      : holdOutput(results[index], index, isSpread ? Path{index} : Path());
     }
-    dropRunningStatistics();
+    updateRunningStatistics();
     return results;
 }
 
-Operand Application::holdOutput(const Operand& result, std::size_t output) const {
+Operand Application::holdOutput(const Operand& result, std::size_t output, const Path& path) const {
     const Node& node = walk_.model[node_];
     const Type declared = walk_.declaredType(node.outputs[output]);
     if (result.isNumber()) {
@@ -170,7 +173,7 @@ Operand Application::holdOutput(const Operand& result, std::size_t output) const
             return op_.name == "contiguous" ? holdContiguous(result) : holdConverted(result);
         }
         if (op_.sharing == Sharing::Reshaped || op_.sharing == Sharing::View || isChunk) {
-            return holdViews(result, node.outputs.size() > 1 || isChunk ? Path{output} : Path());
+            return holdViews(result, path);
         }
     }
     const Operands sources = inputsThatMayBeShared();
@@ -295,7 +298,9 @@ Storage::Id Application::addView(const Operand& result, const Path& path) const 
         }
         return view;
     };
-    return storage_.addView(result, layout, source, keepsAll, std::move(derive));
+    return storage_.addView(
+        result, layout, source, keepsAll,
+        {op_.name, operands_[0], {operands_.begin() + 1, operands_.end()}, path, std::move(derive)});
 }
 
 // `reshape` gives a view wherever strides can describe one. Whether they can depends on the sizes.
@@ -328,8 +333,12 @@ void Application::overwrite(const Operand& target, const Operand& result) const 
     if (op_.sharing == Sharing::Same && result == before) {
         return;
     }
-    if (isAmong(op_.name, "as_strided resize resize_as set swapdims") ||
-        (result.rank() && before.rank() && result.rank() != before.rank())) {
+    if (isAmong(op_.name, "resize resize_as")) {
+        // It keeps its memory where that is large enough.
+        const Id resized = storage_.addMemory(result, {.isContiguous = !asksForOtherFormat()}, base().origins);
+        return storage_.change(*target.object(), Operand::reference(resized), writer);
+    }
+    if (isAmong(op_.name, "set swapdims") || (result.rank() && before.rank() && result.rank() != before.rank())) {
         fail("it changes the shape of a tensor in place, in a way that cannot be followed");
     }
     // Only between a view and its anchor is it known which elements lie in one place.
@@ -339,25 +348,54 @@ void Application::overwrite(const Operand& target, const Operand& result) const 
     if (overlap == Overlap::Windows || (overlap == Overlap::Repeats && (isPart || writesSomeElements(op_.name)))) {
         fail("it writes to a tensor in which several elements may share their memory; write to a clone() instead");
     }
+    refuseOverlappingSources(elements);
     storage_.write(elements, cast(walk_.builder, result, before.dtype()), writer);
 }
 
-// In training a normalisation updates them, which its schema does not say.
-void Application::dropRunningStatistics() const {
-    constexpr std::size_t mean = 3;
-    constexpr std::size_t training = 5;
-    if (!isAmong(op_.name, normalisations) || inputs_.size() <= training || isExactly(operands_[training], 0)) {
+// PyTorch's kernel would read what it has just written, in an order of its own.
+void Application::refuseOverlappingSources(Id target) const {
+    if (op_.name == "fill") {
+        // It takes its value first.
         return;
     }
-    for (const Operand& statistic : std::span(inputs_).subspan(mean, 2)) {
-        if (storage_.holds(statistic, Storage::Kind::Tensor)) {
-            const std::string place = lower::nodeText(walk_.model, node_);
-            storage_.putInDoubt(storage_.elementsOf(statistic),
-                                fmt::format("it needs running statistics that {} has updated", place));
+    const bool readsElsewhere = writesSomeElements(op_.name) || isAmong(op_.name, "addmm addbmm baddbmm addmv addr");
+    for (std::size_t slot = 0; slot < inputs_.size(); ++slot) {
+        if (slot == op_.target || !storage_.holds(inputs_[slot], Storage::Kind::Tensor)) {
+            continue;
+        }
+        const Intersection shared = intersectionOf(storage_, target, storage_.elementsOf(inputs_[slot]));
+        if (shared == Intersection::Unknown || (shared == Intersection::NoneOrAll && readsElsewhere)) {
+            fail("it may write to elements that it also reads, and PyTorch's result then depends on the order of its "
+                 "kernel; read from a clone() instead");
+        }
+    }
+}
+
+void Application::updateRunningStatistics() const {
+    const std::optional<RunningStatistics> slots = runningStatisticsOf(walk_.model[node_]);
+    const Operand trains = !slots ? boolean(false) : slots->training ? operands_[*slots->training] : boolean(true);
+    if (!slots || isExactly(trains, 0)) {
+        return;
+    }
+    const std::string writer = lower::nodeText(walk_.model, node_);
+    for (const std::size_t slot : {slots->mean, slots->variance}) {
+        if (!storage_.holds(inputs_[slot], Storage::Kind::Tensor)) {
+            continue;
+        }
+        const Id elements = storage_.elementsOf(inputs_[slot]);
+        if (storage_.mayBelongTo(elements, Storage::Owner::Model)) {
+            // A run in training does not read them, so the outputs are right in later runs too.
+            storage_.putInDoubt(elements, fmt::format("it needs running statistics that {} has updated", writer));
             walk_.builder.writer().note(
                 Severity::Warning,
-                fmt::format("{} is in training mode; the export does not update its running statistics", place));
+                fmt::format("{} is in training mode; the export does not update its running statistics", writer));
+            continue;
         }
+        const auto updated = [&] {
+            return walk_.call("updated_statistic", {operands_[slot], operands_[0], operands_[slots->momentum],
+                                                    boolean(slot == slots->variance), boolean(slots->arePerInstance)});
+        };
+        storage_.write(elements, choose(walk_.builder, trains, updated, [&] { return operands_[slot]; }), writer);
     }
 }
 

@@ -19,7 +19,7 @@ private:
     /// The way from a rule's result to one tensor in it.
     using Path = std::vector<std::size_t>;
 
-    Operand holdOutput(const Operand& result, std::size_t output) const;
+    Operand holdOutput(const Operand& result, std::size_t output, const Path& path) const;
     Operand holdNew(const Operand& result, const Type& declared) const;
     Operand holdPerhapsShared(const Operand& result, const Type& declared, const lower::Operands& sources) const;
     Operand holdConverted(const Operand& result) const;
@@ -28,7 +28,8 @@ private:
     Id addView(const Operand& result, const Path& path) const;
     Id addViewOrCopy(const Operand& result) const;
     void overwrite(const Operand& target, const Operand& result) const;
-    void dropRunningStatistics() const;
+    void refuseOverlappingSources(Id target) const;
+    void updateRunningStatistics() const;
     lower::Operands inputsThatMayBeShared() const;
     bool takesRows() const;
     bool asksForOtherFormat() const;

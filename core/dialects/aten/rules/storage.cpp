@@ -92,8 +92,7 @@ Storage::Id Storage::addMemory(const Operand& operand, Layout layout, Ids origin
                      .memories = {size()}});
 }
 
-Storage::Id Storage::addView(const Operand& operand, Layout layout, Id base, bool keepsAll,
-                             std::function<Operand(const Operand&)> derive) {
+Storage::Id Storage::addView(const Operand& operand, Layout layout, Id base, bool keepsAll, ViewStep step) {
     const Entry& source = entries_[base];
     if (source.steps >= mostSteps) {
         return addMemory(operand, layout, source.origins);
@@ -106,7 +105,7 @@ Storage::Id Storage::addView(const Operand& operand, Layout layout, Id base, boo
                      .bases = {base},
                      .memories = source.memories,
                      .steps = source.steps + 1,
-                     .derive = std::move(derive),
+                     .step = std::move(step),
                      .isWhole = keepsAll && source.isWhole});
 }
 
@@ -195,6 +194,10 @@ std::string Storage::doubtOf(Id elements) const {
     return {};
 }
 
+bool Storage::haveChanged(Id elements) const {
+    return !doubtOf(elements).empty() || entries_[elements].state.content != entries_[elements].original;
+}
+
 Operand Storage::resolve(const Operand& held, bool needsElements, int depth) {
     checkContainerDepth(depth);
     if (held.hasItems() && !held.isConstant()) {
@@ -226,7 +229,7 @@ Operand Storage::currentElements(Id elements) {
     }
     Operand current = currentElements(entry.bases[0]);
     if (entry.kind == Kind::View) {
-        current = entry.derive(current);
+        current = entry.step.derive(current);
     } else {
         Operand other = currentElements(entry.bases[1]);
         current = choose(builder_, entry.condition(), [&] { return current; }, [&] { return other; });
@@ -242,7 +245,7 @@ Storage::Id Storage::anchorOf(Id elements) const {
 // The same views are taken of the anchor's positions.
 Operand Storage::positionsInAnchor(Id elements) {
     const Entry& entry = entries_[elements];
-    const Operand positions = entry.kind == Kind::View ? entry.derive(positionsInAnchor(entry.bases[0]))
+    const Operand positions = entry.kind == Kind::View ? entry.step.derive(positionsInAnchor(entry.bases[0]))
                                                        : positionsOf(builder_, entry.state.content);
     return retyped(positions, Type::tensor(DType::Int64, entry.original.type().shape));
 }

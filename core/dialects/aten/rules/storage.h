@@ -30,8 +30,8 @@ public:
         View,   ///< Of its base.
         Choice, ///< Its first base where a condition holds at run time, and otherwise its second.
     };
-    /// Whose it is after the run.
-    enum class Owner : std::uint8_t { Nobody, Caller, Model };
+    /// Whose it is after the run. What is `State`, the caller gets as a further output if the run changes it.
+    enum class Owner : std::uint8_t { Nobody, Caller, Model, State };
     /// Whether several elements may lie in one place: as after `expand`, which PyTorch notices, or after `unfold`.
     enum class Overlap : std::uint8_t { None, Repeats, Windows };
 
@@ -62,6 +62,18 @@ public:
     };
     using States = std::map<Id, State>;
 
+    /// How a view is taken.
+    struct ViewStep {
+        std::string op;
+        /// The tensor that it is taken of, and the operator's other operands.
+        Operand source;
+        lower::Operands arguments;
+        /// The way from the operator's result to this tensor in it.
+        std::vector<std::size_t> path;
+        /// Takes the same view of another tensor.
+        std::function<Operand(const Operand&)> derive;
+    };
+
     struct Entry {
         Kind kind = Kind::Undefined;
         State state;
@@ -79,8 +91,7 @@ public:
         Ids memories;
         /// How many views and choices a read or a write may pass.
         std::size_t steps = 0;
-        /// Takes the same view of another tensor.
-        std::function<Operand(const Operand&)> derive;
+        ViewStep step;
         /// Whether a view is all of the nearest memory or choice, in order.
         bool isWhole = true;
         std::function<Operand()> condition;
@@ -99,8 +110,7 @@ public:
     Operand addTensor(Id elements, Ids origins = {});
     Id addMemory(const Operand& operand, Layout layout, Ids origins = {});
     /// Where they would be too intricate to follow, these two give memory that may be shared.
-    Id addView(const Operand& operand, Layout layout, Id base, bool keepsAll,
-               std::function<Operand(const Operand&)> derive);
+    Id addView(const Operand& operand, Layout layout, Id base, bool keepsAll, ViewStep step);
     Id addChoice(const Operand& operand, Layout layout, std::array<Id, 2> bases, std::function<Operand()> condition);
 
     /// With the present contents in place of all references.
@@ -112,6 +122,8 @@ public:
     Id elementsOf(const Operand& tensor) const;
     /// Empty unless one of the memories that they lie in is in doubt.
     std::string doubtOf(Id elements) const;
+    /// Whether anything has been written to them, or may have been.
+    bool haveChanged(Id elements) const;
     /// The memory or choice at the start of a chain of views.
     Id anchorOf(Id elements) const;
     /// Where each element lies in the flattened anchor.

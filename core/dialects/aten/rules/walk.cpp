@@ -1,11 +1,16 @@
 #include "core/dialects/aten/rules/walk.h"
 
 #include "core/base/text.h"
+#include "core/dialects/aten/rules/assertions.h"
 #include "core/dialects/aten/rules/containers.h"
 #include "core/dialects/aten/rules/frontend.h"
+#include "core/dialects/aten/rules/higher_order.h"
 #include "core/dialects/aten/rules/numbers.h"
 #include "core/dialects/aten/rules/rule_support.h"
 #include "core/dialects/aten/rules/sharing.h"
+#include "core/dialects/aten/rules/strides.h"
+#include "core/dialects/aten/schemas/torch_names.h"
+#include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
 #include "core/lower/graph_writer.h"
@@ -47,19 +52,19 @@ Operands lowerEntry(Builder& builder, const Model& source, const Operands& input
     const Graph& entry = source[source.entry];
     Operands arguments;
     for (const Operand& input : inputs) {
-        const Value& parameter = source[entry.inputs[arguments.size()]];
-        const Operand given = input.isNone() && parameter.constant ? *parameter.constant : input;
-        const bool isWeight = given.isConstant();
-        arguments.push_back(walk.storage.add(given, parameter.type,
-                                             {.layout = {.isContiguous = !isWeight},
-                                              .owner = isWeight ? Storage::Owner::Model : Storage::Owner::Caller,
-                                              .name = parameter.name}));
+        const ValueId id = entry.inputs[arguments.size()];
+        const Operand given = input.isNone() && source[id].constant ? *source[id].constant : input;
+        const bool isWeight = given.isConstant() || builder.state.contains(source[id].name);
+        arguments.push_back(walk.addOuterValue(id, given,
+                                               {.layout = {.isContiguous = !isWeight},
+                                                .owner = isWeight ? Storage::Owner::Model : Storage::Owner::Caller}));
     }
     try {
         Operands outputs = walk.lowerGraph(source.entry, arguments);
         for (std::size_t index = 0; index < outputs.size(); ++index) {
             outputs[index] = readOutput(walk, outputs[index], entry.outputs[index]);
         }
+        walk.handOnState();
         return outputs;
     } catch (const Raised& raised) {
         lower::atNode(source, raised.node,
@@ -75,14 +80,15 @@ bool isUninitialized(const Datum& constant, const Type& declared) {
 }
 
 bool asksOnlyForShape(const Operator& op) {
-    return isAmong(op.name, "size sym_size dim numel len prim::dtype prim::device is_floating_point zeros_like "
-                            "ones_like empty_like new_zeros new_ones new_empty");
+    return isAmong(op.name,
+                   "size sym_size dim numel sym_numel len prim::dtype prim::device is_floating_point zeros_like "
+                   "ones_like empty_like new_zeros new_ones new_empty");
 }
 
 } // namespace
 
 lower::Frontend frontend() {
-    return {operatorsWithoutRule, lowerEntry};
+    return {operatorsWithoutRule, lowerEntry, "aten.alias.default"};
 }
 
 bool isConstantNode(const Model& model, const Node& node) {
@@ -125,10 +131,42 @@ Operand Walk::addConstant(ValueId value, const Datum& constant) {
     if (isUninitialized(constant, model[value].type)) {
         return storage.addObject(Storage::Kind::Undefined, {});
     }
-    return storage.add(constant.isTensor() && !name.empty() ? builder.addWeight(name, constant) : constant, {},
-                       {.layout = {.isContiguous = constant.isTensor() && constant.tensor().sizes.size() < 2},
-                        .owner = Storage::Owner::Model,
-                        .name = name});
+    const Operand operand = constant.isTensor() && !name.empty() ? builder.addWeight(name, constant) : constant;
+    const Storage::Provenance provenance{
+        .layout = {.isContiguous = constant.isTensor() && constant.tensor().sizes.size() < 2},
+        .owner = Storage::Owner::Model,
+        .name = name};
+    return model[value].role == Value::Role::Constant && model[value].graph == model.entry && constant.isTensor()
+               ? addOuterValue(value, operand, provenance)
+               : storage.add(operand, {}, provenance);
+}
+
+Operand Walk::addOuterValue(ValueId value, const Operand& operand, Storage::Provenance provenance) {
+    provenance.name = model[value].name;
+    const bool isState = spellsAsFx(model) && !provenance.name.empty() && !operand.isNumber() &&
+                         operand.type().isTensor() && !model.dialect().sharesWrittenMemory(model[value]);
+    provenance.owner = isState ? Storage::Owner::State : provenance.owner;
+    Operand held = storage.add(operand, model[value].type, provenance);
+    if (isState) {
+        state_.emplace_back(value, storage.elementsOf(held));
+    }
+    return held;
+}
+
+void Walk::handOnState() {
+    for (const auto& [value, elements] : state_) {
+        if (storage.haveChanged(elements)) {
+            builder.nextState.emplace_back(model[value].name, readOutput(*this, Operand::reference(elements), value));
+        }
+    }
+}
+
+Operand Walk::call(const std::string& name, Operands arguments) {
+    const lower::Rule& rule = ruleTable().all().at(name);
+    Node node;
+    node.op = name;
+    node.inputs.resize(arguments.size());
+    return rule.lower(builder, {model, node, std::move(arguments), rule.parameters});
 }
 
 void Walk::noteDropped(const Raised& raised) {
@@ -171,7 +209,8 @@ Operands Walk::lowerGraph(GraphId id, const Operands& arguments) {
         lower::atNode(model, node, [&] {
             const Operands results = lowerNode(node);
             const std::vector<ValueId>& outputs = model[node].outputs;
-            if (results.size() != outputs.size()) {
+            // Of an FX graph's results, the last may be left out.
+            if (results.size() < outputs.size() || (results.size() > outputs.size() && !spellsAsFx(model))) {
                 fail("it has {} results, but {} are computed", outputs.size(), results.size());
             }
             for (std::size_t index = 0; index < outputs.size(); ++index) {
@@ -196,15 +235,17 @@ Operands Walk::lowerNode(NodeId id) {
     if (const GraphId graph = inlinedGraph(node)) {
         return lowerGraph(graph, inputs);
     }
+    if (isHigherOrder(op)) {
+        return lowerHigherOrder(*this, id, inputs);
+    }
     if (isBranch(op) || isLoop(op)) {
         return isBranch(op) ? lowerBranch(*this, id, inputs) : lowerLoop(*this, id, inputs);
     }
     if (op.name == "prim::RaiseException") {
         throw Raised{id, inputs.empty() ? "" : messageOf(storage, inputs[0])};
     }
-    if (op.name == "torch.runtime.assert" && !inputs.empty() && !storage.read(inputs[0]).isConstant()) {
-        const Datum* message = node.attribute("message");
-        noteDropped({id, inputs.size() > 1 ? messageOf(storage, inputs[1]) : message ? datumText(*message) : ""});
+    if (isAssertion(op)) {
+        return lowerAssertion(*this, id, inputs);
     }
     // These look into none of their inputs, which may therefore be in doubt.
     if (isAmong(op.name, "prim::Uninitialized prim::Print warn")) {
@@ -235,14 +276,30 @@ Operand Walk::asDeclared(Operand operand, ValueId value) {
     builder.name(operand, model[value].name);
     const bool isNumber =
         type.kind == Type::Kind::Int || type.kind == Type::Kind::Float || type.kind == Type::Kind::Bool;
+    if (type.isTensor() && operand.isNumber() && spellsAsFx(model)) {
+        // There a number may stand for any tensor operand, so that a rule may have seen only numbers.
+        return cast(builder, operand, type.dtype);
+    }
     return isNumber && operand.isRuntime() ? operand.markedAsNumber() : operand.refined(type);
+}
+
+bool Walk::spreads(NodeId node, const Operand& result) {
+    if (spellsAsFx(model)) {
+        return (result.hasItems() || isSequence(result)) && hasOutputPerItem(model, model[node]);
+    }
+    return model[node].outputs.size() > 1 || operatorAt(node).name == "prim::ConstantChunk";
 }
 
 Operands Walk::resultsOf(NodeId node, const Operand& result) {
     const std::vector<ValueId>& outputs = model[node].outputs;
-    Operands results = outputs.size() > 1 || operatorAt(node).name == "prim::ConstantChunk"
-                           ? result.items()
-                           : Operands(outputs.size(), result);
+    Operands results(outputs.size(), result);
+    if (spreads(node, result) && isSequence(result)) {
+        for (std::size_t index = 0; index < outputs.size(); ++index) {
+            results[index] = itemOf(builder, result, integer(static_cast<std::int64_t>(index)));
+        }
+    } else if (spreads(node, result)) {
+        results = result.items();
+    }
     results.resize(std::min(results.size(), outputs.size()));
     for (std::size_t index = 0; index < results.size(); ++index) {
         results[index] = asDeclared(results[index], outputs[index]);
@@ -250,8 +307,11 @@ Operands Walk::resultsOf(NodeId node, const Operand& result) {
     return results;
 }
 
-Operands Walk::applyRule(NodeId id, const Operands& inputs) {
+Operands Walk::applyRule(NodeId id, Operands inputs) {
     const Operator& op = operatorAt(id);
+    if (dependsOnStrides(op)) {
+        inputs = withMemoryInOrder(*this, op, std::move(inputs));
+    }
     Operands operands;
     for (const Operand& input : inputs) {
         operands.push_back(asksOnlyForShape(op) ? storage.peek(input) : storage.read(input));
@@ -263,7 +323,9 @@ Operands Walk::applyRule(NodeId id, const Operands& inputs) {
         failWithoutRule(model, id);
     }
     const Application application(*this, id, inputs, operands);
-    return application.hold(op.rule->apply(builder, model, id, withDefaultFloats(builder, model, id, op, operands)));
+    const Operands arguments = withDefaultFloats(builder, model, id, op, operands);
+    return application.hold(isAutocast ? applyWithAutocast(*this, id, arguments)
+                                       : op.rule->apply(builder, model, id, arguments));
 }
 
 } // namespace graphloupe::aten

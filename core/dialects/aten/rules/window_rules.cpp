@@ -243,7 +243,10 @@ RuleFunction adaptiveAverageRule(std::int64_t axes) {
         Operand x = call["self"];
         const Operand sizes = call["size"];
         if (sizes.isConstant() && perAxis(sizes, axes) == Ints(axes, 1)) {
-            return x.rank() == axes + 2 && x.dtype() == DType::Float32
+            // ONNX Runtime's pool takes an empty batch, but no other empty axis.
+            const auto isFilled = [&](std::int64_t axis) { return x.size(axis) > 0; };
+            return x.rank() == axes + 2 && x.dtype() == DType::Float32 &&
+                           std::ranges::all_of(intRange(1, axes + 2), isFilled)
                        ? builder.op("GlobalAveragePool", {x})
                        : reduce(builder, "ReduceMean", x, integers(intRange(-axes, 0)), boolean(true));
         }
@@ -276,9 +279,9 @@ void addWindowRules(RuleTable& rules) {
         rules.add(fmt::format("avg_pool{}d", axes),
                   "self kernel stride=() padding=0 ceil_mode=false count_include_pad=true divisor=None",
                   averagePoolRule(axes));
-        rules.add(fmt::format("adaptive_avg_pool{}d", axes), "self size", adaptiveAverageRule(axes));
+        rules.add(fmt::format("adaptive_avg_pool{0}d _adaptive_avg_pool{0}d", axes), "self size",
+                  adaptiveAverageRule(axes));
     }
-    rules.add("_adaptive_avg_pool2d", "self size", adaptiveAverageRule(2));
 }
 
 } // namespace graphloupe::aten

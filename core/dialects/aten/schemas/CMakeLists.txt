@@ -1,5 +1,6 @@
 target_sources(graphloupe_dialects PRIVATE
   operator_table.cpp
+  running_statistics.cpp
   torch_attributes.cpp
   torch_checks.cpp
   torch_names.cpp

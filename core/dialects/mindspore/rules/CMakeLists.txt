@@ -5,5 +5,6 @@ target_sources(graphloupe_dialects PRIVATE
   primitives.cpp
   shape_rules.cpp
   structure_rules.cpp
+  unread_arguments.cpp
   window_rules.cpp
 )

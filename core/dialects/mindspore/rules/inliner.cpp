@@ -2,6 +2,7 @@
 #include "core/base/text.h"
 #include "core/dialects/mindspore/rules/primitives.h"
 #include "core/dialects/mindspore/rules/rule_support.h"
+#include "core/dialects/mindspore/rules/unread_arguments.h"
 #include "core/formats/mindspore/conventions.h"
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
@@ -23,15 +24,23 @@ public:
             const bool isToken = model_[model_[model_.entry].inputs[index]].type.spelling.ends_with("Monad");
             inputs[index] = isToken ? Datum::ofSymbol("U") : inputs[index];
         }
+        std::vector<std::string> names;
         // All at once, so that both branches of an If see the same weights.
         for (const ValueId id : model_[model_.entry].constants) {
             const Value& value = model_[id];
             if (value.role == Value::Role::Constant && !value.name.empty() && value.constant->isTensor()) {
                 weightHandles_[id] = makeHandle(weights_.size());
-                weights_.push_back(builder_.addWeight(parameterName(model_, id), *value.constant));
+                names.push_back(parameterName(model_, id));
+                weights_.push_back(builder_.addWeight(names.back(), *value.constant));
             }
         }
+        const Operands initial = weights_;
         Operands outputs = lowerGraph({model_.entry}, inputs);
+        for (std::size_t index = 0; index < weights_.size(); ++index) {
+            if (weights_[index] != initial[index]) {
+                builder_.nextState.emplace_back(names[index], weights_[index]);
+            }
+        }
         std::ranges::transform(outputs, outputs.begin(), [&](const Operand& output) { return read(output); });
         return outputs;
     }
@@ -106,14 +115,17 @@ private:
             operands[slot] = handsOn(node, slot) ? operands[slot] : read(operands[slot]);
         }
         Operand result = applyPrimitive(builder_, model_, id, std::move(operands));
+        for (const std::string& name : unknownAttributes(node)) {
+            builder_.writer().note(
+                Severity::Warning,
+                fmt::format("the rule for {} does not know the attribute '{}', and takes it to change no number",
+                            printable(node.op), printable(name)));
+        }
         if (assignsToWeight(node)) {
             if (!target) {
                 fail("only an assignment to a weight can be exported");
             }
             weights_[*target] = result;
-            builder_.writer().note(Severity::Warning, fmt::format("{} changes a weight; the export keeps no state, so "
-                                                                  "each of its runs gives what the source's first does",
-                                                                  lower::nodeText(model_, id)));
         }
         return result;
     }
@@ -269,7 +281,7 @@ Operands lowerEntry(Builder& builder, const Model& model, const Operands& inputs
 } // namespace
 
 lower::Frontend frontend() {
-    return {operatorsWithoutRule, lowerEntry};
+    return {operatorsWithoutRule, lowerEntry, "TensorMove"};
 }
 
 } // namespace graphloupe::mindspore

@@ -172,6 +172,9 @@ private:
 
 Operand lstm(Builder& b, const Call& call) {
     LstmWeights weights(b, call);
+    if (call["dropout"].asFloat() != 0 && weights.layers() > 1) {
+        fail("dropout between its layers has no rule");
+    }
     const lower::Settings settings{{"hidden_size", call["hidden_size"].asInt()},
                                    {"direction", weights.directions() == 2 ? "bidirectional" : "forward"}};
     Operand x = call["x"];
@@ -221,14 +224,18 @@ Operand sparseCrossEntropy(Builder& b, const Call& call) {
 
 void addLayerRules(RuleTable& rules) {
     rules.add("BiasAdd", "x bias ; format|data_format=NCHW", biasAdd);
-    rules.add("MatMul BatchMatMul", "a b ; transpose_a|transpose_x1=false transpose_b|transpose_x2=false", matMul);
+    rules.add("MatMul BatchMatMul",
+              "a b ; transpose_a|transpose_x1=false transpose_b|transpose_x2=false activation_type=0", matMul);
     rules.add("Dense", "x weight bias=None", dense);
     rules.add("BatchNorm",
-              "x scale bias mean variance ; is_training=false epsilon=1e-5 momentum=0.1 format|data_format=NCHW",
+              "x scale bias mean variance ; is_training=false epsilon=1e-5 ~momentum=0.1 format|data_format=NCHW",
               batchNorm);
-    rules.add("LayerNorm", "x gamma beta ; begin_norm_axis=1 begin_params_axis=1 epsilon=1e-7", layerNorm);
+    rules.add("LayerNorm", "x gamma beta ; begin_norm_axis=1 ~begin_params_axis=1 epsilon=1e-7", layerNorm);
     rules.add("RmsNorm", "x gamma ; epsilon=1e-6", rmsNorm);
-    rules.add("LSTM", "x h c weight ; input_size hidden_size num_layers=1 has_bias=true bidirectional=false", lstm);
+    rules.add(
+        "LSTM",
+        "x h c weight ; input_size hidden_size num_layers=1 has_bias=true bidirectional=false dropout=0 proj_size=0",
+        lstm);
     rules.add("Dropout", "x ; keep_prob=0.5 Seed0=0 Seed1=0", dropout);
     rules.add("SparseSoftmaxCrossEntropyWithLogits", "logits labels ; is_grad=false", sparseCrossEntropy);
     rules.add("SoftmaxCrossEntropyWithLogits", "logits labels", [](Builder& b, const Call& call) {

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/dialects/mindspore/rules/rule_support.h"
+#include "core/dialects/mindspore/rules/unread_arguments.h"
 #include "core/formats/mindspore/conventions.h"
 
 namespace graphloupe::mindspore {
@@ -18,7 +19,7 @@ bool isOneOf(const Node& node, std::initializer_list<std::string_view> names) {
 
 const RuleTable& primitiveRules() {
     static const RuleTable table = [] {
-        RuleTable rules;
+        RuleTable rules(refuseUnreadArguments);
         for (const auto add : {addStructureRules, addElementwiseRules, addLayerRules, addWindowRules, addShapeRules}) {
             add(rules);
         }

@@ -260,7 +260,7 @@ void addShapeRules(RuleTable& rules) {
         return b.op("GatherND", {call["x"], b.tensor(call["indices"], DType::Int64)});
     });
     rules.add("StridedSlice",
-              "x begin end strides ; begin_mask=0 end_mask=0 ellipsis_mask=0 new_axis_mask=0 shrink_axis_mask=0",
+              "x begin end strides ; ~begin_mask=0 ~end_mask=0 ellipsis_mask=0 ~new_axis_mask=0 ~shrink_axis_mask=0",
               stridedSlice);
     rules.add("Slice", "x begin size", slice);
     rules.add("Tile", "x multiples", tile);

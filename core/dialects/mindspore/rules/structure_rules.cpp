@@ -91,9 +91,9 @@ void addStructureRules(RuleTable& rules) {
     rules.add("MakeList make_list", "items...",
               [](Builder&, const Call& call) { return Operand::list(call.operands); });
     rules.add("TupleGetItem tuple_getitem ListGetItem list_getitem", "items index", getItem);
-    rules.add("Depend depend", "x after", first);
-    rules.add("Load", "weight state", first);
-    rules.add("UpdateState", "state after...", [](Builder&, const Call&) { return Operand(Datum::ofSymbol("U")); });
+    rules.add("Depend depend", "x ~after", first);
+    rules.add("Load", "weight ~state", first);
+    rules.add("UpdateState", "~state after...", [](Builder&, const Call&) { return Operand(Datum::ofSymbol("U")); });
     rules.add("StopGradient stop_gradient TensorMove Identity identity", "x", first);
     rules.add("Assign", "weight value", assign);
     rules.add("AssignAdd", "weight value", update("Add"));
@@ -101,9 +101,9 @@ void addStructureRules(RuleTable& rules) {
 
     rules.add("Switch switch", "condition when_true when_false", switchRule);
     rules.add("SwitchLayer switch_layer", "index functions", switchLayer);
-    rules.add("Partial partial", "function arguments...",
+    rules.add("Partial partial", "~function arguments...",
               [](Builder&, const Call& call) { return tagged(partialTag, call.operands); });
-    rules.add("Cond", "x is_while=false", truth);
+    rules.add("Cond", "x ~is_while=false", truth);
 
     rules.add("Shape", "x", shape);
     rules.add("TensorShape DynamicShape", "x", sameAs("Shape"));

@@ -162,13 +162,14 @@ RuleFunction resize(const char* mode) {
 } // namespace
 
 void addWindowRules(RuleTable& rules) {
-    const std::string convolution =
-        "stride=1 dilation=1 pad_mode=valid pad=0 pad_list=None group|groups=1 format|data_format=NCHW";
+    const std::string convolution = "stride=1 dilation=1 pad_mode=valid ~pad=0 ~pad_list=None group|groups=1 "
+                                    "format|data_format=NCHW mode=1 offset_a=0 activation_type=0";
     rules.add("Conv2D", "x weight bias=None ; " + convolution, conv2d);
     rules.add("Conv2DTranspose Conv2DBackpropInput", "x weight output_shape|input_sizes ; " + convolution,
               conv2dTranspose);
 
-    const char* pooling = "x ; kernel_size|ksize=1 strides=1 pad_mode|padding=valid format|data_format=NCHW";
+    const char* pooling = "x ; kernel_size|ksize=1 strides=1 pad_mode|padding=valid format|data_format=NCHW "
+                          "round_mode|ceil_mode=0 global=false activation_type=0";
     rules.add("MaxPool", pooling, pool("MaxPool"));
     rules.add("AvgPool", pooling, pool("AveragePool"));
     rules.add("MaxPoolWithArgmax", pooling, maxPoolWithArgmax);

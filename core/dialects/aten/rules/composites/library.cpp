@@ -53,7 +53,9 @@ std::optional<Variables> bound(const Definition& definition, const Arguments& ar
     const auto end = arguments.positional.end();
     std::size_t namedCount = 0;
     for (const Formal& formal : definition.formals) {
-        const auto named = std::ranges::find(arguments.named, formal.name, [](const auto& each) { return each.first; });
+        const auto named = std::ranges::find_if(arguments.named, [&](const auto& each) {
+            return each.first == formal.name || '_' + each.first == formal.name;
+        });
         Operand value;
         if (formal.isVariadic) {
             value = Operand::list({std::exchange(next, end), end});
