@@ -194,13 +194,13 @@ void addStateOutputs(lower::Builder& builder) {
 
 /// A run of the source refuses other sizes, for which its graph may be wrong.
 void noteInputRules(lower::Builder& builder, const InputRules& rules) {
-    std::vector<std::string> conditions = rules.conditions;
+    std::set<std::string> conditions(rules.conditions.begin(), rules.conditions.end());
     for (const DimensionRange& range : rules.ranges) {
         if (range.lowest > 2) {
-            conditions.push_back(fmt::format("{} >= {}", range.symbol, range.lowest));
+            conditions.insert(fmt::format("{} >= {}", range.symbol, range.lowest));
         }
         if (range.highest >= 0) {
-            conditions.push_back(fmt::format("{} <= {}", range.symbol, range.highest));
+            conditions.insert(fmt::format("{} <= {}", range.symbol, range.highest));
         }
     }
     if (!conditions.empty()) {

@@ -37,20 +37,22 @@ void passOn(const Datum& datum, const std::string& name, const Model& exported, 
     }
 }
 
-/// The default, or more where the model computes in floats that are coarser than that: a runtime rounds to them at
-/// other places than the source's kernels do.
-Tolerance toleranceFor(const Model& exported) {
-    Tolerance tolerance;
-    for (ValueId id{0}; id.index < exported.valueLimit(); ++id.index) {
-        const DType dtype = exported.contains(id) ? exported[id].type.dtype : DType::Unknown;
-        if (dtype == DType::BFloat16) {
-            return {.relative = 1e-1, .absolute = 1e-2};
-        }
-        if (dtype == DType::Float16) {
-            tolerance = {.relative = 2e-2, .absolute = 1e-3};
+bool hasValueOf(const Model& model, DType dtype) {
+    for (ValueId id{0}; id.index < model.valueLimit(); ++id.index) {
+        if (model.contains(id) && model[id].type.dtype == dtype) {
+            return true;
         }
     }
-    return tolerance;
+    return false;
+}
+
+/// The default, or more where the model computes in floats that are coarser than that: a runtime rounds to them at
+/// other places than the source's kernels do. An export declares only its inputs, weights and outputs.
+Tolerance toleranceFor(const Model& source, const Model& exported) {
+    const auto computesIn = [&](DType dtype) { return hasValueOf(source, dtype) || hasValueOf(exported, dtype); };
+    return computesIn(DType::BFloat16)  ? Tolerance{.relative = 1e-1, .absolute = 1e-2}
+           : computesIn(DType::Float16) ? Tolerance{.relative = 2e-2, .absolute = 1e-3}
+                                        : Tolerance();
 }
 
 ValueSet randomValues(const Model& model) {
@@ -77,7 +79,8 @@ std::string failureText(const Model& model, const RunOutcome& outcome) {
 ExportTrials::ExportTrials(const Model& source, const Model& exported, Progress& progress)
     : source_(std::make_shared<const Model>(haveSameDialect(source, exported) ? source
                                                                               : withStateOutputs(source, exported))),
-      exported_(exported), progress_(progress), tolerance_(toleranceFor(exported)), random_(randomValues(exported)) {}
+      exported_(exported), progress_(progress), tolerance_(toleranceFor(source, exported)),
+      random_(randomValues(exported)) {}
 
 std::vector<OutputPart> ExportTrials::runSource(const RunSetup& setup) const {
     return outputParts(*source_, runModel(source_, setup, progress_));

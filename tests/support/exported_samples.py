@@ -35,11 +35,13 @@ def copies(tensors):
 
 
 def grown(tensor, sizes):
-    """Each open axis is two longer. Integers repeat, so that indices stay valid, and floats get no new ties."""
+    """Each open axis is two longer. Integers repeat, so that indices stay valid. Floats shrink, so that none repeat."""
     for axis, size in enumerate(sizes):
         if isinstance(size, torch.SymInt) and size.node.expr.free_symbols:
             more = tensor.narrow(axis, 0, 2)
-            tensor = torch.cat([tensor, more * 0.8125 if tensor.is_floating_point() else more], axis)
+            if tensor.is_floating_point():
+                more = more * torch.empty_like(more).uniform_(0.5, 1, generator=torch.Generator().manual_seed(axis))
+            tensor = torch.cat([tensor, more], axis)
     return tensor
 
 

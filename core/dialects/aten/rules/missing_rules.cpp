@@ -4,6 +4,7 @@
 #include "core/dialects/aten/rules/higher_order.h"
 #include "core/dialects/aten/rules/numbers.h"
 #include "core/dialects/aten/rules/walk.h"
+#include "core/dialects/aten/schemas/vmap_calls.h"
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
 
@@ -53,7 +54,8 @@ MissingRules missingRules(const Model& source) {
             const Operator& op =
                 operators.contains(node.op) ? operators[node.op] : operators[node.op] = operatorOf(node.op);
             const GraphId inlined = inlinedGraph(node);
-            if (!inlined && !canLower(op) && !isConstantNode(source, node)) {
+            // The calls of vmap are expanded before the export.
+            if (!inlined && !canLower(op) && !isConstantNode(source, node) && vmapCallOf(node.op) == VmapCall::None) {
                 missing.operators.insert(node.op);
                 missing.stopEveryExport = missing.stopEveryExport || isCertain;
             }

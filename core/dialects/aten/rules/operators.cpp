@@ -4,8 +4,43 @@
 #include "core/dialects/aten/rules/rule_support.h"
 #include "core/dialects/aten/schemas/torch_names.h"
 
+#include <unordered_map>
+
 namespace graphloupe::aten {
 namespace {
+
+/// TorchScript replaces these aliases with the usual name, and `torch.export` keeps them.
+std::string usualName(const std::string& name) {
+    static const std::unordered_map<std::string_view, std::string_view> aliases{
+        {"absolute", "abs"},
+        {"arccos", "acos"},
+        {"arccosh", "acosh"},
+        {"arcsin", "asin"},
+        {"arcsinh", "asinh"},
+        {"arctan", "atan"},
+        {"arctanh", "atanh"},
+        {"concatenate", "cat"},
+        {"divide", "div"},
+        {"ger", "outer"},
+        {"greater", "gt"},
+        {"greater_equal", "ge"},
+        {"less", "lt"},
+        {"less_equal", "le"},
+        {"multiply", "mul"},
+        {"negative", "neg"},
+        {"not_equal", "ne"},
+        {"special_expm1", "expm1"},
+        {"special_log1p", "log1p"},
+        {"special_log_softmax", "log_softmax"},
+        {"special_logsumexp", "logsumexp"},
+        {"special_round", "round"},
+        {"special_softmax", "softmax"},
+        {"subtract", "sub"},
+        {"swapdims", "transpose"},
+    };
+    const auto found = aliases.find(name);
+    return found == aliases.end() ? name : std::string(found->second);
+}
 
 Operator::Sharing sharingOf(std::string_view name) {
     using enum Operator::Sharing;
@@ -42,6 +77,7 @@ Operator operatorOf(std::string_view printed) {
     } else if (op.name == "torch.overwrite.tensor.contents") {
         op.target = 1;
     }
+    op.name = usualName(op.name);
     op.rule = ruleTable().find(op.name);
     op.rule = op.rule ? op.rule : onnxRule(printed);
     op.sharing = sharingOf(op.name);

@@ -25,16 +25,15 @@ constexpr std::string_view secretlySharing =
     "einsum feature_alpha_dropout feature_dropout meshgrid prim::data sum_to_size _grad_sum_to_size to_dense type_as "
     "unsafe_chunk unsafe_split unsafe_split_with_sizes _unsafe_view";
 
-constexpr std::string_view alwaysContiguous =
-    "addmm bmm embedding empty eye full layer_norm linear mm new_empty new_full new_ones new_zeros ones rand randn "
-    "tensor zeros";
+constexpr std::string_view alwaysContiguous = "addmm amax amin bmm embedding empty eye full layer_norm linear mean mm "
+                                              "new_empty new_full new_ones new_zeros ones rand randn sum tensor zeros";
 
 /// Their results are contiguous where all their inputs are.
 constexpr std::string_view keepingOrder =
-    "__and__ __or__ __xor__ _to_copy abs add addcmul amax amin cat ceil clamp clamp_max clamp_min clone cos cumsum div "
+    "__and__ __or__ __xor__ _to_copy abs add addcmul cat ceil clamp clamp_max clamp_min clone cos cumsum div "
     "empty_like eq exp flip floor full_like gather ge gelu gt index_select le leaky_relu log log_softmax logical_and "
-    "logical_not logical_or lt masked_fill matmul maximum mean minimum mul ne neg ones_like pow reciprocal relu repeat "
-    "round rsqrt rsub sigmoid silu sin softmax sqrt stack sub sum tanh to torch.copy.to_tensor type_as where "
+    "logical_not logical_or lt masked_fill matmul maximum minimum mul ne neg ones_like pow reciprocal relu repeat "
+    "round rsqrt rsub sigmoid silu sin softmax sqrt stack sub tanh to torch.copy.to_tensor type_as where "
     "zeros_like";
 
 /// In every overload of `to`, the last flag is `copy`.
@@ -338,7 +337,7 @@ void Application::overwrite(const Operand& target, const Operand& result) const 
         const Id resized = storage_.addMemory(result, {.isContiguous = !asksForOtherFormat()}, base().origins);
         return storage_.change(*target.object(), Operand::reference(resized), writer);
     }
-    if (isAmong(op_.name, "set swapdims") || (result.rank() && before.rank() && result.rank() != before.rank())) {
+    if (op_.name == "set" || (result.rank() && before.rank() && result.rank() != before.rank())) {
         fail("it changes the shape of a tensor in place, in a way that cannot be followed");
     }
     // Only between a view and its anchor is it known which elements lie in one place.

@@ -64,7 +64,18 @@ def wrapped(x, w):
         return low, high.half(), torch.cdist(low, low + 1).half()
 
 
-PROGRAMS = [size_arithmetic, parts, sizes_from_data, branches, repeated, scanned, wrapped]
+def aliases(x, w):
+    y = x.absolute().negative().swapdims(0, 1)
+    y.divide_(2).subtract_(1)
+    return y, torch.concatenate([x, x.arctan()]).multiply(x[0].greater(0)), torch.special.softmax(x, 1), x[0].ger(w[0])
+
+
+def channels_last_pool(x, w):
+    image = (x[:, None, :, None] * w[0, :4].reshape(1, 2, 1, 2)).contiguous(memory_format=torch.channels_last)
+    return torch.nn.functional.adaptive_avg_pool2d(image, 1)
+
+
+PROGRAMS = [aliases, channels_last_pool, size_arithmetic, parts, sizes_from_data, branches, repeated, scanned, wrapped]
 PROGRAMS.append(lambda x, w: map_rows(lambda row, w: (row * w[0, 0], row.sum()), x, w))
 
 
@@ -121,3 +132,28 @@ def test_state_is_handed_from_run_to_run(graphloupe, tmp_path, is_decomposed):
         np.testing.assert_allclose(result, module(X[-rows:], total), rtol=1e-4, atol=1e-5)
         for name, array in state.items():
             np.testing.assert_allclose(array, total if name == "total" else module.get_buffer(name), atol=1e-5)
+
+
+class Mixed(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layers = torch.nn.Sequential(torch.nn.Linear(6, 64), torch.nn.GELU(), torch.nn.Linear(64, 6))
+
+    def forward(self, x, count, scale, *, negates):
+        with torch.autocast("cpu", torch.bfloat16):
+            y = self.layers(x)
+        y = y.float()[:count] * scale
+        return {"y": -y if negates else y, "rows": x.size(0) + count, "nothing": None}
+
+
+@torch.no_grad()
+def test_numbers_go_in_and_out_and_autocast_is_verified_at_its_precision(graphloupe, tmp_path):
+    module, open_size = Mixed(), torch.export.Dim.DYNAMIC
+    shapes = {"x": {0: open_size}, "count": open_size, "scale": None, "negates": None}
+    with quietly():
+        program = torch.export.export(module, (X, 3, 0.5), {"negates": True}, dynamic_shapes=shapes)
+        torch.export.save(program, tmp_path / "net.pt2")
+    graphloupe("convert", tmp_path / "net.pt2", "-o", tmp_path / "net.onnx", "--verify")
+    y, rows = onnxruntime.InferenceSession(tmp_path / "net.onnx").run(None, {"x": W.numpy(), "count": np.array(4)})
+    np.testing.assert_allclose(y, module(W, 4, 0.5, negates=True)["y"], atol=1e-2)
+    assert rows == 10
