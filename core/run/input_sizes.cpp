@@ -120,6 +120,12 @@ SymbolSizes symbolSizes(const Model& model, const RunSetup& setup) {
     return sizes;
 }
 
+void requireAllowedSizes(const Model& model, const RunSetup& setup) {
+    if (!model.inputRules.ranges.empty()) {
+        symbolSizes(model, setup);
+    }
+}
+
 SymbolSizes withOtherSize(const Model& model, SymbolSizes sizes, const std::string& symbol) {
     constexpr std::int64_t farthest = 256;
     const std::int64_t usual = sizes.at(symbol);

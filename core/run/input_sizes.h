@@ -10,6 +10,8 @@ namespace graphloupe {
 std::vector<std::string> inputSymbols(const Model& model);
 /// From the given inputs, else from `setup.dims`, else as when the model was made. Throws where they break its rules.
 SymbolSizes symbolSizes(const Model& model, const RunSetup& setup);
+/// The same refusal alone. It lets any model without such rules pass.
+void requireAllowedSizes(const Model& model, const RunSetup& setup);
 /// With the nearest other size for `symbol` that the rules allow, if there is one. No other symbol has that size.
 SymbolSizes withOtherSize(const Model& model, SymbolSizes sizes, const std::string& symbol);
 

@@ -156,9 +156,8 @@ RunValue Program::adopt(ValueId id, const Datum& datum) {
 std::optional<RunValue> Program::entryInput(ValueId input) {
     const RunSetup& setup = engine_.setup();
     const Value& value = (*model_)[input];
-    // For its refusal of sizes that the model was not made for.
-    if (!model_->inputRules.ranges.empty() && input == model()[model_->entry].inputs.front()) {
-        symbolSizes(*model_, setup);
+    if (input == model()[model_->entry].inputs.front()) {
+        requireAllowedSizes(*model_, setup);
     }
     if (const Datum* given = givenInput(*model_, input, setup)) {
         checkInput(*model_, input, *given);

@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/formats/tensor_files/tensor_files.h"
 #include "core/ir/lookup.h"
+#include "core/run/input_sizes.h"
 #include "core/workflows/wrapper_names.h"
 
 #include <fmt/ranges.h>
@@ -146,6 +147,9 @@ public:
         named.insert(named.end(), given.single.begin(), given.single.end());
         bindNamed(named);
         requireNoStandIns();
+        for (std::size_t side = 0; side < models_.size(); ++side) {
+            requireAllowedSizes(*models_[side], result_.setups[side]);
+        }
         return std::move(result_);
     }
 

@@ -25,7 +25,7 @@ TEST_CASE("A count in JSON that is huge, negative or a fraction is refused", "[f
 }
 
 TEST_CASE("Every fuzz target takes its seeds", "[fuzz]") {
-    const std::string name = GENERATE("text", "paste", "onnx", "mindir", "tensors", "edits");
+    const std::string name = GENERATE("text", "paste", "onnx", "mindir", "pt2", "tensors", "edits");
     const test::TemporaryFolder corpus;
     const test::TemporaryFolder scratch;
     const std::filesystem::path seeds = test::projectPath("tests/fuzz/seeds");

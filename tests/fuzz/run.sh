@@ -9,7 +9,7 @@ shift
 
 if [ $# -eq 0 ]; then
   status=0
-  for target in text paste onnx mindir tensors edits; do "$0" "$build" "$target" || status=1; done
+  for target in text paste onnx mindir pt2 tensors edits; do "$0" "$build" "$target" || status=1; done
   exit "$status"
 fi
 
@@ -21,16 +21,18 @@ mkdir -p "$FUZZ_FOLDER/findings"
 fuzz=("$build/bin/fuzz" -timeout=10 -rss_limit_mb=2048 -print_funcs=0)
 [[ ${1:-600} =~ ^[0-9]+$ ]] || exec "${fuzz[@]}" "$@"
 
+longest=4096
 case $FUZZ_TARGET in
   text) public=("$shared"/corpus/{mindspore,mlir,onnx,torchscript}) ;;
   paste) public=("$shared"/samples "$shared"/corpus/torchscript) ;;
   onnx) public=("$shared"/corpus/onnx) ;;
   mindir) public=("$shared"/corpus/mindspore) ;;
+  pt2) public=() longest=20000 ;;
   *) public=() ;;
 esac
 [ -d "$shared/corpus" ] || public=()
 
 # In a child process, so that a finding does not end the search.
-"${fuzz[@]}" -fork=1 -ignore_crashes=1 -ignore_timeouts=1 -ignore_ooms=1 -max_total_time="${1:-600}" -max_len=4096 \
+"${fuzz[@]}" -fork=1 -ignore_crashes=1 -ignore_timeouts=1 -ignore_ooms=1 -max_total_time="${1:-600}" -max_len="$longest" \
   -artifact_prefix="$FUZZ_FOLDER/findings/" "$FUZZ_FOLDER/corpus" "${public[@]}" || true
 ! find "$FUZZ_FOLDER/findings" -type f | grep .

@@ -15,6 +15,8 @@
 #include "core/formats/stored_tensors.h"
 #include "core/formats/tensor_files/tensor_files.h"
 #include "core/formats/tensor_files/weight_file.h"
+#include "core/formats/torch_export/archive/archive.h"
+#include "core/formats/torch_export/text/text.h"
 #include "core/formats/torch_mlir/torch_mlir.h"
 #include "core/formats/torchscript_text/torchscript_text.h"
 #include "core/ir/elements.h"
@@ -52,8 +54,8 @@ void use(const Model& model) {
 /// Without the cleaning of pastes, which would take most of the time.
 void readDumps(std::string_view bytes) {
     const auto text = std::make_shared<const std::string>(bytes);
-    for (const TextFormat& format :
-         {mindspore::textFormat(), torchScriptTextFormat(), torchMlirFormat(), onnx_format::textFormat(), onnx_format::printedTextFormat()}) {
+    for (const TextFormat& format : {mindspore::textFormat(), fx::textFormat(), torchScriptTextFormat(),
+                                     torchMlirFormat(), onnx_format::textFormat(), onnx_format::printedTextFormat()}) {
         if (const std::vector<Dump> dumps = format.findDumps(*text); !dumps.empty()) {
             Model model;
             model.format = dumps.back().format;
@@ -80,13 +82,27 @@ FuzzTarget binaryReader(bool (*recognises)(const ByteSource&),
     };
 }
 
+/// The checksums of stored entries are not compared, so a change within the JSON reaches its reader.
+FuzzTarget programReader(const fs::path& path) {
+    return [path](std::string_view bytes) {
+        fs::remove(path);
+        std::ofstream(path, std::ios::binary) << bytes;
+        if (std::optional<Model> model = fx::readArchive({SourceFile::open(path)}, {}, Progress::unwatched())) {
+            model->path = path;
+            use(*model);
+            lossesOnSave(*model, formatNamed("fx-text"));
+        }
+    };
+}
+
 FuzzTarget tensorReader(const fs::path& path) {
     return [path](std::string_view bytes) {
         // A new file each time, since some file systems flush one that is truncated.
         fs::remove(path);
         std::ofstream(path, std::ios::binary) << bytes;
         orRefused([&] { readWeights(path); });
-        orRefused([&] { totalsText(WeightTree(readWeightFile(path).value_or(WeightFile()).entries, "a").branches[0]); });
+        orRefused(
+            [&] { totalsText(WeightTree(readWeightFile(path).value_or(WeightFile()).entries, "a").branches[0]); });
         for (const auto kind : {Type::Kind::Unknown, Type::Kind::List, Type::Kind::Dict, Type::Kind::Optional}) {
             orRefused([&] {
                 for (const NamedDatum& named : readTensorFile(path, Type::of(kind))) {
@@ -100,7 +116,7 @@ FuzzTarget tensorReader(const fs::path& path) {
 
 FuzzTarget scriptRunner(const fs::path& seeds) {
     std::vector<Model> models;
-    for (const char* name : {"net.onnxtext", "net.txt", "net.mlir", "net.ir"}) {
+    for (const char* name : {"net.onnxtext", "net.txt", "net.mlir", "net.ir", "program.txt"}) {
         models.push_back(readModel(seeds / name));
     }
     return [models](std::string_view bytes) {
@@ -160,6 +176,7 @@ FuzzTarget fuzzTarget(std::string_view name, const fs::path& seeds, const fs::pa
                               : name == "onnx"    ? binaryReader(onnx_format::isBinaryOnnx, onnx_format::readBinaryOnnx)
                               : name == "mindir"  ? binaryReader(mindspore::isMindIr, mindspore::readMindIr)
                               : name == "tensors" ? tensorReader(scratch / "tensor")
+                              : name == "pt2"     ? programReader(scratch / "program.pt2")
                               : name == "edits"   ? scriptRunner(seeds)
                                                   : FuzzTarget();
     if (!target) {
@@ -177,6 +194,9 @@ void writeSeeds(std::string_view name, const fs::path& seeds, const fs::path& fo
     } else if (name == "tensors") {
         writeTensorSeeds(folder);
         fs::copy(seeds / "torch", folder, fs::copy_options::overwrite_existing | fs::copy_options::recursive);
+    } else if (name == "pt2") {
+        fs::copy(seeds / "../../core/formats/torch_export/releases", folder, fs::copy_options::overwrite_existing);
+        saveModel(readModel(seeds / "program.txt"), folder / "program.pt2", formatNamed("torch-export"));
     } else if (name == "edits") {
         fs::copy(seeds / "edits", folder, fs::copy_options::overwrite_existing | fs::copy_options::recursive);
     } else {

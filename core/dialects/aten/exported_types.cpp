@@ -155,6 +155,33 @@ Measurement measure(const Model& model, const SymbolSizes& symbols, const std::v
     return measurement;
 }
 
+/// With a further run for each side of the branches, where the first has left open values out.
+Measurement measureAllBranches(const Model& model, const SymbolSizes& symbols, const std::vector<ValueId>& open,
+                               Progress& progress) {
+    Measurement all = measure(model, symbols, open, progress);
+    for (const bool side : {true, false}) {
+        Model forced = model;
+        for (const ValueId id : open) {
+            for (NodeId owner = all.types.contains(id) ? NodeId() : model[model[id].graph].owner; owner;
+                 owner = model[model[owner].graph].owner) {
+                if (model[owner].op == "higher_order.cond") {
+                    forced.setInput(owner, 0, forced.addConstant(model[owner].graph, "", Datum::ofBool(side)));
+                }
+            }
+        }
+        try {
+            Measurement more =
+                forced.valueLimit() == model.valueLimit() ? Measurement() : measure(forced, symbols, open, progress);
+            all.types.merge(more.types);
+            all.numbers.merge(more.numbers);
+        } catch (const Error&) {
+            // The branch is not meant for these inputs.
+            continue;
+        }
+    }
+    return all;
+}
+
 class TypeFitter {
 public:
     TypeFitter(const Model& model, std::array<Measurement, 2> runs) : model_(model), runs_(std::move(runs)) {
@@ -244,9 +271,8 @@ void measureOpenTypes(Model& model, Progress& progress) {
     for (const GraphId graph : graphTree(model, model.entry)) {
         for (const ValueId id : definedValues(model, graph)) {
             const Value& value = model[id];
-            const bool isDerived =
-                value.producer ? !fx::isInlineArgument(model[value.producer])
-                               : value.role == Value::Role::Input && graph != model.entry && !value.uses.empty();
+            const bool isDerived = value.producer ? !fx::isInlineArgument(model[value.producer])
+                                                  : value.role == Value::Role::Input && graph != model.entry;
             if (isDerived && isOpenType(value.type)) {
                 open.push_back(id);
             }
@@ -260,8 +286,8 @@ void measureOpenTypes(Model& model, Progress& progress) {
     for (const auto& [symbol, size] : usual) {
         other = withOtherSize(model, std::move(other), symbol);
     }
-    const Measurement first = measure(model, usual, open, progress);
-    const TypeFitter fitter(model, {first, other == usual ? first : measure(model, other, open, progress)});
+    const Measurement first = measureAllBranches(model, usual, open, progress);
+    const TypeFitter fitter(model, {first, other == usual ? first : measureAllBranches(model, other, open, progress)});
     for (const ValueId id : open) {
         model.edit(id).type = fitter.typeOf(id);
     }

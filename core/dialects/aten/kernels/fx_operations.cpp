@@ -30,6 +30,18 @@ Stack floorDivide(Step& step) {
     return hasTensorOperand(step) ? Stack{step.call("aten::floor_divide", step.inputs)} : step.callOwnOperator();
 }
 
+/// TorchScript's power of two ints is a float.
+Stack power(Step& step) {
+    const IValue result = step.callOwnOperator().at(0);
+    if (!step.input(0).isInt() || !step.input(1).isInt() || step.input(1).toInt() < 0) {
+        return {result};
+    }
+    if (std::abs(result.toDouble()) > 0x1p53) {
+        fail("this power is too large to be a size");
+    }
+    return {std::int64_t{std::llround(result.toDouble())}};
+}
+
 /// A number cannot be changed, so Python makes a new one.
 Stack augment(Step& step) {
     const std::string& op = step.statement.name.op;
@@ -67,6 +79,7 @@ Operation findFxOperation(std::string_view op) {
     static const std::unordered_map<std::string_view, Operation> operations{
         {"operator.getitem", takeItem},
         {"operator.floordiv", floorDivide},
+        {"operator.pow", power},
         {"operator.not_", onNumbersOnly},
         {"operator.pos", passOn},
         {"operator.iadd", augment},

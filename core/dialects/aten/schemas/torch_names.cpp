@@ -85,8 +85,7 @@ TorchName torchName(std::string_view printed) {
         return {std::string(former->second)};
     }
     if (const std::string_view op = torchScriptOperatorFor(printed); !op.empty()) {
-        // TorchScript's usual power of two ints is a float.
-        return {std::string(op), op == "aten::pow" ? std::optional<std::string>("int_to_int") : std::nullopt};
+        return {std::string(op)};
     }
     const std::string_view dotted = withoutPrefix(withoutPrefix(printed, "torch."), "valsem.");
     const std::string_view space = dotted.substr(0, dotted.find('.'));
