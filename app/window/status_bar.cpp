@@ -63,6 +63,7 @@ void StatusBar::refresh() {
     format_->setText(displayText(document  ? formatInfo(document->storage().format()).title
                                  : weights ? weights->file().formatTitle
                                            : ""));
+    format_->setContentsMargins(0, 0, document ? 0 : 10, 0);
     if (!document) {
         problems_->hide();
     } else if (document->analysis().isFinished()) {

@@ -113,7 +113,11 @@ std::string totalsText(const WeightTree::Branch& branch) {
 }
 
 std::string entryText(const Datum& value) {
-    return value.isTensor() ? typeText(value.type()) : datumText(value, 80);
+    if (!value.isTensor()) {
+        return datumText(value, 80);
+    }
+    const bool isNumber = value.tensor().sizes.empty() && value.tensor().isSmallAndWhole(1);
+    return typeText(value.type()) + (isNumber ? " = " + datumText(value, 80) : "");
 }
 
 } // namespace graphloupe

@@ -35,7 +35,7 @@ struct WeightTree {
 
 /// `12 tensors, 1,024 elements, 4 KiB`
 std::string totalsText(const WeightTree::Branch& branch);
-/// The type of a tensor, and any other value itself.
+/// The type of a tensor, with its number if it is a scalar in memory, and any other value itself.
 std::string entryText(const Datum& value);
 
 } // namespace graphloupe

@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import onnx
+import onnx_ir
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "tests"))
@@ -20,7 +21,10 @@ from support.printed_onnx import differences, ir_text, printable_text  # noqa: E
 
 
 def outcome(program, folder, source, printer):
-    (folder / "printed.txt").write_text(printer(source))
+    try:
+        (folder / "printed.txt").write_text(printer(source))
+    except onnx_ir.serde.SerdeError:
+        return "not printable", ""
     command = [program, "convert", folder / "printed.txt", "-o", folder / "read.onnx", "--no-verify"]
     result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode != 0 or "could not be read" in result.stderr:

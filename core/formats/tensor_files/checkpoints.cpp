@@ -67,7 +67,8 @@ void addLeaves(const Datum& value, const std::string& path, std::vector<NamedDat
             addLeaves(value.items()[i], dottedPath(path, std::to_string(i)), leaves);
         }
     } else {
-        leaves.push_back({path, value});
+        const bool isScalar = value.isTensor() && value.tensor().sizes.empty() && !value.tensor().isMissing();
+        leaves.push_back({path, isScalar ? Datum::ofTensor(value.tensor().loaded()) : value});
     }
 }
 

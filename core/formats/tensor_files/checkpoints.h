@@ -15,7 +15,7 @@ std::optional<std::vector<NamedDatum>> namedItemsOf(const Datum& saved);
 /// a checkpoint to take, and is needed where it holds several.
 std::vector<NamedDatum> stateDictOf(const Datum& saved, std::string_view key = {});
 
-/// Every tensor and plain value, by its dotted path. A list that holds no tensor stays whole.
+/// Every tensor and plain value, by its dotted path. A list that holds no tensor stays whole, and scalars are loaded.
 std::vector<NamedDatum> leavesOf(const Datum& saved);
 
 } // namespace graphloupe

@@ -88,9 +88,19 @@ private:
     using Nodes = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
     using Infos = google::protobuf::RepeatedPtrField<onnx::ValueInfoProto>;
 
-    /// Items with commas between them, up to `close`. One that cannot be read is left out.
+    bool atCaption() const {
+        Scanner line = in_;
+        line.takeWhile([](char c) { return isDigit(c) || c == ' ' || c == '|'; });
+        return line.at("# ");
+    }
+
+    /// Items of a signature, up to `close`, which people may have cut out along with some. One that cannot be read is
+    /// left out.
     void parseEach(char close, const std::function<void()>& parseItem) {
         while (!text_.isCutOff() && !in_.accept(close)) {
+            if (atCaption()) {
+                return text_.noteLostSignature();
+            }
             text_.attempt(parseItem);
             in_.accept(',');
         }
@@ -161,12 +171,11 @@ private:
         });
     }
 
-    std::size_t hold(IrTensor printed, onnx::TensorProto& proto) {
+    void hold(IrTensor printed, onnx::TensorProto& proto) {
         const std::size_t index = text_.hold(std::move(printed.tensor), proto);
         if (printed.mayBeRounded) {
             rounded_[index] = in_.position() - 1;
         }
-        return index;
     }
 
     void parseInitializer(onnx::GraphProto& graph) {
@@ -174,8 +183,10 @@ private:
         const IrValue value = takeIrValue(in_);
         onnx::TensorProto& tensor = *graph.add_initializer();
         tensor.set_name(value.name);
-        constants_.back()[value.name] =
-            hold(value.constant.value_or(IrTensor{unprintedTensor(value.type.dtype, value.type.fixedSizes())}), tensor);
+        // Its uses print all digits, and without any it is better left for the user to give.
+        const bool isExact = value.constant && !value.constant->mayBeRounded;
+        constants_.back()[value.name] = text_.hold(
+            isExact ? value.constant->tensor : unprintedTensor(value.type.dtype, value.type.fixedSizes()), tensor);
         text_.notes.notePlace(&tensor, start, in_);
     }
 
@@ -199,8 +210,7 @@ private:
                 }
             });
         } else if (!in_.atEnd()) {
-            text_.notes.diagnostics.push_back(text_.notes.lines.diagnostic(
-                Severity::Error, "the text lacks the graph's beginning", start, Diagnostic::Kind::Unread));
+            text_.noteLostSignature();
         }
         parseBody(*graph.mutable_node(), *graph.mutable_value_info());
         std::set<std::string_view> outputs;
@@ -301,9 +311,7 @@ private:
 
     void skipRestOfStatement() {
         for (int depth = 0; in_.skipWhitespace(), !in_.atEnd(); in_.takeLine()) {
-            Scanner line = in_;
-            line.takeWhile([](char c) { return isDigit(c) || c == ' ' || c == '|'; });
-            if (depth == 0 && (line.peek() == '#' || line.peek() == '%' || in_.atWord("return") || in_.peek() == '}')) {
+            if (depth == 0 && (atCaption() || in_.peek() == '%' || in_.atWord("return") || in_.peek() == '}')) {
                 return;
             }
             depth += atIrGraph(in_) ? 1 : in_.peek() == '}' ? -1 : 0;

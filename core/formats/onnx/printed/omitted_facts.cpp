@@ -33,8 +33,17 @@ void listNodes(NodeMessages& nodes, std::vector<onnx::NodeProto*>& list) {
     }
 }
 
-int newestOpset(const std::string& domain) {
-    return onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map().at(domain).second;
+const auto& opsetRanges() {
+    return onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map();
+}
+
+std::string domainOf(const std::string& op) {
+    if (onnx::OpSchemaRegistry::Schema(op)) {
+        return {};
+    }
+    const auto defines = [&](const auto& range) { return onnx::OpSchemaRegistry::Schema(op, range.first) != nullptr; };
+    const auto found = std::ranges::find_if(opsetRanges(), defines);
+    return found == opsetRanges().end() ? unprintedDomain : found->first;
 }
 
 bool fitsOpset(const onnx::NodeProto& node, int opset) {
@@ -64,7 +73,7 @@ std::vector<int> bestOpsets(const std::vector<onnx::NodeProto*>& nodes, const st
         }
     }
     std::map<std::ptrdiff_t, std::vector<int>> byFits;
-    for (int opset = 1; opset <= newestOpset(domain); ++opset) {
+    for (int opset = 1; opset <= opsetRanges().at(domain).second; ++opset) {
         byFits[std::ranges::count_if(forms, [&](const auto& form) { return fitsOpset(*form.second, opset); })]
             .push_back(opset);
     }
@@ -89,7 +98,9 @@ const Formal* formalAt(const std::vector<Formal>& formals, std::size_t slot) {
 /// Nothing where it could not have been printed so. A narrow float is printed as its bits.
 std::optional<Tensor> asDType(const Tensor& tensor, DType dtype) {
     if (const auto* missing = std::get_if<MissingData>(&tensor.storage)) {
-        return unprintedTensor(dtype, missing->sizesKnown ? std::optional(tensor.sizes) : std::nullopt);
+        Tensor typed = unprintedTensor(dtype, tensor.type().fixedSizes());
+        typed.storage = *missing;
+        return typed;
     }
     const bool isWideFloat = dtype == DType::Float32 || dtype == DType::Float64;
     if (tensor.dtype == DType::String || bitsPerElement(dtype) < 8 || isComplex(dtype) ||
@@ -118,14 +129,13 @@ public:
     void findDomains() {
         std::set<std::string> unknown;
         for (onnx::NodeProto* node : nodes_) {
-            if (!onnx::OpSchemaRegistry::Schema(node->op_type())) {
-                const bool isClassic =
-                    onnx::OpSchemaRegistry::Schema(node->op_type(), onnx::AI_ONNX_ML_DOMAIN) != nullptr;
-                node->set_domain(isClassic ? onnx::AI_ONNX_ML_DOMAIN : unprintedDomain);
-                if (!isClassic && unknown.insert(node->op_type()).second) {
-                    warn(*node, fmt::format("'{}' is no operator of ONNX's, and the text does not name its domain",
-                                            printable(node->op_type())));
-                }
+            const std::string domain = domainOf(node->op_type());
+            if (!domain.empty()) {
+                node->set_domain(domain);
+            }
+            if (domain == unprintedDomain && unknown.insert(node->op_type()).second) {
+                warn(*node, fmt::format("'{}' is no operator of ONNX's, and the text does not name its domain",
+                                        printable(node->op_type())));
             }
         }
     }
@@ -141,8 +151,8 @@ public:
             }
             for (const onnx::NodeProto* node : nodes_) {
                 if (!versions_.contains(node->domain())) {
-                    const bool isClassic = node->domain() == onnx::AI_ONNX_ML_DOMAIN;
-                    versions_[node->domain()] = isClassic ? bestOpsets(nodes_, node->domain()).front() : 1;
+                    const bool hasSchemas = opsetRanges().contains(node->domain());
+                    versions_[node->domain()] = hasSchemas ? bestOpsets(nodes_, node->domain()).front() : 1;
                 }
             }
             for (const auto& [domain, version] : versions_) {

@@ -107,6 +107,13 @@ private:
         return in_.atEnd();
     }
 
+    /// People cut long lists of weights short, and often the end of the signature with them.
+    bool atStatement() const {
+        Scanner line = in_;
+        line.takeWhile([](char c) { return c != '=' && c != '[' && c != '\n'; });
+        return line.at("= ");
+    }
+
     void parseSignature(onnx::GraphProto& graph) {
         while (!isCutOff() && !in_.accept('{')) {
             const std::string_view heading = trimmed(in_.takeWhile([](char c) { return isWordChar(c) || c == ' '; }));
@@ -115,6 +122,9 @@ private:
                 return;
             }
             while (!isCutOff() && !in_.accept(')')) {
+                if (atStatement()) {
+                    return text_.noteLostSignature();
+                }
                 text_.attempt([&] { parseDeclaration(graph, areInputs, !heading.empty()); });
                 in_.accept(',');
             }

@@ -10,6 +10,9 @@ PrintedText::PrintedText(Model& model, const Dump& dump, Progress& progress)
     : in(*model.sourceText, dump.begin, dump.end), notes(*model.sourceText, model.diagnostics, progress) {}
 
 std::size_t PrintedText::hold(Tensor tensor, onnx::TensorProto& proto) {
+    if (auto* missing = std::get_if<MissingData>(&tensor.storage)) {
+        missing->reason = fmt::format("line {} of the text leaves it out", notes.lines.span(in.position(), in.position()).line);
+    }
     holdBackIn(tensors)(Tensor(), proto);
     tensors.back() = std::move(tensor);
     return tensors.size() - 1;
@@ -40,12 +43,20 @@ bool PrintedText::isCutOff() {
     return in.atEnd();
 }
 
+void PrintedText::noteLostSignature() {
+    const Diagnostic gap = notes.lines.diagnostic(Severity::Error, "the text lacks a part of the graph before this",
+                                                  in.position() - (in.position() > 0 ? 1 : 0), Diagnostic::Kind::Unread);
+    if (notes.diagnostics.empty() || notes.diagnostics.back() != gap) {
+        notes.diagnostics.push_back(gap);
+    }
+}
+
 void PrintedText::note(Severity severity, std::string message, std::size_t offset) {
     notes.diagnostics.push_back(notes.lines.diagnostic(severity, std::move(message), offset));
 }
 
 Tensor unprintedTensor(DType dtype, std::optional<Sizes> sizes) {
-    Tensor tensor{dtype, sizes.value_or(Sizes()), MissingData{"the printed text leaves it out", sizes.has_value()}};
+    Tensor tensor{dtype, sizes.value_or(Sizes()), MissingData{.sizesKnown = sizes.has_value()}};
     // As external data that is nowhere, it can be saved and is still missing afterwards. That takes a dtype and a
     // shape.
     if (sizes && dtype != DType::Unknown) {

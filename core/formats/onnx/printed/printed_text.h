@@ -16,6 +16,8 @@ struct PrintedText {
     bool attempt(const std::function<void()>& parse);
     /// Skips white space, and notes a cut-off where nothing follows.
     bool isCutOff();
+    /// Statements begin at the position, though no signature has ended.
+    void noteLostSignature();
     void note(Severity severity, std::string message, std::size_t offset);
 
     Lexer in;

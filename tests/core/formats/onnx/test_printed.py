@@ -167,6 +167,21 @@ def test_a_text_that_lacks_any_line_never_runs_to_other_numbers(graphloupe, tmp_
                 assert any("cut off" in message or "cannot read" in message for message in found), text
 
 
+@PRINTERS
+def test_a_text_with_its_middle_cut_out_shows_the_rest(graphloupe, printer):
+    lines = printer(onnx.parser.parse_model(BRANCHES)).split("\n")
+    end_of_signature = lines.index(") {")
+    text = "\n".join([*lines[: end_of_signature - 2], "[...]", *lines[end_of_signature + 1 :]])
+    assert graphloupe.json("info", "-", stdin=text)["nodes"] == 9
+    assert "cannot read" in graphloupe("run", "-", stdin=text, status=1).stderr
+
+
+def test_statements_of_onnx_ir_open_without_their_graph(graphloupe):
+    lines = ir_text(onnx.parser.parse_model(BRANCHES)).split("\n")
+    text = "\n".join(["It fails here:", *lines[lines.index(") {") + 1 :][:4], "Any idea?"])
+    assert graphloupe.json("info", "-", stdin=text)["operators"] == {"Mul": 1, "Constant": 1}
+
+
 def test_early_versions_of_onnx_ir(graphloupe, tmp_path):
     text = """graph(
         name=main_graph,
@@ -237,6 +252,11 @@ def test_a_constant_without_a_shape_must_be_given(graphloupe, tmp_path):
     assert "supply it" in graphloupe("run", "-", stdin=text, status=1).stderr
     np.savez(tmp_path / "w.npz", shape=[6, -1])
     assert graphloupe.json("run", "-", "--weights", tmp_path / "w.npz", stdin=text)["outputs"][0]["shape"] == [6, 4]
+
+
+def test_a_setting_that_is_left_out_is_never_made_up(graphloupe):
+    text = printable("%shape = Shape(%x)", "%y = ConstantOfShape[value = <Tensor>](%shape)")
+    assert "line 5 of the text leaves it out" in graphloupe("run", "-", stdin=text, status=1).stderr
 
 
 def test_a_float16_scalar_is_printed_as_its_bits(graphloupe):
