@@ -46,13 +46,16 @@ Tensor StridedReader::view(const ByteRange& storage, DType dtype, std::int64_t o
     if (isContiguous) {
         return elements.tensor(dtype, sizes);
     }
-    const std::uint64_t copied = byteCount(dtype, std::max(count, spanned));
-    if (copied > allowance_) {
+    countCopy(byteCount(dtype, std::max(count, spanned)));
+    return gatherSlice(elements.tensor(dtype, {spanned}).loaded(), slice);
+}
+
+void StridedReader::countCopy(std::uint64_t bytes) {
+    if (bytes > allowance_) {
         fail("its views of tensors would unfold to more than {} and {} times its size, which is the limit",
              byteCountText(limits::unpackedBytes), limits::unpackedRatio);
     }
-    allowance_ -= copied;
-    return gatherSlice(elements.tensor(dtype, {spanned}).loaded(), slice);
+    allowance_ -= bytes;
 }
 
 } // namespace graphloupe

@@ -13,6 +13,8 @@ public:
     /// `offset` and `strides` count elements, of at least a byte each. A contiguous view of a file stays there; any
     /// other is copied. Throws where it reaches outside the storage.
     Tensor view(const ByteRange& storage, DType dtype, std::int64_t offset, const Sizes& sizes, const Sizes& strides);
+    /// For a copy that the caller makes of a view. Throws past the limit.
+    void countCopy(std::uint64_t bytes);
 
 private:
     std::uint64_t allowance_;

@@ -220,6 +220,7 @@ private:
         const auto argument = [&](std::size_t index) -> const Datum& { return partAt(arguments, index); };
         const auto flagged = [&](Tensor tensor, std::size_t index) {
             const bool hasFlags = index < arguments.size() && !arguments[index].isNone();
+            views_.countCopy(hasFlags ? tensor.byteCount() : 0);
             return Datum::ofTensor(hasFlags ? withFlagsApplied(std::move(tensor), arguments[index]) : tensor);
         };
         if (function == "_rebuild_tensor" || function == "_rebuild_tensor_v2") {
@@ -244,6 +245,7 @@ private:
         if (isAmong(function, "_rebuild_device_tensor_from_cpu_tensor _rebuild_device_tensor_from_numpy")) {
             const Tensor& tensor = argument(0).tensor();
             const DType dtype = parseDType(lastName(argument(1).text())).value_or(tensor.dtype);
+            views_.countCopy(dtype == tensor.dtype ? 0 : byteCount(dtype, tensor.elementCount()));
             return dtype == tensor.dtype ? argument(0) : Datum::ofTensor(castTensor(tensor, dtype));
         }
         if (function == "_rebuild_meta_tensor_no_storage") {
@@ -253,6 +255,7 @@ private:
             return objectWith(argument(0).text(), {});
         }
         if (function == "_rebuild_sparse_tensor") {
+            views_.countCopy(2 * byteCount(DType::Int64, partAt(argument(1).items(), 0).tensor().elementCount()));
             return sparseTensor(argument(0).text(), argument(1).items());
         }
         return function == "_rebuild_qtensor" ? std::optional(quantizedTensor(arguments)) : std::nullopt;

@@ -3,6 +3,7 @@
 #include "core/formats/tensor_files/tensor_files.h"
 #include "tests/app/window/driver.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/tensor_view/table_page.h"
 #include "widgets/weights/weight_browser.h"
 
 #include <QAbstractItemModelTester>
@@ -35,7 +36,9 @@ QStringList childTexts(const QModelIndex& parent) {
 
 QString firstCell(const test::Driver& app) {
     app.settle();
-    return app.find<QTableView>().model()->index(0, 0).data().toString();
+    const TablePage& table = app.find<TablePage>();
+    REQUIRE(eventually([&] { return !table.textAt(0, 0).isEmpty(); }));
+    return table.textAt(0, 0);
 }
 
 } // namespace

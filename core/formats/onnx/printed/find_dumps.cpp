@@ -31,11 +31,8 @@ bool atReturnStatement(Scanner in) {
 /// After the `}` that follows a return statement.
 std::size_t endOfBody(std::string_view text, std::size_t returned) {
     Scanner in(text, returned);
-    for (int depth = 1; depth > 0; in.advance()) {
+    for (int depth = 1; depth > 0 && !in.atEnd(); in.advance()) {
         in.takeWhile([](char c) { return c != '{' && c != '}'; });
-        if (in.atEnd()) {
-            return lineEnd(text, returned);
-        }
         depth += in.peek() == '{' ? 1 : -1;
     }
     return in.position();
@@ -44,7 +41,7 @@ std::size_t endOfBody(std::string_view text, std::size_t returned) {
 /// Of a dump that is cut off: after the last line with a value.
 std::size_t endOfStatements(std::string_view text, std::size_t begin, std::string_view valueSign) {
     const std::size_t last = text.substr(begin).rfind(valueSign);
-    return lineEnd(text, last == notFound ? begin : begin + last);
+    return last == notFound ? text.size() : lineEnd(text, begin + last);
 }
 
 /// `text` ends where the next model begins.

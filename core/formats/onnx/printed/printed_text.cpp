@@ -11,7 +11,8 @@ PrintedText::PrintedText(Model& model, const Dump& dump, Progress& progress)
 
 std::size_t PrintedText::hold(Tensor tensor, onnx::TensorProto& proto) {
     if (auto* missing = std::get_if<MissingData>(&tensor.storage)) {
-        missing->reason = fmt::format("line {} of the text leaves it out", notes.lines.span(in.position(), in.position()).line);
+        missing->reason =
+            fmt::format("line {} of the text leaves it out", notes.lines.span(in.position(), in.position()).line);
     }
     holdBackIn(tensors)(Tensor(), proto);
     tensors.back() = std::move(tensor);
@@ -44,8 +45,9 @@ bool PrintedText::isCutOff() {
 }
 
 void PrintedText::noteLostSignature() {
-    const Diagnostic gap = notes.lines.diagnostic(Severity::Error, "the text lacks a part of the graph before this",
-                                                  in.position() - (in.position() > 0 ? 1 : 0), Diagnostic::Kind::Unread);
+    const Diagnostic gap =
+        notes.lines.diagnostic(Severity::Error, "the text lacks a part of the graph before this",
+                               in.position() - (in.position() > 0 ? 1 : 0), Diagnostic::Kind::Unread);
     if (notes.diagnostics.empty() || notes.diagnostics.back() != gap) {
         notes.diagnostics.push_back(gap);
     }

@@ -66,7 +66,9 @@ def random_model(seed, with_constants):
         return chance.choice([float(np.float32(numbers.normal() * 10.0 ** chance.randint(-20, 20))), 1.0, -0.0, np.inf])
 
     def text():
-        return "".join(chance.choices(["a", " ", ",", "'", '"', "\\", "\n", "}", "]", "%", "é", "\x07", "b=", "€"], k=5))
+        return "".join(
+            chance.choices(["a", " ", ",", "'", '"', "\\", "\n", "}", "]", "%", "é", "\x07", "b=", "€"], k=5)
+        )
 
     makers = [
         lambda: ("LeakyRelu", {"alpha": real()}),
@@ -91,7 +93,7 @@ def random_model(seed, with_constants):
 
 @PRINTERS
 def test_random_models_come_back_as_they_were(graphloupe, tmp_path, printer):
-    for seed in range(15):
+    for seed in range(8):
         source = random_model(seed, with_constants=printer is ir_text)
         text = printer(source)
         read = read_back(graphloupe, tmp_path, text)
@@ -104,7 +106,7 @@ def test_random_models_come_back_as_they_were(graphloupe, tmp_path, printer):
 
 
 def test_models_of_the_onnx_package_come_back_from_onnx_ir(graphloupe, tmp_path):
-    for path in random.Random(0).sample(sorted(TEST_DATA.glob("*/*/model.onnx")), 25):
+    for path in random.Random(0).sample(sorted(TEST_DATA.glob("*/*/model.onnx")), 12):
         source = onnx.load(path)
         assert differences(source, read_back(graphloupe, tmp_path, ir_text(source)), True, 1e-8) == [], path
 

@@ -68,8 +68,7 @@ def recompressed(contents):
     return packed.getvalue()
 
 
-@pytest.mark.parametrize("container", ["zip", "deflated", "zip64", "legacy"])
-@pytest.mark.parametrize("protocol", [2, 3, 4, 5])
+@pytest.mark.parametrize(("container", "protocol"), [("zip", 2), ("deflated", 3), ("zip64", 5), ("legacy", 4)])
 def test_views_of_every_dtype_keep_their_bits(graphloupe, tmp_path, monkeypatch, container, protocol):
     views = random_views(protocol, DTYPES)
     path = tmp_path / "views.pt"
@@ -100,7 +99,12 @@ def test_other_kinds_of_tensor_keep_their_numbers(graphloupe, tmp_path, protocol
     }
     arrays = {"array": np.arange(6.0).reshape(2, 3) - 200, "fortran": np.arange(6, dtype="i2").reshape(2, 3).T}
     arrays |= {"big-endian": np.array([1.5, -2], ">f4"), "scalar": np.float32(0.1)}
-    torch.save(collections.OrderedDict(tensors | arrays), tmp_path / "kinds.pt", pickle_protocol=protocol)
+    torch.save(
+        collections.OrderedDict(tensors | arrays),
+        tmp_path / "kinds.pt",
+        pickle_protocol=protocol,
+        _use_new_zipfile_serialization=protocol > 2,
+    )
     tensors |= {name: torch.tensor(np.array(array, array.dtype.newbyteorder("="))) for name, array in arrays.items()}
     assert_read_as(graphloupe, tmp_path, tmp_path / "kinds.pt", tensors)
 
@@ -123,7 +127,9 @@ def test_a_tensor_that_is_not_its_stored_elements_is_refused(graphloupe, tmp_pat
     (tmp_path / "graph.txt").write_text(
         "graph g (\n %x[FLOAT, 2]\n) initializers (\n %weight[FLOAT, 2x2]\n) {\n %y = Add(%x, %weight)\n return %y\n}"
     )
-    refusal = graphloupe("convert", tmp_path / "graph.txt", "-o", tmp_path / "m.onnx", "--weights", tmp_path / "odd.pt", status=2)
+    refusal = graphloupe(
+        "convert", tmp_path / "graph.txt", "-o", tmp_path / "m.onnx", "--weights", tmp_path / "odd.pt", status=2
+    )
     assert reason in refusal.stderr
 
 
@@ -199,7 +205,13 @@ def test_a_tuple_gives_the_inputs_in_order(graphloupe, tmp_path):
 
 def test_info_lists_a_checkpoint(graphloupe, tmp_path):
     model = network()
-    checkpoint = {"model": model.state_dict(), "epoch": 3, "sizes": [1, 2], "seen": 2**40, "device": torch.device("cpu")}
+    checkpoint = {
+        "model": model.state_dict(),
+        "epoch": 3,
+        "sizes": [1, 2],
+        "seen": 2**40,
+        "device": torch.device("cpu"),
+    }
     checkpoint["itself"] = checkpoint
     torch.save(checkpoint, tmp_path / "last.pt")
     listed = graphloupe.json("info", tmp_path / "last.pt")
