@@ -4,8 +4,6 @@
 #include "core/base/limits.h"
 #include "core/base/text.h"
 
-#include <zip.h>
-
 #include <algorithm>
 
 namespace graphloupe {
@@ -20,22 +18,6 @@ std::size_t highestRank(const Type& type) {
 }
 
 } // namespace
-
-void requireBoundedUnpacking(zip* archive, std::uint64_t archiveBytes) {
-    std::uint64_t left = std::max(limits::unpackedBytes, archiveBytes * limits::unpackedRatio);
-    for (zip_int64_t index = 0; index < zip_get_num_entries(archive, 0); ++index) {
-        zip_stat_t entry;
-        if (zip_stat_index(archive, index, 0, &entry) != 0) {
-            fail("{}", zip_strerror(archive));
-        }
-        if (entry.size > left) {
-            fail("the archive would unpack to more than {} and {} times its size, which is the limit; if it is "
-                 "genuine, save it without compression",
-                 byteCountText(limits::unpackedBytes), limits::unpackedRatio);
-        }
-        left -= entry.size;
-    }
-}
 
 void requireShallow(const Model& model, GraphId graph) {
     std::size_t depth = 0;

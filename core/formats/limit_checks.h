@@ -2,13 +2,8 @@
 
 #include "core/ir/model.h"
 
-struct zip;
-
 /// The limits of core/base/limits.h that several readers share. Each check throws an Error that names the limit.
 namespace graphloupe {
-
-/// By the sizes that the archive lists, which no reader goes beyond.
-void requireBoundedUnpacking(zip* archive, std::uint64_t archiveBytes);
 
 /// Of the graphs around this one.
 void requireShallow(const Model& model, GraphId graph);

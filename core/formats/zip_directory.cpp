@@ -89,6 +89,12 @@ ZipDirectory::Entry takeZipEntry(std::string_view& records) {
     return entry;
 }
 
+void requireChecksum(std::span<const std::byte> contents, const ZipDirectory::Entry& entry) {
+    if (crc32_z(0, reinterpret_cast<const Bytef*>(contents.data()), contents.size()) != entry.checksum) {
+        fail("the entry '{}' is damaged: its checksum is wrong", printable(entry.name));
+    }
+}
+
 Bytes inflated(const ByteRange& packed, const ZipDirectory::Entry& entry) {
     return Bytes::build(entry.size, [&](std::span<std::byte> out) {
         z_stream stream{};
@@ -97,8 +103,7 @@ Bytes inflated(const ByteRange& packed, const ZipDirectory::Entry& entry) {
         }
         const std::unique_ptr<z_stream, decltype(&inflateEnd)> ender(&stream, inflateEnd);
         constexpr std::uint64_t pieceBytes = 1 << 20;
-        auto* const start = reinterpret_cast<Bytef*>(out.data());
-        stream.next_out = start;
+        stream.next_out = reinterpret_cast<Bytef*>(out.data());
         Bytes piece;
         int status = Z_OK;
         while (status == Z_OK) {
@@ -110,10 +115,10 @@ Bytes inflated(const ByteRange& packed, const ZipDirectory::Entry& entry) {
             stream.avail_out = static_cast<uInt>(std::min(pieceBytes, out.size() - stream.total_out));
             status = inflate(&stream, Z_NO_FLUSH);
         }
-        if (status != Z_STREAM_END || stream.total_out != out.size() ||
-            crc32_z(0, start, out.size()) != entry.checksum) {
+        if (status != Z_STREAM_END || stream.total_out != out.size()) {
             fail("the entry '{}' is damaged: it does not unpack to what the archive lists", printable(entry.name));
         }
+        requireChecksum(out, entry);
     });
 }
 
@@ -154,6 +159,14 @@ ByteRange ZipDirectory::contents(const Entry& entry) const {
     const std::uint64_t nameAndExtras = zipNumber(header.view(), 26, 2) + zipNumber(header.view(), 28, 2);
     const ByteRange packed = archive_.part(entry.headerOffset + fixedBytes + nameAndExtras, entry.packedSize);
     return entry.isStored() ? packed : ByteRange(inflated(packed, entry));
+}
+
+Bytes ZipDirectory::verifiedContents(const Entry& entry) const {
+    Bytes bytes = contents(entry).readAll();
+    if (entry.isStored()) {
+        requireChecksum(bytes.span, entry);
+    }
+    return bytes;
 }
 
 ByteRange ZipDirectory::contents(std::string_view name) const {

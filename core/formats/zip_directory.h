@@ -33,6 +33,8 @@ public:
     const Entry* find(std::string_view name) const;
     /// A stored entry is not read, and so its checksum is not compared. A deflated one is unpacked into memory.
     ByteRange contents(const Entry& entry) const;
+    /// In memory, and with its checksum compared.
+    Bytes verifiedContents(const Entry& entry) const;
     /// Throws where there is no such entry.
     ByteRange contents(std::string_view name) const;
 

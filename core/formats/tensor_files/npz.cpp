@@ -1,45 +1,14 @@
 #include "core/base/atomic_file.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/formats/limit_checks.h"
 #include "core/formats/tensor_files/readers.h"
+#include "core/formats/zip_directory.h"
 #include "core/formats/zip_writer.h"
-
-#include <zip.h>
 
 #include <set>
 
 namespace graphloupe {
 namespace {
-
-using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
-
-Archive openArchive(const std::filesystem::path& path) {
-    int code = 0;
-    Archive archive(zip_open(path.string().c_str(), ZIP_RDONLY, &code), zip_discard);
-    if (!archive) {
-        zip_error_t error;
-        zip_error_init_with_code(&error, code);
-        const std::string reason = zip_error_strerror(&error);
-        zip_error_fini(&error);
-        fail("the archive cannot be opened: {}", reason);
-    }
-    return archive;
-}
-
-Bytes readEntry(zip_t* archive, const zip_stat_t& entry) {
-    const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(zip_fopen_index(archive, entry.index, 0), zip_fclose);
-    if (!file) {
-        fail("{}", zip_strerror(archive));
-    }
-    return Bytes::build(entry.size, [&](std::span<std::byte> out) {
-        // Only a read past the end has the checksum compared.
-        char extra = 0;
-        if (zip_fread(file.get(), out.data(), out.size()) != std::ssize(out) || zip_fread(file.get(), &extra, 1) != 0) {
-            fail("the array is damaged: {}", zip_file_strerror(file.get()));
-        }
-    });
-}
 
 std::string keyText(const Datum& key) {
     return key.is(Datum::Kind::String) ? key.text() : datumText(key);
@@ -47,27 +16,24 @@ std::string keyText(const Datum& key) {
 
 } // namespace
 
-std::vector<NamedDatum> readNpz(const std::filesystem::path& path, Progress& progress) {
-    const Archive archive = openArchive(path);
-    requireBoundedUnpacking(archive.get(), std::filesystem::file_size(path));
+std::vector<NamedDatum> readNpz(const ByteSource& source, Progress& progress) {
+    const ZipDirectory archive(source);
     std::vector<NamedDatum> arrays;
-    for (zip_int64_t index = 0; index < zip_get_num_entries(archive.get(), 0); ++index) {
-        zip_stat_t entry;
-        if (zip_stat_index(archive.get(), index, 0, &entry) != 0) {
-            fail("{}", zip_strerror(archive.get()));
-        }
-        const std::string name = entry.name;
-        progress.report(double(index), double(zip_get_num_entries(archive.get(), 0)));
-        if (name.ends_with("/data.pkl")) {
+    for (const ZipDirectory::Entry& entry : archive.entries()) {
+        if (entry.name.ends_with("/data.pkl") || entry.name.ends_with("/archive_format")) {
             fail(
                 "it is a model's archive, and no file of tensors; save them with torch.save(model.state_dict(), FILE)");
         }
+    }
+    for (const ZipDirectory::Entry& entry : archive.entries()) {
+        progress.report(double(entry.headerOffset), double(source.size()));
+        const std::string& name = entry.name;
         if (!name.ends_with(".npy")) {
             fail("it is a zip archive but no .npz: it holds '{}'", printable(name));
         }
+        const Bytes contents = archive.verifiedContents(entry);
         try {
-            arrays.push_back(
-                {name.substr(0, name.size() - 4), Datum::ofTensor(parseNpy(readEntry(archive.get(), entry)))});
+            arrays.push_back({name.substr(0, name.size() - 4), Datum::ofTensor(parseNpy(contents))});
         } catch (const Error& error) {
             fail("{}: {}", printable(name), error.what());
         }

@@ -24,7 +24,7 @@ std::optional<WeightFile> readFlatFile(const OpenFile& file, Progress& progress)
         return WeightFile{"npy", "NumPy array", {{"", Datum::ofTensor(parseNpy(file->read(0, file->size())))}}};
     }
     if (beginsLikeZip(start)) {
-        return WeightFile{"npz", "NumPy archive", readNpz(file->path(), progress)};
+        return WeightFile{"npz", "NumPy archive", readNpz({file}, progress)};
     }
     if (isSafetensors(start.view(), file->size())) {
         return WeightFile{"safetensors", "Safetensors file", readSafetensors(file)};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/formats/byte_source.h"
 #include "core/formats/tensor_files/tensor_files.h"
 
 #include <functional>
@@ -15,7 +16,7 @@ Tensor numpyArray(std::string_view dtype, bool fortranOrder, const Sizes& sizes,
 /// Hands the file's bytes to `write`, piece by piece.
 void streamNpy(const Tensor& tensor, const std::function<void(std::string_view)>& write, Progress& progress);
 
-std::vector<NamedDatum> readNpz(const std::filesystem::path& path, Progress& progress);
+std::vector<NamedDatum> readNpz(const ByteSource& source, Progress& progress);
 
 /// `start` is the first bytes of a file of `size`.
 bool isSafetensors(std::string_view start, std::uint64_t size);

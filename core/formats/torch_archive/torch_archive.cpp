@@ -5,12 +5,12 @@
 #include "core/base/text.h"
 #include "core/base/worker_service.h"
 #include "core/formats/foreign_files.h"
-#include "core/formats/limit_checks.h"
 #include "core/formats/spool.h"
 #include "core/formats/torch_archive/archive_model.h"
+#include "core/formats/zip_directory.h"
 #include "core/ir/wire.h"
 
-#include <zip.h>
+#include <set>
 
 namespace graphloupe {
 namespace {
@@ -27,24 +27,17 @@ bool hasAt(const ByteSource& source, std::uint64_t offset, std::string_view byte
 }
 
 /// Without the folder that all of them are in.
-std::set<std::string, std::less<>> recordNames(const SourceFile& file) {
-    const std::unique_ptr<zip_t, decltype(&zip_discard)> zip(zip_open(file.sharedPath().c_str(), ZIP_RDONLY, nullptr),
-                                                             zip_discard);
-    if (!zip) {
-        fail("this zip archive is cut short or damaged: its list of contents cannot be read");
-    }
-    requireBoundedUnpacking(zip.get(), file.size());
+std::set<std::string, std::less<>> recordNames(const ByteSource& source) {
+    const ZipDirectory archive(source);
     std::set<std::string, std::less<>> names;
-    for (zip_int64_t index = 0; index < zip_get_num_entries(zip.get(), 0); ++index) {
-        if (const char* name = zip_get_name(zip.get(), index, ZIP_FL_ENC_RAW)) {
-            names.emplace(std::string_view(name).substr(std::string_view(name).find('/') + 1));
-        }
+    for (const ZipDirectory::Entry& entry : archive.entries()) {
+        names.insert(entry.name.substr(entry.name.find('/') + 1));
     }
     return names;
 }
 
-void requireModule(const SourceFile& file) {
-    const auto names = recordNames(file);
+void requireModule(const ByteSource& source) {
+    const auto names = recordNames(source);
     if (names.contains("model.json")) {
         fail(
             "this TorchScript archive has the layout of PyTorch 1.2 and earlier (model.json), which libtorch no longer "
@@ -70,7 +63,7 @@ Model readTorchArchive(const ByteSource& source, const ReadOptions& options, Pro
     }
     const std::shared_ptr<const SourceFile> file = source.file ? source.file : spoolToFile(source.memory);
     if (!isFlatbufferArchive(source)) {
-        requireModule(*file);
+        requireModule(source);
     }
     WireWriter request;
     request(file, options.entry);
