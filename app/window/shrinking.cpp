@@ -23,6 +23,8 @@
 #include <QPushButton>
 #include <QTimer>
 
+#include <cmath>
+
 namespace graphloupe {
 namespace {
 
@@ -61,7 +63,7 @@ public:
         column->setContentsMargins(18, 16, 18, 16);
         column->setSpacing(14);
         column->addWidget(status_);
-        column->addWidget(progressBar([shared = shared_] { return shared->progress.fraction(); }));
+        column->addWidget(progressBar([shared = shared_] { return shared->fraction(); }));
         column->addWidget(buttons);
         auto* timer = new QTimer(this);
         connect(timer, &QTimer::timeout, this, &ShrinkProgress::showCount);
@@ -79,11 +81,20 @@ private:
     /// With a Progress of its own, since cancelling a Job drops its result.
     struct Shared {
         Progress progress;
+        std::atomic<std::size_t> nodesBefore = 0;
         std::atomic<std::size_t> nodes = 0;
+
+        /// Each halving takes about as long.
+        double fraction() const {
+            return nodesBefore > 1 && nodes > 0 ? 1 - std::log(nodes.load()) / std::log(nodesBefore.load()) : -1;
+        }
     };
 
     void start(ShrinkRequest request) {
-        request.onSmaller = [shared = shared_](std::size_t nodes) { shared->nodes = nodes; };
+        request.onSmaller = [shared = shared_](std::size_t nodes) {
+            shared->nodesBefore = std::max(shared->nodesBefore.load(), nodes);
+            shared->nodes = nodes;
+        };
         job_.start(
             [request = std::move(request), choices = choices_, shared = shared_](Progress&) mutable {
                 request.test.setup = requireSetup(*request.test.model, choices);
@@ -116,8 +127,9 @@ private:
                               tr("Saved with its inputs in %1.").arg(toQString(result.saved.model.parent_path()))};
         std::ranges::transform(result.notes, std::back_inserter(sentences), asSentence);
         view_.banner().showMessage(sentences.join(' '), result.notes.empty() ? Severity::Note : Severity::Warning);
-        view_.banner().addButton(
-            tr("Open"), [&workspace = workspace_, path = result.saved.model] { workspace.open({.path = path}); });
+        view_.banner().addButton(tr("Open the Result"), [&workspace = workspace_, path = result.saved.model] {
+            workspace.open({.path = path});
+        });
     }
 
     DocumentView& view_;

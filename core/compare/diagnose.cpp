@@ -1,5 +1,6 @@
 #include "core/compare/diagnose.h"
 
+#include "core/analysis/signature.h"
 #include "core/base/error.h"
 #include "core/compare/fewest.h"
 #include "core/ir/traversal.h"
@@ -52,28 +53,40 @@ public:
           order_(executionOrder(*suspect_.model, suspect_.model->entry).sorted) {}
 
     void run(NumericComparison& numbers) {
-        if (!(suspectsB_ ? numbers.a : numbers.b).finished) {
+        const auto showsNothing = [](const OutputFinding& finding) {
+            return finding.kind == OutputFinding::Kind::NothingShown;
+        };
+        if (!(suspectsB_ ? numbers.a : numbers.b).finished ||
+            (!numbers.showsDifference() && std::ranges::any_of(numbers.outputs, showsNothing))) {
             return;
         }
         diagnosis_.model = suspect_.model;
         tryLevels(levelOf(backEnd_.name, numbers));
-        if (diagnosis_.blamesOptimizations()) {
-            findCures();
-        }
+        findCures();
         if (diagnosis_.levels.back().agreement != Agreement::Same) {
             findBeginning(numbers);
         }
         numbers.diagnosis = diagnosis_;
     }
 
+    std::vector<std::vector<std::string>> curesOf(const NumericComparison& numbers) {
+        if (!backEnd_.lowerLevels.empty()) {
+            diagnosis_.levels = {tryLevel(backEnd_.lowerLevels.front()), levelOf(backEnd_.name, numbers)};
+            findCures();
+        }
+        return diagnosis_.cures;
+    }
+
 private:
     bool isOneModel() const { return reference_.model == suspect_.model; }
 
     NumericComparison compare(const ComparedModel& reference, const ComparedModel& suspect, const Matching& matching) {
-        const auto likelyRuns = static_cast<double>(backEnd_.lowerLevels.size() + std::bit_width(order_.size()) +
-                                                    std::bit_width(backEnd_.optimizers.size()));
-        progress_.report(runs_, std::max(likelyRuns, runs_) + 4);
-        ++runs_;
+        const auto likelyRuns =
+            static_cast<std::uint32_t>(backEnd_.lowerLevels.size() + 2 * std::bit_width(order_.size()) +
+                                       std::bit_width(backEnd_.optimizers.size()));
+        options_.sample = runs_++;
+        options_.samples = std::max(likelyRuns, runs_) + 2;
+        progress_.report(options_.sample, options_.samples);
         return compareRuns(suspectsB_ ? reference : suspect, suspectsB_ ? suspect : reference, matching, options_,
                            progress_);
     }
@@ -88,11 +101,15 @@ private:
 
     Agreement agreementOf(const NumericComparison& numbers) const { return levelOf({}, numbers).agreement; }
 
+    BackEndDiagnosis::Level tryLevel(std::string_view backEnd) {
+        ComparedModel lower = suspect_;
+        lower.backEnd = backEnd;
+        return levelOf(backEnd, compare(reference_, lower, matching_));
+    }
+
     void tryLevels(const BackEndDiagnosis::Level& asked) {
         for (const std::string_view name : backEnd_.lowerLevels) {
-            ComparedModel lower = suspect_;
-            lower.backEnd = name;
-            diagnosis_.levels.push_back(levelOf(name, compare(reference_, lower, matching_)));
+            diagnosis_.levels.push_back(tryLevel(name));
             // Where the two ends fare alike, the levels between them have nothing to tell.
             if (diagnosis_.levels.front().agreement == asked.agreement) {
                 break;
@@ -116,7 +133,7 @@ private:
         };
         SubsetSearch::Items others(backEnd_.optimizers.size());
         std::iota(others.begin(), others.end(), 0);
-        while (!others.empty() && cures(others)) {
+        while (diagnosis_.blamesOptimizations() && !others.empty() && cures(others)) {
             const SubsetSearch::Items cure = fewestItems(others, {cures});
             diagnosis_.cures.push_back(namesOf(cure));
             std::erase_if(others, [&](std::size_t item) { return std::ranges::binary_search(cure, item); });
@@ -132,13 +149,15 @@ private:
         const ComparedModel reference{model, suspect_.setup, isOneModel() ? reference_.backEnd : ""};
         const ComparedModel suspect{model, suspect_.setup, suspect_.backEnd};
         NumericComparison numbers = compare(reference, suspect, matching);
-        const Agreement agreement = agreementOf(numbers);
-        if (agreement != diagnosis_.levels.back().agreement || !(suspectsB_ ? numbers.a : numbers.b).finished) {
+        const BackEndDiagnosis::Level level = levelOf(backEnd_.name, numbers);
+        const BackEndDiagnosis::Level& whole = diagnosis_.levels.back();
+        if (level.agreement != whole.agreement || gistOfMessage(level.message) != gistOfMessage(whole.message) ||
+            !(suspectsB_ ? numbers.a : numbers.b).finished) {
             return std::nullopt;
         }
         // What the cure leaves as it is, is another matter than the one that reached the outputs.
-        if (!diagnosis_.cures.empty() &&
-            agreementOf(compare(reference, withDisabled(suspect, diagnosis_.cures.front()), matching)) >= agreement) {
+        if (!diagnosis_.cures.empty() && agreementOf(compare(reference, withDisabled(suspect, diagnosis_.cures.front()),
+                                                             matching)) >= whole.agreement) {
             return std::nullopt;
         }
         return numbers;
@@ -165,8 +184,20 @@ private:
                 soundCount = count;
             }
         }
+        if (wrongCount == 1 && failsWithoutNodes()) {
+            diagnosis_.beginning = nullptr;
+            return;
+        }
         diagnosis_.node = order_[wrongCount - 1];
         noteFirstWrong(*wrong, numbers);
+    }
+
+    /// As where the back end objects to the model's version or to an input.
+    bool failsWithoutNodes() {
+        Model bare = *beginningOf(*suspect_.model, order_, 0);
+        bare.setOutputs(bare.entry, requiredInputs(bare));
+        return diagnosis_.levels.back().agreement == Agreement::Failed &&
+               wrongRunOf(std::make_shared<const Model>(std::move(bare)));
     }
 
     void noteFirstWrong(const NumericComparison& ofBeginning, NumericComparison& numbers) {
@@ -179,13 +210,20 @@ private:
                 pair.divergingSamples = atOutput->divergingSamples;
             }
             diagnosis_.value = suspectsB_ ? pair.b : pair.a;
-            if (isOneModel()) {
+            diagnosis_.isAmongPairs = isOneModel();
+            if (diagnosis_.isAmongPairs) {
                 std::erase_if(numbers.pairs, [&](const ValuePair& other) { return other.b == pair.b; });
                 numbers.pairs.insert(numbers.pairs.begin(), pair);
             }
         } else {
             // Only the shapes differ, by dimensions of size 1.
-            diagnosis_.value = (*suspect_.model)[diagnosis_.node].outputs.at(0);
+            const Model& beginning = *diagnosis_.beginning;
+            const std::vector<ValueId>& outputs = beginning[beginning.entry].outputs;
+            const auto finding = std::ranges::find_if(ofBeginning.outputs, &OutputFinding::isDifference);
+            const auto named = std::ranges::find_if(outputs, [&](ValueId output) {
+                return finding != ofBeginning.outputs.end() && beginning[output].name == finding->output;
+            });
+            diagnosis_.value = named == outputs.end() ? outputs.back() : *named;
         }
     }
 
@@ -198,7 +236,7 @@ private:
     const BackEnd& backEnd_;
     std::vector<NodeId> order_;
     BackEndDiagnosis diagnosis_;
-    double runs_ = 0;
+    std::uint32_t runs_ = 0;
 };
 
 } // namespace
@@ -211,6 +249,12 @@ void diagnoseBackEnd(const ComparedModel& a, const ComparedModel& b, const Match
         const bool suspectsB = ofB.givesOnlyOutputs && ofB.lowerLevels.size() >= ofA.lowerLevels.size();
         Investigation(a, b, suspectsB, matching, std::move(options), progress).run(numbers);
     }
+}
+
+std::vector<std::vector<std::string>> findCures(const ComparedModel& a, const ComparedModel& b,
+                                                const Matching& matching, NumericOptions options,
+                                                const NumericComparison& numbers, Progress& progress) {
+    return Investigation(a, b, true, matching, std::move(options), progress).curesOf(numbers);
 }
 
 Datum valueOnBackEnd(const ComparedModel& side, ValueId value, const std::optional<BackEndDiagnosis>& diagnosis,

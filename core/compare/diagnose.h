@@ -11,6 +11,11 @@ namespace graphloupe {
 void diagnoseBackEnd(const ComparedModel& a, const ComparedModel& b, const Matching& matching, NumericOptions options,
                      NumericComparison& numbers, Progress& progress = Progress::unwatched());
 
+/// Only the `cures` of that diagnosis, for B.
+std::vector<std::vector<std::string>> findCures(const ComparedModel& a, const ComparedModel& b,
+                                                const Matching& matching, NumericOptions options,
+                                                const NumericComparison& numbers, Progress& progress);
+
 /// What such a back end gave for one of the pairs in `diagnosis`'s comparison. Runs it again.
 Datum valueOnBackEnd(const ComparedModel& side, ValueId value, const std::optional<BackEndDiagnosis>& diagnosis,
                      Progress& progress = Progress::unwatched());

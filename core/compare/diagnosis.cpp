@@ -3,6 +3,8 @@
 #include "core/base/text.h"
 #include "core/ir/lookup.h"
 
+#include <QRegularExpression>
+
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
@@ -30,12 +32,17 @@ std::string levelsSentence(const BackEndDiagnosis& diagnosis) {
                       ? fmt::format("without the optimisations the model fails: {}", printable(lowest.message))
                       : "the result is right only with the optimisations";
     } else if (asked.agreement == Agreement::Same) {
-        finding = "the optimisations do not change the result";
+        finding = "the optimisations do not change the result beyond the tolerance";
     }
     return fmt::format("{} ({})", finding, fmt::join(results, ", "));
 }
 
 } // namespace
+
+std::string gistOfMessage(const std::string& message) {
+    static const QRegularExpression particular(R"((?<!\S)\S*/\S*|\d+)");
+    return QString::fromStdString(message).remove(particular).toStdString();
+}
 
 std::string curesText(const std::vector<std::vector<std::string>>& cures) {
     std::string text;
@@ -55,7 +62,7 @@ std::vector<std::string> BackEndDiagnosis::sentences() const {
         sentences.push_back(cures.empty() ? "no optimiser that can be disabled cures it" : curesText(cures));
     }
     const std::string& backEnd = levels.back().backEnd;
-    if (beginning) {
+    if (beginning && !isAmongPairs) {
         const std::string place = fmt::format("{} ({})", nodeLabel(*model, node), (*model)[node].op);
         sentences.push_back(
             printable(value ? fmt::format("the first value that differs on {} is '{}', once the model includes {}",

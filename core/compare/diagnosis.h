@@ -29,6 +29,8 @@ struct BackEndDiagnosis {
     NodeId node;
     /// The output of `beginning` that differs. None where the back end fails on it.
     ValueId value;
+    /// `value` has joined the pairs, as the first divergence.
+    bool isAmongPairs = false;
     /// The two sides are other models, and the back end runs its own as the default one does.
     bool blamesModels = false;
 
@@ -39,6 +41,9 @@ struct BackEndDiagnosis {
     /// `optimizers`, `cures`, `levels` and `first_wrong`.
     void addTo(nlohmann::json& report) const;
 };
+
+/// What stays of a runtime's error as nodes are cut away: not the numbers and paths in the names that it makes.
+std::string gistOfMessage(const std::string& message);
 
 /// `disabling A cures it, and so does disabling B and C`
 std::string curesText(const std::vector<std::vector<std::string>>& cures);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <ranges>
+#include <utility>
 
 namespace graphloupe {
 namespace {
@@ -18,9 +19,6 @@ public:
         open_ = all;
         if (!open_.empty()) {
             keepFirst(leastCount(1, open_.size()));
-        }
-        if (search_.sortByPromise && !needed_.empty()) {
-            search_.sortByPromise(needed_.front(), open_);
         }
         if (!open_.empty()) {
             keepFirst(leastCountFromFront());
@@ -81,17 +79,21 @@ private:
         if (count > 0) {
             needed_.push_back(open_.back());
             open_.pop_back();
+            if (search_.sortByPromise) {
+                search_.sortByPromise(needed_.back(), open_);
+            }
         }
     }
 
     /// An item may have been needed only to make up for one that has gone since.
     void dropNeedless() {
-        for (std::size_t index = 0; index < needed_.size();) {
-            Items others = needed_;
-            others.erase(others.begin() + static_cast<std::ptrdiff_t>(index++));
-            if (isEnough(others)) {
-                needed_ = std::move(others);
-                index = 0;
+        for (std::size_t before = 0; std::exchange(before, needed_.size()) != needed_.size();) {
+            for (const std::size_t item : Items(needed_)) {
+                Items others = needed_;
+                std::erase(others, item);
+                if (isEnough(others)) {
+                    needed_ = std::move(others);
+                }
             }
         }
     }

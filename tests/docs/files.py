@@ -12,6 +12,11 @@ from safetensors.numpy import save_file
 ROOT = Path(__file__).resolve().parents[2]
 IMAGE = np.linspace(-1, 1, 48, dtype=np.float32).reshape(1, 3, 4, 4)
 
+PADDED_POOL = """<ir_version: 9, opset_import: ["": 18]>
+pool (float[1, 1, 4] x) => (float[1, 1, 5] y) <int64[6] pads = {0, 0, 1, 0, 0, 1}> {
+    above = Exp(x)  below = Neg(above)  padded = Pad(below, pads)
+    pooled = MaxPool <kernel_shape = [2]> (padded)  y = Neg(pooled) }"""
+
 ONNX = """<ir_version: 8, opset_import: ["": 17]>
 model (float[batch,3,4,4] x, float k) => (float[batch,3,4,4] y) {
   ["/layers.0/mlp/Mul"] hidden = Mul(x, k)
@@ -61,6 +66,7 @@ def checkpoint(name, array):
 
 def write_all(folder, graphloupe):
     shutil.copy(ROOT / "resources/examples/keyword_spotter.onnx", folder)
+    onnx.save(onnx.parser.parse_model(PADDED_POOL), folder / "pool.onnx")
     for name in ("model.onnx", "original.onnx", "changed.onnx"):
         onnx.save(onnx.parser.parse_model(ONNX), folder / name)
     for name in ("x.npy", "image.npy"):

@@ -24,7 +24,7 @@ import manual  # noqa: E402
 
 PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/**/*.md")])
 COMMAND = re.compile(r"^ *(?:\$ )?(?:(?:\S*bin/)?graphloupe|\./dev run)(?= |$)(.*)")
-SYNOPSIS = re.compile(r"\b(FILE|OUT|COMMAND|ARGS|A B)\b")
+SYNOPSIS = re.compile(r"\b(FILE|OUT|COMMAND|ARGS|A B)\b|A \[B\]")
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 

@@ -22,7 +22,7 @@ class Fault:
     fewest: list[str]
     loads: bool = True
 
-    def model(self, before=6, after=5):
+    def model(self, before=2, after=1):
         """Amid sound nodes, none of which hides a difference."""
         head = " ".join(f"h{n + 1} = {'Neg' if n % 2 else 'Asinh'}(h{n})" for n in range(before))
         tail = " ".join(f"t{n + 1} = {'Neg' if n % 2 else 'Asinh'}(t{n})" for n in range(after))

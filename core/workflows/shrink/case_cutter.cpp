@@ -228,24 +228,35 @@ std::optional<CasePart> innerCase(const CasePart& whole, GraphId graph, std::vec
     const std::vector<ValueId> outputs = part[graph].outputs;
     BlockingRun run(whole.test.model, whole.test.setup, progress);
     const auto isComputedThere = [&](ValueId value) { return value && part[value].graph == graph; };
-    if (!std::ranges::any_of(outputs, isComputedThere) || run.resume(std::move(stops)).marks.empty() ||
-        !std::ranges::all_of(run.summarize(inputs), &ValueSummary::exists)) {
+    if (!std::ranges::any_of(outputs, isComputedThere)) {
         return std::nullopt;
     }
-    std::vector<Datum> data;
-    for (const ValueId input : inputs) {
-        if (data.emplace_back(run.fetch(input)).isTensor() || !part[input].type.isKnown()) {
-            part.edit(input).type = data.back().type();
+    const bool hasBegun = !run.resume(std::move(stops)).marks.empty();
+    const std::vector<ValueSummary> summaries =
+        hasBegun ? run.summarize(inputs) : std::vector<ValueSummary>(inputs.size());
+    std::vector<std::optional<Datum>> data(inputs.size());
+    for (std::size_t index = 0; index < inputs.size(); ++index) {
+        Type& type = part.edit(inputs[index]).type;
+        if (summaries[index].exists) {
+            data[index] = run.fetch(inputs[index]);
+            type = data[index]->isTensor() || !type.isKnown() ? data[index]->type() : type;
+        } else if (!isWholeTensorType(type)) {
+            return std::nullopt;
         }
     }
     part.annex = {};
     part.inputRules = {};
     edits::keepOnlyBetween(part, inputs, outputs);
     RunSetup setup = withoutInputs(whole.test.setup);
+    std::set<std::string> generated = whole.generatedInputs;
     for (std::size_t index = 0; index < data.size(); ++index) {
-        feedInput(part, part[part.entry].inputs.at(index), data[index], setup);
+        const ValueId input = part[part.entry].inputs.at(index);
+        feedInput(part, input, data[index] ? *data[index] : generateInput(part, input, setup), setup);
+        if (!data[index]) {
+            generated.insert(part[input].name);
+        }
     }
-    return CasePart{{std::make_shared<const Model>(std::move(part)), std::move(setup)}, whole.generatedInputs};
+    return CasePart{{std::make_shared<const Model>(std::move(part)), std::move(setup)}, std::move(generated)};
 }
 
 } // namespace graphloupe

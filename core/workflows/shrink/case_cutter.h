@@ -48,7 +48,7 @@ private:
 };
 
 /// A branch, body or function as a case of its own, with the values that it had where a run of `whole` ended or met one
-/// of `stops`. Nothing where it had not run by then.
+/// of `stops`. Where it had not run by then they are generated, and if their types are unknown there is nothing.
 std::optional<CasePart> innerCase(const CasePart& whole, GraphId graph, std::vector<Breakpoint> stops,
                                   Progress& progress);
 

@@ -8,7 +8,6 @@
 #include "core/run/blocking_run.h"
 
 #include <QDir>
-#include <QRegularExpression>
 #include <QTemporaryDir>
 
 #include <ranges>
@@ -37,17 +36,11 @@ std::string nodeText(const Model& model, NodeId node) {
     return printable(fmt::format("node '{}' ({})", nodeLabel(model, node), model[node].op));
 }
 
-/// A runtime numbers the nodes and values that it makes, and the numbers shift as the model shrinks.
-std::string withoutNumbers(const std::string& message) {
-    static const QRegularExpression number(R"(\d+)");
-    return QString::fromStdString(message).remove(number).toStdString();
-}
-
 Failure failureOfRun(const Model& model, const BackEnd& backEnd, const RunOutcome& outcome) {
     const std::string place = outcome.node ? nodeText(model, outcome.node) : "";
     return {.text = fmt::format("it fails on {}{}{}: {}", backEnd.name, outcome.node ? " at " : "", place,
                                 printable(outcome.message)),
-            .cause = withoutNumbers(outcome.message),
+            .cause = gistOfMessage(outcome.message),
             .place = place,
             .suspect = outcome.node};
 }
@@ -173,12 +166,12 @@ std::optional<Failure> FailureTest::failedRun(const TestCase& test, Progress& pr
     return failure;
 }
 
-std::optional<Failure> FailureTest::difference(const TestCase& test, bool diagnoses, Progress& progress) const {
+std::optional<Failure> FailureTest::difference(const TestCase& test, bool findsCures, Progress& progress) const {
     const Model& model = *test.model;
     const ComparedModel reference{test.model, test.setup, symptom_.referenceBackEnd};
     const ComparedModel suspect{test.model, test.setup, std::string(backEnd_->name)};
     const Matching matching = matchModels(model, model, progress);
-    NumericComparison numbers = compareRuns(reference, suspect, matching, symptom_.options, progress);
+    const NumericComparison numbers = compareRuns(reference, suspect, matching, symptom_.options, progress);
     if (!numbers.a.finished || !numbers.showsDifference()) {
         return std::nullopt;
     }
@@ -190,12 +183,8 @@ std::optional<Failure> FailureTest::difference(const TestCase& test, bool diagno
                                    first->error.comparable ? fmt::format(" by up to {:.3g}", first->error.maxAbsolute)
                                                            : " in its shape");
     }
-    if (diagnoses) {
-        diagnoseBackEnd(reference, suspect, matching, symptom_.options, numbers, progress);
-        if (numbers.diagnosis) {
-            failure.cures = numbers.diagnosis->cures;
-            failure.suspect = numbers.diagnosis->node;
-        }
+    if (findsCures) {
+        failure.cures = findCures(reference, suspect, matching, symptom_.options, numbers, progress);
     }
     return failure;
 }

@@ -55,7 +55,7 @@ public:
 private:
     std::optional<Failure> observe(const TestCase& test, Progress& progress) const;
     std::optional<Failure> failedRun(const TestCase& test, Progress& progress) const;
-    std::optional<Failure> difference(const TestCase& test, bool diagnoses, Progress& progress) const;
+    std::optional<Failure> difference(const TestCase& test, bool findsCures, Progress& progress) const;
     std::optional<Failure> failedCommand(const TestCase& test, Progress& progress) const;
 
     Symptom symptom_;

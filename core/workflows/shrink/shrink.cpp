@@ -134,8 +134,6 @@ private:
             result_.nodes = std::move(nodes);
             result_.failure = *failure;
         }
-        const double halvings = std::log2(static_cast<double>(result_.nodesBefore) + 1);
-        progress_.report(halvings - std::log2(static_cast<double>(result_.nodes.size()) + 1), halvings);
         return failure.has_value();
     }
 
@@ -221,6 +219,9 @@ private:
         for (const ValueId input : dataInputs(model)) {
             result_.inputs.push_back(model[input].name);
         }
+        if (formatInfo(caseFormat(model)).holdsModule) {
+            result_.notes.emplace_back("the saved file still holds the code and all the weights of the module");
+        }
         if (!best_.generatedInputs.empty()) {
             result_.notes.push_back(
                 fmt::format("these inputs were generated, since a run does not get that far: {}",
@@ -252,14 +253,16 @@ private:
                 given.collections = {result_.saved.data};
             }
             const RunSetup setup = bindInputs(std::array{model.get()}, given, nullptr).setups.front();
-            const std::optional<Failure> failure = test_.examine({model, setup}, progress_);
+            // Some formats name their nodes anew.
+            Failure anywhere = result_.failure;
+            anywhere.place.clear();
+            const bool repeats = test_.repeat(anywhere, {model, setup}, progress_).has_value();
             progress_.throwIfCancelled();
-            if (!failure || failure->cause != result_.failure.cause) {
-                throw Error(failure ? failure->text : test_.absenceText());
+            if (!repeats) {
+                result_.notes.emplace_back("the saved files do not show the same failure");
             }
-            result_.failure = *failure;
         } catch (const Error& error) {
-            result_.notes.push_back(fmt::format("the saved files do not show the same failure: {}", error.what()));
+            result_.notes.push_back(fmt::format("the saved files could not be tried: {}", error.what()));
         }
     }
 

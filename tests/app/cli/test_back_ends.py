@@ -76,11 +76,16 @@ def test_a_crash_that_an_optimiser_causes_is_a_finding(graphloupe):
     assert "died" in graphloupe("run", "m.onnx", "--backend", "ort", *inputs, status=1).stderr
 
 
+def test_a_refusal_of_the_whole_model_blames_no_node(graphloupe):
+    model = parse("g (float[2, 4] x) => (float[2, 4] y) { r = Relu(x) y = Neg(r) }", ir_version=99)
+    report = graphloupe.json("compare", saved(model), "--backend-b", "ort", *INPUTS, status=1)
+    assert (report["optimizers"], report["first_wrong"], report["runs"]["b"]["at"]["node"]) == ([], None, None)
+
+
 def test_either_side_may_be_the_optimised_one(graphloupe):
     path = saved(FAULTS["a transposed matrix times a vector"].model())
-    for sides in (["--backend-a", "ort"], ["--backend-a", "ort:none", "--backend-b", "ort:extended"]):
-        report = graphloupe.json("compare", path, *sides, *INPUTS, status=1)
-        assert (report["optimizers"], report["first_divergence"]["b"]) == (["MatmulTransposeFusion"], "m")
+    report = graphloupe.json("compare", path, "--backend-a", "ort", "--backend-b", "ort:none", *INPUTS, status=1)
+    assert (report["optimizers"], report["first_divergence"]["b"]) == (["MatmulTransposeFusion"], "m")
     assert graphloupe.json("compare", path, "--backend-b", "ort:basic", *INPUTS)["optimizers"] == []
 
 

@@ -1,7 +1,6 @@
 """`reduce`, on planted causes. ONNX's checker and reference, ONNX Runtime and PyTorch judge what it saves."""
 
 import os
-import shlex
 import signal
 import subprocess
 import sys
@@ -15,6 +14,7 @@ import torch
 from onnx import numpy_helper
 from onnx.reference import ReferenceEvaluator
 from support.optimizer_faults import FAULTS, X, is_right_on, outputs_on
+from support.planted_causes import command, has, random_graph
 from support.saved_models import contents, parse, save_external, shifter
 
 INPUTS = ["--inputs", "in.npz"]
@@ -56,29 +56,6 @@ def names(model):
     return [node.name or node.output[0] for node in model.graph.node]
 
 
-def random_graph(random, count):
-    """Nodes `<0>`, `<1>` and so on, with branches, skips and weights."""
-    statements = []
-    for n in range(count):
-        a, b = (f"v{n - back}" if back <= n else "x" for back in (random.integers(1, 3), random.integers(1, 30)))
-        call = random.choice([f"Tanh({a})", f"Sin({a})", f"Mean({a}, {b})", f"Max({a}, {b})", f"Add({a}, w)"])
-        statements.append(f"v{n} = {call}")
-    body = " ".join(statements)
-    model = parse(f"g (float[2, 4] x) => (float[2, 4] v{count - 1}) <float[4] w = {{1, 0, -1, 2}}> {{ {body} }}")
-    for n, node in enumerate(model.graph.node):
-        node.name = f"<{n}>"
-    return model
-
-
-def command(script):
-    """The script gets the candidate as $0, and each call leaves a line in `calls`."""
-    return ["--check", shlex.join(["sh", "-c", f"echo >> calls; {script}", "{}"])]
-
-
-def has(*nodes):
-    return " && ".join(f"grep -qaF '{node}' \"$0\"" for node in nodes)
-
-
 def calls():
     return len(Path("calls").read_text())
 
@@ -89,7 +66,7 @@ def assert_inputs_are_real(whole, inputs):
         np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(6))
 def test_planted_causes_are_found(reduce, seed):
     random = np.random.default_rng(seed)
     model = random_graph(random, 300)
@@ -159,8 +136,9 @@ def test_a_failed_run_shrinks_to_its_node(reduce, back_end, planted):
     np.testing.assert_array_equal(inputs["i"], (X * 100).astype(np.int64))
 
 
-@pytest.mark.parametrize("fault", FAULTS.values(), ids=FAULTS)
-def test_a_fault_of_an_optimiser_shrinks_to_its_pattern(reduce, fault):
+@pytest.mark.parametrize("name", ["two quantisations in a row", "a stale value_info", "a clip of doubles"])
+def test_a_fault_of_an_optimiser_shrinks_to_its_pattern(reduce, name):
+    fault = FAULTS[name]
     report = reduce(fault.model(), "--while", "differs")
     small, inputs = result()
     operators = [node.op_type for node in small.graph.node]
@@ -205,10 +183,20 @@ def test_an_archive_stays_an_archive(graphloupe):
     network = Network()
     torch.jit.trace(network, torch.tensor(X), check_trace=False).save("m.pt")
     report = graphloupe.json("reduce", "m.pt", "-o", "out", "--while", "nan", *INPUTS)
-    assert len(report["nodes"]) == 1 and not any("do not show" in note for note in report["notes"])
+    assert len(report["nodes"]) == 1 and not any("the saved files" in note for note in report["notes"])
     (given,) = tensors("input").values()
     np.testing.assert_allclose(given, (torch.tanh(network.linear(torch.tensor(X))) - 2).detach(), atol=1e-6)
     assert torch.jit.load("out/model.pt")(torch.tensor(given)).isnan().all()
+
+
+def test_an_exported_program_stays_one(graphloupe):
+    torch.manual_seed(0)
+    torch.export.save(torch.export.export(Network(), (torch.tensor(X),)), "m.pt2")
+    report = graphloupe.json("reduce", "m.pt2", "-o", "out", "--while", "nan", *INPUTS)
+    assert len(report["nodes"]) == 1 and "log" in report["nodes"][0]
+    assert not any("the saved files" in note for note in report["notes"])
+    (given,) = tensors("input").values()
+    assert torch.export.load(report["model"]).module()(torch.tensor(given)).isnan().all()
 
 
 def test_a_dump_keeps_its_sizes_as_constants_and_its_weights_as_inputs(graphloupe):

@@ -10,6 +10,7 @@ target_sources(window_tests PRIVATE
   model_commands_test.cpp
   names_test.cpp
   safe_saving_test.cpp
+  shrinking_test.cpp
   stored_files_test.cpp
   walk_test.cpp
   weight_files_test.cpp
