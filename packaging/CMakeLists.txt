@@ -46,6 +46,6 @@ set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.34)")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "fontconfig-config, libx11-data, xkb-data")
-set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Opens ONNX, TorchScript, MindSpore and torch-MLIR graphs, draws them, steps
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Opens ONNX, PyTorch, MindSpore and torch-MLIR graphs, draws them, steps
 through them on the CPU, edits, compares and saves them.")
 include(CPack)

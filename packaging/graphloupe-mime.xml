@@ -4,6 +4,11 @@
     <comment>ONNX model</comment>
     <glob pattern="*.onnx"/>
   </mime-type>
+  <mime-type type="application/x-pytorch-pt2">
+    <comment>PyTorch exported program</comment>
+    <sub-class-of type="application/zip"/>
+    <glob pattern="*.pt2"/>
+  </mime-type>
   <mime-type type="application/x-mindir">
     <comment>MindIR model</comment>
     <glob pattern="*.mindir"/>

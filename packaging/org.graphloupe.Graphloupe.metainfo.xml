@@ -7,7 +7,7 @@
   <project_license>MIT</project_license>
   <description>
     <p>
-      Graphloupe opens ONNX, TorchScript, MindSpore and torch-MLIR graphs, from model files and from pasted dumps. It
+      Graphloupe opens ONNX, PyTorch, MindSpore and torch-MLIR graphs, from model files and from pasted dumps. It
       draws them, steps through them on the CPU and shows every tensor on the way.
     </p>
     <ul>

@@ -1,5 +1,6 @@
 #include "core/layout/absorption.h"
 
+#include "core/formats/size_expression.h"
 #include "core/ir/dialect.h"
 #include "core/ir/elements.h"
 #include "core/ir/lookup.h"
@@ -35,7 +36,19 @@ private:
         return model_[id].producer ? dependences_[model_[id].producer.index] : Dependence::Data;
     }
 
+    /// Its formula says all there is to say, unless that has a symbol which the data decide.
+    bool givesKnownSize(const Node& node) const {
+        const std::string_view formula =
+            node.outputs.size() == 1 && node.outputs[0] ? formulaOf(model_[node.outputs[0]].type) : "";
+        return !formula.empty() && std::ranges::all_of(symbolsIn(formula), [&](const std::string& symbol) {
+            return std::ranges::count(model_.inputRules.ranges, symbol, &DimensionRange::symbol) > 0;
+        });
+    }
+
     Dependence dependenceOf(const Node& node) const {
+        if (givesKnownSize(node)) {
+            return Dependence::Constants;
+        }
         if (node.inputs.empty()) {
             const bool constant =
                 node.outputs.size() == 1 && node.outputs[0] &&
@@ -176,6 +189,9 @@ std::string inlineText(const Model& model, ValueId id, int depth) {
     const Value& value = model[id];
     if (const Datum* constant = value.constant ? &*value.constant : constantOf(model, id)) {
         return constantText(model, *constant);
+    }
+    if (!formulaOf(value.type).empty()) {
+        return std::string(formulaOf(value.type));
     }
     if (value.producer) {
         return producerText(model, model[value.producer], depth);

@@ -2,6 +2,7 @@
 
 #include "core/analysis/schema.h"
 #include "core/base/text.h"
+#include "core/formats/size_expression.h"
 #include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
 #include "core/layout/absorption.h"
@@ -43,6 +44,9 @@ QString plural(std::uint32_t count, const char* noun) {
 QString edgeText(const Type& type) {
     if (type.kind == Type::Kind::Tuple && type.items.size() > 2) {
         return QStringLiteral("tuple of %1").arg(type.items.size());
+    }
+    if (!formulaOf(type).empty()) {
+        return shortened(std::string(formulaOf(type)), 32);
     }
     if (!type.isTensor()) {
         return type.isKnown() ? shortened(typeText(type), 32) : QString();

@@ -5,6 +5,7 @@
 #include "core/dialects/aten/effects.h"
 #include "core/dialects/aten/exported_types.h"
 #include "core/dialects/aten/rules/frontend.h"
+#include "core/dialects/aten/schemas/higher_order_schemas.h"
 #include "core/dialects/aten/schemas/torch_checks.h"
 #include "core/dialects/aten/schemas/torch_names.h"
 #include "core/dialects/aten/schemas/torch_schemas.h"
@@ -17,6 +18,7 @@
 #include "core/formats/torch_export/notes.h"
 #include "core/formats/torch_mlir/torch_mlir.h"
 #include "core/ir/lookup.h"
+#include "core/ir/traversal.h"
 
 #include <fmt/ranges.h>
 
@@ -160,6 +162,10 @@ public:
 
     const OperatorSchema* schemaOf(const Model& model, NodeId node) const override {
         const std::string& op = model[node].op;
+        if (fx::isHigherOrder(model[node])) {
+            // Where its graphs are not printed, their names stand among its operands.
+            return subgraphs(model, node).empty() ? nullptr : higherOrderSchema(op);
+        }
         return isPythonOperator(op) || fx::isInlineArgument(model[node]) ? nullptr : torchSchemaOf(model, node);
     }
 

@@ -22,7 +22,7 @@ const std::vector<KindRule>& kindRules() {
         {OperatorKind::Control, {"if", "loop", "scan", "switch", "switchlayer", "partial", "callmethod", "callfunction",
             "call", "raiseexception", "assert", "while", "for", "fork", "wait", "depend", "updatestate", "assign",
             "setattr", "sequencemap", "differentiablegraph", "cond", "whileloop", "mapimpl", "invokesubgraph",
-            "callmodule"}, {"fusiongroup", "exprgroup", "wrap", "assert", "constrain", "vmap"}},
+            "callmodule"}, {"fusiongroup", "exprgroup", "wrap"}},
         {OperatorKind::Quantization, {}, {"quant", "dequant", "quantize", "dequantize", "quantized", "requantize"}},
         {OperatorKind::Pooling, {"mean", "sum", "prod", "amax", "amin", "argmax", "argmin", "topk", "var", "std",
             "varmean", "cumsum", "resize", "interpolate", "gridsample", "roialign", "nonmaxsuppression", "sort", "norm",

@@ -5,6 +5,7 @@ target_sources(window_tests PRIVATE
   damaged_tensors_test.cpp
   driver.cpp
   editing_test.cpp
+  exported_program_test.cpp
   files_test.cpp
   main_job_test.cpp
   model_commands_test.cpp

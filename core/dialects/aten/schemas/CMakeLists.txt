@@ -1,4 +1,5 @@
 target_sources(graphloupe_dialects PRIVATE
+  higher_order_schemas.cpp
   operator_table.cpp
   running_statistics.cpp
   torch_attributes.cpp

@@ -284,7 +284,7 @@ Json GraphWriter::resultArgument(ValueId result) {
 
 Json GraphWriter::nodeOutputs(NodeId id) {
     const Node& node = model_[id];
-    const OperatorSchema* schema = model_.dialect().schemaOf(model_, id);
+    const OperatorSchema* schema = isHigherOrder(node) ? nullptr : model_.dialect().schemaOf(model_, id);
     if (schema && schema->outputs.empty()) {
         return Json::array();
     }

@@ -1,6 +1,7 @@
 """Exported programs of many architectures run, save and export as their eager models compute, at another batch size."""
 
 import json
+import os
 
 import onnxruntime
 import pytest
@@ -13,7 +14,7 @@ from core.formats.torch_export.programs import OTHER_BATCH
 
 # Decomposing takes three times as long as exporting, so tests/benchmarks/exported_programs.py does it for all.
 DECOMPOSED = ["unet", "static_cache", "mixture_of_experts", "branches", "while_loop", "map_and_scan", "mutations"]
-CASES = [(name, False) for name in programs.BUILDERS] + [(name, True) for name in DECOMPOSED]
+CASES = [(name, False) for name in programs.BUILDERS] + [(name, True) for name in (programs.BUILDERS if "DECOMPOSE_ALL" in os.environ else DECOMPOSED)]
 
 
 class Case:
