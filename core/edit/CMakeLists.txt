@@ -11,11 +11,13 @@ target_sources(graphloupe_edit PRIVATE
   graph_copy.cpp
   history.cpp
   names.cpp
+  node_patterns.cpp
   nodes.cpp
   paste.cpp
   rewriter.cpp
   selectors.cpp
   signature.cpp
   values.cpp
+  wildcards.cpp
   wiring.cpp
 )

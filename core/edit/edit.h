@@ -10,6 +10,9 @@
 
 namespace graphloupe {
 
+struct Pass;
+struct RunSetup;
+
 /// One change, held as its entry in an edit script: what the window does can thus always be stored and replayed.
 /// edits.h makes them.
 struct Edit {
@@ -23,6 +26,8 @@ struct EditContext {
     std::filesystem::path folder;
     /// Runs a model without inputs and gives its outputs. Only folding constants needs it.
     std::function<std::vector<Datum>(const Snapshot&, Progress&)> evaluate;
+    /// What passes run the model on. Null for generated inputs.
+    std::shared_ptr<const std::vector<RunSetup>> samples;
 };
 
 /// What applying edits did beyond changing the model.
@@ -33,11 +38,25 @@ struct EditEffects {
     bool extracts = false;
     /// Some element was named by its id, which holds for the one file alone.
     bool usesIds = false;
+    /// For the user: a sentence each, without its full stop.
+    std::vector<std::string> notes;
+};
+
+/// One of the edits that was a pass, for verifying it apart from the others.
+struct AppliedPass {
+    const Pass* pass = nullptr;
+    /// Among the edits.
+    std::size_t position = 0;
+    Snapshot before;
+    Snapshot after;
+    /// See Rewriter::allowError.
+    double allowedError = 0;
 };
 
 struct EditResult {
     Model model;
     EditEffects effects;
+    std::vector<AppliedPass> passes;
 };
 
 /// The model after all the edits, with declared types that fit it. One that is refused throws an Error with the reason,

@@ -12,6 +12,9 @@ struct ScriptState {
     Progress& progress;
     DeclaredTypes types;
     EditEffects effects;
+    std::vector<AppliedPass> passes;
+    /// Of the entry that is being applied.
+    std::size_t position = 0;
 };
 
 /// One entry of a script, with the model that it is being applied to. A key that is missing or of the wrong kind is

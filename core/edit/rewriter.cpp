@@ -5,10 +5,12 @@
 #include "core/edit/constants.h"
 #include "core/edit/extract.h"
 #include "core/edit/graph_copy.h"
+#include "core/edit/node_patterns.h"
 #include "core/edit/wiring.h"
 #include "core/ir/traversal.h"
 
 #include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
 
 namespace graphloupe {
 namespace {
@@ -18,11 +20,15 @@ Datum argumentFor(const PassOption& option, const edits::Entry& entry) {
     if (!entry.has(key.c_str()) && !option.fallback.isNone()) {
         return option.fallback;
     }
-    const Datum given = entry.datum(key.c_str(), Type::of(option.kind));
-    if (given.type().kind != option.kind) {
-        fail("\"{}\" must be of the type {}, and is {}", key, typeText(Type::of(option.kind)), datumText(given, 40));
+    Type::Kind kind = option.kind;
+    if (option.form == PassOption::Form::NameOrNumber) {
+        kind = entry.at(key.c_str()).is_string() ? Type::Kind::String : Type::Kind::Int;
     }
-    if (option.kind == Type::Kind::Int && (given.asInt() < option.least || given.asInt() > option.most)) {
+    const Datum given = entry.datum(key.c_str(), Type::of(kind));
+    if (given.type().kind != kind) {
+        fail("\"{}\" must be of the type {}, and is {}", key, typeText(Type::of(kind)), datumText(given, 40));
+    }
+    if (kind == Type::Kind::Int && (given.asInt() < option.least || given.asInt() > option.most)) {
         fail("\"{}\" must be a whole number from {} to {}", key, option.least, option.most);
     }
     if (!option.choices.empty() && std::ranges::count(option.choices, given.text()) == 0) {
@@ -35,6 +41,10 @@ Datum argumentFor(const PassOption& option, const edits::Entry& entry) {
 
 edits::FreshNames& Rewriter::names() {
     return names_ ? *names_ : names_.emplace(model());
+}
+
+std::vector<NodeId> Rewriter::nodes(const char* key) const {
+    return entry_.lacks(key) ? std::vector<NodeId>() : edits::selectedNodes(entry_, entry_.at(key));
 }
 
 void Rewriter::replaceUses(ValueId from, ValueId to) {
@@ -100,7 +110,9 @@ void applyPass(const Pass& pass, edits::Entry& entry) {
     }
     PassArguments arguments;
     for (const PassOption& option : pass.options) {
-        arguments.emplace(option.key, argumentFor(option, entry));
+        if (option.form != PassOption::Form::Value && option.form != PassOption::Form::Nodes) {
+            arguments.emplace(option.key, argumentFor(option, entry));
+        }
     }
     Rewriter rewriter(entry);
     pass.run(rewriter, arguments);

@@ -17,6 +17,19 @@ public:
     Progress& progress() const { return entry_.progress; }
     edits::FreshNames& names();
 
+    /// What an option of the form Value names.
+    ValueId value(const char* key) const { return entry_.value(key); }
+    /// What an option of the form Nodes selects, in any graph. None where it is left out.
+    std::vector<NodeId> nodes(const char* key) const;
+    /// What to run the model on: at least one. Null where nobody has said, so that inputs are to be generated.
+    const std::vector<RunSetup>* samples() const { return entry_.context.samples.get(); }
+
+    /// Tells the user a sentence, given without its full stop.
+    void report(std::string sentence) { entry_.script.effects.notes.push_back(std::move(sentence)); }
+    /// For a pass that rounds: each floating-point output may be off by this share of its largest magnitude.
+    void allowError(double share) { allowedError_ = share; }
+    double allowedError() const { return allowedError_; }
+
     /// Every use of `from` reads `to`.
     void replaceUses(ValueId from, ValueId to);
     /// The result becomes a constant of the same name. Its node stays, for `removeNodes`.
@@ -37,6 +50,7 @@ public:
 private:
     edits::Entry& entry_;
     std::optional<edits::FreshNames> names_;
+    double allowedError_ = 0;
 };
 
 /// With the entry's keys as its arguments.

@@ -28,7 +28,8 @@ void registerToyPass() {
          .summary = "Take out the nodes of one operator.",
          .options = {{.key = "operator", .label = "Operator", .help = "Its name.", .kind = Type::Kind::String},
                      {.key = "most", .label = "At most", .help = "How many.", .fallback = Datum::ofInt(9), .most = 9}},
-         .run = dropOperator});
+         .run = dropOperator,
+         .promise = Pass::Promise::None});
 }
 
 } // namespace graphloupe::test
