@@ -1,6 +1,7 @@
 """Makes float16, quantised and optimised models with ONNX Runtime's tools, and plants faults in their codes."""
 
 import logging
+from functools import partial
 
 import onnx
 import onnxruntime
@@ -62,36 +63,30 @@ def change_codes(tensor, random):
     replace(tensor, array)
 
 
-def layer_reading(model, name):
-    """The nodes that a fault in this constant belongs to: those where it meets the data.
+def layer_of(model, node):
+    """The nodes that a fault in this one belongs to.
 
-    A weight's DequantizeLinear counts as part of its readers. In a dynamically quantised model an integer product,
+    A node that only prepares weights counts as part of its readers. In a dynamically quantised model an integer product,
     its Cast, the Mul by the two scales and the Add of the original node's bias are one layer.
     """
-    producers = {output: node for node in model.graph.node for output in node.output}
+    producers = {output: each for each in model.graph.node for output in each.output}
     weights = {tensor.name for tensor in model.graph.initializer}
+    weights |= {name for name, each in producers.items() if each.op_type == "Constant"}
 
-    def readers(value):
-        return [node for node in model.graph.node if value in node.input]
+    def after(each):
+        return [reader for reader in model.graph.node if each.output[0] in reader.input]
 
-    def from_product(product):
-        (cast,) = readers(product.output[0])
-        (scaling,) = readers(cast.output[0])
-        lacks_bias = scaling.output[0].endswith(("quant_scaled_output", "_MatMul"))
-        return [product, cast, scaling, *(readers(scaling.output[0]) if lacks_bias else [])]
-
-    layer = []
-    for node in readers(name):
-        if node.op_type == "DequantizeLinear" and node.input[0] in weights:
-            layer += readers(node.output[0])
-        elif node.op_type == "Mul" and name.endswith("_scale"):
-            (scaling,) = readers(node.output[0])
-            layer += from_product(producers[producers[scaling.input[0]].input[0]])
-        elif node.op_type in INTEGER_PRODUCTS:
-            layer += from_product(node)
-        else:
-            layer.append(node)
-    return layer
+    if set(node.input) <= weights:
+        return [each for reader in after(node) for each in layer_of(model, reader)]
+    if node.name.endswith("_scales_mul"):
+        cast = producers[after(node)[0].input[0]]
+        return layer_of(model, producers[cast.input[0]])
+    if node.op_type not in INTEGER_PRODUCTS:
+        return [node]
+    (cast,) = after(node)
+    (scaling,) = after(cast)
+    lacks_bias = scaling.output[0].endswith(("quant_scaled_output", "_MatMul"))
+    return [node, cast, scaling, *(after(scaling) if lacks_bias else [])]
 
 
 def plant_in_quantised(model, random):
@@ -104,7 +99,8 @@ def plant_in_quantised(model, random):
     activation_scales = [t for t in activation_scales if not t.name.endswith("_quantized_scale")]
 
     def each(constants, change):
-        return [(layer_reading(model, t.name), lambda random, t=t: change(t, random)) for t in constants]
+        readers = ([node for node in model.graph.node if t.name in node.input] for t in constants)
+        return list(zip(readers, (partial(change, t) for t in constants), strict=True))
 
     faults = {kind: [([node], apply) for node, apply in found] for kind, found in possible_faults(model, "").items()}
     faults["codes"] = each(codes, change_codes)
@@ -112,6 +108,6 @@ def plant_in_quantised(model, random):
     faults["narrow range"] = each(activation_scales, lambda t, r: multiply(t, 1 / r.uniform(4, 16)))
     faults["wide range"] = each(activation_scales, lambda t, r: multiply(t, r.uniform(32, 128)))
     kind = random.choice(sorted(kind for kind in faults if faults[kind]))
-    layer, apply = faults[kind][random.integers(len(faults[kind]))]
+    nodes, apply = faults[kind][random.integers(len(faults[kind]))]
     apply(random)
-    return kind, layer
+    return kind, [each for node in nodes for each in layer_of(model, node)]

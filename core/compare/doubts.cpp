@@ -22,10 +22,10 @@ std::unordered_map<ValueId, std::size_t> positionsByB(const std::vector<ValuePai
 
 class Doubter {
 public:
-    Doubter(const RunPair& runs, const std::vector<ValuePair>& pairs,
-            const std::function<bool(const ValuePair&)>& agrees)
+    Doubter(const RunPair& runs, const std::vector<ValuePair>& pairs, const PairTest& agrees,
+            const PairTest& surelyMeansTheSame)
         : runs_(runs), a_(runs.a.model), b_(runs.b.model), pairs_(pairs), agrees_(agrees),
-          positions_(positionsByB(pairs)), doubtful_(pairs.size()) {}
+          surelyMeansTheSame_(surelyMeansTheSame), positions_(positionsByB(pairs)), doubtful_(pairs.size()) {}
 
     std::vector<bool> find() && {
         doubtIntermediateSteps();
@@ -38,6 +38,7 @@ public:
             if (!agrees_(pair) && (!pair.isCredible || (healed.contains(pair.b) && !isSure(pair)))) {
                 doubtful_[i] = true;
             }
+            doubtful_[i] = doubtful_[i] && !surelyMeansTheSame_(pair);
         }
         return std::move(doubtful_);
     }
@@ -88,7 +89,8 @@ private:
         };
         for (const ValueId value : runs_.b.values.computed | std::views::reverse) {
             const ValuePair* pair = pairOf(value);
-            if ((pair && agrees_(*pair)) || std::ranges::all_of(b_[value].uses, heals)) {
+            const bool mayHeal = !pair || !surelyMeansTheSame_(*pair);
+            if ((pair && agrees_(*pair)) || (mayHeal && std::ranges::all_of(b_[value].uses, heals))) {
                 healed.insert(value);
             }
         }
@@ -152,16 +154,18 @@ private:
     const Model& a_;
     const Model& b_;
     const std::vector<ValuePair>& pairs_;
-    const std::function<bool(const ValuePair&)>& agrees_;
+    const PairTest& agrees_;
+    const PairTest& surelyMeansTheSame_;
     std::unordered_map<ValueId, std::size_t> positions_;
     std::vector<bool> doubtful_;
 };
 
 } // namespace
 
-std::vector<bool> findDoubtfulPairs(const RunPair& runs, const std::vector<ValuePair>& pairs,
-                                    const std::function<bool(const ValuePair&)>& agrees) {
-    return std::ranges::all_of(pairs, agrees) ? std::vector<bool>(pairs.size()) : Doubter(runs, pairs, agrees).find();
+std::vector<bool> findDoubtfulPairs(const RunPair& runs, const std::vector<ValuePair>& pairs, const PairTest& agrees,
+                                    const PairTest& surelyMeansTheSame) {
+    return std::ranges::all_of(pairs, agrees) ? std::vector<bool>(pairs.size())
+                                              : Doubter(runs, pairs, agrees, surelyMeansTheSame).find();
 }
 
 std::vector<bool> findIntermediatePairs(const RunNumbers& b, const std::vector<ValuePair>& pairs) {

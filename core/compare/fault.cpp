@@ -71,7 +71,7 @@ public:
         }
         for (std::size_t i = 0; i < actual.size(); ++i) {
             const bool isExact = !isFloat(expected[i].dtype) && !isFloat(actual[i].dtype);
-            relative_ = isExact ? 0 : floor_.relative + results_.ofExpected.relativeStep + codes_.relativeStep;
+            relative_ = isExact ? 0 : std::max(floor_.relative, results_.ofExpected.relativeStep + codes_.relativeStep);
             typical_ = medianMagnitude(references[i], floor_.maskLevel);
             forEachElement(std::array{references[i], expected[i], actual[i]},
                            [this](double reference, double wanted, double got) { add(reference, wanted, got); });

@@ -47,7 +47,8 @@ public:
 
     void judge(const std::vector<ValuePair>& candidates, NumericComparison& comparison) {
         occurrences_ = atEachOccurrence(runs_, choosePairs(runs_, valuesToPair(), candidates));
-        markDoubts(comparison.isByPrecision ? isRoughlyAlike : isWithinTolerance);
+        markDoubts(comparison.isByPrecision ? isRoughlyAlike : isWithinTolerance,
+                   [](const ValuePair&) { return false; });
         report_(1.0 / 4);
         if (options_.ranks) {
             comparison.ranking =
@@ -79,9 +80,9 @@ private:
         return isolation_ ? *isolation_ : isolation_.emplace(a_, b_, occurrences_, feeds);
     }
 
-    void markDoubts(const std::function<bool(const ValuePair&)>& agrees) {
+    void markDoubts(const PairTest& agrees, const PairTest& surelyMeansTheSame) {
         const std::vector<ValuePair> pairs = oncePerValue(occurrences_);
-        const std::vector<bool> doubts = findDoubtfulPairs(runs_, pairs, agrees);
+        const std::vector<bool> doubts = findDoubtfulPairs(runs_, pairs, agrees, surelyMeansTheSame);
         std::unordered_set<ValueId> doubtful;
         for (std::size_t i = 0; i < pairs.size(); ++i) {
             if (doubts[i] || !pairs[i].isCredible) {
@@ -98,11 +99,10 @@ private:
         judgeByPrecision({a_, b_, isolation(), runs_.tolerance, request_.isSameModel,
                           [&](double share) { report_(before + (1 - before) * share); }},
                          occurrences_);
-        markDoubts(isWithinTolerance);
-        for (ValuePair& pair : occurrences_) {
-            // The nodes after a value that A was fed agree whatever it holds, which so speaks for it.
-            pair.isDoubtful &= !isolation().isFed(pair.b);
-        }
+        // The nodes after a value that A was fed agree whatever it holds, so that is no reason to doubt it.
+        markDoubts(isWithinTolerance, [this](const ValuePair& pair) {
+            return isolation().isFed(pair.b) || pair.fault.kind == Fault::Kind::CoarseScale;
+        });
         if (!options_.isolated) {
             return followFaults(runs_, occurrences_);
         }

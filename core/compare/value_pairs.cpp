@@ -13,6 +13,10 @@ namespace {
 // Unrelated activations seldom point the same way, and those that a fault has touched mostly still do.
 constexpr double relatedCosine = 0.9;
 constexpr double sameContentCosine = 0.999;
+// Directions that differ by less than this, in energy, differ by rounding.
+constexpr double sameDirection = 1e-9;
+// A guess must have half the error of a pair that the graphs suggest.
+constexpr double guessMargin = 4;
 // A fused node stands for a few of A's. These are how many are tried, and the least likeness that says anything.
 constexpr std::size_t mostFusedValues = 48;
 constexpr double fusedCosine = 0.5;
@@ -20,13 +24,27 @@ constexpr std::int64_t fewestTellingElements = 8;
 // Where one side has inlined a function, this many of the other's calls are tried.
 constexpr std::size_t mostCallsTried = 128;
 
-/// The user's word, then what is firm, then the numbers.
-bool isBetter(const ValuePair& x, const ValuePair& y) {
-    const auto rank = [](const ValuePair& pair) {
-        return std::tuple(pair.evidence == Evidence::User, pair.isFirm, pair.isFirm && pair.isByUsers,
-                          pair.error.comparable, pair.error.snr);
+/// Under a fault no candidate agrees, and a wrong one may be nearer than the right one. The direction says more then,
+/// since a wrong scale leaves it alone. `margin` is by what factor the error's energy must be less.
+bool fitsBetter(const ErrorMeasures& x, const ErrorMeasures& y, double margin) {
+    if (x.comparable != y.comparable || x.withinTolerance || y.withinTolerance) {
+        return std::tuple(x.comparable, x.withinTolerance, x.snr) > std::tuple(y.comparable, y.withinTolerance, y.snr);
+    }
+    const auto askew = [](const ErrorMeasures& error) {
+        return 1 - error.cosine * std::abs(error.cosine) + sameDirection;
     };
-    return rank(x) > rank(y);
+    if (askew(x) * 2 * margin < askew(y) || askew(y) * 2 < askew(x)) {
+        return askew(x) < askew(y);
+    }
+    return x.snr > y.snr + 10 * std::log10(margin);
+}
+
+/// The user's word, then what is firm, then the numbers.
+bool isBetter(const ValuePair& x, const ValuePair& y, double margin = 1) {
+    const auto rank = [](const ValuePair& pair) {
+        return std::tuple(pair.evidence == Evidence::User, pair.isFirm, pair.isFirm && pair.isByUsers);
+    };
+    return rank(x) != rank(y) ? rank(x) > rank(y) : fitsBetter(x.error, y.error, margin);
 }
 
 class PairChooser {
@@ -66,11 +84,12 @@ private:
         if (isOpen()) {
             considerRecoding(value);
         }
-        if (isOpen() && best_ && runs_.b.forms[value.index].coding) {
-            considerClamps(*best_);
-        }
         if (isOpen() && !runs_.b.sourceOf(value) && !hasKeptItsNode()) {
             considerFusions(value);
+        }
+        if (const std::optional<Coding>& coding = runs_.b.forms[value.index].coding;
+            isOpen() && best_ && coding && !coding->isSum) {
+            considerClamps(*best_);
         }
         if (isOpen()) {
             const ValueId lookalike = contentOfA().nearest(numbers->plain());
@@ -94,12 +113,12 @@ private:
                std::ranges::all_of(b_[value].uses, [](Use use) { return bool(use.node); });
     }
 
-    /// Another operator with other operands may do more than A's node, as a product does that adds the bias too.
+    /// A runtime's own operator, or another one with other operands, may do more than A's node, as a product does that adds the bias too.
     bool mayBeFusion(const ValuePair& pair) const {
         const NodeId ofA = a_[pair.a].producer;
         const NodeId ofB = b_[pair.b].producer;
-        return ofA && ofB && haveSameDialect(a_, b_) && a_[ofA].op != b_[ofB].op &&
-               a_[ofA].inputs.size() != b_[ofB].inputs.size();
+        return ofA && ofB && haveSameDialect(a_, b_) &&
+               (a_[ofA].domain != b_[ofB].domain || (a_[ofA].op != b_[ofB].op && a_[ofA].inputs.size() != b_[ofB].inputs.size()));
     }
 
     /// Whether the best so far comes from the same operator in A, which then was not fused with others.
@@ -120,9 +139,26 @@ private:
         const bool isUsable = pair.evidence == Evidence::Content ? pair.error.cosine >= sameContentCosine
                               : leastCosine > 0                  ? pair.error.cosine >= leastCosine
                                                                  : pair.error.comparable || isSameDialectResult(pair);
-        if (isUsable && (!best_ || isBetter(pair, *best_))) {
+        const bool isGuess = pair.evidence == Evidence::Content || leastCosine > 0 || takesNodeForIdle(pair);
+        if (isUsable && (!best_ || beatsBest(pair, isGuess))) {
             best_ = pair;
+            isBestAGuess_ = isGuess;
         }
+    }
+
+    /// Whether A's value is already the partner of an operand of B's node, which then would compute nothing new.
+    bool takesNodeForIdle(const ValuePair& pair) const {
+        const NodeId node = b_[pair.b].producer;
+        return node && !runs_.b.sourceOf(pair.b) && std::ranges::any_of(b_[node].inputs, [&](ValueId operand) {
+            return chosen_.contains(operand) && chosen_.at(operand).a == pair.a;
+        });
+    }
+
+    bool beatsBest(const ValuePair& pair, bool isGuess) const {
+        if (isGuess == isBestAGuess_) {
+            return isBetter(pair, *best_);
+        }
+        return isGuess ? isBetter(pair, *best_, guessMargin) : !isBetter(*best_, pair, guessMargin);
     }
 
     /// As they were the last time. Where one alone is computed several times, the time that fits best.
@@ -168,13 +204,20 @@ private:
     void considerClamps(ValuePair pair) {
         pair.evidence = pair.evidence == Evidence::Content ? Evidence::Content : Evidence::Structure;
         for (const Use use : a_[pair.a].uses) {
-            if (use.node && operatorKind(a_, a_[use.node]) == OperatorKind::Activation &&
-                !a_[use.node].outputs.empty()) {
+            if (use.node && isDroppedActivation(a_[use.node], pair.b)) {
                 pair.a = a_[use.node].outputs[0];
                 // By the cosine, which a wrong scale leaves alone.
                 best_ = measure(pair) && pair.error.cosine > best_->error.cosine ? pair : best_;
             }
         }
+    }
+
+    bool isDroppedActivation(const Node& ofA, ValueId ofB) const {
+        const auto isKept = [&](NodeId reader) {
+            return reader && traitsOf(b_, b_[reader]).commonName == traitsOf(a_, ofA).commonName;
+        };
+        return operatorKind(a_, ofA) == OperatorKind::Activation && !ofA.outputs.empty() &&
+               std::ranges::none_of(readersOf(runs_.b, ofB), isKept);
     }
 
     /// An optimiser's node computes one of the values that follow the partners of its operands.
@@ -189,8 +232,19 @@ private:
         for (const ValueId operand : nearestBefore(b_, value, [&](ValueId id) { return chosen_.contains(id); })) {
             starts.push_back(chosen_[operand].a);
         }
-        for (const ValueId later : valuesAfter(a_, starts, mostFusedValues)) {
-            consider({.a = later, .b = value, .mayBeReshaped = true}, fusedCosine);
+        const std::vector<ValueId> following = valuesAfter(a_, starts, mostFusedValues);
+        for (const ValueId later : following) {
+            const Node& maker = a_[a_[later].producer];
+            const auto isRead = [&](ValueId start) { return std::ranges::count(maker.inputs, start) > 0; };
+            if (traitsOf(a_, maker).commonName == traitsOf(b_, b_[node]).commonName &&
+                std::ranges::all_of(starts, isRead)) {
+                consider({.a = later, .b = value, .mayBeReshaped = true});
+            }
+        }
+        for (const ValueId later : following) {
+            if (isOpen()) {
+                consider({.a = later, .b = value, .mayBeReshaped = true}, fusedCosine);
+            }
         }
     }
 
@@ -223,6 +277,7 @@ private:
     std::unordered_map<ValueId, ValuePair> chosen_;
     /// For the value at hand.
     std::optional<ValuePair> best_;
+    bool isBestAGuess_ = false;
 };
 
 } // namespace

@@ -2,6 +2,7 @@ target_sources(window_tests PRIVATE
   browsing_test.cpp
   compare_export_test.cpp
   compare_isolation_test.cpp
+  compare_precision_test.cpp
   damaged_tensors_test.cpp
   driver.cpp
   editing_test.cpp
