@@ -77,7 +77,6 @@ QCheckBox* RunControls::addSwitch(const QString& name, const QString& help, bool
 void RunControls::addSampleControls() {
     comparison_.samples = {.isImage = isImageFile, .readImage = readImageInput};
     sampleCount_->setRange(1, mostGeneratedSamples);
-    sampleCount_->setButtonSymbols(QAbstractSpinBox::NoButtons);
     sampleCount_->setToolTip(tr("How many inputs to run both models on"));
     connect(sampleCount_, &QSpinBox::valueChanged, this, [this](int count) {
         comparison_.samples.count = count;

@@ -125,7 +125,7 @@ TEST_CASE_METHOD(EditedChain, "one key finds the first divergence, with the tens
     window->saveReport(toQString(app.folder / "report.json"));
     CHECK(parseJson(test::readFile(app.folder / "report.json"))["first_divergence"]["b"] == "b");
 
-    QTest::mouseClick(window->findChild<QToolBar*>()->findChild<QCheckBox*>(), Qt::LeftButton);
+    app.click("Isolate nodes");
     press(Qt::Key_F5);
     CHECK(std::ranges::count_if(comparison().numbers()->pairs, &ValuePair::diverges) == 1);
 
