@@ -65,6 +65,9 @@ public:
         findCures();
         if (diagnosis_.levels.back().agreement != Agreement::Same) {
             findBeginning(numbers);
+        } else {
+            const auto isVisible = [](const ValuePair& pair) { return pair.error.maxRelative > Tolerance().relative; };
+            diagnosis_.isExcusedByPrecision = numbers.isByPrecision && std::ranges::any_of(numbers.pairs, isVisible);
         }
         numbers.diagnosis = diagnosis_;
     }

@@ -58,6 +58,9 @@ std::vector<std::string> BackEndDiagnosis::sentences() const {
     if (levels.size() > 1) {
         sentences.push_back(levelsSentence(*this));
     }
+    if (isExcusedByPrecision) {
+        sentences.emplace_back("rounding can explain the error that there is; give an rtol to search for its cause");
+    }
     if (blamesOptimizations()) {
         sentences.push_back(cures.empty() ? "no optimiser that can be disabled cures it" : curesText(cures));
     }

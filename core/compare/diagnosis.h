@@ -29,6 +29,8 @@ struct BackEndDiagnosis {
     NodeId node;
     /// The output of `beginning` that differs. None where the back end fails on it.
     ValueId value;
+    /// The outputs agree only as far as the precision of a quantised or float16 model goes.
+    bool isExcusedByPrecision = false;
     /// `value` has joined the pairs, as the first divergence.
     bool isAmongPairs = false;
     /// The two sides are other models, and the back end runs its own as the default one does.

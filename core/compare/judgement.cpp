@@ -2,7 +2,9 @@
 
 #include "core/compare/neighbours.h"
 #include "core/compare/rounding_probe.h"
+#include "core/compare/tensor_pieces.h"
 
+#include <cmath>
 #include <ranges>
 
 namespace graphloupe {
@@ -75,6 +77,22 @@ void probe(const Judging& judging, std::vector<Suspect>& suspects) {
     }
 }
 
+/// Rounding moves a dequantised value by whole steps. One between the steps was quantised with another scale.
+bool liesBetweenSteps(const Judging& judging, const ValuePair& pair, const NodeResults& results) {
+    const RunNumbers& numbers = (judging.a.backEnd().canIsolate ? judging.a : judging.b).numbers();
+    const std::optional<StoredNumbers> codes = numbers.read({numbers.sourceOf(pair.a)});
+    const double step = codes && codes->precision().relativeStep == 0 ? codes->precision().step : 0;
+    const auto isOnSteps = [&](const Datum& datum) {
+        bool isOn = true;
+        forEachElement(std::array{datum.tensor()}, [&](double number) {
+            isOn &= std::abs(std::remainder(number, step)) <= step / 10 + judging.floor.relative * std::abs(number);
+        });
+        return isOn;
+    };
+    return step > 0 && results.reference.isTensor() && results.actual.isTensor() &&
+           isOnSteps(results.reference) != isOnSteps(results.actual);
+}
+
 bool isRuined(const RunPair& runs, const ValuePair& pair) {
     if (pair.isDoubtful || pair.fault.kind != Fault::Kind::Inherited || pair.error.snr >= ruinedSnr) {
         return false;
@@ -114,7 +132,12 @@ void judgeByPrecision(const Judging& judging, std::vector<ValuePair>& occurrence
         if (!pair.error.withinTolerance && pair.error.comparable) {
             // The run on B's values may have failed, where those are far off.
             const std::optional<NodeResults> results = judging.isolation.resultsOf(pair);
-            const OwnError own = results ? measureOwnError(*results, judging.floor) : OwnError();
+            OwnError own = results ? measureOwnError(*results, judging.floor) : OwnError();
+            // A device may well keep a value unrounded.
+            if (results && judging.isSameModel && !judging.a.backEnd().isRecording &&
+                !judging.b.backEnd().isRecording) {
+                own.isCertain |= liesBetweenSteps(judging, pair, *results);
+            }
             // Strings have no numbers to round.
             if (own.excess.count > 0 || own.isCertain || own.carriesNonFinite) {
                 suspects.push_back({&pair, own});

@@ -45,6 +45,18 @@ def test_the_optimiser_and_the_first_wrong_value_are_named(graphloupe, fault):
         assert report["runs"]["b"]["at"]["node"] == fault.first
 
 
+@pytest.mark.parametrize(("first", "second"), [(0.05, 0.1), (0.02, 0.03)])
+def test_merged_quantisations_are_no_rounding_even_within_a_step(graphloupe, first, second):
+    model = parse(f"""g (float[64] x) => (float[64] y) <float s = {{{first}}}, float t = {{{second}}}, uint8 z = {{128}}> {{
+        a = QuantizeLinear(x, s, z) b = DequantizeLinear(a, s, z)
+        c = QuantizeLinear(b, t, z) y = DequantizeLinear(c, t, z) }}""")
+    x = np.random.default_rng(0).normal(size=64).astype(np.float32)
+    np.savez("in.npz", x=x)
+    assert not is_right_on(model, {"x": x})
+    report = graphloupe.json("compare", saved(model), "--backend-b", "ort", *INPUTS, status=1)
+    assert report["optimizers"] == ["DoubleQDQPairsRemover"]
+
+
 def test_the_search_works_where_exposing_the_values_hides_the_fault(graphloupe):
     model = FAULTS["zeros padded before a maximum"].model()
     text = graphloupe("compare", saved(model), "--backend-b", "ort", *INPUTS, status=1).stdout
