@@ -296,7 +296,8 @@ std::string weightName(const Model& model, ValueId value, const RunSetup& setup)
     }
     // A name that had to be an identifier has lost its dots and capitals.
     const auto isSpeltAs = [](unsigned char inKey, char inName) {
-        return (std::isalnum(inKey) ? std::tolower(inKey) : '_') == inName;
+        return inKey == static_cast<unsigned char>(inName) ||
+               (std::isalnum(inKey) ? std::tolower(inKey) : '_') == inName;
     };
     auto keys = setup.weights | std::views::keys |
                 std::views::filter([&](const std::string& key) { return std::ranges::equal(key, name, isSpeltAs); });

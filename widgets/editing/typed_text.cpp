@@ -19,6 +19,12 @@ Type typeOfKind(Datum::Kind kind) {
     }
 }
 
+/// Such as `torch.float32`.
+bool isDottedWord(const std::string& text) {
+    static const QRegularExpression dotted(QRegularExpression::anchoredPattern(R"([A-Za-z_]\w*(\.\w+)+)"));
+    return dotted.match(QString::fromStdString(text)).hasMatch();
+}
+
 } // namespace
 
 Type attributeType(const AttributeSchema* schema, const Datum* current) {
@@ -39,12 +45,13 @@ bool fitsInField(const Datum& datum) {
                    return !item.hasItems() && fitsInField(item);
                });
     case Datum::Kind::String: return datum.text().size() <= 1000 && printable(datum.text()) == datum.text();
+    case Datum::Kind::Symbol: return isDottedWord(datum.text());
     default: return datum.isNumber() || datum.isNone();
     }
 }
 
 QString fieldText(const Datum& datum) {
-    if (datum.is(Datum::Kind::String)) {
+    if (datum.is(Datum::Kind::String) || datum.is(Datum::Kind::Symbol)) {
         return QString::fromStdString(datum.text());
     }
     if (datum.is(Datum::Kind::Float)) {
@@ -67,6 +74,9 @@ Datum parseField(const QString& text, const Type& wanted) {
     const std::string literal = text.trimmed().toStdString();
     if (literal == "None") {
         return {};
+    }
+    if ((!wanted.isKnown() || wanted.kind == Type::Kind::None) && isDottedWord(literal)) {
+        return Datum::ofSymbol(literal);
     }
     if (wanted.kind == Type::Kind::Int) {
         const std::optional<std::int64_t> number = parseInt(literal);

@@ -127,10 +127,11 @@ QWidget* inputEditor(const Page& page, Use use, ValueId value) {
                              !model[value].name.empty() && isFloat(constant->tensor().dtype) &&
                              !constant->tensor().sizes.empty();
     if (constant && !namedWeight && fitsInField(*constant)) {
-        return page.editField(fieldText(*constant), {},
-                              [use, type = constant->type()](const Model& current, const QString& text) {
-                                  return edits::setArgument(current, use.node, use.slot, parseField(text, type));
-                              });
+        // An argument that holds a whole number may well take any.
+        const Type type = constant->is(Datum::Kind::Int) ? Type() : constant->type();
+        return page.editField(fieldText(*constant), {}, [use, type](const Model& current, const QString& text) {
+            return edits::setArgument(current, use.node, use.slot, parseField(text, type));
+        });
     }
     if (const NodeId producer = model[value].producer) {
         return Form::link(valueRow(model, value, page.document.analysis().typeOf(value)),

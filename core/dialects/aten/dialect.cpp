@@ -172,6 +172,10 @@ public:
     /// Where only its placeholder names a weight, that has a letter for its kind in front.
     std::string sourceName(const Model& model, ValueId value) const override {
         const std::string& name = model[value].name;
+        // PyTorch 2.1 names the module before each key.
+        if (constexpr std::string_view module = "L__self___"; name.starts_with(module)) {
+            return name.substr(module.size());
+        }
         const bool isLifted = name.starts_with("p_") || name.starts_with("b_") || name.starts_with("c_");
         return isLifted && model[value].role == Value::Role::Input ? name.substr(2) : name;
     }

@@ -57,7 +57,7 @@ TEST_CASE("A pasted exported program shows its lines and sizes, and stops within
     test::Driver app;
     app.paste(printedProgram);
     app.goTo("name:^filled$");
-    CHECK(eventually([&] { return app.shows("net.py:7 in forward"); }));
+    CHECK(eventually([&] { return app.shows("in forward: filled ="); }));
     CHECK(inlineText(app.model(), app.model()[findNode(app.model(), "filled")].inputs[1]) == "[s0, 2]");
 
     app.goTo("name:^squared$");
@@ -77,12 +77,14 @@ TEST_CASE("An archive is edited in the inspector and saved in place", "[window][
     app.drop(file);
     app.goTo("name:^gt$");
     app.fill("other", "0.5");
+    app.goTo("name:^to$");
+    app.fill("dtype", "torch.float64");
     app.press("Ctrl+S");
     REQUIRE(eventually([&] { return !app.document().storage().isModified(); }));
 
     const Model saved = readModel(file);
     const Node& comparison = saved[findNode(saved, "gt")];
     CHECK(*constantOf(saved, comparison.inputs[1]) == Datum::ofFloat(0.5));
-    CHECK(saved[comparison.outputs[0]].type ==
-          Type::tensor(DType::Bool, Shape{saved[saved[saved.entry].inputs[0]].type.shape->front(), {3}}));
+    const Type& result = saved[saved[saved.entry].outputs[0]].type;
+    CHECK(result == Type::tensor(DType::Float64, Shape{{2}, saved[saved[saved.entry].inputs[0]].type.shape->front()}));
 }

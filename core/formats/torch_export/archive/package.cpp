@@ -39,6 +39,10 @@ void respellUnions(nlohmann::json& element) {
     if (element.contains("$type")) {
         element = nlohmann::json::object({{element.at("$type"), element.at("$value")}});
     }
+    // A size's hint was no union at first.
+    if (element.contains("hint") && element["hint"].is_number_integer()) {
+        element["hint"] = nlohmann::json::object({{"as_int", element["hint"]}});
+    }
     if (element.is_object() && !element.empty()) {
         auto& members = element.get_ref<nlohmann::json::object_t&>();
         if (members.begin()->first.starts_with("as_")) {

@@ -176,8 +176,7 @@ SymbolSizes TypeReader::hints() const {
     // A symbol's own hint goes before what follows from a formula.
     for (const bool takesFormulas : {false, true}) {
         for (const auto& [formula, symbolic] : expressions_) {
-            const Json& stored = optionalMember(Choice(*symbolic).value, "hint");
-            const Json& hint = stored.contains("as_int") ? stored["as_int"] : stored;
+            const Json& hint = optionalMember(optionalMember(Choice(*symbolic).value, "hint"), "as_int");
             if (hint.is_number_integer() && (takesFormulas || std::ranges::all_of(formula, isWordChar))) {
                 solveForSymbol(formula, hint.get<std::int64_t>(), sizes);
             }

@@ -2,6 +2,7 @@
 
 #include "core/formats/torch_export/enumerators.h"
 #include "core/formats/torch_export/text/statements.h"
+#include "core/formats/torch_export/text/trailer.h"
 
 #include <set>
 
@@ -64,7 +65,7 @@ std::size_t endOfForward(std::string_view text, std::size_t begin) {
     std::size_t end = lineEnd(text, begin);
     for (std::size_t at = nextLine(text, begin); at < text.size(); at = nextLine(text, at)) {
         const std::string_view line = lineAt(text, at);
-        if (line.starts_with("def ") || !classOnLine(line).empty() || line.starts_with("Graph signature:")) {
+        if (line.starts_with("def ") || !classOnLine(line).empty() || atTrailer(line)) {
             break;
         }
         if (isReturn(line)) {
@@ -110,7 +111,7 @@ std::optional<PrintedModule> moduleAt(std::string_view text, std::size_t offset)
 /// Over `Graph signature:` and `Range constraints:`, in the forms of all versions.
 std::size_t endOfTrailer(std::string_view text, std::size_t end) {
     std::size_t at = nextLine(text, end);
-    if (!text.substr(at).starts_with("Graph signature:")) {
+    if (!atTrailer(text.substr(at))) {
         return end;
     }
     for (; at < text.size(); at = nextLine(text, at)) {

@@ -96,11 +96,16 @@ void readRanges(const PythonExpression& ranges, Trailer& trailer) {
 
 } // namespace
 
+bool atTrailer(std::string_view text) {
+    return text.starts_with("Graph signature:") || text.starts_with("Graph Signature:");
+}
+
 Trailer parseTrailer(Scanner in) {
     Trailer trailer;
-    if (in.skipWhitespace(); !in.accept("Graph signature:")) {
+    if (in.skipWhitespace(); !atTrailer(in.rest())) {
         return trailer;
     }
+    in.advance(in.rest().find(':') + 1);
     if (in.skipWhitespace(); in.at("ExportGraphSignature(")) {
         const PythonExpression signature = readPythonExpression(in);
         readSpecObjects(signature.keyword("input_specs"), true, trailer);

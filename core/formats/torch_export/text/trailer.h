@@ -15,6 +15,8 @@ struct Trailer {
     std::vector<DimensionRange> ranges;
 };
 
+/// Whether the text begins with `Graph signature:`, which PyTorch 2.1 spelt with a capital S.
+bool atTrailer(std::string_view text);
 /// Throws a SyntaxError.
 Trailer parseTrailer(Scanner in);
 /// As the signature prints it: `PARAMETER`.
