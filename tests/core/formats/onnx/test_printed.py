@@ -15,7 +15,8 @@ BRANCHES = """<ir_version: 9, opset_import: ["" : 18]>
     choice (float[N, 3] x, bool flag) => (float[N, 3] y) <float[3] w = {0.5, -2, 3}> {
         product = Mul(x, w)
         turns = Constant <value = int64 {2}> ()
-        looped = Loop(turns, "", product) <body = turn (int64 i, bool go, float[N, 3] sum) => (bool on, float[N, 3] more) {
+        looped = Loop(turns, "", product) <
+            body = turn (int64 i, bool go, float[N, 3] sum) => (bool on, float[N, 3] more) {
             on = Identity(go)
             more = If(flag) <
                 then_branch = leak () => (float[N, 3] leaked) { leaked = LeakyRelu <alpha = 2.0> (sum) },

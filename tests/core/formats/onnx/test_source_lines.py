@@ -6,7 +6,9 @@ from onnx import helper
 
 PLACEHOLDER = "_empty_nn_module_stack_from_metadata_hook"
 NET = 'File "/home/me/torch/net.py", line 8, in forward\n    return self.fc(x)\n'
-LINEAR = '  File "C:\\env\\site-packages\\torch\\nn\\modules\\linear.py", line 134, in forward\n    return F.linear(x)\n'
+LINEAR = (
+    '  File "C:\\env\\site-packages\\torch\\nn\\modules\\linear.py", line 134, in forward\n    return F.linear(x)\n'
+)
 PASS = 'File "torch/fx/passes/runtime_assert.py", line 24, in insert_deferred_runtime_asserts\n'
 
 
