@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/workflows/shrink/shrink.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/common/sentence.h"
 #include "widgets/controls/banner.h"
 #include "widgets/controls/parts.h"
 #include "widgets/debugger/debug_session.h"
@@ -27,11 +28,6 @@
 
 namespace graphloupe {
 namespace {
-
-QString asSentence(const std::string& text) {
-    const QString shown = displayText(text);
-    return shown.first(1).toUpper() + shown.sliced(1) + (shown.endsWith('.') ? "" : ".");
-}
 
 /// Has the Inputs panel of the saved model start with the saved inputs.
 void storeSavedInputs(const ShrinkResult& result, RunChoices choices) {
@@ -141,8 +137,8 @@ private:
 };
 
 QLineEdit* addFolderField(FormDialog& dialog, const Document& document) {
-    const QDir parent(document.storage().path().empty() ? QDir::homePath()
-                                                        : toQString(document.storage().path().parent_path()));
+    const std::filesystem::path& path = document.storage().path();
+    const QDir parent = path.empty() ? QDir::home() : QFileInfo(toQString(path)).absoluteDir();
     QLineEdit* field = dialog.addField(QObject::tr("Folder"),
                                        parent.filePath(QFileInfo(document.title()).completeBaseName() + "_small"));
     field->deselect();

@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/ir/lookup.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/common/sentence.h"
 #include "widgets/compare/compare_prompts.h"
 #include "widgets/compare/findings_panel.h"
 #include "widgets/compare/linked_canvases.h"
@@ -43,11 +44,6 @@ QString outputError(const ComparisonReport& report) {
     return worst ? QObject::tr("Output %1: %2.")
                        .arg(displayText(report.b[worst->b].name), displayText(errorText(worst->error)))
                  : QString();
-}
-
-QString asSentence(const std::string& text) {
-    const QString sentence = displayText(text);
-    return sentence.first(1).toUpper() + sentence.sliced(1) + '.';
 }
 
 } // namespace
@@ -201,6 +197,8 @@ void CompareWindow::showOutcome() {
         findings_->showResults();
         findings_->markPair(first - numbers.pairs.data());
         showPair(*first);
+    } else if (numbers.diagnosis && numbers.b.node) {
+        canvases_->reveal(comparison_.matching().nodes.inA(numbers.b.node), numbers.b.node);
     } else if (report.verdict() == ComparisonReport::Verdict::NothingShown) {
         sentences << nothingShown(report);
     } else if (report.differs() && report.failures().empty()) {

@@ -6,10 +6,13 @@
 #include "core/base/text.h"
 #include "core/compare/fewest.h"
 #include "core/edit/constants.h"
+#include "core/edit/extract.h"
 #include "core/edit/graph_copy.h"
 #include "core/formats/read.h"
+#include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
+#include "core/lower/weights.h"
 #include "core/workflows/input_binding.h"
 #include "core/workflows/shrink/case_cutter.h"
 
@@ -56,6 +59,23 @@ void sortByDistance(const Model& model, const std::vector<NodeId>& nodes, std::s
         }
     }
     std::ranges::stable_sort(items, {}, [&](std::size_t item) { return rank[nodes[item].index]; });
+}
+
+/// So that saving it keeps what was run: with the weights that were given, and a function as the main graph.
+Model standingAlone(const Model& source, const RunSetup& setup) {
+    std::vector<std::string> taken;
+    Model model = formatInfo(source.format).holdsWeights ? withGivenWeights(source, setup, taken) : source;
+    if (const GraphId main = model.dialect().mainGraph(model); main && main != model.entry) {
+        const Graph function = model[model.entry];
+        for (const ValueId input : function.inputs) {
+            if (const Datum* given = givenInput(model, input, setup)) {
+                model.edit(input).type = given->type();
+            }
+        }
+        model.annex = {};
+        edits::keepOnlyBetween(model, function.inputs, function.outputs);
+    }
+    return model;
 }
 
 void requireFitFolder(const ShrinkRequest& request) {
@@ -107,6 +127,7 @@ private:
                 result_.generatedInputs.push_back(input);
             }
         }
+        best_.test.model = std::make_shared<const Model>(standingAlone(model, best_.test.setup));
         result_.nodes = workingNodes(model);
         result_.nodesBefore = result_.nodes.size();
         ++result_.tries;

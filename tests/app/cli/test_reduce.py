@@ -161,6 +161,14 @@ def test_the_search_goes_on_within_a_loop_and_a_function(reduce):
     np.testing.assert_allclose(inputs["q"], np.tanh(X), atol=1e-5)
 
 
+def test_a_function_that_is_the_entry_becomes_the_model(reduce):
+    model = """g (float[2] v) => (float[2] y) { y = local.Root(v) }
+        <domain: "local", opset_import: ["": 18]> Root (x) => (r) { q = Neg(x)  s = Sqrt(q)  r = Abs(s) }"""
+    assert reduce(model, "--while", "nan", "--entry", "Root")["notes"] == []
+    small, inputs = result()
+    assert names(small) == ["s"] and (inputs["q"] == -X).all()
+
+
 def test_values_after_an_operator_that_only_the_vendor_knows_are_generated(reduce):
     model = """g (float[2, 4] x) => (float[2, 4] y) <float[2, 4] b> {
         a = Neg(x)  b = local.Secret(a)  c = Relu(b)  [culprit] d = Erf(c)  y = Neg(d) }"""
