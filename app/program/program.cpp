@@ -36,7 +36,8 @@ const std::vector<Subcommand> subcommands{
     {"edit", "Apply an edit script, and save the result.", editCommand},
     {"convert", "Save a model in another format, or export it as ONNX.", convertCommand},
     {"render", "Draw a model as SVG, PNG, PDF or DOT.", renderCommand, true},
-    {"compare", "Compare two models, and find the first node where they disagree.", compareCommand},
+    {"compare", "Compare two models, or one with recorded tensors, and find where they first disagree.",
+     compareCommand},
     {"reduce", "Shrink a failing model to the fewest nodes that still fail.", reduceCommand},
 };
 

@@ -12,6 +12,7 @@ namespace graphloupe {
 namespace {
 
 constexpr int deepestWrapper = 64;
+constexpr std::size_t mostItems = 4096;
 
 bool holdsItems(const Type& type) {
     return type.kind == Type::Kind::List || type.kind == Type::Kind::Tuple;
@@ -24,11 +25,7 @@ bool mayHoldTensors(const Type& type) {
 
 class FlowBuilder {
 public:
-    FlowBuilder(const Model& model, bool opensWrappers) : model_(model), opensWrappers_(opensWrappers) {
-        for (NodeId node{0}; opensWrappers && node.index < model.nodeLimit(); ++node.index) {
-            callCounts_[model[node].callee] += model.contains(node) ? 1 : 0;
-        }
-    }
+    FlowBuilder(const Model& model, bool opensWrappers) : model_(model), opensWrappers_(opensWrappers) {}
 
     DataFlow build(GraphId graph) && {
         addNodes(graph, 0);
@@ -72,6 +69,16 @@ private:
         return items_[value];
     }
 
+    void addItems(ValueId container, std::span<const ValueId> values) {
+        for (const ValueId value : values) {
+            const Operands added = itemsOf(value);
+            // Tuples of tuples could double it with each node.
+            if (Operands& items = items_[container]; items.size() + added.size() <= mostItems) {
+                items.insert(items.end(), added.begin(), added.end());
+            }
+        }
+    }
+
     const Datum* constantIn(ValueId value) const {
         return model_[value].constant ? &*model_[value].constant : constantOf(model_, value);
     }
@@ -81,7 +88,7 @@ private:
             return constant->isTensor() ? &constant->tensor() : nullptr;
         }
         const auto found = weights_.find(value);
-        return found == weights_.end() ? nullptr : found->second;
+        return !value || found == weights_.end() ? nullptr : found->second;
     }
 
     void standFor(ValueId value, ValueId original) {
@@ -108,17 +115,16 @@ private:
                 continue;
             }
             const OperatorTraits& traits = traitsOf(model_, node);
-            if (written) {
+            if (written && holdsItems(model_[node.inputs[0]].type)) {
+                addItems(node.inputs[0], std::span(node.inputs).subspan(1));
+            } else if (written) {
                 const DataFlow::Index step = addStep(id, traits);
                 items_[written] = {{written == node.inputs[0] ? node.outputs[0] : ValueId(), step}};
             } else if (const GraphId body = depth < deepestWrapper ? wrappedGraph(id) : GraphId()) {
                 openWrapper(node, body, depth + 1);
             } else if (traits.role == OperatorRole::Container) {
-                Operands items;
-                for (const ValueId input : node.inputs) {
-                    std::ranges::copy(itemsOf(input), std::back_inserter(items));
-                }
-                items_[node.outputs[0]] = std::move(items);
+                items_[node.outputs[0]] = {};
+                addItems(node.outputs[0], node.inputs);
             } else if (traits.keepsShape && !node.inputs.empty()) {
                 // Further results are scales and masks.
                 for (const ValueId result : node.outputs) {
@@ -130,12 +136,11 @@ private:
         }
     }
 
-    /// Notes whose memory the node's result shares. Gives the computed tensor that it writes to, also through a view.
+    /// Notes whose memory the node's result shares. Gives the tensor or list that it writes to, also through a view.
     ValueId followMemory(NodeId id) {
         const Node& node = model_[id];
         if (!conventionsOf(model_).writesInPlace || node.inputs.empty() || !node.inputs[0] ||
-            node.outputs.size() != 1 || !node.outputs[0] || holdsItems(model_[node.inputs[0]].type) ||
-            operatorKind(model_, node) == OperatorKind::Control ||
+            node.outputs.size() != 1 || !node.outputs[0] || operatorKind(model_, node) == OperatorKind::Control ||
             traitsOf(model_, node).role == OperatorRole::Container) {
             return {};
         }
@@ -159,12 +164,21 @@ private:
             return {};
         }
         if (node.callee) {
-            return callCounts_[body] == 1 && node.inputs.size() >= model_[body].inputs.size() ? body : GraphId();
+            return isCalledOnce(body) && node.inputs.size() >= model_[body].inputs.size() ? body : GraphId();
         }
         // A wrapper takes its settings first, and what maps a graph over rows takes lists.
         const bool takesLists =
             std::ranges::any_of(node.inputs, [&](ValueId input) { return input && holdsItems(model_[input].type); });
         return node.inputs.size() > model_[body].inputs.size() && !takesLists ? body : GraphId();
+    }
+
+    bool isCalledOnce(GraphId function) {
+        if (callCounts_.empty()) {
+            for (NodeId node{0}; node.index < model_.nodeLimit(); ++node.index) {
+                callCounts_[model_[node].callee] += model_.contains(node) ? 1 : 0;
+            }
+        }
+        return callCounts_[function] == 1;
     }
 
     void openWrapper(const Node& node, GraphId body, int depth) {

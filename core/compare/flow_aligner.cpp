@@ -21,6 +21,8 @@ using StepKey = std::function<std::uint64_t(const FlowSide&, Index)>;
 
 // Each round matches whole chains, so real models need two or three.
 constexpr int mostRounds = 12;
+// Among the operands of one node. A concatenation may have thousands.
+constexpr std::size_t farthestSwap = 8;
 // A bias is one, and a batch norm has four.
 constexpr int weightsOfFoldableNorm = 3;
 
@@ -72,6 +74,39 @@ std::uint64_t layerPlace(const FlowSide& side, Index step) {
 /// Reshapes and transpositions are in the decomposition of nearly everything, so one says nothing by itself.
 std::uint64_t tellingOperator(const FlowSide& side, Index step) {
     return side[step].carriesData && side[step].kind != OperatorKind::Movement ? side[step].op : 0;
+}
+
+/// Moves operands whose sources fit, and whose positions are at most `reach` apart, from two lists of one length.
+void takePairs(std::vector<DataFlow::Operand>& ofA, std::vector<DataFlow::Operand>& ofB, std::size_t reach,
+               const std::function<bool(Index, Index)>& fits, std::vector<OperandPair>& pairs) {
+    const auto isTaken = [](const DataFlow::Operand& operand) { return operand.source == DataFlow::none; };
+    for (std::size_t i = 0; i < ofA.size(); ++i) {
+        for (std::size_t j = i - std::min(i, reach); j < ofB.size() && j <= i + reach && !isTaken(ofA[i]); ++j) {
+            if (!isTaken(ofB[j]) && fits(ofA[i].source, ofB[j].source)) {
+                pairs.emplace_back(std::exchange(ofA[i], {}), std::exchange(ofB[j], {}));
+            }
+        }
+    }
+    std::erase_if(ofA, isTaken);
+    std::erase_if(ofB, isTaken);
+}
+
+/// Where `whole` has one operand, and `end` is the last step of its decomposition: the step that gives that its
+/// operand.
+Index counterpartOfSource(const FlowSide& side, Index whole, const FlowSide& other, Index end) {
+    if (side[whole].operands.size() != 1 || !side.isFree(side[whole].operands[0].source)) {
+        return DataFlow::none;
+    }
+    const DataFlow::Step& source = side[side[whole].operands[0].source];
+    std::vector<Index> narrows = other.narrowsBefore(end);
+    std::erase_if(narrows, [&](Index step) { return other[step].operands.size() != source.operands.size(); });
+    auto found = std::ranges::find(narrows, source.op, [&](Index step) { return other[step].op; });
+    if (found == narrows.end()) {
+        // The export may have got that very operator wrong.
+        found = std::ranges::find_if(
+            narrows, [&](Index step) { return other[step].kind == source.kind && other[step].users.size() > 1; });
+    }
+    return found == narrows.end() ? DataFlow::none : *found;
 }
 
 class FlowAligner {
@@ -131,9 +166,7 @@ public:
         joinComposites();
         // What is left then is an operator that the export got wrong.
         locateSteps(a_, b_);
-        if (growDownstream(true)) {
-            growUpstream(false);
-        }
+        growDownstream(true);
     }
 
     std::vector<std::pair<NodeId, NodeId>> nodePairs() const {
@@ -159,7 +192,7 @@ public:
                     matching.values.join(a_[a].results[slot], b_[b].results[slot]);
                 }
             }
-            for (const auto& [ofA, ofB] : operandPairs(a, b)) {
+            for (const auto& [ofA, ofB] : operandPairs(a)) {
                 if (ofA.value && ofB.value) {
                     matching.operands.emplace_back(ofA.value, ofB.value);
                 }
@@ -269,8 +302,12 @@ private:
         }
     }
 
-    /// The operands of two partners that should be equal. A fault may have swapped them, so their sources come first.
-    std::vector<OperandPair> operandPairs(Index a, Index b) const {
+    /// The operands of A's step and of its partner that should be equal. A fault may have swapped them.
+    std::vector<OperandPair> operandPairs(Index a) const {
+        const Index b = a_.partners[a];
+        if (b == DataFlow::none) {
+            return {};
+        }
         std::vector<DataFlow::Operand> ofA = a_[a].operands;
         std::vector<DataFlow::Operand> ofB = b_[b].operands;
         std::vector<OperandPair> pairs;
@@ -281,24 +318,11 @@ private:
         if (ofA.size() != ofB.size() || (!a_[a].carriesData && a_[a].kind == OperatorKind::Movement)) {
             return a_[a].kind == OperatorKind::Movement ? std::vector<OperandPair>{{ofA[0], ofB[0]}} : pairs;
         }
-        const auto pairWhere = [&](const auto& fits) {
-            // A concatenation of thousands is taken in order.
-            constexpr std::ptrdiff_t mostTried = 16;
-            std::erase_if(ofA, [&](const DataFlow::Operand& operand) {
-                const auto last = ofB.begin() + std::min(std::ssize(ofB), mostTried);
-                const auto other = std::find_if(ofB.begin(), last,
-                                                [&](const auto& each) { return fits(operand.source, each.source); });
-                if (other == last) {
-                    return false;
-                }
-                pairs.emplace_back(operand, *other);
-                ofB.erase(other);
-                return true;
-            });
-        };
-        pairWhere([&](Index x, Index y) { return a_.partners[x] == y; });
-        pairWhere([&](Index x, Index y) { return a_[x].op == b_[y].op && haveSameOrigin(x, y); });
-        pairWhere([](Index, Index) { return true; });
+        const auto areAlike = [&](Index x, Index y) { return a_[x].op == b_[y].op && haveSameOrigin(x, y); };
+        takePairs(ofA, ofB, farthestSwap, [&](Index x, Index y) { return a_.partners[x] == y; }, pairs);
+        takePairs(ofA, ofB, 0, areAlike, pairs);
+        takePairs(ofA, ofB, farthestSwap, areAlike, pairs);
+        takePairs(ofA, ofB, 0, [](Index, Index) { return true; }, pairs);
         const bool takesMasks = a_[a].kind == OperatorKind::Arithmetic || a_[a].kind == OperatorKind::Layer;
         if (takesMasks && !a_[a].isLayer && a_[a].sideOperands.size() == b_[b].sideOperands.size()) {
             std::ranges::transform(a_[a].sideOperands, b_[b].sideOperands, std::back_inserter(pairs),
@@ -309,43 +333,34 @@ private:
 
     bool haveSameOrigin(Index a, Index b) const { return a_.places[a].after == b_.places[b].after; }
 
-    /// The step, and those before it up to the first that is no free reshape or the like.
-    static std::vector<Index> upToComputation(const FlowSide& side, Index step) {
-        constexpr std::size_t longest = 16;
-        std::vector<Index> chain{step};
-        while (side.isFree(step) && side[step].kind == OperatorKind::Movement && side[step].operands.size() == 1 &&
-               chain.size() < longest) {
-            step = chain.emplace_back(side[step].operands[0].source);
-        }
-        return chain;
-    }
-
     /// Joins what partners read, where the same operator computes it. Either may have reshapes that the other lacks.
-    bool growUpstream(bool fromAnywhere) {
+    bool joinAlikeSources(const OperandPair& operands, bool fromAnywhere) {
         const auto areAlike = [&](Index a, Index b) {
             return a_.isFree(a) && b_.isFree(b) && a_[a].op == b_[b].op && a_[a].isLayer == b_[b].isLayer &&
                    (fromAnywhere || haveSameOrigin(a, b));
         };
+        const std::vector<Index> inA = a_.upToComputation(operands.first.source);
+        const std::vector<Index> inB = b_.upToComputation(operands.second.source);
+        const auto a = std::ranges::find_first_of(inA, inB, areAlike);
+        if (a != inA.end()) {
+            join(*a, *std::ranges::find_if(inB, [&](Index b) { return areAlike(*a, b); }));
+        }
+        return a != inA.end();
+    }
+
+    bool growUpstream(bool fromAnywhere) {
         bool hasGrown = false;
         for (Index step = a_.size(); step-- > 0;) {
-            if (a_.partners[step] == DataFlow::none) {
-                continue;
-            }
-            for (const auto& [ofA, ofB] : operandPairs(step, a_.partners[step])) {
-                const std::vector<Index> inA = upToComputation(a_, ofA.source);
-                const std::vector<Index> inB = upToComputation(b_, ofB.source);
-                if (const auto a = std::ranges::find_first_of(inA, inB, areAlike); a != inA.end()) {
-                    join(*a, *std::ranges::find_if(inB, [&](Index b) { return areAlike(*a, b); }));
-                    hasGrown = true;
-                }
+            for (const OperandPair& operands : operandPairs(step)) {
+                hasGrown |= joinAlikeSources(operands, fromAnywhere);
             }
         }
         return hasGrown;
     }
 
     /// Joins the users of partners, where the same operator reads nothing but partners.
-    /// With `anyArithmetic`, any two operators of arithmetic on two tensors count as the same.
-    bool growDownstream(bool anyArithmetic) {
+    /// With `byKind`, any two activations count as the same, and so on.
+    bool growDownstream(bool byKind) {
         const auto usersByKey = [&](const FlowSide& side, Index step) {
             std::map<std::uint64_t, std::vector<Index>> users;
             for (const Index user : side[step].users) {
@@ -359,19 +374,20 @@ private:
                     sources += partner == DataFlow::none ? mixHashes(&side == &a_ ? 1 : 2, user)
                                                          : mixHashes(inA + 3, operand.slot);
                 }
-                const bool isAny =
-                    anyArithmetic && side[user].kind == OperatorKind::Arithmetic && side[user].operands.size() == 2;
-                users[mixHashes(mixHashes(isAny ? 0 : side[user].op, side.places[user].before), sources)].push_back(
-                    user);
+                const bool isAnyOfKind = byKind && side[user].kind != OperatorKind::Movement;
+                const std::uint64_t op = isAnyOfKind ? static_cast<std::uint64_t>(side[user].kind) : side[user].op;
+                users[mixHashes(mixHashes(op, side.places[user].before), sources)].push_back(user);
             }
             return users;
         };
         bool hasGrown = false;
         for (Index step = 0; step < a_.size(); ++step) {
-            if (a_.partners[step] == DataFlow::none) {
+            const Index partner = a_.partners[step];
+            // With more users, one of them begins a decomposition.
+            if (partner == DataFlow::none || (byKind && a_[step].users.size() != b_[partner].users.size())) {
                 continue;
             }
-            auto ofB = usersByKey(b_, a_.partners[step]);
+            auto ofB = usersByKey(b_, partner);
             for (const auto& [key, ofA] : usersByKey(a_, step)) {
                 for (std::size_t i = 0; ofA.size() == ofB[key].size() && i < ofA.size(); ++i) {
                     join(ofA[i], ofB[key][i]);
@@ -385,22 +401,35 @@ private:
     /// Other operators that give partners the same operand, as `silu` and the last node of its decomposition do.
     void joinComposites() {
         for (Index step = a_.size(); step-- > 0;) {
-            if (a_.partners[step] == DataFlow::none) {
-                continue;
+            if (isComposite_[step]) {
+                joinBeforeComposite(step, a_.partners[step]);
             }
-            for (const auto& [ofA, ofB] : operandPairs(step, a_.partners[step])) {
-                joinAsComposite(upToComputation(a_, ofA.source).back(), upToComputation(b_, ofB.source).back());
-                if (a_[ofA.source].kind == OperatorKind::Movement && b_[ofB.source].kind == OperatorKind::Movement) {
-                    joinAsComposite(ofA.source, ofB.source);
+            for (const OperandPair& operands : operandPairs(step)) {
+                const Index a = operands.first.source;
+                const Index b = operands.second.source;
+                if (!joinAlikeSources(operands, true)) {
+                    joinAsComposite(a_.upToComputation(a).back(), b_.upToComputation(b).back());
+                }
+                if (a_[a].kind == OperatorKind::Movement && b_[b].kind == OperatorKind::Movement) {
+                    joinAsComposite(a, b);
                 }
             }
+        }
+    }
+
+    void joinBeforeComposite(Index a, Index b) {
+        if (const Index inB = counterpartOfSource(a_, a, b_, b); inB != DataFlow::none) {
+            join(a_[a].operands[0].source, inB);
+        } else if (const Index inA = counterpartOfSource(b_, b, a_, a); inA != DataFlow::none) {
+            join(inA, b_[b].operands[0].source);
         }
     }
 
     void joinAsComposite(Index a, Index b) {
         if (a_.isFree(a) && b_.isFree(b)) {
             join(a, b);
-            isComposite_[a] = true;
+            // A pool over the whole image is just a mean.
+            isComposite_[a] = a_[a].kind != OperatorKind::Pooling || b_[b].kind != OperatorKind::Pooling;
         }
     }
 

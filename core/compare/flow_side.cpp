@@ -5,10 +5,13 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <set>
 #include <utility>
 
 namespace graphloupe {
 namespace {
+
+constexpr std::size_t longestDecomposition = 16;
 
 /// The few least of a set of numbers. A residual stream has every earlier block next to it, which whole sets would take
 /// quadratic time to say.
@@ -86,6 +89,34 @@ FlowSide::Index FlowSide::soleUser(Index step) const {
     const std::vector<Index>& users = flow.steps[step].users;
     return users.size() == 1 && isFree(users[0]) && flow.steps[users[0]].operands.size() == 1 ? users[0]
                                                                                               : DataFlow::none;
+}
+
+std::vector<FlowSide::Index> FlowSide::upToComputation(Index step) const {
+    std::vector<Index> chain{step};
+    while (isFree(step) && flow.steps[step].kind == OperatorKind::Movement && flow.steps[step].operands.size() == 1 &&
+           chain.size() < longestDecomposition) {
+        step = chain.emplace_back(flow.steps[step].operands[0].source);
+    }
+    return chain;
+}
+
+std::vector<FlowSide::Index> FlowSide::narrowsBefore(Index step) const {
+    std::vector<Index> narrows;
+    std::set<Index> open;
+    for (std::size_t count = 0; count < longestDecomposition; ++count) {
+        for (const DataFlow::Operand& operand : flow.steps[step].operands) {
+            open.insert(operand.source);
+        }
+        if (open.empty() || !isFree(*open.rbegin())) {
+            break;
+        }
+        step = *open.rbegin();
+        open.erase(step);
+        if (open.empty()) {
+            narrows.push_back(step);
+        }
+    }
+    return narrows;
 }
 
 void FlowSide::absorb(Index layer, Index user) {

@@ -26,6 +26,10 @@ struct FlowSide {
     bool isFree(Index step) const;
     /// None unless it has just one, which is free and reads no other data.
     Index soleUser(Index step) const;
+    /// The step, and those before it up to the first that is no free reshape or the like.
+    std::vector<Index> upToComputation(Index step) const;
+    /// The free steps shortly before this one through which all its data passes, the nearest first.
+    std::vector<Index> narrowsBefore(Index step) const;
     /// Makes a layer's sole user a part of it, and that user's results its own.
     void absorb(Index layer, Index user);
 

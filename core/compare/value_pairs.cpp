@@ -6,6 +6,7 @@
 #include "core/ir/lookup.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace graphloupe {
 namespace {
@@ -63,6 +64,7 @@ public:
         for (const ValueId value : values) {
             if (const std::optional<ValuePair> pair = pairValue(value, byB[value.index])) {
                 pairs.push_back(chosen_[value] = *pair);
+                takenInA_.insert(pair->a);
             }
         }
         return pairs;
@@ -92,10 +94,7 @@ private:
             considerClamps(*best_);
         }
         if (isOpen()) {
-            const ValueId lookalike = contentOfA().nearest(numbers->plain());
-            if (lookalike && (!best_ || best_->a != lookalike)) {
-                consider({.a = lookalike, .b = value, .evidence = Evidence::Content, .mayBeReshaped = true});
-            }
+            considerContent(value, numbers->plain());
         }
         if (best_) {
             best_->isCredible &= isCredible(*best_);
@@ -113,12 +112,14 @@ private:
                std::ranges::all_of(b_[value].uses, [](Use use) { return bool(use.node); });
     }
 
-    /// A runtime's own operator, or another one with other operands, may do more than A's node, as a product does that adds the bias too.
+    /// A runtime's own operator, or another one with other operands, may do more than A's node, as a product does that
+    /// adds the bias too.
     bool mayBeFusion(const ValuePair& pair) const {
         const NodeId ofA = a_[pair.a].producer;
         const NodeId ofB = b_[pair.b].producer;
         return ofA && ofB && haveSameDialect(a_, b_) &&
-               (a_[ofA].domain != b_[ofB].domain || (a_[ofA].op != b_[ofB].op && a_[ofA].inputs.size() != b_[ofB].inputs.size()));
+               (a_[ofA].domain != b_[ofB].domain ||
+                (a_[ofA].op != b_[ofB].op && a_[ofA].inputs.size() != b_[ofB].inputs.size()));
     }
 
     /// Whether the best so far comes from the same operator in A, which then was not fused with others.
@@ -150,8 +151,8 @@ private:
     bool takesNodeForIdle(const ValuePair& pair) const {
         const NodeId node = b_[pair.b].producer;
         return node && !runs_.b.sourceOf(pair.b) && std::ranges::any_of(b_[node].inputs, [&](ValueId operand) {
-            return chosen_.contains(operand) && chosen_.at(operand).a == pair.a;
-        });
+                   return chosen_.contains(operand) && chosen_.at(operand).a == pair.a;
+               });
     }
 
     bool beatsBest(const ValuePair& pair, bool isGuess) const {
@@ -186,6 +187,20 @@ private:
             pair.error = measureError(numbers->first, numbers->second, runs_.tolerance);
         }
         return numbers.has_value();
+    }
+
+    void considerContent(ValueId value, const Datum& numbers) {
+        ValuePair pair{
+            .a = contentOfA().nearest(numbers), .b = value, .evidence = Evidence::Content, .mayBeReshaped = true};
+        if (!pair.a || (best_ && best_->a == pair.a)) {
+            return;
+        }
+        // A faulty value may come to resemble an earlier one, which must not displace the partner that its place gives
+        // it.
+        const bool isAligned = !haveSameDialect(a_, b_) && best_ && !best_->isLoose && best_->error.comparable;
+        if (!isAligned || (!takenInA_.contains(pair.a) && measure(pair) && pair.error.withinTolerance)) {
+            consider(pair);
+        }
     }
 
     /// A value in another form has the partner of its source.
@@ -275,6 +290,7 @@ private:
     std::optional<ContentIndex> content_;
     /// By B's value, with the inputs.
     std::unordered_map<ValueId, ValuePair> chosen_;
+    std::unordered_set<ValueId> takenInA_;
     /// For the value at hand.
     std::optional<ValuePair> best_;
     bool isBestAGuess_ = false;

@@ -6,10 +6,12 @@
 #include "core/compare/recorded_side.h"
 #include "core/compare/recording/placement.h"
 #include "core/compare/recording/recorded_inputs.h"
+#include "core/ir/elements.h"
 #include "core/ir/lookup.h"
 #include "core/workflows/input_binding.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <unordered_set>
 
@@ -18,6 +20,22 @@ namespace {
 
 // Half precision stays within this distance between Glimpses, and other inputs never do.
 constexpr double sameRunDistance = 0.05;
+
+/// Whether it is float32, and loses nothing as `narrow`. Zeros and small whole numbers do not show that it once was.
+bool isWidened(const Tensor& tensor, DType narrow) {
+    constexpr std::int64_t pieceSize = 1 << 14;
+    bool hasFractions = false;
+    for (std::int64_t first = 0; tensor.dtype == DType::Float32 && first < tensor.elementCount(); first += pieceSize) {
+        const Tensor piece = tensor.loadedRange(first, std::min(pieceSize, tensor.elementCount() - first));
+        const std::vector<double> numbers = toDoubles(piece);
+        const auto areSame = [](double x, double y) { return x == y || std::isnan(x); };
+        if (!std::ranges::equal(numbers, toDoubles(castTensor(piece, narrow)), areSame)) {
+            return false;
+        }
+        hasFractions |= std::ranges::any_of(numbers, [](double x) { return std::isfinite(x) && x != std::floor(x); });
+    }
+    return hasFractions;
+}
 
 class RecordingBinder {
 public:
@@ -34,6 +52,7 @@ public:
         chooseInputs();
         requireRecordedInputs();
         ComparedModel recorded = recordedSide();
+        narrowWidened(recorded.setup.recorded);
         noteAssumptions();
         noteOmissions(recorded.setup.recorded);
         account_.isOfB = recordingIsB;
@@ -143,6 +162,34 @@ private:
                                          : RecordedValue{placement.value, Datum::ofTensor(tensor.tensor)});
         }
         return {std::make_shared<const Model>(std::move(copy)), std::move(setup), std::string(recordedBackEnd().name)};
+    }
+
+    /// A device that computes in half precision often dumps float32, and is to be judged by the former.
+    void narrowWidened(std::vector<RecordedValue>& recorded) {
+        std::unordered_set<ValueId> inexact;
+        for (const Placement& placement : placements_.placed) {
+            if (placement.distance > 0) {
+                inexact.insert(placement.value);
+            }
+        }
+        for (const DType narrow : {DType::BFloat16, DType::Float16}) {
+            std::vector<RecordedValue*> widened;
+            for (RecordedValue& value : recorded) {
+                progress_.throwIfCancelled();
+                if (inexact.contains(value.value) && isWidened(value.stored.tensor(), narrow)) {
+                    widened.push_back(&value);
+                }
+            }
+            if (2 * widened.size() > inexact.size()) {
+                for (RecordedValue* value : widened) {
+                    value->stored = Datum::ofTensor(castTensor(value->stored.tensor(), narrow));
+                }
+                account_.notes.push_back(
+                    fmt::format("the recorded float32 numbers have the precision of {}, and are judged by that",
+                                dtypeName(narrow)));
+                return;
+            }
+        }
     }
 
     void noteAssumptions() {

@@ -110,7 +110,8 @@ def write(path, build, sample, with_program=False):
         if with_program:
             program = torch.export.export(module, example)
             torch.export.save(program, path.with_suffix(".pt2"))
-            torch.onnx.export(program, example, opset_version=18, verbose=False).save(path.with_suffix(".dynamo.onnx"))
+            export = torch.onnx.export(program, example, opset_version=18, input_names=["x"], verbose=False)
+            export.save(path.with_suffix(".dynamo.onnx"))
 
 
 def networks(folder):

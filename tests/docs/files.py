@@ -71,6 +71,9 @@ def write_all(folder, graphloupe):
         onnx.save(onnx.parser.parse_model(ONNX), folder / name)
     for name in ("x.npy", "image.npy"):
         np.save(folder / name, IMAGE)
+    (folder / "device_dump").mkdir()
+    for name, array in {"x": IMAGE, "k": np.float32(2), "hidden": IMAGE * 2}.items():
+        array.tofile(folder / "device_dump" / f"{name}.raw")
 
     torch.manual_seed(0)
     traced = torch.jit.trace_module(Network().eval(), dict.fromkeys(["forward", "encode"], torch.from_numpy(IMAGE)))

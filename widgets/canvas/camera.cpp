@@ -42,6 +42,14 @@ void Camera::moveTo(const Viewport& view) {
     Q_EMIT moved();
 }
 
+void Camera::show(const QRectF& rect) {
+    if (const Viewport view = viewShowing(rect); view != view_) {
+        view_ = view;
+        framesAutomatically_ = false;
+        Q_EMIT jumped();
+    }
+}
+
 void Camera::pan(QPointF by) {
     const QSizeF slack = widgetSize_ * 0.45 / zoom();
     const QRectF limits = sceneBounds_.adjusted(-slack.width(), -slack.height(), slack.width(), slack.height());

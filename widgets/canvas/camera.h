@@ -36,6 +36,9 @@ public:
     void fit(const QRectF& rect, double mostZoom = 1);
     void centerOn(QPointF point);
 
+    /// Brings a rectangle into plain sight. This is no move of the user's, so it emits `jumped`.
+    void show(const QRectF& rect);
+
     // The canvas's own adjustments, which emit nothing.
     void setView(const Viewport& view) { view_ = view; }
     void setSceneBounds(const QRectF& bounds) { sceneBounds_ = bounds; }
@@ -53,6 +56,7 @@ public:
 
 Q_SIGNALS:
     void moved();
+    void jumped();
 
 private:
     QPointF widgetCenter() const { return {widgetSize_.width() / 2, widgetSize_.height() / 2}; }

@@ -143,7 +143,7 @@ void CanvasKeys::goSideways(const Placed& from, QPointF direction) {
 void CanvasKeys::goTo(const Placed& placed) {
     if (placed) {
         const Selection selection = selection_.contentsOf(*placed.box);
-        camera_.moveTo(camera_.viewShowing(placed.rect()));
+        camera_.show(placed.rect());
         selection_.setByUser(selection);
     }
 }

@@ -256,11 +256,8 @@ bool CanvasNavigator::isConstantDrawnHere(ValueId value) const {
 void CanvasNavigator::scrollToPendingTarget() {
     const std::optional<RevealTarget> target = std::exchange(pendingTarget_, std::nullopt);
     const Placed placed = target ? target->findIn(*layout_.scene()) : Placed{};
-    if (!placed) {
-        return;
-    }
-    if (const Viewport view = camera_.viewShowing(placed.rect()); view != camera_.view()) {
-        camera_.moveTo(view);
+    if (placed) {
+        camera_.show(placed.rect());
     }
 }
 

@@ -17,11 +17,13 @@ CanvasState::CanvasState(Canvas& canvas)
         pointer.forgetHoveredBox();
         camera.setSceneBounds(layout.scene() ? layout.scene()->bounds() : QRectF());
     });
-    QObject::connect(&camera, &Camera::moved, &canvas, [this, &canvas] {
-        updateControls();
-        canvas.update();
-        Q_EMIT canvas.viewportChanged();
-    });
+    for (const auto signal : {&Camera::moved, &Camera::jumped}) {
+        QObject::connect(&camera, signal, &canvas, [this, &canvas] {
+            updateControls();
+            canvas.update();
+        });
+    }
+    QObject::connect(&camera, &Camera::moved, &canvas, &Canvas::viewportChanged);
     QObject::connect(&selection, &CanvasSelection::changed, &canvas, [this, &canvas] {
         const Selection& current = selection.current();
         marks.setSelection(current);

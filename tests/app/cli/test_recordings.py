@@ -7,6 +7,7 @@ import onnx
 import pytest
 import torch
 from onnx import numpy_helper
+from onnxruntime.transformers.float16 import convert_float_to_float16
 from planted_faults import plant
 from support.recordings import (
     WRITERS,
@@ -90,6 +91,18 @@ def test_what_was_assumed_is_said(graphloupe, model, tensors, folder):
 def test_headerless_data_of_half_the_size_is_half_precision(graphloupe, model, tensors, folder):
     write_raw({name: a if name == "x" else a.astype(np.float16) for name, a in tensors.items()}, folder)
     assert by_value(graphloupe.json("compare", model, folder), "assumed")["y"] == "float16"
+
+
+@pytest.mark.parametrize("kept", [[*NAMES.values(), "y"], ["/body/skip", "y"]])
+def test_a_device_that_computes_in_float16_and_dumps_float32_is_judged_by_float16(graphloupe, model, folder, kept):
+    def dump(source):
+        halves = record(convert_float_to_float16(source), {"x": INPUTS["x"].astype(np.float16)})
+        return write_npz(INPUTS | {name: halves[name].astype(np.float32) for name in kept}, folder)
+
+    assert "the precision of float16" in graphloupe("compare", model, dump(network())).stdout
+    faulty = network()
+    faulty.graph.node[3].op_type = "Add"
+    assert graphloupe.json("compare", model, dump(faulty), status=1)["first_divergence"]["node"] == "skip"
 
 
 def test_an_added_index_is_not_taken_for_part_of_a_name(graphloupe, tmp_path):

@@ -3,6 +3,7 @@ target_sources(window_tests PRIVATE
   compare_export_test.cpp
   compare_isolation_test.cpp
   compare_precision_test.cpp
+  compare_pairing_test.cpp
   damaged_tensors_test.cpp
   driver.cpp
   editing_test.cpp
