@@ -122,7 +122,7 @@ std::vector<RunSetup> readRunSetups(const Arguments& arguments, std::span<const 
         if (samplesIn(path, isImageFile).empty()) {
             given.collections.emplace_back(path);
         } else if (models.size() == 1) {
-            fail("{} is a folder of samples, which only compare takes; give one of them", path);
+            fail("{} is a folder of samples, which only compare and edit take; give one of them", path);
         }
     }
     for (const std::string& option : arguments.all("input")) {

@@ -15,6 +15,7 @@ target_sources(graphloupe_app PRIVATE
   main_window.cpp
   menu.cpp
   panel_layout.cpp
+  pass_review.cpp
   questions.cpp
   recovery.cpp
   saving.cpp

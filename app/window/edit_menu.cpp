@@ -1,5 +1,7 @@
 #include "app/window/menus.h"
 #include "app/window/panel_layout.h"
+#include "app/window/pass_review.h"
+#include "core/edit/bulk/bulk_edits.h"
 #include "core/edit/edits.h"
 #include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
@@ -80,6 +82,11 @@ Edit deleteAlone(const Model& model, std::span<const NodeId> nodes) {
     return edits::deleteNodes(model, nodes);
 }
 
+Edit bypassAll(const Model& model, std::span<const NodeId> nodes) {
+    const Edit ofFirst = edits::bypass(model, nodes.front());
+    return nodes.size() == 1 ? ofFirst : edits::forEachOf(model, nodes, ofFirst, "Bypass");
+}
+
 void freezeFromRun(DocumentView& view) {
     const ValueId value = selectedValue(view);
     view.debugger().fetch(value, &view, [&view, value](Datum data) {
@@ -109,6 +116,7 @@ EditMenu::EditMenu(Workspace& workspace, QWidget* window) : Menu(tr("&Edit"), wo
 }
 
 void EditMenu::adopt(DocumentView* view) {
+    reviewPassesIn(*view);
     view->canvas().addActions(graphKeys_);
     view->panels().stack(PanelLayout::Side::Left).addActions(graphKeys_);
     connect(view, &DocumentView::selectionMenuNeeded, this, [this](QMenu* menu) {
@@ -172,14 +180,9 @@ void EditMenu::addNodeCommands() {
          [](DocumentView& view) { prompts::changeOperator(view.document(), selectedNode(view), &view); },
          hasOneNode});
     add({tr("Rena&me…"), "F2", asking(prompts::rename),
-         [](DocumentView& view) { return selectedNode(view) || view.document().navigation().selection().value(); },
+         [](DocumentView& view) { return hasNodes(view) || view.document().navigation().selection().value(); },
          "edit"});
-    add({tr("&Bypass"), "Ctrl+Shift+B",
-         [](DocumentView& view) {
-             view.document().edit(
-                 [node = selectedNode(view)](const Model& model) { return edits::bypass(model, node); });
-         },
-         hasOneNode});
+    add({tr("&Bypass"), "Ctrl+Shift+B", onNodes(bypassAll), hasNodes});
     graphKeys_ << add({tr("&Delete"), "Del", onNodes(deleteAlone), hasNodes, "delete"});
     graphKeys_ << add({tr("Delete &with Dependents"), "Shift+Del",
                        onNodes([](const Model& model, std::span<const NodeId> nodes) {
@@ -229,6 +232,11 @@ void EditMenu::addModelCommands() {
     add({tr("Add an Output…"), {}, asking(prompts::addOutput)}, model);
     add({tr("Add Metadata…"), {}, asking(prompts::addMetadata)}, model);
     add({tr("Extract Between Values…"), {}, asking(prompts::extractBetween)}, model);
+    add({tr("Merge with a Model…"),
+         {},
+         asking(prompts::mergeModel),
+         [](DocumentView& view) { return conventionsOf(view.document().model()).hasOpsets; }},
+        model);
     model->addSeparator();
     for (const Pass& pass : allPasses()) {
         add({displayText(pass.title) + (pass.options.empty() ? "" : "…"),

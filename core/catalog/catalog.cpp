@@ -13,6 +13,7 @@
 #include "core/formats/torch_mlir/torch_mlir.h"
 #include "core/formats/torchscript_text/torchscript_text.h"
 #include "core/passes/passes.h"
+#include "core/passes/replace/replace.h"
 
 namespace graphloupe {
 namespace {
@@ -48,7 +49,7 @@ Formats& formatList() {
 
 std::vector<Pass>& passList() {
     static std::vector<Pass> list{passes::removeDeadNodes(), passes::foldConstants(), passes::inlineFunctions(),
-                                  passes::convertOpset()};
+                                  passes::convertOpset(), passes::replaceNodes()};
     return list;
 }
 

@@ -21,3 +21,5 @@ target_sources(graphloupe_edit PRIVATE
   wildcards.cpp
   wiring.cpp
 )
+
+graphloupe_add_folders()

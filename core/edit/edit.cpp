@@ -2,6 +2,8 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/edit/bulk/bulk_operations.h"
+#include "core/edit/bulk/command_text.h"
 #include "core/edit/operations.h"
 #include "core/edit/pass.h"
 #include "core/edit/rewriter.h"
@@ -22,11 +24,17 @@ struct Operation {
     /// Besides `op` and `graph`.
     std::vector<std::string_view> keys;
     std::function<void(Entry&)> apply;
+    /// Null for a single edit.
+    const Pass* pass = nullptr;
 };
+
+void applyAnyRename(Entry& entry) {
+    (renamesByPattern(entry) ? applyPatternRename : applyRename)(entry);
+}
 
 const std::vector<Operation>& singleEdits() {
     static const std::vector<Operation> operations{
-        {"rename", {"value", "node", "to"}, applyRename},
+        {"rename", {"value", "node", "from", "to"}, applyAnyRename},
         {"set-attribute", {"node", "name", "to"}, applySetAttribute},
         {"remove-attribute", {"node", "name"}, applyRemoveAttribute},
         {"set-argument", {"node", "input", "to"}, applySetArgument},
@@ -55,6 +63,7 @@ const std::vector<Operation>& singleEdits() {
         {"set-metadata", {"key", "to"}, applySetMetadata},
         {"set-property", {"key", "to"}, applySetProperty},
         {"extract", {"inputs", "outputs"}, applyExtract},
+        {"merge", {"file", "connect", "at"}, applyMerge},
     };
     return operations;
 }
@@ -71,7 +80,7 @@ Operation operationNamed(const std::string& name) {
         return *found;
     }
     const Pass& pass = passNamed(name);
-    Operation operation{pass.name, {}, [&pass](Entry& entry) { applyPass(pass, entry); }};
+    Operation operation{pass.name, {}, [&pass](Entry& entry) { applyPass(pass, entry); }, &pass};
     std::ranges::transform(pass.options, std::back_inserter(operation.keys), &PassOption::key);
     return operation;
 }
@@ -79,6 +88,15 @@ Operation operationNamed(const std::string& name) {
 Operation operationOf(const json& fields) {
     Operation operation = operationNamed(operationName(fields));
     operation.keys.insert(operation.keys.begin(), {"op", "graph"});
+    if (!operation.pass && std::ranges::count(operation.keys, "node") > 0) {
+        operation.keys.emplace_back("select");
+        // A rename takes all its matches at once.
+        if (fields.contains("select") && operation.name != "rename") {
+            operation.apply = [&fields, toOne = operation.apply](Entry& entry) {
+                applyToEachMatch(entry, fields, toOne);
+            };
+        }
+    }
     requireKnownKeys(fields, operation.keys);
     return operation;
 }
@@ -103,7 +121,21 @@ void requireAnnexIntact(const Model& before, const Model& after) {
     }
 }
 
+/// As it would be if the script ended here.
+Snapshot finishedCopy(Model model, DeclaredTypes types, Progress& progress) {
+    types.finish(model, progress);
+    return std::make_shared<const Model>(std::move(model));
+}
+
 } // namespace
+
+Edit editFromFields(const json& fields) {
+    return {std::string(operationOf(fields).name), std::make_shared<const std::string>(jsonText(fields, -1))};
+}
+
+bool isPass(const Edit& edit) {
+    return operationOf(parseJson(*edit.json)).pass != nullptr;
+}
 
 Model applyEdits(const Model& model, std::span<const Edit> edits, const EditContext& context, Progress& progress) {
     return applyEditsWithEffects(model, edits, context, progress).model;
@@ -116,6 +148,8 @@ EditResult applyEditsWithEffects(const Model& model, std::span<const Edit> edits
     }
     Model edited = model;
     ScriptState script{context, progress, DeclaredTypes(edited)};
+    // What the edits so far have led to, where that is at hand.
+    Snapshot finished = std::make_shared<const Model>(model);
     for (std::size_t index = 0; index < edits.size(); ++index) {
         progress.throwIfCancelled();
         const auto refuse = [&](std::string_view reason) {
@@ -130,6 +164,12 @@ EditResult applyEditsWithEffects(const Model& model, std::span<const Edit> edits
             Entry entry(edited, fields, script);
 
             const Model before = edited.annex.values.empty() ? Model() : edited;
+            if (operation.pass) {
+                script.passes.push_back(
+                    {operation.pass, index, finished ? finished : finishedCopy(edited, script.types, progress)});
+            }
+            finished.reset();
+            script.position = index;
             operation.apply(entry);
             script.effects.usesIds |= entry.usesIds();
             script.effects.renumbers |= entry.hasRenumbered;
@@ -137,6 +177,9 @@ EditResult applyEditsWithEffects(const Model& model, std::span<const Edit> edits
                 requireAnnexIntact(before, edited);
             }
             forgetRemovedElements(edited);
+            if (operation.pass && index + 1 < edits.size()) {
+                finished = script.passes.back().after = finishedCopy(edited, script.types, progress);
+            }
         } catch (const Error& error) {
             refuse(error.what());
         } catch (const json::exception& error) {
@@ -144,7 +187,10 @@ EditResult applyEditsWithEffects(const Model& model, std::span<const Edit> edits
         }
     }
     script.types.finish(edited, progress);
-    return {std::move(edited), script.effects};
+    if (!script.passes.empty() && !script.passes.back().after) {
+        script.passes.back().after = std::make_shared<const Model>(edited);
+    }
+    return {std::move(edited), script.effects, std::move(script.passes)};
 }
 
 std::string editScriptText(std::span<const Edit> edits) {
@@ -168,8 +214,7 @@ std::vector<Edit> parseEditScript(std::string_view text) {
     std::vector<Edit> edits;
     for (const json& fields : script["edits"]) {
         try {
-            edits.push_back(
-                {std::string(operationOf(fields).name), std::make_shared<const std::string>(jsonText(fields, -1))});
+            edits.push_back(editFromFields(fields));
         } catch (const Error& error) {
             fail("edit {}: {}", edits.size() + 1, error.what());
         }

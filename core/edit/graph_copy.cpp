@@ -107,6 +107,38 @@ std::vector<GraphId> referencedGraphs(const Model& model, GraphId graph) {
     return referenced;
 }
 
+std::vector<std::pair<ValueId, ValueId>> bindPorts(GraphCopy& copy, const Model& source, GraphId function,
+                                                   Model& target, const Node& call) {
+    for (std::size_t slot = 0; slot < source[function].inputs.size(); ++slot) {
+        copy.values[source[function].inputs[slot]] = slot < call.inputs.size() ? call.inputs[slot] : ValueId();
+    }
+    std::vector<std::pair<ValueId, ValueId>> passedOn;
+    for (std::size_t slot = 0; slot < std::min(call.outputs.size(), source[function].outputs.size()); ++slot) {
+        const ValueId result = call.outputs[slot];
+        const ValueId returned = source[function].outputs[slot];
+        if (result && returned) {
+            target.undefine(result);
+            const bool isComputedHere = source[returned].producer && source[returned].graph == function;
+            if (!isComputedHere || !copy.values.try_emplace(returned, result).second) {
+                passedOn.emplace_back(returned, result);
+            }
+        }
+    }
+    return passedOn;
+}
+
+void forgetPlacesSince(const Model& before, Model& model) {
+    for (NodeId node{before.nodeLimit()}; node.index < model.nodeLimit(); ++node.index) {
+        model.edit(node).span = {};
+    }
+    for (ValueId value{before.valueLimit()}; value.index < model.valueLimit(); ++value.index) {
+        model.edit(value).span = {};
+    }
+    for (GraphId graph{before.graphLimit()}; graph.index < model.graphLimit(); ++graph.index) {
+        model.edit(graph).span = {};
+    }
+}
+
 void bindAttributes(Node& node, const Node& call, const Graph& function) {
     for (Attribute& attribute : node.attributes) {
         if (attribute.reference.empty()) {

@@ -34,6 +34,12 @@ private:
     Model& target_;
 };
 
+/// Has a copy of `function` read the operands of `call` and define its results, which lose their definitions. Gives the
+/// function's outputs that cannot define theirs, being inputs or repeated, each with that result.
+std::vector<std::pair<ValueId, ValueId>> bindPorts(GraphCopy& copy, const Model& source, GraphId function,
+                                                   Model& target, const Node& call);
+/// For copies from another file: their lines are not those of this model's text.
+void forgetPlacesSince(const Model& before, Model& model);
 /// Gives a node of `function` the attributes that it refers to: those of `call`, or else the defaults.
 void bindAttributes(Node& node, const Node& call, const Graph& function);
 /// `roots`, and the top-level graphs that they lead to.

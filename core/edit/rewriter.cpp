@@ -116,6 +116,7 @@ void applyPass(const Pass& pass, edits::Entry& entry) {
     }
     Rewriter rewriter(entry);
     pass.run(rewriter, arguments);
+    entry.script.passes.back().allowedError = rewriter.allowedError();
 }
 
 } // namespace graphloupe

@@ -4,3 +4,5 @@ target_sources(graphloupe_passes PRIVATE
   fold_constants.cpp
   inline_functions.cpp
 )
+
+graphloupe_add_folders()

@@ -13,6 +13,8 @@
 #include "core/lower/export.h"
 #include "core/run/blocking_run.h"
 
+#include <future>
+
 namespace graphloupe {
 namespace {
 
@@ -33,7 +35,7 @@ void passOn(const Datum& datum, const std::string& name, const Model& exported, 
     } else if (const Type& type = exported[*input].type; type.isTensor() && !datum.isTensor()) {
         setup.inputs[name] = lower::Builder().tensor(datum, type.dtype).constant();
     } else {
-        setup.inputs[name] = datum;
+        setup.inputs[name] = conventionsOf(exported).enforcesInputTypes ? roundedTo(datum, type.dtype) : datum;
     }
 }
 
@@ -76,14 +78,28 @@ std::string failureText(const Model& model, const RunOutcome& outcome) {
 
 } // namespace
 
-ExportTrials::ExportTrials(const Model& source, const Model& exported, Progress& progress)
+Datum roundedTo(const Datum& datum, DType dtype) {
+    const bool rounds =
+        datum.isTensor() && datum.tensor().dtype != dtype && isFloat(datum.tensor().dtype) && isFloat(dtype);
+    return rounds ? Datum::ofTensor(castTensor(datum.tensor(), dtype)) : datum;
+}
+
+ExportTrials::ExportTrials(const Model& source, const Model& exported, const VerificationTerms& terms,
+                           Progress& progress)
     : source_(std::make_shared<const Model>(haveSameDialect(source, exported) ? source
                                                                               : withStateOutputs(source, exported))),
-      exported_(exported), progress_(progress), tolerance_(toleranceFor(source, exported)),
+      exported_(exported), terms_(terms), progress_(progress), tolerance_(toleranceFor(source, exported)),
       random_(randomValues(exported)) {}
 
 std::vector<OutputPart> ExportTrials::runSource(const RunSetup& setup) const {
-    return outputParts(*source_, runModel(source_, setup, progress_));
+    if (!terms_.onlyOn) {
+        return outputParts(*source_, runModel(source_, setup, progress_));
+    }
+    const BackEndOutputs run = runOn(*terms_.onlyOn, *source_, setup, progress_);
+    if (!run.outcome.finished) {
+        throw Error(failureText(*source_, run.outcome));
+    }
+    return outputParts(*source_, run.outputs);
 }
 
 ExportTrial ExportTrials::prepare(RunSetup setup) const {
@@ -102,8 +118,12 @@ ExportTrial ExportTrials::prepare(RunSetup setup) const {
             passOn(setup.inputs[input.name] = generateInput(source, id, given), input.name, exported_, ofExport);
         }
     }
+    std::future<std::optional<BackEndOutputs>> actual = std::async(std::launch::async, [&] {
+        return terms_.onlyOn ? std::optional(runOrCrashOn(*terms_.onlyOn, exported_, ofExport, progress_))
+                             : std::nullopt;
+    });
     std::vector<OutputPart> expected = runSource(setup);
-    return {std::move(setup), std::move(ofExport), std::move(expected)};
+    return {std::move(setup), ofExport, std::move(expected), actual.get()};
 }
 
 /// As those of the places where random numbers exceed a threshold.
@@ -123,6 +143,10 @@ void ExportTrials::measure(const ExportTrial& trial, std::vector<OutputPart> act
     if (trial.expected.size() != actual.size()) {
         fail("the source gives {} tensors and numbers, but the export {}", trial.expected.size(), actual.size());
     }
+    const PartsAgree isWithinAllowance = [&](const OutputPart& a, const OutputPart& b) {
+        return terms_.allowedError > 0 && a.value.isTensor() && isFloat(a.value.tensor().dtype) &&
+               measureError(a.value, b.value, tolerance_).maxRelative <= terms_.allowedError;
+    };
     result.findings.clear();
     result.randomOutputs.clear();
     for (std::size_t index = 0; index < actual.size(); ++index) {
@@ -132,7 +156,8 @@ void ExportTrials::measure(const ExportTrial& trial, std::vector<OutputPart> act
         if (random_.contains(actual[index].output) &&
             (sizesOf(expected) == sizesOf(actual[index]) || hasRandomSizes(trial, index))) {
             result.randomOutputs.push_back(expected.name);
-        } else if (const double difference = judgeOutput(expected, actual[index], tolerance_, {}, result.findings);
+        } else if (const double difference =
+                       judgeOutput(expected, actual[index], tolerance_, isWithinAllowance, result.findings);
                    difference > result.largestDifference) {
             result.largestDifference = difference;
             result.output = expected.name;
@@ -141,8 +166,11 @@ void ExportTrials::measure(const ExportTrial& trial, std::vector<OutputPart> act
     if (std::ranges::all_of(trial.expected, &OutputPart::isAlwaysEmpty)) {
         result.findings.push_back({OutputFinding::Kind::NothingShown, {}, "no output holds a number"});
     }
-    if (const auto found = std::ranges::find_if(result.findings, &OutputFinding::isDifference);
-        found != result.findings.end()) {
+    const auto isFault = [&](const OutputFinding& finding) {
+        const bool keepsDTypes = terms_.isRewrite && terms_.allowedError == 0;
+        return finding.isDifference() || (keepsDTypes && finding.kind == OutputFinding::Kind::OtherDType);
+    };
+    if (const auto found = std::ranges::find_if(result.findings, isFault); found != result.findings.end()) {
         if (found->kind != OutputFinding::Kind::OtherValues) {
             throw Error(found->text);
         }
@@ -155,7 +183,8 @@ std::string ExportTrials::firstDifference(const ExportTrial& trial) const {
     const Model& source = *source_;
     const NumericComparison comparison =
         compareRuns({source_, trial.ofSource}, {std::make_shared<const Model>(exported_), trial.ofExport},
-                    matchModels(source, exported_, progress_), {tolerance_}, progress_);
+                    matchModels(source, exported_, progress_),
+                    {terms_.allowedError > 0 ? std::nullopt : std::optional(tolerance_)}, progress_);
     const ValuePair* pair = comparison.firstDivergence();
     const NodeId node = pair ? source[pair->a].producer : NodeId();
     return node ? fmt::format("; the first node that differs is '{}' ({})", printable(nodeLabel(source, node)),
@@ -163,16 +192,38 @@ std::string ExportTrials::firstDifference(const ExportTrial& trial) const {
                 : "";
 }
 
+bool ExportTrials::takesPart(const BackEnd& backEnd) const {
+    if (terms_.onlyOn || terms_.stepsOnly) {
+        return &backEnd == (terms_.onlyOn ? terms_.onlyOn : allBackEnds().data());
+    }
+    return !backEnd.isLowerLevel && backEnd.appliesTo(exported_);
+}
+
+/// Whether the back end refuses the source as well, or gives other results for it than stepping does.
+bool ExportTrials::failsSourceToo(const BackEnd& backEnd, const ExportTrial& trial) const {
+    const BackEndOutputs run = runOrCrashOn(backEnd, *source_, trial.ofSource, progress_);
+    std::vector<OutputPart> expected = trial.expected;
+    std::vector<OutputPart> actual = outputParts(*source_, run.outputs);
+    const ValueSet random = randomValues(*source_);
+    for (std::vector<OutputPart>* parts : {&expected, &actual}) {
+        std::erase_if(*parts, [&](const OutputPart& part) { return random.contains(part.output); });
+    }
+    return !run.outcome.finished ||
+           std::ranges::any_of(compareOutputs(expected, actual, tolerance_), &OutputFinding::isDifference);
+}
+
 TrialResult ExportTrials::run(const ExportTrial& trial) const {
     TrialResult result;
     for (const BackEnd& backEnd : allBackEnds()) {
-        if (backEnd.isLowerLevel || !backEnd.appliesTo(exported_)) {
+        if (!takesPart(backEnd)) {
             continue;
         }
+        const TrialResult earlier = result;
         bool hasRun = false;
         try {
-            const BackEndOutputs run = runOn(backEnd, exported_, trial.ofExport, progress_);
-            if (run.outcome.lacksKernel) {
+            const BackEndOutputs run =
+                trial.actual ? *trial.actual : runOn(backEnd, exported_, trial.ofExport, progress_);
+            if (run.outcome.lacksKernel && !terms_.onlyOn) {
                 result.notes.push_back(fmt::format("{} cannot run it: {}", backEnd.title, run.outcome.message));
                 continue;
             }
@@ -183,6 +234,11 @@ TrialResult ExportTrials::run(const ExportTrial& trial) const {
             measure(trial, outputParts(exported_, run.outputs), result);
             result.backEnds.emplace_back(backEnd.name);
         } catch (const Error& error) {
+            if (terms_.isRewrite && !earlier.backEnds.empty() && failsSourceToo(backEnd, trial)) {
+                result = earlier;
+                result.notes.push_back(fmt::format("{} fails on the source too, so it is no judge", backEnd.title));
+                continue;
+            }
             // Only the first back end shows the values within a model.
             result.fault = &backEnd != allBackEnds().data() ? fmt::format("in {}, {}", backEnd.title, error.what())
                            : hasRun                         ? error.what() + firstDifference(trial)

@@ -1,11 +1,16 @@
 #pragma once
 
 #include "core/analysis/effects.h"
+#include "core/compare/back_end.h"
 #include "core/compare/outputs.h"
 #include "core/run/inputs.h"
+#include "core/workflows/verification.h"
 
-/// One set of inputs, run through a source and its export.
+/// One set of inputs, run through a source and its export or its rewritten version.
 namespace graphloupe {
+
+/// A tensor of floats in another such dtype. Anything else stays as it is.
+Datum roundedTo(const Datum& datum, DType dtype);
 
 struct ExportTrial {
     /// With every input that the export takes, generated or given.
@@ -13,6 +18,8 @@ struct ExportTrial {
     RunSetup ofExport;
     /// The source's outputs.
     std::vector<OutputPart> expected;
+    /// Where one back end runs both, it runs them side by side, and this is the export's run.
+    std::optional<BackEndOutputs> actual;
 };
 
 struct TrialResult {
@@ -30,7 +37,7 @@ struct TrialResult {
 
 class ExportTrials {
 public:
-    ExportTrials(const Model& source, const Model& exported, Progress& progress);
+    ExportTrials(const Model& source, const Model& exported, const VerificationTerms& terms, Progress& progress);
 
     /// Runs the source. Throws where that fails.
     ExportTrial prepare(RunSetup setup) const;
@@ -42,10 +49,13 @@ private:
     void measure(const ExportTrial& trial, std::vector<OutputPart> actual, TrialResult& result) const;
     bool hasRandomSizes(const ExportTrial& trial, std::size_t output) const;
     std::string firstDifference(const ExportTrial& trial) const;
+    bool takesPart(const BackEnd& backEnd) const;
+    bool failsSourceToo(const BackEnd& backEnd, const ExportTrial& trial) const;
 
     /// With an output for each weight or input whose new value the export gives.
     Snapshot source_;
     const Model& exported_;
+    VerificationTerms terms_;
     Progress& progress_;
     Tolerance tolerance_;
     /// The values of the export's entry graph that depend on random numbers.

@@ -1,5 +1,6 @@
 #include "core/workflows/other_sizes.h"
 
+#include "core/ir/dialect.h"
 #include "core/ir/elements.h"
 #include "core/lower/operand.h"
 #include "core/run/input_sizes.h"
@@ -83,7 +84,42 @@ std::vector<AxisGroup> axesBySymbol(const Model& source, const std::map<std::str
     return groups;
 }
 
+Dim declaredDim(const Model& model, const InputAxis& place) {
+    for (const ValueId input : model[model.entry].inputs) {
+        const std::optional<Shape>& shape = model[input].type.shape;
+        if (model[input].name == place.input && shape && place.axis < shape->size()) {
+            return (*shape)[place.axis];
+        }
+    }
+    return {};
+}
+
 } // namespace
+
+void dropFixedAxes(const Model& model, std::vector<AxisGroup>& groups) {
+    if (conventionsOf(model).enforcesInputTypes) {
+        for (AxisGroup& group : groups) {
+            std::erase_if(group, [&](const InputAxis& place) { return declaredDim(model, place).isFixed(); });
+        }
+        std::erase_if(groups, [](const AxisGroup& group) { return group.empty(); });
+    }
+}
+
+AxisGroup withSymbolsApart(const Model& model, const std::vector<AxisGroup>& groups) {
+    AxisGroup axes;
+    bool mixesSymbols = false;
+    for (const AxisGroup& group : groups) {
+        std::map<std::string, std::int64_t> offsets;
+        for (InputAxis place : group) {
+            // In steps of two, past the size that they started with.
+            place.otherSize +=
+                offsets.try_emplace(declaredDim(model, place).symbol, 2 * std::ssize(offsets)).first->second;
+            axes.push_back(std::move(place));
+        }
+        mixesSymbols |= offsets.size() > 1;
+    }
+    return mixesSymbols ? axes : AxisGroup();
+}
 
 std::vector<AxisGroup> openAxes(const Model& source, const Model& exported,
                                 const std::map<std::string, Datum>& inputs) {

@@ -18,6 +18,10 @@ using AxisGroup = std::vector<InputAxis>;
 
 /// `inputs` are the export's, by name.
 std::vector<AxisGroup> openAxes(const Model& source, const Model& exported, const std::map<std::string, Datum>& inputs);
+/// Drops the axes of which the model takes one size only.
+void dropFixedAxes(const Model& model, std::vector<AxisGroup>& groups);
+/// All the axes, with another size for each symbol of `model`. None where no group mixes symbols.
+AxisGroup withSymbolsApart(const Model& model, const std::vector<AxisGroup>& groups);
 /// The source's setup, with the tensors of its inputs cut or continued along these axes.
 RunSetup withOtherSizes(RunSetup setup, const AxisGroup& axes);
 

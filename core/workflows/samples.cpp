@@ -70,6 +70,27 @@ std::vector<std::filesystem::path> samplesIn(const std::filesystem::path& folder
     return files;
 }
 
+std::vector<RunSetup> sampleSetups(const Snapshot& model, const RunSetup& base, const Samples& samples) {
+    std::vector<RunSetup> setups;
+    const std::size_t count =
+        samples.files.empty() ? samples.count : std::min<std::size_t>(samples.count, samples.files.size());
+    for (std::size_t index = 0; index < count; ++index) {
+        ComparedModel side{model, base};
+        if (samples.files.empty()) {
+            side.setup.seed += index;
+        } else {
+            try {
+                ComparedModel twin = side;
+                bindSample(side, twin, samples.files[index], samples);
+            } catch (const Error& error) {
+                fail("{}: {}", samples.files[index].string(), error.what());
+            }
+        }
+        setups.push_back(std::move(side.setup));
+    }
+    return setups;
+}
+
 SharedRun compareOnSamples(const ComparedModel& a, const ComparedModel& b, const InputMapping& mapping,
                            const Matching& matching, NumericOptions options, const Samples& samples,
                            Progress& progress) {

@@ -21,6 +21,9 @@ struct Samples {
     ImageOptions image;
 };
 
+/// For one model, with all samples in memory. An input that a sample lacks is that of `base`.
+std::vector<RunSetup> sampleSetups(const Snapshot& model, const RunSetup& base, const Samples& samples);
+
 /// As compareOnSharedInputs, for each sample. An input that a sample lacks is that of `a` or `b`. A pair tells of the
 /// first sample in which it diverges, or else of its worst. The result has the inputs of the first divergence, or else
 /// the first.

@@ -21,8 +21,10 @@ constexpr std::size_t mostGroupsTriedAlone = 12;
 
 class Verifier {
 public:
-    Verifier(const Model& source, const Model& exported, const RunSetup& setup, Progress& progress)
-        : source_(source), exported_(exported), setup_(setup), trials_(source, exported, progress) {}
+    Verifier(const Model& source, const Model& exported, const RunSetup& setup, const VerificationTerms& terms,
+             Progress& progress)
+        : source_(source), exported_(exported), setup_(setup), terms_(terms),
+          trials_(source, exported, terms, progress) {}
 
     Verification verify() {
         try {
@@ -49,7 +51,7 @@ public:
                 return differs(fmt::format("on inputs from seed {}, {}", drawn->ofSource.seed, fault));
             }
         }
-        if (const std::optional<ExportTrial> resized = resizedTrial()) {
+        if (const std::optional<ExportTrial> resized = terms_.triesOtherSizes ? resizedTrial() : std::nullopt) {
             otherShapes_ = shapesText(*resized);
             if (const std::string fault = faultIn(*resized); !fault.empty()) {
                 return differs(fmt::format("with {}, {}", otherShapes_, fault));
@@ -62,8 +64,10 @@ public:
 private:
     bool isExport() const { return !haveSameDialect(source_, exported_); }
 
+    std::string_view subject() const { return terms_.isRewrite ? "result" : "export"; }
+
     Verification differs(std::string_view reason) const {
-        return {Verdict::Differs, fmt::format("The export does not match its source: {}.", reason), notes_};
+        return {Verdict::Differs, fmt::format("The {} does not match its source: {}.", subject(), reason), notes_};
     }
 
     /// Inputs that the source does not take say nothing about the export.
@@ -126,7 +130,17 @@ private:
 
     /// With as many of the open axes changed as the source allows. A weight may tie one down.
     std::optional<ExportTrial> resizedTrial() const {
-        const std::vector<AxisGroup> groups = openAxes(source_, exported_, trial_.ofExport.inputs);
+        std::vector<AxisGroup> groups = openAxes(source_, exported_, trial_.ofExport.inputs);
+        if (terms_.isRewrite) {
+            dropFixedAxes(source_, groups);
+        }
+        // A rewrite that takes one dimension for another is right as long as the two are equal.
+        if (const AxisGroup apart = terms_.isRewrite ? withSymbolsApart(exported_, groups) : AxisGroup();
+            !apart.empty()) {
+            if (std::optional<ExportTrial> trial = trialIfSourceRuns(withOtherSizes(trial_.ofSource, apart))) {
+                return trial;
+            }
+        }
         RunSetup allChanged = trial_.ofSource;
         for (const AxisGroup& group : groups) {
             allChanged = withOtherSizes(std::move(allChanged), group);
@@ -201,14 +215,15 @@ private:
         }
         const std::string place = result_.output.empty() ? "" : fmt::format(", in '{}'", printable(result_.output));
         return {Verdict::Matches,
-                fmt::format("The export matches its source: the largest difference is {:.3g}{}. {}",
+                fmt::format("The {} matches its source: the largest difference is {:.3g}{}. {}", subject(),
                             result_.largestDifference, place, groundsText()),
-                notes_};
+                notes_, result_.largestDifference};
     }
 
     const Model& source_;
     const Model& exported_;
     const RunSetup& setup_;
+    VerificationTerms terms_;
     ExportTrials trials_;
 
     ExportTrial trial_;
@@ -222,7 +237,12 @@ private:
 } // namespace
 
 Verification verifyExport(const Model& source, const Model& exported, const RunSetup& setup, Progress& progress) {
-    return Verifier(source, exported, setup, progress).verify();
+    return verifyAgainst(source, exported, setup, {}, progress);
+}
+
+Verification verifyAgainst(const Model& source, const Model& result, const RunSetup& setup,
+                           const VerificationTerms& terms, Progress& progress) {
+    return Verifier(source, result, setup, terms, progress).verify();
 }
 
 } // namespace graphloupe

@@ -41,7 +41,10 @@ TEST_CASE("The toys work from the command line") {
 
     CHECK(runToyProgram(folder, "edit --help").find("drop-operator") != std::string::npos);
     folder.write("e.json", R"({"version": 1, "edits": [{"op": "drop-operator", "operator": "Abs"}]})");
-    runToyProgram(folder, "edit m.chain --script e.json -o twice.chain");
+    // The pass claims to keep the numbers, and does not.
+    runToyProgram(folder, "edit m.chain --script e.json -o twice.chain --force", 1);
+    CHECK_FALSE(exists(folder / "twice.chain"));
+    runToyProgram(folder, "edit m.chain --script e.json -o twice.chain --no-verify");
     CHECK(test::readFile(folder / "twice.chain") == "chain Neg Neg");
     for (const char* keys : {R"("most": 1)", R"("operator": "Abs", "most": 10)", R"("operator": "Abs", "typo": 1)"}) {
         folder.write("e.json", fmt::format(R"({{"version": 1, "edits": [{{"op": "drop-operator", {}}}]}})", keys));
@@ -72,6 +75,14 @@ TEST_CASE("The toys work from the window's menus") {
 
     app.command("Drop an Operator");
     app.answer("Abs");
+    CHECK(test::eventually([&] { return app.shows("does not match"); }));
+    app.press("Return");
+    app.settle();
+    CHECK(nodeCount(app.model()) == 3);
+
+    app.command("Drop an Operator");
+    app.answer("Abs");
+    app.click("Keep Anyway");
     app.settle();
     app.press("Ctrl+S");
     app.settle();

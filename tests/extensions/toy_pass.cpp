@@ -28,8 +28,7 @@ void registerToyPass() {
          .summary = "Take out the nodes of one operator.",
          .options = {{.key = "operator", .label = "Operator", .help = "Its name.", .kind = Type::Kind::String},
                      {.key = "most", .label = "At most", .help = "How many.", .fallback = Datum::ofInt(9), .most = 9}},
-         .run = dropOperator,
-         .promise = Pass::Promise::None});
+         .run = dropOperator});
 }
 
 } // namespace graphloupe::test

@@ -1,9 +1,13 @@
 #include "widgets/document/document.h"
 
 #include "core/base/error.h"
-#include "core/run/blocking_run.h"
+#include "core/edit/bulk/command_text.h"
+#include "core/edit/pass.h"
+#include "core/workflows/rewrite/rewrite.h"
 
 #include <QFileInfo>
+
+#include <fmt/ranges.h>
 
 namespace graphloupe {
 namespace {
@@ -18,15 +22,28 @@ std::vector<NodeId> addedNodes(const Model& before, const Model& after, GraphId 
     return added;
 }
 
-History::Step makeStep(std::string description, std::vector<Edit> edits, const Model& model, Progress& progress) {
-    const EditContext context{
-        .evaluate = [](const Snapshot& constants, Progress& watcher) { return runModel(constants, {}, watcher); }};
+struct MadeStep {
+    History::Step step;
+    std::vector<PassReport> reports;
+
+    void requirePromisesKept() const {
+        if (!reports.empty() && reports.back().breaksPromise()) {
+            fail("{}: {}", reports.back().pass->title, reports.back().verification.value_or(Verification()).text);
+        }
+    }
+};
+
+MadeStep makeStep(std::string description, std::vector<Edit> edits, const Model& model,
+                  const std::function<RunSetup(const Model&)>& inputs, Progress& progress) {
+    const EditContext context =
+        runningContext({}, {inputs && std::ranges::any_of(edits, isPass) ? inputs(model) : RunSetup()});
     EditResult result = applyEditsWithEffects(model, edits, context, progress);
     if (description.empty() && !edits.empty()) {
         description = edits.front().description;
     }
-    return {std::move(description), std::move(edits), std::make_shared<const Model>(std::move(result.model)),
-            result.effects};
+    return {{std::move(description), std::move(edits), std::make_shared<const Model>(std::move(result.model)),
+             result.effects},
+            reportPasses(result.passes, context, true, progress)};
 }
 
 /// Whether every id stands for the same element in both, as after exporting the same network again.
@@ -64,7 +81,9 @@ void Document::reload(Origin origin, std::vector<Edit> replay) {
     const auto read = [origin, replay = std::move(replay), old = history_.original()](Progress& progress) {
         Reloaded reloaded{origin.read(progress), {}};
         if (!replay.empty()) {
-            reloaded.second = makeStep("The edits from before the reload", replay, reloaded.first, progress);
+            MadeStep made = makeStep("The edits from before the reload", replay, reloaded.first, {}, progress);
+            made.requirePromisesKept();
+            reloaded.second = std::move(made.step);
             if (reloaded.second->effects.usesIds && !numberAlike(*old, reloaded.first)) {
                 fail("an edit is to an element without a name of its own, and the file now has another graph");
             }
@@ -85,20 +104,53 @@ void Document::edit(MakeEdit make) {
 }
 
 void Document::edit(std::string description, MakeEdits make) {
-    const auto start = [this, description = std::move(description), make = std::move(make)] {
-        tasks_.job().start([description, make, model = snapshot()](
-                               Progress& progress) { return makeStep(description, make(*model), *model, progress); },
-                           [this](History::Step step) {
-                               if (step.effects.extracts) {
-                                   handOverPart(std::move(step));
-                               } else {
-                                   takeStep(std::move(step));
-                               }
-                               tasks_.finishCurrent();
-                           },
-                           tasks_.failure(tr("Nothing was changed: ")));
+    const auto finish = [this](MadeStep made) {
+        if (reviewer_.review && !made.reports.empty()) {
+            submitForReview(made.step, made.reports);
+        } else {
+            const std::vector<std::string> notes = made.step.effects.notes;
+            keepStep(std::move(made.step));
+            if (!notes.empty()) {
+                Q_EMIT notice(QString::fromStdString(fmt::format("{}.", fmt::join(notes, ". "))), Severity::Note);
+            }
+        }
+        tasks_.finishCurrent();
+    };
+    const auto start = [this, finish, description = std::move(description), make = std::move(make)] {
+        const auto work = [description, make, model = snapshot(), isReviewed = static_cast<bool>(reviewer_.review),
+                           inputs = reviewer_.inputs ? reviewer_.inputs() : nullptr](Progress& progress) {
+            MadeStep made = makeStep(description, make(*model), *model, inputs, progress);
+            if (!isReviewed) {
+                made.requirePromisesKept();
+            }
+            return made;
+        };
+        tasks_.job().start(work, finish, tasks_.failure(tr("Nothing was changed: ")));
     };
     tasks_.enqueue(tr("Editing"), start, true);
+}
+
+void Document::submitForReview(const History::Step& step, const std::vector<PassReport>& reports) {
+    const auto keep = [this, step, base = snapshot()] {
+        if (snapshot() == base) {
+            keepStep(step);
+        } else {
+            Q_EMIT notice(tr("Nothing was changed: the model has changed since the pass ran."), Severity::Error);
+        }
+        tasks_.finishCurrent();
+    };
+    reviewer_.review(step, reports, [this, keep] {
+        // From a copy, since finishing a task destroys its function.
+        tasks_.enqueue(tr("Editing"), [keep] { std::function<void()>{keep}(); }, true);
+    });
+}
+
+void Document::keepStep(History::Step step) {
+    if (step.effects.extracts) {
+        handOverPart(std::move(step));
+    } else {
+        takeStep(std::move(step));
+    }
 }
 
 void Document::takeStep(History::Step step) {

@@ -11,6 +11,8 @@
 
 namespace graphloupe {
 
+struct PassReport;
+
 /// One open model with its history, and the parts that all of its views share. Views hear of every part through the
 /// signals here. It lives on the GUI thread.
 class Document : public QObject {
@@ -20,6 +22,14 @@ public:
     /// Runs in the background, on the model as it is when its turn comes.
     using MakeEdit = std::function<Edit(const Model&)>;
     using MakeEdits = std::function<std::vector<Edit>(const Model&)>;
+
+    /// Has a say in every step that holds a pass.
+    struct PassReviewer {
+        /// What it gives runs in the background, and tells the inputs to verify with.
+        std::function<std::function<RunSetup(const Model&)>()> inputs;
+        /// The step is taken if and when `keep` is called.
+        std::function<void(const History::Step&, const std::vector<PassReport>&, std::function<void()> keep)> review;
+    };
 
     explicit Document(Model model, Origin origin = {}, QObject* parent = nullptr);
 
@@ -39,6 +49,8 @@ public:
     /// Queues one undoable step, and selects the nodes that it adds. A refusal comes as a notice.
     void edit(MakeEdit make);
     void edit(std::string description, MakeEdits make);
+    /// Without one, a pass is kept unless it breaks its promise.
+    void setPassReviewer(PassReviewer reviewer) { reviewer_ = std::move(reviewer); }
     const History& history() const { return history_; }
     /// Undo and redo.
     void goToStep(std::size_t position);
@@ -71,10 +83,13 @@ Q_SIGNALS:
 
 private:
     void adopt(Model model, Origin origin, std::optional<History::Step> replayed = {});
+    void keepStep(History::Step step);
+    void submitForReview(const History::Step& step, const std::vector<PassReport>& reports);
     void takeStep(History::Step step);
     void handOverPart(History::Step step);
     void announceChange(const Snapshot& before, bool idsHold);
 
+    PassReviewer reviewer_;
     History history_{nullptr};
     Analysis analysis_{*this};
     Navigation navigation_{*this};

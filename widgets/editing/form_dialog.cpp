@@ -61,6 +61,10 @@ void FormDialog::addRow(const QString& label, QWidget* widget) {
     }
 }
 
+void FormDialog::addWideRow(QWidget* widget) {
+    form_->addRow(widget);
+}
+
 void FormDialog::addNote(const QString& text) {
     form_->addRow(paragraph(text, theme::Look::Muted));
 }

@@ -24,6 +24,7 @@ public:
     QLineEdit* addField(const QString& label, const QString& text = {}, const QString& placeholder = {});
     QCheckBox* addCheckBox(const QString& label, bool checked);
     void addRow(const QString& label, QWidget* widget);
+    void addWideRow(QWidget* widget);
     void addNote(const QString& text);
     /// Shows the dialog. Where `submit` throws an Error, it shows the message and stays.
     void ask(std::function<void()> submit);

@@ -1,6 +1,7 @@
 #include "core/base/atomic_file.h"
 #include "core/base/error.h"
 #include "core/base/text_file.h"
+#include "core/edit/bulk/command_text.h"
 #include "core/edit/edits.h"
 #include "core/formats/literal.h"
 #include "core/formats/tensor_files/tensor_files.h"
@@ -30,6 +31,17 @@ QString beside(const Document& document, const QString& name = {}) {
     return toQString(document.storage().path().parent_path() / toPath(name));
 }
 
+QLineEdit* addOpenField(FormDialog& dialog, const Document& document, const QString& label,
+                        const QString& placeholder) {
+    QLineEdit* file = dialog.addField(label, {}, placeholder);
+    QAction* browse = file->addAction(theme::icon("open"), QLineEdit::TrailingPosition);
+    browse->setText(tr("Browse"));
+    QObject::connect(browse, &QAction::triggered, &dialog, [&document, &dialog, file] {
+        file->setText(QFileDialog::getOpenFileName(&dialog, tr("Choose a file"), beside(document)));
+    });
+    return file;
+}
+
 QString namesOf(const Model& model, const std::vector<ValueId>& values) {
     QStringList names;
     for (const ValueId value : values) {
@@ -51,9 +63,11 @@ std::vector<Edit> readScript(const std::filesystem::path& path) {
     std::vector<Edit> script = parseEditScript(readTextFile(path));
     for (Edit& edit : script) {
         nlohmann::json fields = parseJson(*edit.json);
-        if (const nlohmann::json::json_pointer file("/to/file"); fields.contains(file) && fields[file].is_string()) {
-            fields[file] = (path.parent_path() / fields[file].get<std::string>()).string();
-            edit.json = std::make_shared<const std::string>(jsonText(fields, -1));
+        for (const char* place : {"/to/file", "/file"}) {
+            if (const nlohmann::json::json_pointer file(place); fields.contains(file) && fields[file].is_string()) {
+                fields[file] = (path.parent_path() / fields[file].get<std::string>()).string();
+                edit.json = std::make_shared<const std::string>(jsonText(fields, -1));
+            }
         }
     }
     return script;
@@ -94,12 +108,7 @@ void setConstant(Document& document, ValueId value, QWidget* parent) {
                        current ? tr("Replace") : tr("Make Constant"), parent);
     QLineEdit* literal = dialog->addField(
         tr("Literal"), current && fitsInField(*current) ? fieldText(*current) : QString(), "0.5 or [[1, 2], [3, 4]]");
-    QLineEdit* file = dialog->addField(tr("Or a file"), {}, ".npy, .npz, .pt, .pb or .safetensors");
-    QAction* browse = file->addAction(theme::icon("open"), QLineEdit::TrailingPosition);
-    browse->setText(tr("Browse"));
-    QObject::connect(browse, &QAction::triggered, dialog, [&document, dialog, file] {
-        file->setText(QFileDialog::getOpenFileName(dialog, tr("Choose a tensor file"), beside(document)));
-    });
+    QLineEdit* file = addOpenField(*dialog, document, tr("Or a file"), ".npy, .npz, .pt, .pb or .safetensors");
     dialog->addNote(tr("It is %1 now.").arg(wanted.isKnown() ? typeLabel(wanted) : tr("of an unknown type")));
     dialog->ask([&document, value, literal, file, wanted, isConstant = current != nullptr] {
         const std::filesystem::path path = toPath(file->text().trimmed());
@@ -141,6 +150,35 @@ void extractBetween(Document& document, QWidget* parent) {
     dialog->ask([&document, inputs, outputs] {
         document.edit([from = valuesNamed(document, inputs->text()), to = valuesNamed(document, outputs->text())](
                           const Model& current) { return edits::extract(current, from, to); });
+    });
+}
+
+void mergeModel(Document& document, QWidget* parent) {
+    auto* dialog = new FormDialog(tr("Merge with a model"), tr("Merge"), parent);
+    QLineEdit* file = addOpenField(*dialog, document, tr("File"), {});
+    auto* place = new QComboBox;
+    place->addItem(tr("In front of this model"), "front");
+    place->addItem(tr("Behind this model"), "back");
+    dialog->addRow(tr("Place"), place);
+    QLineEdit* pairs = dialog->addField(tr("Connect"), {}, "pixels = x");
+    dialog->addNote(tr("An output of the first model = an input of the second, with commas between pairs."));
+    dialog->ask([&document, file, place, pairs] {
+        const std::filesystem::path path = document.storage().path().parent_path() / toPath(file->text().trimmed());
+        if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) {
+            fail("choose the file of a model");
+        }
+        nlohmann::json fields{{"op", "merge"},
+                              {"file", std::filesystem::absolute(path).string()},
+                              {"at", place->currentData().toString().toStdString()}};
+        for (const QString& pair : pairs->text().split(',', Qt::SkipEmptyParts)) {
+            if (!pair.contains('=')) {
+                fail("'{}' lacks the = between an output and an input", pair.trimmed().toStdString());
+            }
+            fields["connect"][pair.section('=', 0, 0).trimmed().toStdString()] =
+                pair.section('=', 1).trimmed().toStdString();
+        }
+        document.edit("Merge with " + path.filename().string(),
+                      [edit = editFromFields(fields)](const Model&) { return std::vector{edit}; });
     });
 }
 

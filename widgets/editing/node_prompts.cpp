@@ -1,4 +1,5 @@
 #include "core/analysis/schema.h"
+#include "core/edit/bulk/bulk_edits.h"
 #include "core/edit/edits.h"
 #include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
@@ -97,9 +98,24 @@ void chooseValue(Document& document, const QString& title, std::vector<ValueId> 
     picker->open();
 }
 
+void renameByPattern(Document& document, const std::vector<NodeId>& nodes, QWidget* parent) {
+    auto* dialog = new FormDialog(FormDialog::tr("Rename the selected nodes"), FormDialog::tr("Rename"), parent);
+    QLineEdit* from = dialog->addField(FormDialog::tr("From"), "*");
+    QLineEdit* to = dialog->addField(FormDialog::tr("To"), "*");
+    dialog->addNote(FormDialog::tr("* stands for any text, and in the new name for the same text: from * to block/*."));
+    to->setFocus();
+    dialog->ask([&document, nodes, from, to] {
+        document.edit([nodes, pattern = from->text().toStdString(), name = to->text().toStdString()](
+                          const Model& model) { return edits::renameNodes(model, nodes, pattern, name); });
+    });
+}
+
 } // namespace
 
 void rename(Document& document, QWidget* parent) {
+    if (const Selection& selection = document.navigation().selection(); !selection.node() && !selection.nodes.empty()) {
+        return renameByPattern(document, selection.nodes, parent);
+    }
     const NodeId node = document.navigation().selection().node();
     const ValueId value = document.navigation().selection().value();
     auto* dialog = new FormDialog(node ? FormDialog::tr("Rename node") : FormDialog::tr("Rename value"),

@@ -8,7 +8,7 @@ class QWidget;
 /// The edits that first need an answer from the user. Each opens its dialog and returns at once.
 namespace graphloupe::prompts {
 
-/// The node or value that is selected.
+/// The node or value that is selected, or several nodes by a pattern.
 void rename(Document& document, QWidget* parent);
 
 /// Reads the selected values, or the first outputs of the selected nodes.
@@ -28,6 +28,7 @@ void setConstant(Document& document, ValueId value, QWidget* parent);
 void exportWeight(Document& document, ValueId value, QWidget* parent);
 
 void extractBetween(Document& document, QWidget* parent);
+void mergeModel(Document& document, QWidget* parent);
 /// At once, where the pass has no options.
 void runPass(Document& document, const Pass& pass, QWidget* parent);
 void saveEditScript(Document& document, QWidget* parent);

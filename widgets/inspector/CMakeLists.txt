@@ -4,5 +4,6 @@ target_sources(graphloupe_widgets PRIVATE
   model_page.cpp
   node_page.cpp
   pages.cpp
+  selection_page.cpp
   value_page.cpp
 )

@@ -76,20 +76,4 @@ void addEditAction(QMenu& menu, Document& document, const QString& text, Documen
     menu.addAction(text, &document, [&document, make = std::move(make)] { document.edit(make); });
 }
 
-void fillSelectionPage(const Page& page, const QString& group) {
-    const Selection& selection = page.document.navigation().selection();
-    QStringList counts;
-    if (!selection.nodes.empty()) {
-        counts.append(counted(selection.nodes.size(), "node"));
-    }
-    if (!selection.values.empty()) {
-        counts.append(counted(selection.values.size(), "value"));
-    }
-    page.form.title(group.isEmpty() ? Form::tr("Selection") : group, counts.join(", "), page.selectionMenu);
-    page.form.rows(selection.nodes.size(),
-                   [&](std::size_t index) { page.form.row({}, page.linkTo(selection.nodes[index])); });
-    page.form.rows(selection.values.size(),
-                   [&](std::size_t index) { page.form.row({}, page.linkTo(selection.values[index])); });
-}
-
 } // namespace graphloupe

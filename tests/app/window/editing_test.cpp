@@ -127,9 +127,13 @@ TEST_CASE("Nodes are bypassed, deleted, and copied into another tab with their w
     CHECK(sameTensor(constantOf(app.model(), pasted.inputs[1])->tensor(), weight));
 
     app.command("Remove Dead Nodes");
+    app.click("Keep");
+    app.settle();
     CHECK(nodeCount(app.model()) == 1);
     app.command("Convert the Opset");
     app.answer("19");
+    app.click("Keep");
+    app.settle();
     CHECK(opsetVersion(app.model(), app.model().entry, "") == 19);
 }
 

@@ -1,0 +1,7 @@
+target_sources(graphloupe_edit PRIVATE
+  bulk_edits.cpp
+  command_text.cpp
+  each_match.cpp
+  merge.cpp
+  pattern_renames.cpp
+)

@@ -1,0 +1,3 @@
+target_sources(graphloupe_passes PRIVATE
+  replace.cpp
+)

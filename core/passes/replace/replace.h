@@ -1,0 +1,9 @@
+#pragma once
+
+#include "core/edit/pass.h"
+
+namespace graphloupe::passes {
+
+Pass replaceNodes();
+
+} // namespace graphloupe::passes
