@@ -45,7 +45,11 @@ std::string describeDifference(const Datum& a, const Datum& b, Progress& progres
         if (a == b || (holdsGraphs(a) && holdsGraphs(b))) {
             return {};
         }
-        std::string texts = fmt::format("{} → {}", datumText(a, 60), datumText(b, 60));
+        const auto textOf = [](const Datum& datum) {
+            return datumText(datum, 60) +
+                   (datum.isTensor() && datum.tensor().isMissing() ? " without its numbers" : "");
+        };
+        std::string texts = fmt::format("{} → {}", textOf(a), textOf(b));
         if (!a.isTensor() || !b.isTensor() || a.tensor().isMissing() || b.tensor().isMissing()) {
             return texts;
         }

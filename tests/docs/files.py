@@ -80,6 +80,12 @@ def write_all(folder, graphloupe):
     for name in ("model.pt", "resnet50.pt"):
         traced.save(folder / name)
     graphloupe("convert", folder / "model.pt", "-o", folder / "export.onnx")
+    network = Network().eval()
+    program = torch.export.export(network, (torch.from_numpy(IMAGE),))
+    torch.export.save(program, folder / "net.pt2")
+    graphloupe("convert", folder / "net.pt2", "-o", folder / "exported.onnx")
+    (folder / "paste.txt").write_text(str(program))
+    torch.save(network.state_dict(), folder / "state_dict.pt")
     (folder / "dump.txt").write_text(TORCHSCRIPT)
     (folder / "passes.log").write_text(TORCHSCRIPT * 4)
     weight = np.ones(4, np.float32)

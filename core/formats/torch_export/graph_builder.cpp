@@ -1,8 +1,11 @@
 #include "core/formats/torch_export/graph_builder.h"
 
 #include "core/formats/python_expression.h"
+#include "core/formats/size_expression.h"
 #include "core/ir/dialect.h"
 #include "core/ir/operator_schema.h"
+
+#include <numeric>
 
 namespace graphloupe::fx {
 namespace {
@@ -38,6 +41,23 @@ Type itemTypeOf(const Model& model, const std::vector<ValueId>& items) {
     return count(Type::Kind::Int) == std::ssize(items) ? Type::of(Type::Kind::Int) : Type();
 }
 
+/// Empty for row-major strides, and where an axis is only expanded.
+Sizes axisOrderOf(const std::vector<std::string>& strides) {
+    constexpr std::int64_t anySize = 8;
+    Sizes steps;
+    for (const std::string& stride : strides) {
+        SymbolSizes sizes;
+        for (const std::string& symbol : symbolsIn(stride)) {
+            sizes[symbol] = anySize;
+        }
+        steps.push_back(evaluateSize(stride, sizes).value_or(0));
+    }
+    Sizes order(steps.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater(), [&](std::int64_t axis) { return steps[axis]; });
+    return std::ranges::is_sorted(order) || std::ranges::count(steps, 0) > 0 ? Sizes() : order;
+}
+
 /// To an operator they are the same, and an archive has only lists.
 void takeTupleAsList(Model& model, Operand& operand) {
     if (const Datum* literal = std::get_if<Datum>(&operand)) {
@@ -69,9 +89,10 @@ ValueId GraphBuilder::use(const std::string& name) {
     return value;
 }
 
-ValueId GraphBuilder::addInput(const std::string& name, Type type) {
+ValueId GraphBuilder::addInput(const std::string& name, Type type, const std::vector<std::string>& strides) {
     const ValueId input = values_[name] = model_.addInput(graph_, name, std::move(type));
-    setValueNote(model_.edit(input), {name});
+    setValueNote(model_.edit(input),
+                 {.name = name, .axisOrder = graph_ == model_.entry ? axisOrderOf(strides) : Sizes()});
     return input;
 }
 
@@ -162,7 +183,9 @@ void GraphBuilder::placeAsGiven(NodeId node, const std::vector<Argument>& argume
     for (const Argument& argument : arguments) {
         const Datum* literal = std::get_if<Datum>(&argument.operand);
         if (const Datum* graph = graphIn(argument)) {
-            note.graphPositions.push_back(operands.size() + note.graphPositions.size());
+            if (!argument.isKeyword) {
+                note.graphPositions.push_back(operands.size() + note.graphPositions.size());
+            }
             Graph& body = model_.edit(graph->graph());
             body.owner = node;
             body.parent = graph_;

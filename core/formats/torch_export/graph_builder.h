@@ -35,7 +35,8 @@ public:
     ValueId use(const std::string& name);
     void bind(const std::string& name, ValueId value) { values_[name] = value; }
 
-    ValueId addInput(const std::string& name, Type type);
+    /// `strides` are formulas, and may be left out.
+    ValueId addInput(const std::string& name, Type type, const std::vector<std::string>& strides = {});
     /// A literal gets a constant for each use, so that an edit to one leaves the others alone.
     ValueId valueOf(const Operand& operand);
     /// A literal where all the items are, and otherwise the result of a node with one of the inline operators.

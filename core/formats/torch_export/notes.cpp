@@ -1,6 +1,9 @@
 #include "core/formats/torch_export/notes.h"
 
+#include "core/base/text.h"
 #include "core/formats/paste/scanner.h"
+
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -51,6 +54,10 @@ ValueNote valueNoteOf(const Value& value) {
     if (isDigit(in.peek()) && in.peek() - '0' <= static_cast<int>(InputKind::Token)) {
         note.kind = static_cast<InputKind>(in.peek() - '0');
         in.advance();
+        while (in.accept(' ')) {
+            note.axisOrder.push_back(parseInt(in.takeWhile(isDigit)).value_or(0));
+        }
+        in.advance();
         note.name = in.takeLine();
         in.advance();
         note.target = in.rest();
@@ -59,7 +66,8 @@ ValueNote valueNoteOf(const Value& value) {
 }
 
 void setValueNote(Value& value, const ValueNote& note) {
-    value.residue = fmt::format("{}{}\n{}", static_cast<int>(note.kind), note.name, note.target);
+    value.residue = fmt::format("{}{}{}\n{}\n{}", static_cast<int>(note.kind), note.axisOrder.empty() ? "" : " ",
+                                fmt::join(note.axisOrder, " "), note.name, note.target);
     std::erase(value.residue, '\0');
 }
 

@@ -90,6 +90,8 @@ struct ValueNote {
     InputKind kind = InputKind::User;
     /// As in the module: `fc.weight`.
     std::string target;
+    /// Of an input that is not row-major: its axes as they lie in memory, the outermost first.
+    Sizes axisOrder;
 };
 
 ValueNote valueNoteOf(const Value& value);

@@ -85,6 +85,22 @@ std::vector<WrittenArgument> argumentsBySchema(const Model& model, NodeId id, co
     return arguments;
 }
 
+/// For a node that an edit has made or pasted, and that so has no note.
+CallNote usualCall(const Model& model, NodeId id) {
+    static const std::map<std::string_view, std::vector<std::uint32_t>> graphPositions{
+        {"higher_order.cond", {1, 2}},
+        {"higher_order.while_loop", {0, 1}},
+        {"higher_order.map_impl", {0}},
+        {"higher_order.scan", {0}},
+        {"higher_order.wrap_with_set_grad_enabled", {1}},
+        {"higher_order.wrap_with_autocast", {4}}};
+    const auto found = graphPositions.find(model[id].op);
+    if (found == graphPositions.end() && isHigherOrder(model[id])) {
+        fail("it is not known where {} takes the graphs of node '{}'", model[id].op, printable(nodeLabel(model, id)));
+    }
+    return found == graphPositions.end() ? CallNote() : CallNote{.graphPositions = found->second};
+}
+
 } // namespace
 
 Model withClosedGraphs(Model model) {
@@ -145,7 +161,7 @@ std::vector<WrittenArgument> argumentsOf(const Model& model, NodeId id) {
     if (schema && schema->op == node.op) {
         return argumentsBySchema(model, id, *schema);
     }
-    const auto note = noteOf<CallNote>(node);
+    const CallNote note = node.residue.empty() ? usualCall(model, id) : noteOf<CallNote>(node);
     std::vector<WrittenArgument> arguments;
     for (const ValueId input : node.inputs) {
         const std::size_t slot = arguments.size();
@@ -183,6 +199,9 @@ bool spreadsResult(const Model& model, NodeId id) {
         return !node.outputs.empty();
     }
     const Type::Kind kind = model[node.outputs[0]].type.kind;
+    if (const std::vector<GraphId> graphs = subgraphs(model, id); !graphs.empty()) {
+        return kind != Type::Kind::Tuple && !noteOf<GraphNote>(model[graphs.back()]).returnsSingle;
+    }
     return kind != Type::Kind::List && kind != Type::Kind::Tuple &&
            (noteOf<CallNote>(node).spreadsResult || (isRegisteredOperator(node) && givesSeveral(model, id)));
 }

@@ -7,11 +7,11 @@
 #include "core/dialects/aten/kernels/registry.h"
 #include "core/dialects/aten/kernels/shared_weights.h"
 #include "core/dialects/aten/kernels/step.h"
+#include "core/dialects/aten/kernels/vmap.h"
 #include "core/dialects/aten/schemas/forbidden.h"
 #include "core/dialects/aten/schemas/torch_names.h"
 #include "core/formats/torch_archive/archive_model.h"
 #include "core/formats/torch_export/notes.h"
-#include "core/dialects/aten/kernels/vmap.h"
 
 namespace graphloupe::libtorch {
 namespace {
@@ -206,6 +206,10 @@ public:
                 datum = host_.loadWeight(inOriginalLayout(model[value]), {}).datum;
             }
             IValue live = toIValue(datum, model[value].type);
+            // The program's views rely on the strides that it was exported with.
+            if (live.isTensor() && spellsAsFx(model)) {
+                live = inAxisOrder(live.toTensor(), fx::valueNoteOf(model[value]).axisOrder);
+            }
             return makeLive(host_.widens() ? widened(std::move(live)) : std::move(live), std::move(datum));
         } catch (const c10::Error& error) {
             throw Error(messageOf(error));

@@ -78,6 +78,17 @@ void copyElements(at::Tensor target, at::Tensor source) {
     target.copy_(source);
 }
 
+at::Tensor inAxisOrder(const at::Tensor& tensor, const Sizes& order) {
+    if (order.empty() || !std::ranges::is_permutation(order, std::views::iota(std::int64_t{0}, tensor.dim()))) {
+        return tensor;
+    }
+    Sizes back(order.size());
+    for (std::int64_t position = 0; position < std::ssize(order); ++position) {
+        back[order[position]] = position;
+    }
+    return tensor.permute(order).contiguous().permute(back);
+}
+
 at::Tensor laidOut(const at::Tensor& elements, TensorLayout layout) {
     if (layout.storage.empty()) {
         layout.offset = 0;

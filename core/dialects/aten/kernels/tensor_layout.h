@@ -21,6 +21,8 @@ c10::Storage makeStorage(const TensorLayout& layout);
 at::Tensor viewOf(const c10::Storage& storage, const TensorLayout& layout);
 /// Also to a target that repeats its elements.
 void copyElements(at::Tensor target, at::Tensor source);
+/// With its axes in this order in memory, the outermost first. As it is where that is no order of its axes.
+at::Tensor inAxisOrder(const at::Tensor& tensor, const Sizes& order);
 /// A row-major tensor in that layout, sharing with no other weight.
 at::Tensor laidOut(const at::Tensor& elements, TensorLayout layout);
 

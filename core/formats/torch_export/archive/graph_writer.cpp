@@ -305,6 +305,9 @@ Json GraphWriter::writeNode(NodeId id) {
     const Node& node = model_[id];
     Json inputs = Json::array();
     for (const WrittenArgument& given : argumentsOf(model_, id)) {
+        if (given.name.empty() && isRegisteredOperator(node) && !isHigherOrder(node)) {
+            fail("an archive names each argument, and those of {} are not known", printable(node.op));
+        }
         Json& input = inputs.emplace_back(Json{{"name", given.name}, {"arg", argument(given.operand, given.port)}});
         // Without a kind, PyTorch goes by the schema of an operator that only it knows.
         if (given.port || given.isKeyword || given.name.empty() || !isRegisteredOperator(node)) {

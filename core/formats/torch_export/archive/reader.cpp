@@ -168,7 +168,7 @@ private:
         setNote(model_.edit(builder.graph()), GraphNote{graphCount_++, graph.value("is_single_tensor_return", false)});
         for (const Json& input : graph.at("inputs")) {
             if (const std::string inputName = nameInArgument(input); !inputName.empty()) {
-                builder.addInput(inputName, types_.typeOf(graph, inputName));
+                builder.addInput(inputName, types_.typeOf(graph, inputName), types_.stridesOf(graph, inputName));
             } else if (builder.graph() != model_.entry) {
                 // A nested graph is handed even the values that are built into it.
                 builder.addInput(fmt::format("arg{}", model_[builder.graph()].inputs.size()),

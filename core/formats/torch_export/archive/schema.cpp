@@ -157,6 +157,14 @@ Type TypeReader::tensorType(const Json& meta) {
     return Type::tensor(dtype ? dtype->dtype : DType::Unknown, std::move(shape));
 }
 
+std::vector<std::string> TypeReader::stridesOf(const Json& graph, const std::string& name) {
+    std::vector<std::string> strides;
+    for (const Json& stride : optionalMember(optionalMember(graph.at("tensor_values"), name.c_str()), "strides")) {
+        strides.push_back(stride.is_object() ? formulaIn(stride) : stride.dump());
+    }
+    return strides;
+}
+
 std::string TypeReader::formulaIn(const Json& symbolic) {
     const Choice choice(symbolic);
     if (choice.kind != "as_expr") {

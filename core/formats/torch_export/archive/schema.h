@@ -40,6 +40,8 @@ public:
     /// Unknown where the graph does not declare the name.
     Type typeOf(const Json& graph, const std::string& name);
     Type tensorType(const Json& meta);
+    /// As formulas. None for what is no tensor.
+    std::vector<std::string> stridesOf(const Json& graph, const std::string& name);
 
     /// By formula, as the file has them.
     const std::map<std::string, const Json*>& expressions() const { return expressions_; }

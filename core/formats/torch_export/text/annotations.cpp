@@ -48,6 +48,14 @@ Type parsedAnnotation(std::string_view annotation) {
     return Type::tensor(dtype->dtype, std::move(shape));
 }
 
+std::vector<std::string> sizeTextsOf(const Shape& shape) {
+    std::vector<std::string> sizes;
+    for (const Dim& dim : shape) {
+        sizes.push_back(dim.isFixed() ? std::to_string(dim.size) : dim.symbol);
+    }
+    return sizes;
+}
+
 } // namespace
 
 Type typeOfAnnotation(std::string_view annotation) {
@@ -58,15 +66,21 @@ Type typeOfAnnotation(std::string_view annotation) {
     }
 }
 
+std::vector<std::string> stridesOfAnnotation(std::string_view annotation) {
+    const std::size_t sizesEnd = annotation.find("][");
+    // They are written as the sizes are.
+    const Type asSizes = sizesEnd == std::string_view::npos
+                             ? Type()
+                             : typeOfAnnotation(fmt::format("i64{}", annotation.substr(sizesEnd + 1)));
+    return sizeTextsOf(asSizes.shape.value_or(Shape()));
+}
+
 std::string annotationOf(const Type& type) {
     const Enumerator* dtype = enumeratorOf(type.dtype);
     if (!type.isTensor() || !dtype || !type.shape) {
         return formulaOf(type).empty() ? "" : type.spelling;
     }
-    std::vector<std::string> sizes;
-    for (const Dim& dim : *type.shape) {
-        sizes.push_back(dim.isFixed() ? std::to_string(dim.size) : dim.symbol);
-    }
+    const std::vector<std::string> sizes = sizeTextsOf(*type.shape);
     return std::ranges::count(sizes, "") > 0 ? "" : fmt::format("{}[{}]", dtype->abbreviation, fmt::join(sizes, ", "));
 }
 

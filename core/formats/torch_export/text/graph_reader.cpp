@@ -121,7 +121,8 @@ GraphReader::GraphReader(Model& model, const LineIndex& lines, const PrintedGrap
     : model_(model), lines_(lines), printed_(printed), readChild_(std::move(readChild)), builder_(model, printed.name) {
     model.edit(builder_.graph()).span = lines.span(printed.begin, printed.end);
     for (const PrintedGraph::Parameter& parameter : printed.parameters) {
-        const ValueId input = builder_.addInput(parameter.name, typeOfAnnotation(parameter.annotation));
+        const ValueId input = builder_.addInput(parameter.name, typeOfAnnotation(parameter.annotation),
+                                                stridesOfAnnotation(parameter.annotation));
         model.edit(input).span = lines.span(parameter.begin, parameter.end);
         if (parameter.hasDefault && parameter.value.kind == Term::Literal) {
             model.defineAsConstant(input, builder_.graph(), parameter.value.literal);

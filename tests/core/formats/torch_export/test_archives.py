@@ -117,6 +117,17 @@ def test_weights_keep_their_strides_and_shared_memory(graphloupe, tmp_path):
     assert_same(run(graphloupe, path, {"x": x})[0], torch.export.load(path).module()(x))
 
 
+@pytest.mark.parametrize("is_printed", [False, True])
+def test_an_input_gets_the_layout_that_it_was_exported_with(graphloupe, tmp_path, is_printed):
+    module = Function.of(lambda self, x: x.permute(0, 2, 3, 1).view(-1) + x.as_strided((1,), (1,), 1))
+    x = torch.randn(2, 3, 4, 5).to(memory_format=torch.channels_last)
+    program = torch.export.export(module, (x,))
+    path = tmp_path / "paste.txt" if is_printed else saved(program, tmp_path)
+    if is_printed:
+        path.write_text(program.graph_module.print_readable(print_output=False, include_stride=True))
+    assert_same(run(graphloupe, path, {"x": x.contiguous()})[0], module(x))
+
+
 def test_an_unedited_archive_is_saved_byte_for_byte(graphloupe, tmp_path):
     path = saved(programs.exported("branches"), tmp_path, extra_files={"labels.txt": "cat dog"})
     assert graphloupe("convert", path, "-o", tmp_path / "copy.pt2").stderr == ""

@@ -148,6 +148,19 @@ def test_an_edit_after_which_the_program_fails_is_not_saved(graphloupe, source):
     assert not target.exists()
 
 
+def test_an_operator_of_an_extension_survives_an_edit(graphloupe, tmp_path):
+    @torch.library.custom_op("graphloupe_test::shifted", mutates_args=())
+    def shifted(x: torch.Tensor, by: float, *, scale: torch.Tensor, mode: str) -> list[torch.Tensor]:
+        return [(x + by) * scale * len(mode)]
+
+    shifted.register_fake(lambda x, by, scale, mode: [torch.empty_like(x)])
+    module = Function.of(lambda self, x: shifted(x.relu(), 2.0, scale=x, mode="abc")[0])
+    torch.export.save(torch.export.export(module, (X,)), tmp_path / "net.pt2")
+    assert "libtorch has no operator" in graphloupe("run", tmp_path / "net.pt2", status=1).stderr
+    target, _ = edit(graphloupe, tmp_path / "net.pt2", {"op": "set-operator", "node": "relu", "to": "aten.sin.default"})
+    torch.testing.assert_close(torch.export.load(target).module()(X), (X.sin() + 2) * X * 3)
+
+
 def test_an_edited_weight_keeps_its_strides(graphloupe, tmp_path):
     module = Function.of(lambda self, x: x + self.turned.t().view(-1), turned=torch.zeros(2, 3).t())
     torch.export.save(torch.export.export(module, (torch.zeros(6),)), tmp_path / "net.pt2")
