@@ -3,6 +3,8 @@
 #include "core/formats/literal.h"
 #include "core/formats/paste/scanner.h"
 
+#include <QRegularExpression>
+
 #include <nlohmann/json.hpp>
 
 namespace graphloupe::fx {
@@ -31,8 +33,9 @@ std::string withQuotedInfinities(std::string_view text) {
     return quoted;
 }
 
-/// PyTorch 2.1 wrote all members of a union, the others as null, and 2.2 wrote `$type` and `$value`.
-void respellUnions(nlohmann::json& element) {
+/// PyTorch 2.1 wrote all members of a union, the others as null, and each module as `key:(path,class)`. 2.2 wrote a
+/// union as `$type` and `$value`.
+void respellAsToday(nlohmann::json& element) {
     if (!element.is_structured()) {
         return;
     }
@@ -43,13 +46,18 @@ void respellUnions(nlohmann::json& element) {
     if (element.contains("hint") && element["hint"].is_number_integer()) {
         element["hint"] = nlohmann::json::object({{"as_int", element["hint"]}});
     }
+    if (element.contains("nn_module_stack")) {
+        static const QRegularExpression oldEntry(R"(:\(([^;]*)\)(;|$))");
+        const QString stack = QString::fromStdString(element["nn_module_stack"]);
+        element["nn_module_stack"] = QString(stack).replace(oldEntry, R"(,\1\2)").toStdString();
+    }
     if (element.is_object() && !element.empty()) {
         auto& members = element.get_ref<nlohmann::json::object_t&>();
         if (members.begin()->first.starts_with("as_")) {
             std::erase_if(members, [](const auto& member) { return member.second.is_null(); });
         }
     }
-    std::ranges::for_each(element, respellUnions);
+    std::ranges::for_each(element, respellAsToday);
 }
 
 } // namespace
@@ -121,7 +129,7 @@ nlohmann::json Package::program(const std::string& name) const {
     const Bytes text = contents(hasOldLayout() ? std::string(oldProgramRecord) : programRecord(name)).readAll();
     nlohmann::json program = parseJson(withQuotedInfinities(text.view()));
     if (hasOldLayout()) {
-        respellUnions(program);
+        respellAsToday(program);
     }
     return program;
 }

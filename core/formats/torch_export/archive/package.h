@@ -24,7 +24,7 @@ public:
 
     /// That which `torch.export.load` gives comes first. Throws where there is none.
     std::vector<std::string> programNames() const;
-    /// With its unions spelt as today.
+    /// Spelt as today, whichever release wrote it.
     nlohmann::json program(const std::string& name) const;
     std::optional<ByteRange> sampleInputs(const std::string& name) const;
 

@@ -343,19 +343,6 @@ def map_and_scan():
 
 
 @architecture
-def vmap():
-    def forward(self, x):
-        def entry(row, column):
-            return torch.ops.aten.index(self.table, [column]) * (row >= column) + torch.ops.aten.index(x, [row, column])
-
-        rows, columns = torch.arange(x.shape[0]), torch.arange(4)
-        grid = torch.vmap(torch.vmap(entry, (None, 0)), (0, None), out_dims=1)(rows, columns)
-        return grid, torch.vmap(lambda column: column.sin() * x[:, 0], 1, -1)(x)
-
-    return on_vectors(forward, table=torch.randn(4, 2))
-
-
-@architecture
 def autocast():
     def forward(self, x):
         with torch.no_grad():

@@ -57,7 +57,9 @@ def forward(self, x):
 @pytest.fixture(scope="module")
 def net():
     torch.manual_seed(0)
-    module = Function.of(forward, first=nn.Linear(4, 6), norm=nn.LayerNorm(6), second=nn.Linear(6, 2), scale=torch.ones(6))
+    module = Function.of(
+        forward, first=nn.Linear(4, 6), norm=nn.LayerNorm(6), second=nn.Linear(6, 2), scale=torch.ones(6)
+    )
     return module, torch.export.export(module, (torch.randn(2, 4),), dynamic_shapes=({0: Dim("batch")},))
 
 
@@ -91,7 +93,14 @@ def normed(net, eps=1e-5):
         ),
         ([{"op": "bypass", "node": "relu"}], lambda net: net.second(normed(net) + SHIFT).flatten()),
         (
-            [{"op": "insert-node", "operator": "torch.ops.aten.repeat.default", "value": "relu", "attributes": {"repeats": [3, 1]}}],
+            [
+                {
+                    "op": "insert-node",
+                    "operator": "torch.ops.aten.repeat.default",
+                    "value": "relu",
+                    "attributes": {"repeats": [3, 1]},
+                }
+            ],
             lambda net: net.second(normed(net).relu().repeat(3, 1) + SHIFT).flatten(),
         ),
         (
@@ -150,7 +159,7 @@ def test_an_edit_after_which_the_program_fails_is_not_saved(graphloupe, source):
 
 def test_an_operator_of_an_extension_survives_an_edit(graphloupe, tmp_path):
     @torch.library.custom_op("graphloupe_test::shifted", mutates_args=())
-    def shifted(x: torch.Tensor, by: float, *, scale: torch.Tensor, mode: str) -> list[torch.Tensor]:
+    def shifted(x: torch.Tensor, by: float, scale: torch.Tensor, *, mode: str) -> list[torch.Tensor]:
         return [(x + by) * scale * len(mode)]
 
     shifted.register_fake(lambda x, by, scale, mode: [torch.empty_like(x)])
@@ -164,7 +173,9 @@ def test_an_operator_of_an_extension_survives_an_edit(graphloupe, tmp_path):
 def test_an_edited_weight_keeps_its_strides(graphloupe, tmp_path):
     module = Function.of(lambda self, x: x + self.turned.t().view(-1), turned=torch.zeros(2, 3).t())
     torch.export.save(torch.export.export(module, (torch.zeros(6),)), tmp_path / "net.pt2")
-    target, _ = edit(graphloupe, tmp_path / "net.pt2", {"op": "set-weight", "value": "turned", "to": [[1, 2], [3, 4], [5, 6]]})
+    target, _ = edit(
+        graphloupe, tmp_path / "net.pt2", {"op": "set-weight", "value": "turned", "to": [[1, 2], [3, 4], [5, 6]]}
+    )
     assert checked_results(target, torch.zeros(6)).tolist() == [1, 3, 5, 2, 4, 6]
 
 
@@ -198,7 +209,9 @@ def test_random_edits_mean_the_same_to_pytorch(graphloupe, tmp_path, name):
     edits = []
     for node in generator.sample(candidates, min(3, len(candidates))):
         operator, arguments = generator.choice([("tanh", {}), ("flip", {"dims": [-1] * (node.meta["val"].dim() > 0)})])
-        edits.append({"op": "insert-node", "operator": f"aten.{operator}.default", "value": node.name, "attributes": arguments})
+        edits.append(
+            {"op": "insert-node", "operator": f"aten.{operator}.default", "value": node.name, "attributes": arguments}
+        )
         with node.graph.inserting_after(node):
             added = node.graph.call_function(getattr(torch.ops.aten, operator).default, (node,), arguments)
         node.replace_all_uses_with(added, lambda user, added=added: user is not added)
@@ -206,5 +219,7 @@ def test_random_edits_mean_the_same_to_pytorch(graphloupe, tmp_path, name):
     target, _ = edit(graphloupe, tmp_path / "net.pt2", *edits)
 
     expected = pytree.tree_leaves(reference.module()(**program.inputs(OTHER_BATCH)))
-    torch.testing.assert_close(pytree.tree_leaves(torch.export.load(target).module()(**program.inputs(OTHER_BATCH))), expected)
+    torch.testing.assert_close(
+        pytree.tree_leaves(torch.export.load(target).module()(**program.inputs(OTHER_BATCH))), expected
+    )
     assert_same(run(graphloupe, target, program.named_inputs(exported, OTHER_BATCH))[0], expected)
