@@ -52,7 +52,9 @@ def trial(path, seed):
     with tempfile.TemporaryDirectory() as folder:
         onnx.save(model, f"{folder}/m.onnx")
         options = ["--backend-b", "ort", "--inputs", path.with_suffix(".npz"), "--json"]
-        report = json.loads(subprocess.run([PROGRAM, "compare", f"{folder}/m.onnx", *options], capture_output=True).stdout)
+        report = json.loads(
+            subprocess.run([PROGRAM, "compare", f"{folder}/m.onnx", *options], capture_output=True).stdout
+        )
     if "DoubleQDQPairsRemover" not in report["optimizers"]:
         return "missed"
     return "optimiser and value" if report["first_wrong"]["value"] == name else "optimiser only"

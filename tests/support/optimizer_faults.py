@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import onnxruntime
-
 from support.saved_models import parse
 
 LEVELS = {"ort:none": 0, "ort:basic": 1, "ort:extended": 2, "ort": 99}

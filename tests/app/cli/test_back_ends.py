@@ -47,7 +47,8 @@ def test_the_optimiser_and_the_first_wrong_value_are_named(graphloupe, fault):
 
 @pytest.mark.parametrize(("first", "second"), [(0.05, 0.1), (0.02, 0.03)])
 def test_merged_quantisations_are_no_rounding_even_within_a_step(graphloupe, first, second):
-    model = parse(f"""g (float[64] x) => (float[64] y) <float s = {{{first}}}, float t = {{{second}}}, uint8 z = {{128}}> {{
+    weights = f"float s = {{{first}}}, float t = {{{second}}}, uint8 z = {{128}}"
+    model = parse(f"""g (float[64] x) => (float[64] y) <{weights}> {{
         a = QuantizeLinear(x, s, z) b = DequantizeLinear(a, s, z)
         c = QuantizeLinear(b, t, z) y = DequantizeLinear(c, t, z) }}""")
     x = np.random.default_rng(0).normal(size=64).astype(np.float32)
