@@ -33,8 +33,15 @@ target_link_libraries(extension_tests PRIVATE test_support graphloupe_app graphl
 target_precompile_headers(extension_tests REUSE_FROM window_tests)
 add_test(NAME extensions COMMAND extension_tests)
 
-# The command line, against ONNX Runtime and PyTorch as references.
-add_test(NAME command_line COMMAND Python3::Interpreter -m pytest -q -rs ${CMAKE_CURRENT_SOURCE_DIR})
-set_tests_properties(command_line PROPERTIES ENVIRONMENT GRAPHLOUPE_PROGRAM=$<TARGET_FILE:graphloupe>)
+# The command line, against ONNX Runtime and PyTorch as references. In parts, so that they run side by side.
+function(add_command_line_test name)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -m pytest -q -rs ${ARGN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES COST 1
+    ENVIRONMENT "GRAPHLOUPE_PROGRAM=$<TARGET_FILE:graphloupe>;OMP_WAIT_POLICY=passive;PYTHONDONTWRITEBYTECODE=1")
+endfunction()
+add_command_line_test(command_line_formats core/formats)
+add_command_line_test(command_line_export core/lower)
+add_command_line_test(command_line_core core --ignore=core/formats --ignore=core/lower)
+add_command_line_test(command_line . --ignore=core)
 
 graphloupe_add_folders()

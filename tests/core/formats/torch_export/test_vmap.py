@@ -42,7 +42,7 @@ def test_two_levels(graphloupe, tmp_path, call, is_elementwise):
     path.write_text(PROGRAM.format(call=call))
     assert_same(run(graphloupe, path, INPUTS)[0], expected)
 
-    notes = graphloupe("convert", path, "-o", target, status=0 if is_elementwise else 2).stderr
+    notes = graphloupe("convert", path, "-o", target, status=0 if is_elementwise else 1).stderr
     if is_elementwise:
         results = onnxruntime.InferenceSession(target).run(None, {name: x.numpy() for name, x in INPUTS.items()})
         assert_same({"grid": results[0]}, expected)
