@@ -65,7 +65,9 @@ def opening(folder, scratch):
     print("| Archive | MiB | First picture, beyond start-up (s) | Peak (MiB) |\n" + "| --- " * 4 + "|")
     for path in paths[1:]:
         seconds, peak = window(path, scratch)
-        print(f"| {path.stem} | {path.stat().st_size / 2**20:.0f} | {seconds - start_up:.2f} | {peak:.0f} |", flush=True)
+        print(
+            f"| {path.stem} | {path.stat().st_size / 2**20:.0f} | {seconds - start_up:.2f} | {peak:.0f} |", flush=True
+        )
 
 
 def milliseconds(module, sample):

@@ -6,15 +6,17 @@ import os
 import onnxruntime
 import pytest
 import torch
+from core.formats.torch_export.programs import OTHER_BATCH
 from core.run.torch.reference import assert_same, run
 from torch.utils import _pytree as pytree
 
 from core.formats.torch_export import programs
-from core.formats.torch_export.programs import OTHER_BATCH
 
 # Decomposing takes three times as long as exporting, so tests/benchmarks/exported_programs.py does it for all.
 DECOMPOSED = ["unet", "static_cache", "mixture_of_experts", "branches", "while_loop", "map_and_scan", "mutations"]
-CASES = [(name, False) for name in programs.BUILDERS] + [(name, True) for name in (programs.BUILDERS if "DECOMPOSE_ALL" in os.environ else DECOMPOSED)]
+CASES = [(name, False) for name in programs.BUILDERS] + [
+    (name, True) for name in (programs.BUILDERS if "DECOMPOSE_ALL" in os.environ else DECOMPOSED)
+]
 
 
 class Case:

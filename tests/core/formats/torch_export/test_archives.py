@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from core.formats.torch_export.programs import Function
+from core.formats.torch_export.releases.write import Net as ReleasedNet
 from core.run.torch.reference import assert_same, run
 from torch import nn
 from torch.export import Dim
 from torch.export.pt2_archive._package import package_pt2
 
 from core.formats.torch_export import programs
-from core.formats.torch_export.programs import Function
-from core.formats.torch_export.releases.write import Net as ReleasedNet
 
 RELEASES = sorted((Path(__file__).parent / "releases").glob("*.pt2"))
 

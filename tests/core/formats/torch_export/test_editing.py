@@ -6,13 +6,13 @@ import random
 import pytest
 import torch
 import torch.nn.functional as F
+from core.formats.torch_export.programs import OTHER_BATCH, Function
 from core.run.torch.reference import assert_same, run
 from torch import nn
 from torch.export import Dim
 from torch.utils import _pytree as pytree
 
 from core.formats.torch_export import programs
-from core.formats.torch_export.programs import OTHER_BATCH, Function
 
 
 def edit(graphloupe, source, *edits, status=0, suffix=".pt2"):

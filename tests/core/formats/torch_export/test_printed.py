@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
+from core.formats.torch_export.programs import Function
 from core.run.torch.reference import assert_same, run
 from torch import nn
 from torch._logging._internal import TorchLogsFormatter
 from torch.export import Dim
 
 from core.formats.torch_export import programs
-from core.formats.torch_export.programs import Function
 
 X = torch.randn(3, 4, generator=torch.Generator().manual_seed(0))
 
