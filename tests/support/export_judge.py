@@ -88,7 +88,8 @@ def fault_of(path, sample, run):
         model = onnx.load(path)
         onnx.checker.check_model(model, full_check=True)
         results = run(model, {value.name: sample.inputs[value.name] for value in model.graph.input})
-        results = [each for each, value in zip(results, model.graph.output) if not value.name.endswith(".next")]
+        # The last outputs are what the inputs that change in place have become.
+        results = results[: sum(not value.name.endswith(".next") for value in model.graph.output)]
     except Exception as error:
         return " ".join(str(error).split())[-300:] or repr(error)
     if len(results) != len(sample.results):

@@ -241,6 +241,17 @@ Operand nonZeroOfFloat64(Builder& b, const Request& request) {
     return b.op("NonZero", {b.tensor(request.inputs[0], DType::Bool)});
 }
 
+/// Where the inner axis is empty, the runtime clears the first matrix of a batch and leaves the others uninitialised.
+Operand productOfBatches(Builder& b, const Request& request) {
+    const Operand left = request.input(0);
+    const Operand right = request.input(1);
+    Operand product = withKnownKernel(b, request)[0];
+    if (right.rank().value_or(3) < 3 || left.size(-1) > 0 || right.size(-2) > 0) {
+        return product;
+    }
+    return b.op("Where", {b.op("Equal", {b.size(left, integer(-1)), integer(0)}), b.like(0, product), product});
+}
+
 using Replacement = Operand (*)(Builder&, const Request&);
 
 Replacement replacementFor(const Request& request) {
@@ -257,7 +268,7 @@ Replacement replacementFor(const Request& request) {
         {"Sign", DType::Float16, keepingNaN},          {"Erf", DType::Unknown, keepingNaN},
         {"PRelu", DType::Unknown, parametricRelu},     {"LogSoftmax", DType::Float64, logSoftmaxOfFloat64},
         {"Cos", DType::Float64, cosineOfFloat64},      {"Tan", DType::Float64, tangentOfFloat64},
-        {"NonZero", DType::Float64, nonZeroOfFloat64},
+        {"NonZero", DType::Float64, nonZeroOfFloat64}, {"MatMul", DType::Unknown, productOfBatches},
     };
     const DType dtype = request.input(0).dtype();
     if (request.op == "Pow" && isInteger(dtype) && isInteger(request.input(1).dtype())) {

@@ -5,16 +5,19 @@
 namespace graphloupe::aten {
 namespace {
 
-/// ONNX Runtime does not broadcast a batch of one against an empty one, so it is cut to nothing first.
-Operand withBatchFor(Builder& builder, Operand x, const Operand& other) {
-    for (std::int64_t axis = -3; x.rank() >= 2 && other.rank() >= -axis; --axis) {
-        const bool isMissing = x.rank() < -axis;
-        if ((isMissing || x.size(axis) == 1) && other.size(axis).value_or(0) == 0) {
-            x = isMissing ? unsqueeze(builder, x, integers(intRange(0, -axis - *x.rank()))) : x;
-            x = slice(builder, x, integer(axis), {}, builder.size(other, integer(axis)));
+/// ONNX Runtime does not broadcast a batch of one against an empty tensor, so for that case it is done beforehand.
+Operand withBatchFor(Builder& builder, const Operand& x, const Operand& other) {
+    if (x.rank().value_or(0) < 2 || other.rank().value_or(0) < 3) {
+        return x;
+    }
+    Operands sizes(*other.rank(), integer(1));
+    for (const std::int64_t axis : intRange(-*other.rank(), -2)) {
+        if ((*x.rank() < -axis || x.size(axis) == 1) && other.size(axis).value_or(0) == 0) {
+            sizes[*other.rank() + axis] =
+                where(builder, isEmptyTensor(builder, other), builder.size(other, integer(axis)), integer(1));
         }
     }
-    return x;
+    return sizes == Operands(sizes.size(), integer(1)) ? x : expand(builder, x, Operand::list(sizes));
 }
 
 /// beta self + alpha (first @ second). With a beta of 0, NaN in `self` does not spread.

@@ -141,6 +141,10 @@ bool isPowerOfTwo(double number) {
 /// that it rounds otherwise gives another nearest neighbour.
 bool resizeAgrees(const Operand& x, const Resizing& resizing, bool alignsCorners) {
     const bool isNearest = resizing.mode.starts_with("nearest");
+    if (!isNearest && resizing.axes == 1) {
+        // ONNX Runtime takes the channels for a second axis, so that a NaN would reach the next one.
+        return false;
+    }
     if (x.dtype() != DType::Float32 || (!isNearest && (alignsCorners || resizing.factors.isNone()))) {
         return x.dtype() == DType::Float32;
     }

@@ -25,7 +25,7 @@ def core_operators():
 
 
 def test_every_core_operator_has_a_rule():
-    """The refusal of a graph lists all its operators without a rule. It has one that is not core, to be sure of that."""
+    """The refusal of a graph lists all its operators without a rule. One that is not core shows that it does."""
     names = {*core_operators(), "aten::linalg_eig"}
     assert len(names) > 150
     nodes = "".join(f"  %y{index} : Tensor = {name}(%x)\n" for index, name in enumerate(sorted(names)))
@@ -126,7 +126,15 @@ CASES = {
     ),
     "_batch_norm_with_update": normalised(lambda *tensors: aten._batch_norm_with_update(*tensors, 0.3, 1e-5)),
     "native_dropout": lambda x, y: [aten.native_dropout(x, 0.5, False), aten.native_dropout(x, 1.0, True)],
-    "an empty batch beside a matrix": lambda x, y: [y[0, 0].T @ x[:0], x[:, :0] @ y[0].mT[:1], y[0, 0, 0] @ x[:0].mT],
+    "an empty batch beside a matrix": lambda x, y: [
+        y[0, 0].T @ x[:0],
+        x[:, :0] @ y[0, 0].mT[None],
+        y[0, 0, 0] @ x[:0].mT,
+    ],
+    "a batch of empty matrices": lambda x, y: y[0, 0, :, :0] @ x[0, :, :0],
+    "a NaN stays in its channel": lambda x, y: F.interpolate(
+        torch.cat([x[0], x[0, :, :1] * torch.nan], 1), 9, mode="linear"
+    ),
     "an empty axis": lambda x, y: [F.adaptive_avg_pool1d(x[0, ..., :0], 1), F.pixel_unshuffle(x[:0, ..., :4], 2)],
     "randperm": lambda x, y: aten.randperm(9).sort().values + x[0, 0, 0, 0],
     "transforms": spectra,
