@@ -1,6 +1,7 @@
 #include "core/dialects/onnx/node_inference.h"
 
 #include "core/base/error.h"
+#include "core/dialects/onnx/runtime_operators/shapes.h"
 #include "core/dialects/onnx/type_merging.h"
 
 #include <onnx/defs/schema.h>
@@ -8,36 +9,27 @@
 namespace graphloupe::inference {
 namespace {
 
-/// Operators without a rule in libonnx, from ONNX Runtime or from early opsets, whose result is like their input.
+/// Operators without a rule in libonnx, mostly from early opsets, whose result is like their input.
 bool keepsType(std::string_view op) {
     static const std::unordered_set<std::string_view> operators{"Abs",
                                                                 "BatchNormalization",
-                                                                "BiasGelu",
                                                                 "Ceil",
                                                                 "Clip",
                                                                 "Dropout",
                                                                 "Elu",
                                                                 "Exp",
-                                                                "FastGelu",
                                                                 "Floor",
-                                                                "Gelu",
                                                                 "GroupNormalization",
                                                                 "InstanceNormalization",
-                                                                "LayerNormalization",
                                                                 "LeakyRelu",
                                                                 "Log",
                                                                 "MeanVarianceNormalization",
                                                                 "Neg",
                                                                 "PRelu",
-                                                                "QuickGelu",
                                                                 "Reciprocal",
                                                                 "Relu",
-                                                                "RotaryEmbedding",
                                                                 "Selu",
                                                                 "Sigmoid",
-                                                                "SimplifiedLayerNormalization",
-                                                                "SkipLayerNormalization",
-                                                                "SkipSimplifiedLayerNormalization",
                                                                 "Sqrt",
                                                                 "Tanh"};
     return operators.contains(op);
@@ -107,12 +99,12 @@ std::vector<Facts> inferOperator(const NodeView& view, const onnx::OpSchema* sch
         return results;
     }
     const bool hasRule = schema && schema->has_type_and_shape_inference_function();
-    if (hasRule) {
-        std::vector<Type> types = (node.op == "Range" ? inferRange : inferWithLibrary)(view, *schema, nested);
-        for (std::size_t slot = 0; slot < results.size(); ++slot) {
-            results[slot].type = std::move(types[slot]);
-        }
-    } else if (!results.empty() && view.has(0) && (node.domain.empty() || node.domain == "com.microsoft")) {
+    std::vector<Type> types = hasRule ? (node.op == "Range" ? inferRange : inferWithLibrary)(view, *schema, nested)
+                                      : runtimeOperatorTypes(view);
+    for (std::size_t slot = 0; slot < std::min(results.size(), types.size()); ++slot) {
+        results[slot].type = std::move(types[slot]);
+    }
+    if (types.empty() && !results.empty() && view.has(0) && node.domain.empty()) {
         const Type& input = view.inputs[0]->type;
         const bool keepsDType = schema && !schema->inputs().empty() &&
                                 schema->inputs()[0].GetTypeStr() == schema->outputs()[0].GetTypeStr();

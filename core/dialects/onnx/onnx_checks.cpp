@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/dialects/onnx/registry.h"
+#include "core/dialects/onnx/runtime_operators/shapes.h"
 #include "core/formats/onnx/attribute_codec.h"
 #include "core/formats/onnx/metadata.h"
 #include "core/formats/onnx/model_encoder.h"
@@ -242,6 +243,14 @@ private:
 
     void checkNode(NodeId id) {
         const Node& node = model_[id];
+        if (node.domain.empty() && inference::isRuntimeOperatorInDefaultDomain(node.op) &&
+            !registeredSchema(node.op, "", effectiveOpset(model_, node.graph, ""))) {
+            if (runtimeOperators_.insert(node.op).second) {
+                report(id, {}, "{} is not in this opset of ONNX, and only ONNX Runtime runs it", node.op).severity =
+                    Severity::Warning;
+            }
+            return;
+        }
         try {
             outline(node, irVersion_, scratch_);
             onnx::checker::check_node(scratch_, context_, {});
@@ -309,6 +318,8 @@ private:
     onnx::checker::CheckerContext context_;
     onnx::NodeProto scratch_;
     std::vector<Names> scopes_;
+    /// Those that have been warned of.
+    std::set<std::string> runtimeOperators_;
 };
 
 } // namespace

@@ -1,0 +1,4 @@
+target_sources(graphloupe_dialects PRIVATE
+  attention_shapes.cpp
+  shapes.cpp
+)
