@@ -24,6 +24,7 @@ ExitStatus convertCommand(Arguments& arguments) {
                       "Fail unless FILE and OUT are shown to give the same results, also where OUT is no export.");
     arguments.addFlag("no-verify", "Write an export without holding it against FILE.");
     arguments.addFlag("make-up-weights", "Export made-up numbers for the weights that FILE leaves out.");
+    arguments.addOption({"opset"}, "N", "Write ONNX of this opset, from 7 on. It is verified as an export is.");
     declareRunInputs(arguments);
     arguments.parse();
     if (arguments.has("verify") && arguments.has("no-verify")) {
@@ -33,8 +34,10 @@ ExitStatus convertCommand(Arguments& arguments) {
     const Format format = targetFormat(arguments, model);
     requireSourceSurvives(model, arguments.required("output"));
     printDiagnostics(model, model.diagnostics);
-    const bool verifies = arguments.has("verify") || (needsExport(model, format) && !arguments.has("no-verify"));
+    const bool isRewritten = needsExport(model, format) || arguments.has("opset");
+    const bool verifies = arguments.has("verify") || (isRewritten && !arguments.has("no-verify"));
     ConversionRequest request{arguments.required("output"), format, {}, arguments.has("make-up-weights"), verifies};
+    request.opset = arguments.integer("opset", 7);
     if (needsExport(model, format) || request.verifies || arguments.has("weights")) {
         request.setup = readRunSetup(arguments, model);
     }

@@ -137,7 +137,8 @@ private:
                                         {"attributes", attributes(node.attributes)},
                                         {"callee", node.callee ? function(node.callee) : json()}});
             if (conventionsOf(source_).hasOpsets) {
-                opsets_[node.domain] = opsetVersion(source_, node.graph, node.domain);
+                // Functions come last, and list their own.
+                opsets_.try_emplace(node.domain, opsetVersion(source_, node.graph, node.domain));
             }
         }
         return written;

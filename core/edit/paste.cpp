@@ -3,9 +3,11 @@
 #include "core/edit/constants.h"
 #include "core/edit/fragment.h"
 #include "core/edit/operations.h"
+#include "core/edit/rewriter.h"
 #include "core/edit/wiring.h"
 #include "core/formats/literal.h"
 #include "core/ir/dialect.h"
+#include "core/ir/lookup.h"
 
 #include <nlohmann/json.hpp>
 
@@ -32,15 +34,58 @@ public:
                 fillGraph(functions_[i], functions[i]);
             }
         }
-        fillBody(entry_.graph(), entry_.list("weights"), entry_.list("nodes"));
+        const std::vector<NodeId> nodes = fillBody(entry_.graph(), entry_.list("weights"), entry_.list("nodes"));
         if (entry_.has("opsets")) {
-            for (const auto& [domain, version] : entry_.at("opsets").items()) {
-                importDomain(model_, entry_.graph(), domain, countFromJson(version));
+            convertBody(nodes, entry_.at("opsets"));
+        }
+        for (std::size_t i = 0; i < functions.size(); ++i) {
+            if (isNew[i]) {
+                convertFunction(functions_[i]);
             }
         }
     }
 
 private:
+    /// The pass takes these arguments, which no script can give, to convert just some nodes of one graph.
+    void convertNodes(const std::vector<NodeId>& nodes, const Opset& from, std::int64_t to) {
+        std::vector<std::int64_t> indices;
+        for (const NodeId node : nodes) {
+            if (model_.contains(node)) {
+                indices.push_back(node.index);
+            }
+        }
+        if (!indices.empty() && to != 0 && from.version != to) {
+            Rewriter rewriter(entry_);
+            passNamed("convert-opset")
+                .run(rewriter, {{"nodes", Datum::ofInts(indices)},
+                                {"domain", Datum::ofString(from.domain)},
+                                {"from", Datum::ofInt(from.version)},
+                                {"to", Datum::ofInt(to)}});
+        }
+    }
+
+    void convertBody(const std::vector<NodeId>& nodes, const json& opsets) {
+        std::map<std::string, std::int64_t> versions;
+        for (const auto& [domain, version] : opsets.items()) {
+            importDomain(model_, entry_.graph(), domain, countFromJson(version));
+            // It may be listed under both of its names.
+            versions[domain == conventionsOf(model_).defaultDomain ? "" : domain] = countFromJson(version);
+        }
+        for (const auto& [domain, version] : versions) {
+            convertNodes(nodes, {domain, version}, opsetVersion(model_, entry_.graph(), domain));
+        }
+    }
+
+    void convertFunction(GraphId function) {
+        for (std::size_t i = 0; i < model_[function].opsets.size(); ++i) {
+            const Opset own = model_[function].opsets[i];
+            if (const std::int64_t version = opsetVersion(model_, {}, own.domain); version != 0) {
+                convertNodes(model_[function].nodes, own, version);
+                model_.edit(function).opsets[i].version = version;
+            }
+        }
+    }
+
     /// Where functions are found by name, one of that name has to serve.
     GraphId functionNamedLike(const json& function) const {
         for (const GraphId graph : model_.topLevelGraphs()) {
@@ -120,7 +165,7 @@ private:
         }
     }
 
-    void fillBody(GraphId graph, const json& weights, const json& nodes) {
+    std::vector<NodeId> fillBody(GraphId graph, const json& weights, const json& nodes) {
         for (const json& weight : weights) {
             const auto input = values_.find(countFromJson(weight.at("number")));
             if (input != values_.end() && model_[input->second].graph == graph) {
@@ -145,6 +190,7 @@ private:
             fillSlots(nodes.at(i).at("inputs"), added[i], graph);
             model_.edit(added[i]).attributes = attributes(nodes.at(i).at("attributes"), added[i]);
         }
+        return added;
     }
 
     void fillGraph(GraphId id, const json& written) {

@@ -1,5 +1,4 @@
 target_sources(graphloupe_passes PRIVATE
-  convert_opset.cpp
   dead_nodes.cpp
   fold_constants.cpp
   inline_functions.cpp

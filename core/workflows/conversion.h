@@ -11,6 +11,8 @@ struct ConversionRequest {
     RunSetup setup;
     bool makesUpWeights = false;
     bool verifies = false;
+    /// To convert the result to, before it is verified.
+    std::optional<std::int64_t> opset;
 };
 
 struct ConversionOutcome {

@@ -8,6 +8,9 @@ target_link_libraries(onnx_probe PRIVATE graphloupe_core)
 add_executable(export_probe export_probe.cpp)
 target_link_libraries(export_probe PRIVATE graphloupe_core)
 
+add_executable(opset_probe opset_probe.cpp)
+target_link_libraries(opset_probe PRIVATE graphloupe_core)
+
 add_executable(canvas_probe canvas_probe.cpp)
 target_link_libraries(canvas_probe PRIVATE graphloupe_widgets)
 

@@ -242,6 +242,9 @@ def opset(version, ir_version):
         ("y = Softmax <axis = 1> (r)", 11, 13),
         ("y = Softmax <axis = 3> (r)", 13, 11),
         ("y = Hardmax <axis = 3> (r)", 11, 13),
+        ("y = Softmax <axis = 1> (r)", 13, 12),
+        ("s = Softmax(r)  shape = Shape(r)  y = Reshape(s, shape)", 13, 12),
+        ("y = Hardmax(r)", 12, 13),
     ],
 )
 def test_opset_conversion_keeps_the_results(edit, body, source, target):
@@ -252,19 +255,6 @@ def test_opset_conversion_keeps_the_results(edit, body, source, target):
     expected = run(onnx.parser.parse_model(opset(source, 7) + graph), x=x)["y"]
     np.testing.assert_allclose(run(converted, x=x)["y"], expected, atol=1e-6)
     assert "r" not in [info.name for info in converted.graph.value_info]
-
-
-@pytest.mark.parametrize(
-    ("body", "source", "target"),
-    [
-        ("y = Softmax <axis = 1> (x)", 13, 12),
-        ("s = Softmax(x)  shape = Shape(x)  y = Reshape(s, shape)", 13, 12),
-        ("y = Hardmax(x)", 12, 13),
-    ],
-)
-def test_an_opset_conversion_that_would_change_results_is_refused(edit, body, source, target):
-    graph = f"g (float[2, 3, 4] x) => (float[2, 3, 4] y) {{ {body} }}"
-    assert "would change" in edit(graph, {"op": "convert-opset", "to": target}, header=opset(source, 7), status=2)
 
 
 @pytest.mark.parametrize(
@@ -333,7 +323,7 @@ def test_a_refused_edit_is_named_and_nothing_is_written(edit, bad, reason):
     assert "edit 2" in message and reason in message
 
 
-def test_opset_conversion_keeps_uncalled_functions_and_what_is_said_of_inputs(graphloupe, tmp_path):
+def test_opset_conversion_keeps_functions_and_what_is_said_of_inputs(graphloupe, tmp_path):
     model = onnx.parser.parse_model(HEADER + BRANCHES)
     model.graph.input[0].doc_string = "in metres"
     model.graph.input[0].type.denotation = "TENSOR"
@@ -342,5 +332,5 @@ def test_opset_conversion_keeps_uncalled_functions_and_what_is_said_of_inputs(gr
     graphloupe("edit", tmp_path / "m.onnx", "--script", "-", "-o", tmp_path / "m.onnx", stdin=script)
     converted = onnx.load(tmp_path / "m.onnx")
     onnx.checker.check_model(converted, full_check=True)
-    assert [function.name for function in converted.functions] == ["Unused"]
+    assert [function.name for function in converted.functions] == ["Twice", "Scale", "Unused"]
     assert converted.graph.input[0] == model.graph.input[0]

@@ -1,14 +1,16 @@
-"""An opset conversion keeps the functions that nothing calls, or refuses."""
+"""An opset conversion converts the functions that nothing calls, or refuses."""
 
 import onnx
 import pytest
 from support.saved_models import edit, parse
 
 
-@pytest.mark.parametrize(("body", "status"), [("q = Identity(p)", 0), ("q = ReduceMean <axes = [0]> (p)", 2)])
-def test_an_unused_function_is_kept_where_its_operators_stay(graphloupe, tmp_path, body, status):
+@pytest.mark.parametrize(
+    ("body", "status"), [("q = ReduceMean <axes = [0]> (p)", 0), ("q = ReduceMean <axes: ints = @along> (p)", 2)]
+)
+def test_an_unused_function_is_converted_unless_that_takes_a_call(graphloupe, tmp_path, body, status):
     text = f"""g (float[2] x) => (float[2] y) {{ y = Neg(x) }}
-        <domain: "local", opset_import: ["": 17]> F (p) => (q) {{ {body} }}"""
+        <domain: "local", opset_import: ["": 17]> F <along> (p) => (q) {{ {body} }}"""
     onnx.save(parse(text, opset=17), tmp_path / "m.onnx")
     result = edit(
         graphloupe, tmp_path / "m.onnx", tmp_path / "m.onnx", {"op": "convert-opset", "to": 21}, status=status
