@@ -21,6 +21,7 @@ constexpr double guessMargin = 4;
 // A fused node stands for a few of A's. These are how many are tried, and the least likeness that says anything.
 constexpr std::size_t mostFusedValues = 48;
 constexpr double fusedCosine = 0.5;
+constexpr double nearSnr = 15;
 constexpr std::int64_t fewestTellingElements = 8;
 // Where one side has inlined a function, this many of the other's calls are tried.
 constexpr std::size_t mostCallsTried = 128;
@@ -140,7 +141,9 @@ private:
         const bool isUsable = pair.evidence == Evidence::Content ? pair.error.cosine >= sameContentCosine
                               : leastCosine > 0                  ? pair.error.cosine >= leastCosine
                                                                  : pair.error.comparable || isSameDialectResult(pair);
-        const bool isGuess = pair.evidence == Evidence::Content || leastCosine > 0 || takesNodeForIdle(pair);
+        // Where a fused node has a small bias, A's values before and after that are both near, and the nearer is right.
+        const bool isLongShot = leastCosine > 0 && pair.error.snr < nearSnr;
+        const bool isGuess = pair.evidence == Evidence::Content || isLongShot || takesNodeForIdle(pair);
         if (isUsable && (!best_ || beatsBest(pair, isGuess))) {
             best_ = pair;
             isBestAGuess_ = isGuess;
@@ -246,6 +249,11 @@ private:
         std::vector<ValueId> starts;
         for (const ValueId operand : nearestBefore(b_, value, [&](ValueId id) { return chosen_.contains(id); })) {
             starts.push_back(chosen_[operand].a);
+            // It may also complete a value, as by adding the bias that A's node has.
+            ValuePair completed{.a = starts.back(), .b = value};
+            if (measure(completed) && completed.error.snr > chosen_[operand].error.snr) {
+                consider(completed, fusedCosine);
+            }
         }
         const std::vector<ValueId> following = valuesAfter(a_, starts, mostFusedValues);
         for (const ValueId later : following) {
