@@ -66,12 +66,14 @@ def change_codes(tensor, random):
 def layer_of(model, node):
     """The nodes that a fault in this one belongs to.
 
-    A node that only prepares weights counts as part of its readers. In a dynamically quantised model an integer product,
-    its Cast, the Mul by the two scales and the Add of the original node's bias are one layer.
+    A node that only prepares weights counts as part of its readers. In a dynamically quantised model an integer
+    product, its Cast, the Mul by the two scales and the Add of the original node's bias are one layer.
     """
     producers = {output: each for each in model.graph.node for output in each.output}
     weights = {tensor.name for tensor in model.graph.initializer}
-    weights |= {name for name, each in producers.items() if each.op_type == "Constant"}
+    for each in model.graph.node:
+        if each.op_type in ("Constant", "QuantizeLinear") and set(each.input) <= weights:
+            weights |= set(each.output)
 
     def after(each):
         return [reader for reader in model.graph.node if each.output[0] in reader.input]

@@ -14,6 +14,7 @@
 
 #include <fmt/ranges.h>
 
+#include <cmath>
 #include <future>
 #include <ranges>
 

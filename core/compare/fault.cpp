@@ -18,7 +18,7 @@ constexpr double harmfulShare = 0.1;
 constexpr double harmfulOvershoot = 0.2;
 constexpr double wastefulSpan = 0.125;
 // Fewer values may lie close together by chance.
-constexpr double fewestToShowSpan = 16;
+constexpr double fewestToShowSpan = 8;
 // After a softmax, a mask that was clipped to this still hides what it should.
 constexpr double weakestMask = -8;
 

@@ -85,7 +85,7 @@ private:
         const std::vector<bool> doubts = findDoubtfulPairs(runs_, pairs, agrees, surelyMeansTheSame);
         std::unordered_set<ValueId> doubtful;
         for (std::size_t i = 0; i < pairs.size(); ++i) {
-            if (doubts[i] || !pairs[i].isCredible) {
+            if (doubts[i] || (!pairs[i].isCredible && !surelyMeansTheSame(pairs[i]))) {
                 doubtful.insert(pairs[i].b);
             }
         }

@@ -127,7 +127,13 @@ private:
     bool hasKeptItsNode() const {
         const NodeId ofA = best_ && best_->error.comparable ? a_[best_->a].producer : NodeId();
         const NodeId ofB = ofA ? b_[best_->b].producer : NodeId();
-        return ofB && a_[ofA].op == b_[ofB].op && a_[ofA].domain == b_[ofB].domain;
+        if (!ofB || a_[ofA].op != b_[ofB].op || a_[ofA].domain != b_[ofB].domain) {
+            return false;
+        }
+        // A batch norm is folded into the weights of the layer before it.
+        const std::vector<Use>& uses = a_[best_->a].uses;
+        return operatorKind(a_, a_[ofA]) != OperatorKind::Layer || uses.size() != 1 || !uses[0].node ||
+               operatorKind(a_, a_[uses[0].node]) != OperatorKind::Normalization;
     }
 
     void consider(ValuePair pair, double leastCosine = -1) {

@@ -4,7 +4,8 @@ Usage: rank_layers.py FOLDER [TRIALS]
 
 FOLDER keeps the small networks between runs. A trial makes one quantiser of a QDQ model coarse: a weight keeps 4 bits,
 or an activation gets 8 times its scale. It counts if that, in ONNX Runtime, at least doubles the output's error.
-`--rank` names its first layer, and `qdq_loss_debug` the weight or activation with the lowest signal to noise.
+`--rank` names its first layer, and `qdq_loss_debug` the weight or activation with the lowest signal to noise. It
+also gives very low figures for sound tensors, such as those before a folded ReLU, so it gets a second try without those.
 """
 
 import copy
@@ -27,6 +28,7 @@ from reduced_precision import layer_of, multiply
 from small_networks import networks
 
 MOST_SEEDS = 2000
+LEAST_SOUND_DECIBELS = 20
 
 
 def coarsen(model, random):
@@ -54,7 +56,7 @@ def named_by_rank(original, quantised_path, inputs):
     return json.loads(done.stdout)["ranking"][0]["b"]
 
 
-def named_by_loss_debug(original, quantised_path, inputs):
+def ratios_by_loss_debug(original, quantised_path, inputs):
     def activations(path):
         augmented = quantised_path.with_name("augmented.onnx")
         qdq_loss_debug.modify_model_output_intermediate_tensors(path, augmented)
@@ -62,19 +64,20 @@ def named_by_loss_debug(original, quantised_path, inputs):
 
     matched = qdq_loss_debug.create_activation_matching(activations(quantised_path), activations(original))
     ratios = {name: errors["qdq_err"] for name, errors in qdq_loss_debug.compute_activation_error(matched).items()}
-    ratios |= qdq_loss_debug.compute_weight_error(qdq_loss_debug.create_weight_matching(original, quantised_path))
-    return min(ratios, key=ratios.get)
+    return ratios | qdq_loss_debug.compute_weight_error(qdq_loss_debug.create_weight_matching(original, quantised_path))
 
 
-def timed(tally, key, name_layer, *arguments):
+def timed(tally, key, function, *arguments):
     start = time.perf_counter()
-    named = name_layer(*arguments)
+    result = function(*arguments)
     tally[key] += time.perf_counter() - start
-    return named
+    return result
 
 
 def try_network(network, trials, scratch):
     original, sound, tally = onnx.load(network.path), onnx.load(quantised("QDQ", network, scratch).sound), Counter()
+    when_sound = ratios_by_loss_debug(network.path, scratch / "sound.onnx", network.sample(0))
+    trusted = [name for name, ratio in when_sound.items() if ratio >= LEAST_SOUND_DECIBELS]
     for seed in count():
         if tally["trials"] == trials or seed == MOST_SEEDS:
             return tally
@@ -86,18 +89,23 @@ def try_network(network, trials, scratch):
             arguments = network.path, scratch / "coarse.onnx", inputs
             ours = timed(tally, "our seconds", named_by_rank, *arguments)
             tally["ours"] += any(ours in node.output for node in nodes)
-            tally["theirs"] += timed(tally, "their seconds", named_by_loss_debug, *arguments) in tensors
+            ratios = timed(tally, "their seconds", ratios_by_loss_debug, *arguments)
+            tally["theirs"] += min(ratios, key=ratios.get) in tensors
+            tally["theirs, filtered"] += min(trusted, key=ratios.get) in tensors
             tally["trials"] += 1
 
 
 def main():
-    print("| Network | Trials | `--rank` names it | `qdq_loss_debug` names it | Time of `--rank` over theirs |")
-    print("| --- | --- | --- | --- | --- |")
+    print(
+        "| Network | Trials | `--rank` names it | `qdq_loss_debug` does | On its second try | Time, ours over theirs |"
+    )
+    print("| --- | --- | --- | --- | --- | --- |")
     for network in networks(Path(sys.argv[1])):
         with tempfile.TemporaryDirectory() as scratch:
             tally = try_network(network, int(sys.argv[2]) if len(sys.argv) > 2 else 10, Path(scratch))
         ratio = tally["our seconds"] / tally["their seconds"]
-        print(f"| {network.name} | {tally['trials']} | {tally['ours']} | {tally['theirs']} | {ratio:.1f} |", flush=True)
+        counts = " | ".join(str(tally[key]) for key in ("trials", "ours", "theirs", "theirs, filtered"))
+        print(f"| {network.name} | {counts} | {ratio:.1f} |", flush=True)
 
 
 if __name__ == "__main__":

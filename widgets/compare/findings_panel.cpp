@@ -10,6 +10,8 @@
 #include <QBoxLayout>
 #include <QLabel>
 
+#include <cmath>
+
 namespace graphloupe {
 namespace {
 

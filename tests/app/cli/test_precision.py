@@ -57,7 +57,9 @@ def forms(tmp_path_factory):
 @pytest.fixture
 def compare(graphloupe, forms):
     def run(a, b, *options, status=0):
-        return graphloupe.json("compare", forms / a, forms / b, "--run", "--inputs", forms / "inputs.npz", *options, status=status)
+        return graphloupe.json(
+            "compare", forms / a, forms / b, "--run", "--inputs", forms / "inputs.npz", *options, status=status
+        )
 
     return run
 
@@ -90,7 +92,9 @@ def pair_of(report, value):
     return pair
 
 
-@pytest.mark.parametrize("form", ["float16", *INT8, "4-bit", "4-bit with 8-bit sums", "4-bit QDQ", "optimised QDQ", "optimised dynamic"])
+@pytest.mark.parametrize(
+    "form", ["float16", *INT8, "4-bit", "4-bit with 8-bit sums", "4-bit QDQ", "optimised QDQ", "optimised dynamic"]
+)
 def test_a_sound_model_passes_on_either_side(compare, forms, form):
     report = compare("float32", form)
     assert report["judged_by"] == "precision" and len(report["pairs"]) >= 8
@@ -121,8 +125,9 @@ def test_scales_along_an_axis_and_in_blocks(graphloupe, tmp_path, settings, scal
     zero = np.full(scale_sizes, 50 if dtype == "uint16" else 1).astype(dtype)
     signature = "g (float[4, 6] x) => (float[4, 6] y)"
     a = save(tmp_path / "a.onnx", f"{signature} {{ n = Neg(x) y = Abs(n) }}")
-    body = f"n = Neg(x) q = QuantizeLinear <{settings}> (n, s, z) d = DequantizeLinear <{settings}> (q, s, z) y = Abs(d)"
-    report = graphloupe.json("compare", a, save(tmp_path / "b.onnx", f"{signature} {{ {body} }}", s=scale, z=zero), "--run")
+    pair = f"q = QuantizeLinear <{settings}> (n, s, z) d = DequantizeLinear <{settings}> (q, s, z)"
+    b = save(tmp_path / "b.onnx", f"{signature} {{ n = Neg(x) {pair} y = Abs(d) }}", s=scale, z=zero)
+    report = graphloupe.json("compare", a, b, "--run")
     assert pair_of(report, "q")["snr_db"] == pytest.approx(pair_of(report, "d")["snr_db"], 1e-4)
 
 
@@ -131,7 +136,9 @@ def test_two_quantised_forms_agree_whatever_their_codes(compare):
 
 
 def test_blocked_layouts_are_undone(compare, changed, forms):
-    blocked = [n for n in onnx.load(forms / "optimised float32").graph.node if n.op_type == "Conv" and "nchwc" in n.domain]
+    blocked = [
+        n for n in onnx.load(forms / "optimised float32").graph.node if n.op_type == "Conv" and "nchwc" in n.domain
+    ]
     if not blocked:
         pytest.skip("ONNX Runtime has no blocked layout for this processor")
     report = compare("float32", "optimised float32")

@@ -14,7 +14,8 @@ LOOP = """g (float[2] x) => (float[2] y) <int64 trips = {6}, bool yes = {1}, flo
         on = Identity(go)  doubled = Mul(h, two)  kept = Min(doubled, top)  next = Abs(kept) }> }"""
 CALLS = """g (float[2] x) => (float[2] y) { u = local.f(x)  v = local.f(u)  w = local.f(v)  y = Tanh(w) }
     <domain: "local", opset_import: ["" : 18]>
-    f (p) => (q) { top = Constant <value = float {100}> ()  doubled = Add(p, p)  kept = Min(doubled, top)  q = Abs(kept) }"""
+    f (p) => (q) { top = Constant <value = float {100}> ()
+        doubled = Add(p, p)  kept = Min(doubled, top)  q = Abs(kept) }"""
 
 
 @pytest.fixture
@@ -44,7 +45,12 @@ def test_a_fault_in_a_loop_is_found_in_its_iteration(graphloupe, files):
 
 def test_a_difference_that_is_gone_by_the_last_iteration_is_found(graphloupe, files):
     to_the_top = LOOP.replace("{6}", "{9}").replace("float two", "float three = {3}, float two")
-    arguments = ["compare", *files(to_the_top, to_the_top.replace("Abs(kept)", "Max(kept, three)")), "--input", "x=[1, 1]"]
+    arguments = [
+        "compare",
+        *files(to_the_top, to_the_top.replace("Abs(kept)", "Max(kept, three)")),
+        "--input",
+        "x=[1, 1]",
+    ]
     graphloupe(*arguments, "--outputs-only")
     first = graphloupe.json(*arguments, "--run", status=1)["first_divergence"]
     assert (first["b"], first["iteration"]) == ("next", 0)
@@ -61,13 +67,16 @@ def test_float16_in_a_loop_is_judged_at_each_iteration(graphloupe, files):
     def growth(trips, dtype, code):
         return f"""g (float[64] x) => (float[64] y) <int64 trips = {{{trips}}}, bool yes = {{1}}, float k = {{1.7}}> {{
             start = Cast <to = {code}> (x)  factor = Cast <to = {code}> (k)
-            end = Loop(trips, yes, start) <body = step (int64 i, bool go, {dtype}[64] h) => (bool on, {dtype}[64] next) {{
+            end = Loop(trips, yes, start)
+                <body = step (int64 i, bool go, {dtype}[64] h) => (bool on, {dtype}[64] next) {{
                 on = Identity(go)  grown = Mul(h, factor)  next = Neg(grown) }}>
             y = Cast <to = 1> (end) }}"""
 
     def compare(trips, status):
         both = files(growth(trips, "float", 1), growth(trips, "float16", 10))
-        return graphloupe.json("compare", *both, "--run", "--input", f"x={np.linspace(0.5, 1, 64).tolist()}", status=status)
+        return graphloupe.json(
+            "compare", *both, "--run", "--input", f"x={np.linspace(0.5, 1, 64).tolist()}", status=status
+        )
 
     assert compare(15, status=0)["pairs"][-1]["max_rel_error"] > 1e-3
     report = compare(30, status=1)
@@ -114,7 +123,10 @@ def test_generated_samples_are_those_of_the_seeds(graphloupe, files):
 
 def test_samples_that_cannot_serve_are_refused(graphloupe, files, tmp_path):
     both = files(CLIPPED, CLIPPED)
-    assert "would be the same" in graphloupe("compare", *both, "--samples", "3", "--input", "x=[1, 2, 3, 4]", status=2).stderr
+    assert (
+        "would be the same"
+        in graphloupe("compare", *both, "--samples", "3", "--input", "x=[1, 2, 3, 4]", status=2).stderr
+    )
     (tmp_path / "samples").mkdir()
     write_npy(tmp_path / "samples", "good", np.zeros(4, np.float32))
     write_npy(tmp_path / "samples", "too_long", np.zeros(5, np.float32))
@@ -132,7 +144,9 @@ def test_layers_rank_by_their_cost_at_the_output_and_not_by_their_own_error(grap
     ranking = graphloupe.json(*arguments, "--csv", tmp_path / "out.csv", status=1)["ranking"]
 
     def cost(factor):
-        return pytest.approx(np.linalg.norm(np.sinh(x * factor) - np.sinh(x * 1.01)) / np.linalg.norm(np.sinh(x * 1.01)), 1e-3)
+        return pytest.approx(
+            np.linalg.norm(np.sinh(x * factor) - np.sinh(x * 1.01)) / np.linalg.norm(np.sinh(x * 1.01)), 1e-3
+        )
 
     assert [(layer["b"], layer["cost"]) for layer in ranking] == [("major", cost(1.06)), ("minor", cost(1.02))]
     assert ranking[0]["snr_db"] > ranking[1]["snr_db"]
