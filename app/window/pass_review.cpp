@@ -68,7 +68,8 @@ void askToKeep(DocumentView& view, const History::Step& step, const std::vector<
     scroller->setWidget(page);
     constexpr int width = 520;
     constexpr int greatestHeight = 420;
-    scroller->setMinimumSize(width, std::min(page->heightForWidth(width) + 16, greatestHeight));
+    scroller->setMinimumWidth(width);
+    scroller->setFixedHeight(std::min(page->heightForWidth(width) + 16, greatestHeight));
 
     const bool differs = reports.back().breaksPromise();
     auto* dialog = new FormDialog(displayText(step.description),

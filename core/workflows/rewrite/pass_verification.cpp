@@ -68,6 +68,42 @@ RunSetup roundedFor(const Model& model, RunSetup setup) {
     return setup;
 }
 
+/// For each input that a run generates, whether it gets a positive element, and whether it gets another one.
+std::vector<bool> signsGenerated(const Model& model, const std::vector<ValueId>& inputs, const RunSetup& setup) {
+    std::vector<bool> signs;
+    for (const ValueId input : inputs) {
+        const std::vector<double> elements = toDoubles(generateInput(model, input, setup).tensor());
+        const auto positive = std::ranges::count_if(elements, [](double element) { return element > 0; });
+        signs.insert(signs.end(), {positive > 0, positive < std::ssize(elements)});
+    }
+    return signs;
+}
+
+/// One draw of a flag takes one branch, and a few numbers may all have one sign. These seeds draw the other.
+std::vector<std::uint64_t> seedsForOtherSigns(const Model& model, RunSetup setup) {
+    constexpr std::int64_t mostElements = 16;
+    constexpr int seedsLookedAt = 32;
+    constexpr std::size_t mostSeeds = 3;
+    std::vector<ValueId> inputs = model[model.entry].inputs;
+    std::erase_if(inputs, [&](ValueId input) {
+        const Type& type = model[input].type;
+        const bool holdsNumbers = isFloat(type.dtype) || isInteger(type.dtype) || type.dtype == DType::Bool;
+        return !type.isTensor() || !holdsNumbers || model[input].constant || givenInput(model, input, setup) ||
+               generateInput(model, input, setup).tensor().elementCount() > mostElements;
+    });
+    std::vector<bool> seen = signsGenerated(model, inputs, setup);
+    std::vector<std::uint64_t> seeds;
+    for (int looked = 0; looked < seedsLookedAt && seeds.size() < mostSeeds; ++looked) {
+        ++setup.seed;
+        std::vector<bool> signs = signsGenerated(model, inputs, setup);
+        std::transform(signs.begin(), signs.end(), seen.begin(), signs.begin(), std::logical_or());
+        if (std::exchange(seen, signs) != signs) {
+            seeds.push_back(setup.seed);
+        }
+    }
+    return seeds;
+}
+
 class PassVerifier {
 public:
     PassVerifier(const AppliedPass& applied, Progress& progress)
@@ -82,6 +118,9 @@ public:
         }
         const RunSetup first = setupForBoth(samples.front());
         Verification result = compare(first, true);
+        if (samples.size() == 1 && result.verdict == Verification::Verdict::Matches) {
+            tryOtherSigns(first, result);
+        }
         for (std::size_t index = 1; index < samples.size() && result.verdict != Verification::Verdict::Differs;
              ++index) {
             progress_.report(static_cast<double>(index), static_cast<double>(samples.size()));
@@ -130,6 +169,22 @@ private:
         terms.onlyOn = nullptr;
         terms.stepsOnly = !fitsInMemory_;
         return verifyAgainst(before_, after_, setup, terms, progress_);
+    }
+
+    void tryOtherSigns(RunSetup setup, Verification& result) const {
+        for (const std::uint64_t seed : seedsForOtherSigns(before_, setup)) {
+            setup.seed = seed;
+            Verification other = compare(setup, true);
+            if (other.verdict == Verification::Verdict::Differs) {
+                other.text += fmt::format(" The inputs were generated from seed {}.", seed);
+                result = std::move(other);
+                return;
+            }
+            if (other.verdict == Verification::Verdict::Matches) {
+                result.notes.push_back(
+                    fmt::format("with seed {} the largest difference is {:.3g}", seed, other.largestDifference));
+            }
+        }
     }
 
     /// An input that an earlier edit or the pass has made unfit is generated instead, which the verdict's notes say.

@@ -1,5 +1,6 @@
 target_sources(window_tests PRIVATE
   browsing_test.cpp
+  bulk_editing_test.cpp
   compare_export_test.cpp
   compare_isolation_test.cpp
   compare_precision_test.cpp

@@ -1,3 +1,4 @@
 target_sources(core_tests PRIVATE
+  pass_verification_test.cpp
   verification_test.cpp
 )
