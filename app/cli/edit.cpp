@@ -7,7 +7,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/base/text_file.h"
-#include "core/edit/bulk/command_text.h"
+#include "core/edit/command_text.h"
 #include "core/edit/pass.h"
 #include "core/formats/save.h"
 #include "core/workflows/rewrite/rewrite.h"

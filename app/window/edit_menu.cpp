@@ -1,7 +1,7 @@
 #include "app/window/menus.h"
 #include "app/window/panel_layout.h"
 #include "app/window/pass_review.h"
-#include "core/edit/bulk/bulk_edits.h"
+#include "core/edit/bulk_edits.h"
 #include "core/edit/edits.h"
 #include "core/ir/dialect.h"
 #include "core/ir/lookup.h"

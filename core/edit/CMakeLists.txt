@@ -1,7 +1,10 @@
 target_sources(graphloupe_edit PRIVATE
   attributes.cpp
+  bulk_edits.cpp
+  command_text.cpp
   constants.cpp
   declared_types.cpp
+  each_match.cpp
   edit.cpp
   edits.cpp
   entry.cpp
@@ -10,10 +13,12 @@ target_sources(graphloupe_edit PRIVATE
   fresh_names.cpp
   graph_copy.cpp
   history.cpp
+  merge.cpp
   names.cpp
   node_patterns.cpp
   nodes.cpp
   paste.cpp
+  pattern_renames.cpp
   rewriter.cpp
   selectors.cpp
   signature.cpp
@@ -21,5 +26,3 @@ target_sources(graphloupe_edit PRIVATE
   wildcards.cpp
   wiring.cpp
 )
-
-graphloupe_add_folders()

@@ -2,8 +2,8 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/edit/bulk/bulk_operations.h"
-#include "core/edit/bulk/command_text.h"
+#include "core/edit/bulk_operations.h"
+#include "core/edit/command_text.h"
 #include "core/edit/operations.h"
 #include "core/edit/pass.h"
 #include "core/edit/rewriter.h"

@@ -1,7 +1,7 @@
 #include "widgets/document/document.h"
 
 #include "core/base/error.h"
-#include "core/edit/bulk/command_text.h"
+#include "core/edit/command_text.h"
 #include "core/edit/pass.h"
 #include "core/workflows/rewrite/rewrite.h"
 

@@ -1,7 +1,7 @@
 #include "core/base/atomic_file.h"
 #include "core/base/error.h"
 #include "core/base/text_file.h"
-#include "core/edit/bulk/command_text.h"
+#include "core/edit/command_text.h"
 #include "core/edit/edits.h"
 #include "core/formats/literal.h"
 #include "core/formats/tensor_files/tensor_files.h"

@@ -1,5 +1,5 @@
 #include "core/analysis/schema.h"
-#include "core/edit/bulk/bulk_edits.h"
+#include "core/edit/bulk_edits.h"
 #include "core/edit/edits.h"
 #include "core/ir/dialect.h"
 #include "core/ir/lookup.h"

@@ -62,7 +62,8 @@ def generated(chance):
         values.append(f"o{index}")
     opsets = 'opset_import: ["" : 17, "local" : 1]'
     model = onnx.parser.parse_model(f"""<ir_version: 9, {opsets}>
-        g (float[{batch}, {WIDTH}] x, bool flag) => (float[{batch}, {WIDTH}] y) {{ {"".join(lines)} y = Neg({values[-1]}) }}
+        g (float[{batch}, {WIDTH}] x, bool flag) => (float[{batch}, {WIDTH}] y) {{
+            {"".join(lines)} y = Neg({values[-1]}) }}
         <domain: "local", {opsets}> Swish (u) => (v) {{ s = Sigmoid(u)  v = Mul(u, s) }}""")
     weights = {
         "matrix": numbers.standard_normal((WIDTH, WIDTH), np.float32) / 3,

@@ -1,7 +1,7 @@
-#include "core/edit/bulk/bulk_edits.h"
+#include "core/edit/bulk_edits.h"
 
 #include "core/base/text.h"
-#include "core/edit/bulk/command_text.h"
+#include "core/edit/command_text.h"
 #include "core/edit/entry.h"
 #include "core/formats/literal.h"
 

@@ -1,7 +1,7 @@
 #include "core/analysis/shapes.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/edit/bulk/bulk_operations.h"
+#include "core/edit/bulk_operations.h"
 #include "core/edit/edits.h"
 #include "core/edit/graph_copy.h"
 #include "core/edit/operations.h"

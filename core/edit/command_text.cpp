@@ -1,4 +1,4 @@
-#include "core/edit/bulk/command_text.h"
+#include "core/edit/command_text.h"
 
 #include "core/base/error.h"
 #include "core/base/text.h"

@@ -1,6 +1,6 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/edit/bulk/bulk_operations.h"
+#include "core/edit/bulk_operations.h"
 #include "core/edit/node_patterns.h"
 #include "core/edit/wildcards.h"
 #include "core/ir/lookup.h"
