@@ -5,7 +5,7 @@ Usage: rank_layers.py FOLDER [TRIALS]
 FOLDER keeps the small networks between runs. A trial makes one quantiser of a QDQ model coarse: a weight keeps 4 bits,
 or an activation gets 8 times its scale. It counts if that, in ONNX Runtime, at least doubles the output's error.
 `--rank` names its first layer, and `qdq_loss_debug` the weight or activation with the lowest signal to noise. It
-also gives very low figures for sound tensors, such as those before a folded ReLU, so it gets a second try without those.
+also gives very low figures for sound tensors, such as those before a folded ReLU, and gets a second try without them.
 """
 
 import copy
