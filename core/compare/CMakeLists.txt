@@ -33,6 +33,7 @@ target_sources(graphloupe_compare PRIVATE
   rounding_probe.cpp
   sample_totals.cpp
   shared_inputs.cpp
+  step_keys.cpp
   value_pairs.cpp
 )
 

@@ -1,23 +1,19 @@
 #include "core/compare/flow_aligner.h"
 
-#include "core/base/error.h"
 #include "core/compare/fingerprints.h"
-#include "core/compare/flow_side.h"
+#include "core/compare/step_keys.h"
 #include "core/ir/dialect.h"
-#include "core/ir/elements.h"
 
 #include <algorithm>
-#include <bit>
+#include <array>
 #include <map>
-#include <numeric>
+#include <utility>
 
 namespace graphloupe {
 namespace {
 
 using Index = DataFlow::Index;
 using OperandPair = std::pair<DataFlow::Operand, DataFlow::Operand>;
-/// 0 where the step has no such key.
-using StepKey = std::function<std::uint64_t(const FlowSide&, Index)>;
 
 // Each round matches whole chains, so real models need two or three.
 constexpr int mostRounds = 12;
@@ -25,56 +21,6 @@ constexpr int mostRounds = 12;
 constexpr std::size_t farthestSwap = 8;
 // A bias is one, and a batch norm has four.
 constexpr int weightsOfFoldableNorm = 3;
-
-std::uint64_t mixAll(std::initializer_list<std::uint64_t> parts) {
-    return std::ranges::count(parts, 0) > 0 ? 0
-                                            : std::accumulate(parts.begin(), parts.end(), std::uint64_t(1), mixHashes);
-}
-
-std::uint64_t moduleOf(const FlowSide& side, Index step) {
-    const std::string path = modulePath(side.model[side[step].node]);
-    return path.empty() ? 0 : std::hash<std::string>()(path);
-}
-
-std::uint64_t stretchOf(const FlowSide& side, Index step) {
-    return mixHashes(side.places[step].after, side.places[step].before);
-}
-
-/// The operator with the number of elements in its weight, which no layout changes.
-std::uint64_t layerForm(const FlowSide& side, Index step) {
-    std::uint64_t count = 1;
-    for (const std::int64_t size : side[step].isLayer ? side[step].weight->sizes : Sizes()) {
-        count *= static_cast<std::uint64_t>(size);
-    }
-    return side[step].isLayer ? mixHashes(side[step].op, count) : 0;
-}
-
-/// The first and last element of a layer's weight, which a transposition leaves in place.
-std::uint64_t weightEnds(const FlowSide& side, Index step) {
-    if (!side[step].isLayer) {
-        return 0;
-    }
-    try {
-        const Tensor& weight = *side[step].weight;
-        std::array<double, 2> ends{};
-        readDoubles(weight, 0, {ends.data(), 1});
-        readDoubles(weight, weight.elementCount() - 1, {&ends[1], 1});
-        return mixHashes(std::bit_cast<std::uint64_t>(ends[0]), std::bit_cast<std::uint64_t>(ends[1]));
-    } catch (const Error&) {
-        // Without its data a weight is known by its size alone.
-        return 0;
-    }
-}
-
-std::uint64_t layerPlace(const FlowSide& side, Index step) {
-    const FlowSide::Place& place = side.places[step];
-    return mixAll({layerForm(side, step), mixHashes(place.depth, place.height)});
-}
-
-/// Reshapes and transpositions are in the decomposition of nearly everything, so one says nothing by itself.
-std::uint64_t tellingOperator(const FlowSide& side, Index step) {
-    return side[step].carriesData && side[step].kind != OperatorKind::Movement ? side[step].op : 0;
-}
 
 /// Moves operands whose sources fit, and whose positions are at most `reach` apart, from two lists of one length.
 void takePairs(std::vector<DataFlow::Operand>& ofA, std::vector<DataFlow::Operand>& ofB, std::size_t reach,
@@ -119,22 +65,10 @@ public:
     }
 
     void joinLayers() {
-        const auto with = [](const StepKey& first, const StepKey& second) {
-            return [=](const FlowSide& side, Index step) {
-                const std::uint64_t key = first(side, step);
-                return key == 0 ? 0 : mixAll({key, second(side, step)});
-            };
-        };
-        const auto anyLayer = [](const FlowSide& side, Index step) { return side[step].isLayer ? 1U : 0U; };
-        const auto placeInStretch = with(layerPlace, stretchOf);
-        // From the surest on. Layers side by side, such as those for queries and keys, differ only in their weights.
-        const std::vector<std::pair<StepKey, bool>> keys{
-            {with(layerForm, moduleOf), false},   {placeInStretch, false}, {with(placeInStretch, weightEnds), false},
-            {with(layerForm, weightEnds), false}, {placeInStretch, true},  {with(layerForm, stretchOf), true},
-            {with(anyLayer, stretchOf), true}};
+        const std::vector<LayerKey> keys = layerKeys();
         for (int round = 0; round < mostRounds * std::ssize(keys); ++round) {
             locateSteps(a_, b_);
-            if (std::ranges::none_of(keys, [&](const auto& key) { return joinBy(key.first, key.second); })) {
+            if (std::ranges::none_of(keys, [&](const LayerKey& key) { return joinBy(key.key, key.inOrder); })) {
                 break;
             }
         }
@@ -147,16 +81,14 @@ public:
                 absorbTail(b_, a_.partners[step], a_, step);
             }
         }
-        const auto operatorIn = [](const StepKey& place) {
-            return [=](const FlowSide& side, Index step) {
-                return tellingOperator(side, step) == 0 ? 0 : mixAll({side[step].op, place(side, step)});
-            };
-        };
         for (int round = 0; round < mostRounds; ++round) {
             locateSteps(a_, b_);
             bool hasGrown = growUpstream(false);
-            for (const StepKey& key : {StepKey(operatorIn(stretchOf)), StepKey(operatorIn(moduleOf))}) {
-                hasGrown |= joinBy(key, false) && (growUpstream(false), true);
+            for (const StepKey& key : {operatorIn(stretchOf), operatorIn(moduleOf)}) {
+                if (joinBy(key, false)) {
+                    growUpstream(false);
+                    hasGrown = true;
+                }
             }
             hasGrown |= growDownstream(false);
             if (!hasGrown && !joinBy(operatorIn(stretchOf), true) && !growUpstream(true)) {
