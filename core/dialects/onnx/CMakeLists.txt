@@ -12,6 +12,8 @@ target_sources(graphloupe_dialects PRIVATE
   portability.cpp
   registry.cpp
   result_types.cpp
+  runtime_attention.cpp
+  runtime_shapes.cpp
   schemas.cpp
   shape_rules.cpp
   symbolic.cpp

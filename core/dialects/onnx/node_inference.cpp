@@ -1,7 +1,7 @@
 #include "core/dialects/onnx/node_inference.h"
 
 #include "core/base/error.h"
-#include "core/dialects/onnx/runtime_operators/shapes.h"
+#include "core/dialects/onnx/runtime_shapes.h"
 #include "core/dialects/onnx/type_merging.h"
 
 #include <onnx/defs/schema.h>

@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/dialects/onnx/registry.h"
-#include "core/dialects/onnx/runtime_operators/shapes.h"
+#include "core/dialects/onnx/runtime_shapes.h"
 #include "core/formats/onnx/attribute_codec.h"
 #include "core/formats/onnx/metadata.h"
 #include "core/formats/onnx/model_encoder.h"

@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/dialects/onnx/registry.h"
-#include "core/dialects/onnx/runtime_operators/shapes.h"
+#include "core/dialects/onnx/runtime_shapes.h"
 #include "core/dialects/onnx/schemas.h"
 #include "core/edit/wiring.h"
 #include "core/ir/lookup.h"

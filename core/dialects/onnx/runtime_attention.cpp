@@ -1,4 +1,4 @@
-#include "core/dialects/onnx/runtime_operators/rules.h"
+#include "core/dialects/onnx/runtime_rules.h"
 
 namespace graphloupe::inference::runtime {
 namespace {

@@ -1,9 +1,9 @@
-#include "core/dialects/onnx/runtime_operators/shapes.h"
+#include "core/dialects/onnx/runtime_shapes.h"
 
 #include "core/base/error.h"
 #include "core/dialects/onnx/node_inference.h"
 #include "core/dialects/onnx/registry.h"
-#include "core/dialects/onnx/runtime_operators/rules.h"
+#include "core/dialects/onnx/runtime_rules.h"
 
 namespace graphloupe::inference {
 namespace runtime {
