@@ -3,8 +3,10 @@
 #include "app/cli/model_target.h"
 #include "app/cli/run_options.h"
 #include "core/base/error.h"
+#include "core/edit/edits.h"
 #include "core/formats/save.h"
 #include "core/workflows/conversion.h"
+#include "core/workflows/rewrite/pass_verification.h"
 
 namespace graphloupe {
 namespace {
@@ -13,6 +15,22 @@ void printNotes(const std::vector<std::string>& notes) {
     for (const std::string& note : notes) {
         fmt::print(stderr, "note: {}\n", note);
     }
+}
+
+/// A model that needs no export is held against its source as after any other pass.
+ConversionOutcome saveInOpset(const Model& model, ConversionRequest request, std::int64_t opset) {
+    const EditResult converted = applyEditsWithEffects(model, std::array{edits::convertOpset(opset)});
+    printNotes(converted.effects.notes);
+    std::optional<Verification> verification;
+    if (std::exchange(request.verifies, false)) {
+        verification = verifyPass(converted.passes.at(0), {&request.setup, 1}, Progress::unwatched());
+        if (verification->verdict == Verification::Verdict::Differs) {
+            return {.refusal = verification->text + " Nothing was written."};
+        }
+    }
+    ConversionOutcome outcome = convertModel(converted.model, request);
+    outcome.verification = std::move(verification);
+    return outcome;
 }
 
 } // namespace
@@ -44,7 +62,9 @@ ExitStatus convertCommand(Arguments& arguments) {
     if (!needsExport(model, format)) {
         requireSavable(model, format);
     }
-    const ConversionOutcome outcome = convertModel(model, request);
+    const ConversionOutcome outcome = request.opset && !needsExport(model, format)
+                                          ? saveInOpset(model, request, *request.opset)
+                                          : convertModel(model, request);
     printNotes(outcome.notes);
     printNotes(outcome.verification.value_or(Verification()).notes);
     printLosses(outcome.losses);

@@ -19,40 +19,31 @@ Model withStoredWeights(const Model& model, const RunSetup& setup, ConversionOut
     return result;
 }
 
-Model exportOf(const Model& source, const ConversionRequest& request, ConversionOutcome& outcome, Progress& progress) {
-    Model exported = exportToOnnx(source, {request.setup, request.makesUpWeights}, progress);
-    for (Diagnostic& remark : std::exchange(exported.diagnostics, {})) {
-        (remark.severity == Severity::Note ? outcome.notes : outcome.losses).push_back(std::move(remark.message));
-    }
-    return exported;
-}
-
-/// Exported, or in another opset, or both.
-Model verifiedRewrite(const Model& source, const ConversionRequest& request, ConversionOutcome& outcome,
-                      Progress& progress) {
-    const bool isExport = needsExport(source, request.format);
-    Model result = isExport ? Model() : withStoredWeights(source, request.setup, outcome);
+Model verifiedExport(const Model& source, const ConversionRequest& request, ConversionOutcome& outcome,
+                     Progress& progress) {
+    Model exported;
     try {
-        if (isExport) {
-            result = exportOf(source, request, outcome, progress);
+        exported = exportToOnnx(source, {request.setup, request.makesUpWeights}, progress);
+        for (Diagnostic& remark : std::exchange(exported.diagnostics, {})) {
+            (remark.severity == Severity::Note ? outcome.notes : outcome.losses).push_back(std::move(remark.message));
         }
         if (request.opset) {
             EditResult converted =
-                applyEditsWithEffects(result, std::array{edits::convertOpset(*request.opset)}, {}, progress);
-            result = std::move(converted.model);
+                applyEditsWithEffects(exported, std::array{edits::convertOpset(*request.opset)}, {}, progress);
+            exported = std::move(converted.model);
             std::ranges::move(converted.effects.notes, std::back_inserter(outcome.notes));
         }
     } catch (const Error& error) {
         outcome.refusal = error.what();
-        return result;
+        return exported;
     }
     if (request.verifies) {
-        outcome.verification = verifyExport(source, result, request.setup, progress);
+        outcome.verification = verifyExport(source, exported, request.setup, progress);
         if (outcome.verification->verdict == Verification::Verdict::Differs) {
             outcome.refusal = outcome.verification->text + " Nothing was written.";
         }
     }
-    return result;
+    return exported;
 }
 
 } // namespace
@@ -63,15 +54,15 @@ bool needsExport(const Model& model, Format format) {
 
 ConversionOutcome convertModel(const Model& source, const ConversionRequest& request, Progress& progress) {
     ConversionOutcome outcome;
-    const bool isRewritten = needsExport(source, request.format) || request.opset;
-    const Model result = isRewritten ? verifiedRewrite(source, request, outcome, progress)
-                                     : withStoredWeights(source, request.setup, outcome);
+    const bool isExport = needsExport(source, request.format);
+    const Model result = isExport ? verifiedExport(source, request, outcome, progress)
+                                  : withStoredWeights(source, request.setup, outcome);
     if (!outcome.refusal.empty()) {
         return outcome;
     }
     std::ranges::move(lossesOnSave(result, request.format), std::back_inserter(outcome.losses));
     outcome.unusedData = saveModel(result, request.path, request.format, progress);
-    if (request.verifies && !isRewritten) {
+    if (request.verifies && !isExport) {
         // Here only the writer can have changed anything.
         outcome.verification = verifyExport(source, readModel(request.path), request.setup, progress);
     }

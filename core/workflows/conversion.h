@@ -11,7 +11,7 @@ struct ConversionRequest {
     RunSetup setup;
     bool makesUpWeights = false;
     bool verifies = false;
-    /// To convert the result to, before it is verified.
+    /// To convert an export to, before it is verified.
     std::optional<std::int64_t> opset;
 };
 

@@ -74,6 +74,15 @@ void raiseIrVersion(Model& model, std::int64_t opset) {
     }
 }
 
+/// Some tools write nodes in any order, which is no reason to refuse them.
+void sortNodesToRun(Model& model) {
+    for (const GraphId graph : model.graphs()) {
+        if (NodeOrder order = executionOrder(model, graph); order.cyclic.empty()) {
+            model.edit(graph).nodes = std::move(order.sorted);
+        }
+    }
+}
+
 void reportAll(Rewriter& rewriter, const std::set<std::string>& sentences) {
     for (const std::string& sentence : sentences) {
         rewriter.report(sentence);
@@ -167,6 +176,7 @@ void runOpsetConversion(Rewriter& rewriter, const PassArguments& arguments) {
     }
     requireSameTrainingOperators(model, from, to);
     rewriter.updateTypes();
+    sortNodesToRun(model);
     requireConvertible(model, rewriter.progress());
     GraphId failedIn;
     try {

@@ -32,9 +32,24 @@ LENGTHS = [np.array([7, 7], np.int32), np.int32(8)]
 GROUPS = {"num_heads": 4, "kv_num_heads": 2}
 WINDOW = {"kernel_shape": [2, 3], "strides": [2, 1]}
 CASES = [
-    ("MatMulNBits", [STATES, ones(6, 2, 8, dtype=np.uint8), ones(12)], 1, {"K": 32, "N": 6, "bits": 4, "block_size": 16}),
-    ("MatMulBnb4", [STATES, ones(96, dtype=np.uint8), ones(12)], 1, {"K": 32, "N": 6, "block_size": 16, "quant_type": 1}),
-    ("GatherBlockQuantized", [ones(7, 16, dtype=np.uint8), given("b", "s", dtype=np.int64), ones(7, 2)], 1, {"block_size": 16}),
+    (
+        "MatMulNBits",
+        [STATES, ones(6, 2, 8, dtype=np.uint8), ones(12)],
+        1,
+        {"K": 32, "N": 6, "bits": 4, "block_size": 16},
+    ),
+    (
+        "MatMulBnb4",
+        [STATES, ones(96, dtype=np.uint8), ones(12)],
+        1,
+        {"K": 32, "N": 6, "block_size": 16, "quant_type": 1},
+    ),
+    (
+        "GatherBlockQuantized",
+        [ones(7, 16, dtype=np.uint8), given("b", "s", dtype=np.int64), ones(7, 2)],
+        1,
+        {"block_size": 16},
+    ),
     ("Attention", [STATES, ones(32, 48), ones(48), None, given(2, "b", 2, "p", 8)], 2, {"num_heads": 2}),
     ("Attention", [STATES, ones(32, 48), ones(48)], 2, {"num_heads": 2}),
     ("Attention", [STATES, ones(32, 40), ones(40)], 1, {"num_heads": 2, "qkv_hidden_sizes": [16, 16, 8]}),
@@ -43,13 +58,28 @@ CASES = [
     ("MultiHeadAttention", [given("b", "s", 16), CACHE, CACHE], 1, {"num_heads": 2}),
     ("MultiHeadAttention", [*[given("b", "s", 16)] * 3, None, None, None, CACHE, CACHE], 3, {"num_heads": 2}),
     ("MultiHeadAttention", [STATES] * 3, 3, {"num_heads": 2}),
-    ("GroupQueryAttention", [STATES, *[given("b", "s", 16)] * 2, None, None, np.array([2, 2], np.int32), np.int32(3)], 3, GROUPS),
-    ("GroupQueryAttention", [given("b", 1, 64), None, None, CACHE, CACHE, np.array([5, 5], np.int32), np.int32(6)], 3, GROUPS),
+    (
+        "GroupQueryAttention",
+        [STATES, *[given("b", "s", 16)] * 2, None, None, np.array([2, 2], np.int32), np.int32(3)],
+        3,
+        GROUPS,
+    ),
+    (
+        "GroupQueryAttention",
+        [given("b", 1, 64), None, None, CACHE, CACHE, np.array([5, 5], np.int32), np.int32(6)],
+        3,
+        GROUPS,
+    ),
     ("GroupQueryAttention", [given("b", 1, 64), None, None, *[given("b", 2, "h", 8)] * 2, *LENGTHS], 3, GROUPS),
     ("RotaryEmbedding", [STATES, given("b", "s", dtype=np.int64), ones(9, 4), ones(9, 4)], 1, {}),
     ("SkipLayerNormalization", [STATES, STATES, ones(32)], [0, 3], {}),
     ("SkipSimplifiedLayerNormalization", [STATES, STATES, ones(32)], [0, 3], {}),
-    ("EmbedLayerNormalization", [given("b", "s", dtype=np.int32), None, ones(7, 4), ones(9, 4), None, ones(4), ones(4)], 3, {}),
+    (
+        "EmbedLayerNormalization",
+        [given("b", "s", dtype=np.int32), None, ones(7, 4), ones(9, 4), None, ones(4), ones(4)],
+        3,
+        {},
+    ),
     ("FastGelu", [STATES], 1, {}),
     ("BiasGelu", [STATES, ones(32)], 1, {}),
     ("FusedMatMul", [given("b", 4, "s"), ones(6, 4)], 1, {"transA": 1, "transB": 1}),
@@ -70,8 +100,19 @@ CASES = [
     ("NhwcMaxPool", [codes("b", "h", "t", 3)], 1, WINDOW),
     ("QuantizeLinear", [STATES, SCALE, np.int16(0)], 1, {}),
     ("DequantizeLinear", [codes("b", "s"), *Q], 1, {}),
-    ("DynamicQuantizeLSTM", [given("s", "b", 4), ones(1, 4, 8, dtype=np.uint8), ones(1, 2, 8, dtype=np.uint8), *[None] * 5, *[ones(1), ones(1, dtype=np.uint8)] * 2], 3, {"hidden_size": 2}),
-]  # fmt: skip
+    (
+        "DynamicQuantizeLSTM",
+        [
+            given("s", "b", 4),
+            ones(1, 4, 8, dtype=np.uint8),
+            ones(1, 2, 8, dtype=np.uint8),
+            *[None] * 5,
+            *[ones(1), ones(1, dtype=np.uint8)] * 2,
+        ],
+        3,
+        {"hidden_size": 2},
+    ),
+]
 
 
 def single_node(op, operands, results, attributes):

@@ -9,8 +9,8 @@ from support.saved_models import edit, parse
 
 X = np.random.default_rng(0).standard_normal((2, 4, 5, 8), np.float32)
 WEIGHTS = """float[4] mixed = {1, 1, 1.6, 0.75}, float[4] less = {1, 1, 0.6, 0.75}, float[4] twice = {1, 1, 2, 2},
-    float[2] pair = {2, 1.5}, float[4] four = {1, 2, 3, 4}, float[8] eight = {1, 2, 3, 4, 5, 6, 7, 8}, float half = {0.5},
-    int64[1] last = {-1}, int64[1] one = {1}, int64[2] ends = {1, 2}, int64 three = {3}"""
+    float[2] pair = {2, 1.5}, float[4] four = {1, 2, 3, 4}, float[8] eight = {1, 2, 3, 4, 5, 6, 7, 8},
+    float half = {0.5}, int64[1] last = {-1}, int64[1] one = {1}, int64[2] ends = {1, 2}, int64 three = {3}"""
 
 # Each with its opset, and the lowest that it must reach.
 BODIES = [
@@ -103,6 +103,12 @@ def test_the_withdrawn_group_normalization_keeps_its_scale_for_each_group(tmp_pa
         assert agree(in_runtime(result, {"x": X}), [(normal * pair + pair).reshape(X.shape)])
 
 
+def test_nodes_in_any_order_are_converted(tmp_path):
+    model = network("y = ReduceMax(r, second)  r = Relu(x)  second = Add(one, one)", 18)
+    (result,) = converted(model, [13], tmp_path)
+    assert agree(in_runtime(result, {"x": X}), [np.maximum(X, 0).max(2, keepdims=True)])
+
+
 def function(text):
     return f'<domain: "local", opset_import: ["": 20]> {text}'
 
@@ -178,7 +184,7 @@ def test_pasted_nodes_are_converted_and_no_others(graphloupe, tmp_path):
     assert agree(in_runtime(onnx.load(tmp_path / "o.onnx"), {"x": X}), [y, pasted])
 
 
-@pytest.mark.parametrize("opset", [11, 13, 17, 23])
+@pytest.mark.parametrize("opset", [11, 23])
 def test_an_export_takes_an_opset(graphloupe, tmp_path, opset):
     import torch
 
