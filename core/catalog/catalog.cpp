@@ -14,6 +14,7 @@
 #include "core/formats/torchscript_text/torchscript_text.h"
 #include "core/passes/passes.h"
 #include "core/passes/replace/replace.h"
+#include "core/passes/simplify/simplify.h"
 
 namespace graphloupe {
 namespace {
@@ -48,8 +49,8 @@ Formats& formatList() {
 }
 
 std::vector<Pass>& passList() {
-    static std::vector<Pass> list{passes::removeDeadNodes(), passes::foldConstants(), passes::inlineFunctions(),
-                                  passes::convertOpset(), passes::replaceNodes()};
+    static std::vector<Pass> list{passes::simplify(),        passes::removeDeadNodes(), passes::foldConstants(),
+                                  passes::inlineFunctions(), passes::convertOpset(),    passes::replaceNodes()};
     return list;
 }
 

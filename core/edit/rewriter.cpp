@@ -77,12 +77,16 @@ void Rewriter::removeGraphsNotReachedFrom(std::vector<GraphId> roots) {
 }
 
 std::vector<Datum> Rewriter::evaluate(const std::vector<ValueId>& values) const {
+    Model computation = model();
+    edits::keepOnlyBetween(computation, {}, values);
+    return run(std::move(computation));
+}
+
+std::vector<Datum> Rewriter::run(Model computation) const {
     if (!entry_.context.evaluate) {
         fail("computing constants needs an interpreter");
     }
-    auto computation = std::make_shared<Model>(model());
-    edits::keepOnlyBetween(*computation, {}, values);
-    return entry_.context.evaluate(computation, progress());
+    return entry_.context.evaluate(std::make_shared<Model>(std::move(computation)), progress());
 }
 
 void Rewriter::updateTypes() {

@@ -42,8 +42,12 @@ public:
 
     /// Runs the part of the model that computes these from constants alone.
     std::vector<Datum> evaluate(const std::vector<ValueId>& values) const;
+    /// Runs a model without inputs that the pass has built.
+    std::vector<Datum> run(Model computation) const;
     /// Brings the declared types up to date, for a pass that relies on them.
     void updateTypes();
+    /// After `updateTypes` and changes that left every value its meaning: the declared types still hold.
+    void keepTypes() { entry_.script.types.restart(model()); }
     /// For a pass that has built a model anew, in which ids mean other things.
     void replaceModel(Model replacement);
 

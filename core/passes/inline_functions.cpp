@@ -17,7 +17,7 @@ namespace {
 using namespace edits;
 
 // Functions that each call the next one twice double the model with every level.
-constexpr std::uint32_t maxNodes = 5'000'000;
+constexpr std::uint64_t mostInlinedNodes = 1'000'000;
 
 bool callsItself(const Model& model, GraphId function) {
     std::vector<GraphId> pending{function};
@@ -121,9 +121,38 @@ bool fitsCallee(const Model& model, const Node& call) {
            (call.inputs.size() == function.inputs.size() && call.outputs.size() == function.outputs.size());
 }
 
+/// The nodes that inlining would copy into the graph, calls included, counted up to just past the limit.
+std::uint64_t inlinedNodeCount(const Model& model, GraphId root, const std::unordered_set<GraphId>& functions) {
+    std::unordered_map<GraphId, std::uint64_t> counts;
+    std::vector<GraphId> pending{root};
+    while (!pending.empty()) {
+        const GraphId next = pending.back();
+        const std::size_t depth = pending.size();
+        std::uint64_t count = 0;
+        for (const GraphId graph : counts.contains(next) ? std::vector<GraphId>() : graphTree(model, next)) {
+            count += next == root ? 0 : model[graph].nodes.size();
+            for (const NodeId node : model[graph].nodes) {
+                if (const GraphId callee = model[node].callee; counts.contains(callee)) {
+                    count += counts[callee];
+                } else if (functions.contains(callee)) {
+                    pending.push_back(callee);
+                }
+            }
+        }
+        if (pending.size() == depth) {
+            counts.try_emplace(next, std::min(count, mostInlinedNodes + 1));
+            pending.pop_back();
+        }
+    }
+    return counts[root];
+}
+
 void inlineCalls(Rewriter& rewriter, const PassArguments&) {
     Model& model = rewriter.model();
     const std::unordered_set<GraphId> functions = inlinableFunctions(model);
+    if (inlinedNodeCount(model, rewriter.graph(), functions) > mostInlinedNodes) {
+        fail("inlining would add over {} nodes to the model", mostInlinedNodes);
+    }
 
     std::vector<GraphId> graphs{rewriter.graph()};
     std::unordered_set<GraphId> inlined;
@@ -140,9 +169,6 @@ void inlineCalls(Rewriter& rewriter, const PassArguments&) {
                 continue;
             }
             rewriter.progress().throwIfCancelled();
-            if (model.nodeLimit() > maxNodes) {
-                fail("with its functions inlined the model would have over {} nodes", maxNodes);
-            }
             inlined.insert(model[node].callee);
             const std::vector<NodeId> body = expandCall(model, node, rewriter.names());
             pending.insert(pending.end(), body.rbegin(), body.rend());

@@ -50,26 +50,33 @@ def export(model, examples, path, **options):
     torch.onnx.export(model, arguments, path, input_names=list(examples), opset_version=18, dynamo=False, **options)
 
 
-def write_classifiers(folder):
+def write_classifier(name, folder, with_archives=False):
     image = torch.randn(1, 3, 224, 224)
-    for name, with_archives in (("resnet50", True), ("mobilenet_v2", True), ("densenet121", False), ("swin_t", False)):
-        model = as_if_trained(torchvision.models.get_model(name))
-        export(model, {"image": image}, folder / f"{name}.onnx")
-        if with_archives:
-            torch.jit.save(torch.jit.trace(model, image), folder / f"{name}_traced.pt")
-            torch.jit.save(torch.jit.script(model), folder / f"{name}_scripted.pt")
+    model = as_if_trained(torchvision.models.get_model(name))
+    export(model, {"image": image}, folder / f"{name}.onnx")
+    if with_archives:
+        torch.jit.save(torch.jit.trace(model, image), folder / f"{name}_traced.pt")
+        torch.jit.save(torch.jit.script(model), folder / f"{name}_scripted.pt")
 
 
-def write_transformers(folder):
-    tokens = {"input_ids": torch.randint(1000, (1, 128)), "attention_mask": torch.ones(1, 128, dtype=torch.int64)}
-    axes = dict.fromkeys(tokens, {0: "batch", 1: "sequence"})
+def transformer_configs():
     narrow = {"vocab_size": 1000, "hidden_size": 64, "intermediate_size": 128, "use_cache": False}
     heads = {"num_attention_heads": 4, "num_key_value_heads": 2}
     configs = {"bert_base": transformers.BertConfig()}
-    configs |= {f"llama_{n}": transformers.LlamaConfig(num_hidden_layers=n, **narrow, **heads) for n in (32, 80)}
-    for name, config in configs.items():
-        model = as_if_trained(transformers.AutoModel.from_config(config, attn_implementation="eager"))
-        export(HiddenStates(model, "llama" in name).eval(), tokens, folder / f"{name}.onnx", dynamic_axes=axes)
+    configs["gpt_neox"] = transformers.GPTNeoXConfig(num_hidden_layers=6, num_attention_heads=4, **narrow)
+    return configs | {f"llama_{n}": transformers.LlamaConfig(num_hidden_layers=n, **narrow, **heads) for n in (32, 80)}
+
+
+def write_transformer(name, folder):
+    tokens = {"input_ids": torch.randint(1000, (1, 128)), "attention_mask": torch.ones(1, 128, dtype=torch.int64)}
+    axes = dict.fromkeys(tokens, {0: "batch", 1: "sequence"})
+    model = as_if_trained(transformers.AutoModel.from_config(transformer_configs()[name], attn_implementation="eager"))
+    export(HiddenStates(model, "bert" not in name).eval(), tokens, folder / f"{name}.onnx", dynamic_axes=axes)
+
+
+def write_onnx(name, folder):
+    """One of our transformers, or any classifier of torchvision."""
+    (write_transformer if name in transformer_configs() else write_classifier)(name, folder)
 
 
 def write_chain(path, steps, width, weights=()):
@@ -109,8 +116,10 @@ if __name__ == "__main__":
     target = Path(sys.argv[1])
     target.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(0)
-    write_classifiers(target)
-    write_transformers(target)
+    for stem in ("resnet50", "mobilenet_v2"):
+        write_classifier(stem, target, with_archives=True)
+    for stem in ("densenet121", "swin_t", "bert_base", "llama_32", "llama_80"):
+        write_onnx(stem, target)
     for stem, length in (("tiny", 3), ("unnamed_10k", 10_000), ("unnamed_100k", 100_000)):
         write_chain(target / f"{stem}.onnx", nameless_steps(length), 8)
     if "--huge" in sys.argv[2:]:

@@ -52,6 +52,6 @@ def relative_error(got, expected):
 def benchmark_inputs(name):
     """For the benchmark model of that name, in the sizes that it was exported with."""
     random = np.random.default_rng(0)
-    if name.startswith(("bert", "llama")):
+    if name.startswith(("bert", "gpt", "llama")):
         return {"input_ids": random.integers(0, 1000, (1, 128)), "attention_mask": np.ones((1, 128), np.int64)}
     return {"image": random.standard_normal((1, 3, 224, 224), np.float32)}

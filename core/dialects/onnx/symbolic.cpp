@@ -29,9 +29,9 @@ struct Symbolic::Factor {
     std::vector<Symbolic> operands;
 };
 
-Symbolic Symbolic::named(const std::string& name) {
+Symbolic Symbolic::named(const std::string& name, std::int64_t lowest) {
     const bool isCompound = name.find_first_of("+-*/ ") != std::string::npos;
-    return of(Factor{Factor::Kind::Name, isCompound ? "(" + name + ")" : name, 1});
+    return of(Factor{Factor::Kind::Name, isCompound ? "(" + name + ")" : name, lowest});
 }
 
 Symbolic Symbolic::of(Factor factor) {

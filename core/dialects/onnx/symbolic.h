@@ -10,12 +10,12 @@ namespace graphloupe {
 
 /// A whole number in terms of named sizes, or an unknown one: a polynomial whose factors are names, floors of
 /// quotients, minima and maxima. It is kept in a normal form, so equal expressions mostly have equal text. A named
-/// size is taken to be at least 1. What overflows, or grows too long to read, becomes unknown.
+/// size is taken to be at least `lowest`. What overflows, or grows too long to read, becomes unknown.
 class Symbolic {
 public:
     Symbolic() = default;
     Symbolic(std::int64_t number) : known_(true), constant_(number) {}
-    static Symbolic named(const std::string& name);
+    static Symbolic named(const std::string& name, std::int64_t lowest = 1);
 
     bool isKnown() const { return known_; }
     std::optional<std::int64_t> number() const { return known_ && !terms_ ? std::optional(constant_) : std::nullopt; }
