@@ -3,11 +3,11 @@
 #include "core/dialects/aten/schemas/running_statistics.h"
 #include "core/dialects/aten/schemas/torch_names.h"
 #include "core/dialects/aten/schemas/torch_schemas.h"
+#include "core/dialects/aten/schemas/vmap_calls.h"
 #include "core/dialects/onnx/schemas.h"
 #include "core/formats/torch_export/notes.h"
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
-#include "core/dialects/aten/schemas/vmap_calls.h"
 
 #include <array>
 #include <numeric>

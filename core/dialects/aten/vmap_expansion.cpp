@@ -44,7 +44,8 @@ private:
             fail("its slices draw different random numbers");
         }
         if (call == VmapCall::AddAxis || call == VmapCall::RemoveAxis) {
-            edits::replaceUses(model_, node.outputs.at(0), call == VmapCall::AddAxis ? withAxisAdded() : withAxisRemoved());
+            edits::replaceUses(model_, node.outputs.at(0),
+                               call == VmapCall::AddAxis ? withAxisAdded() : withAxisRemoved());
         }
         const auto isUnused = [&](ValueId result) { return !result || model_[result].uses.empty(); };
         if (call != VmapCall::None || (takesBatched(node) && std::ranges::all_of(node.outputs, isUnused) &&
@@ -58,12 +59,14 @@ private:
     bool takesBatched(const Node& node) const {
         return std::ranges::any_of(node.inputs, [&](ValueId input) {
             const NodeId maker = input ? model_[input].producer : NodeId();
-            return batched_.contains(input) || (maker && fx::isInlineArgument(model_[maker]) && takesBatched(model_[maker]));
+            return batched_.contains(input) ||
+                   (maker && fx::isInlineArgument(model_[maker]) && takesBatched(model_[maker]));
         });
     }
 
     Datum literalAt(std::size_t slot) const {
-        const Datum* literal = slot < model_[current_].inputs.size() ? constantOf(model_, model_[current_].inputs[slot]) : nullptr;
+        const Datum* literal =
+            slot < model_[current_].inputs.size() ? constantOf(model_, model_[current_].inputs[slot]) : nullptr;
         if (!literal) {
             fail("its input {} must be a literal", slot);
         }
@@ -83,7 +86,8 @@ private:
     ValueId number(std::int64_t value) { return model_.addConstant(graph_, "", Datum::ofInt(value)); }
 
     ValueId add(std::string_view op, std::vector<ValueId> inputs, Type type = Type::of(Type::Kind::Tensor)) {
-        const NodeId node = model_.addNode(graph_, {.op = std::string(op), .scope = model_[current_].scope, .inputs = std::move(inputs)});
+        const NodeId node = model_.addNode(
+            graph_, {.op = std::string(op), .scope = model_[current_].scope, .inputs = std::move(inputs)});
         edits::moveBefore(model_, node, current_);
         return model_.addResult(node, "", std::move(type));
     }
@@ -96,7 +100,8 @@ private:
     }
 
     ValueId moved(ValueId value, std::int64_t from, std::int64_t to, Batching batching) {
-        const ValueId result = add("aten.movedim.int", {value, number(from), number(to)}, Type::tensor(model_[model_[current_].inputs[0]].type.dtype));
+        const ValueId result = add("aten.movedim.int", {value, number(from), number(to)},
+                                   Type::tensor(model_[model_[current_].inputs[0]].type.dtype));
         if (batching.depth > 0) {
             batched_[result] = batching;
         } else {
@@ -119,7 +124,8 @@ private:
         const auto [depth, rank] = batchingOf(source);
         const std::int64_t level = levelAt(2, depth + 1);
         const std::int64_t axis = literalAt(1).asInt();
-        return moved(withOnes(source, depth, level - 1 - depth), level - 1 + axis + (axis < 0 ? rank : 0), level - 1, {level, rank - 1});
+        return moved(withOnes(source, depth, level - 1 - depth), level - 1 + axis + (axis < 0 ? rank : 0), level - 1,
+                     {level, rank - 1});
     }
 
     ValueId withAxisRemoved() {
@@ -129,8 +135,10 @@ private:
         const std::int64_t axis = literalAt(3).asInt();
         std::vector<ValueId> sizes(level + rank, number(-1));
         sizes[level - 1] = model_[current_].inputs[2];
-        const ValueId full = add("aten.expand.default", {withOnes(source, depth, level - depth),
-                                                         add(fx::listOperator, sizes, Type::of(Type::Kind::List, {Type::of(Type::Kind::Int)}))});
+        const ValueId full =
+            add("aten.expand.default",
+                {withOnes(source, depth, level - depth),
+                 add(fx::listOperator, sizes, Type::of(Type::Kind::List, {Type::of(Type::Kind::Int)}))});
         return moved(full, level - 1, level - 1 + axis + (axis < 0 ? rank + 1 : 0), {level - 1, rank + 1});
     }
 
@@ -162,26 +170,31 @@ private:
 
     /// Whether it picks one element along each of the first axes of a tensor that is the same for all slices.
     bool picksByNumbers(const Node& node) const {
-        const NodeId list = node.op == "aten.index.Tensor" && !batched_.contains(node.inputs.at(0)) ? model_[node.inputs.at(1)].producer : NodeId();
+        const NodeId list = node.op == "aten.index.Tensor" && !batched_.contains(node.inputs.at(0))
+                                ? model_[node.inputs.at(1)].producer
+                                : NodeId();
         return list && std::ranges::all_of(model_[list].inputs, [&](ValueId index) {
                    return isInteger(model_[index].type.dtype) && batchingOf(index).rank == 0;
                });
     }
 
     void broadcast(const Node& node) {
-        static const std::set<std::string_view> elementwise{"to", "_to_copy", "__and__", "__or__", "__xor__", "detach", "alias"};
+        static const std::set<std::string_view> elementwise{"to",      "_to_copy", "__and__", "__or__",
+                                                            "__xor__", "detach",   "alias"};
         const std::string_view name = bareOperator(node.op);
         if (name == "new_ones" || name == "new_zeros" || name == "new_full") {
             return;
         }
-        const bool isElementwise = (isPointwiseTorchOperator(model_, current_) || elementwise.contains(name)) && !mixesDTypes(node);
+        const bool isElementwise =
+            (isPointwiseTorchOperator(model_, current_) || elementwise.contains(name)) && !mixesDTypes(node);
         if (node.outputs.size() != 1 || !(isElementwise || picksByNumbers(node)) ||
             !model_.dialect().effectsOf(model_, current_).written.empty()) {
             fail("it lies within a vmap, which has no rule for it; export the program after run_decompositions()");
         }
         const ValueId result = node.outputs[0];
         const std::int64_t rank = batchingOf(result).rank;
-        const std::int64_t depth = isElementwise ? alignOperands(current_, rank) : alignOperands(model_[node.inputs[1]].producer, 0);
+        const std::int64_t depth =
+            isElementwise ? alignOperands(current_, rank) : alignOperands(model_[node.inputs[1]].producer, 0);
         batched_[result] = {depth, rank};
         model_.edit(result).type.shape.reset();
     }
@@ -197,7 +210,8 @@ private:
 
 void expandVmaps(Model& model) {
     for (const GraphId graph : model.graphs()) {
-        if (std::ranges::any_of(model[graph].nodes, [&](NodeId node) { return vmapCallOf(model[node].op) != VmapCall::None; })) {
+        if (std::ranges::any_of(model[graph].nodes,
+                                [&](NodeId node) { return vmapCallOf(model[node].op) != VmapCall::None; })) {
             VmapExpander(model, graph).expand();
         }
     }

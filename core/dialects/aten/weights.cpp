@@ -4,9 +4,9 @@
 #include "core/base/text.h"
 #include "core/dialects/aten/schemas/torch_attributes.h"
 #include "core/dialects/aten/schemas/torch_numbers.h"
+#include "core/dialects/aten/vmap_expansion.h"
 #include "core/formats/torch_archive/archive_model.h"
 #include "core/formats/torch_export/enumerators.h"
-#include "core/dialects/aten/vmap_expansion.h"
 
 namespace graphloupe {
 namespace {

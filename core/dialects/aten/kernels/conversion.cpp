@@ -2,11 +2,11 @@
 
 #include "core/base/error.h"
 #include "core/dialects/aten/kernels/tensor_layout.h"
+#include "core/dialects/aten/kernels/vmap.h"
 #include "core/dialects/aten/schemas/torch_encoding.h"
 #include "core/formats/torch_export/enumerators.h"
 #include "core/ir/elements.h"
 #include "core/ir/wire.h"
-#include "core/dialects/aten/kernels/vmap.h"
 
 namespace graphloupe::libtorch {
 namespace {

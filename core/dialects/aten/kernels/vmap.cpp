@@ -62,7 +62,8 @@ VmapLevels::VmapLevels(const Stack& values) {
         gatherBatchSizes(value, sizes);
     }
     for (; count_ < sizes.size(); ++count_) {
-        functorch::initAndPushDynamicLayer(functorch::TransformType::Vmap, sizes[count_], functorch::RandomnessType::Error);
+        functorch::initAndPushDynamicLayer(functorch::TransformType::Vmap, sizes[count_],
+                                           functorch::RandomnessType::Error);
     }
 }
 

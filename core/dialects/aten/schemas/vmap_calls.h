@@ -17,11 +17,11 @@ enum class VmapCall : std::uint8_t {
 inline VmapCall vmapCallOf(std::string_view op) {
     constexpr std::string_view module = "torch._functorch.predispatch.";
     const std::string_view name = op.starts_with(module) ? op.substr(module.size()) : "";
-    return name == "_vmap_increment_nesting"                                       ? VmapCall::Begin
-           : name == "_add_batch_dim"                                              ? VmapCall::AddAxis
-           : name == "_remove_batch_dim"                                           ? VmapCall::RemoveAxis
+    return name == "_vmap_increment_nesting"                                         ? VmapCall::Begin
+           : name == "_add_batch_dim"                                                ? VmapCall::AddAxis
+           : name == "_remove_batch_dim"                                             ? VmapCall::RemoveAxis
            : name == "_vmap_decrement_nesting" || name == "lazy_load_decompositions" ? VmapCall::Other
-                                                                                   : VmapCall::None;
+                                                                                     : VmapCall::None;
 }
 
 } // namespace graphloupe
