@@ -6,6 +6,7 @@
 #include "core/edit/edits.h"
 #include "core/formats/save.h"
 #include "core/workflows/conversion.h"
+#include "core/workflows/opened_axes.h"
 #include "core/workflows/rewrite/pass_verification.h"
 
 namespace graphloupe {
@@ -33,6 +34,14 @@ ConversionOutcome saveInOpset(const Model& model, ConversionRequest request, std
     return outcome;
 }
 
+std::vector<std::string> dimensionNames(const Arguments& arguments) {
+    std::vector<std::string> names = arguments.all("dim");
+    for (std::string& name : names) {
+        name = name.substr(0, name.rfind('='));
+    }
+    return names;
+}
+
 } // namespace
 
 ExitStatus convertCommand(Arguments& arguments) {
@@ -48,8 +57,9 @@ ExitStatus convertCommand(Arguments& arguments) {
     if (arguments.has("verify") && arguments.has("no-verify")) {
         fail("--verify and --no-verify rule each other out");
     }
-    const Model model = openModelSource(arguments);
-    const Format format = targetFormat(arguments, model);
+    const Model source = openModelSource(arguments);
+    const Format format = targetFormat(arguments, source);
+    const Model model = needsExport(source, format) ? withOpenedAxes(source, dimensionNames(arguments)) : source;
     requireSourceSurvives(model, arguments.required("output"));
     printDiagnostics(model, model.diagnostics);
     const bool isRewritten = needsExport(model, format) || arguments.has("opset");
@@ -61,6 +71,9 @@ ExitStatus convertCommand(Arguments& arguments) {
     }
     if (!needsExport(model, format)) {
         requireSavable(model, format);
+    } else if (const std::string objection = objectionToOpening(source, model, request.setup); !objection.empty()) {
+        fmt::print(stderr, "error: {}\n", objection);
+        return ExitStatus::ModelAtFault;
     }
     const ConversionOutcome outcome = request.opset && !needsExport(model, format)
                                           ? saveInOpset(model, request, *request.opset)

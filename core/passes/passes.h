@@ -8,5 +8,8 @@ Pass removeDeadNodes();
 Pass foldConstants();
 Pass inlineFunctions();
 Pass convertOpset();
+Pass convertPrecision();
+Pass setDimension();
+Pass makeBatchDynamic();
 
 } // namespace graphloupe::passes

@@ -3,6 +3,7 @@ target_sources(graphloupe_workflows PRIVATE
   export_trial.cpp
   input_binding.cpp
   node_case.cpp
+  opened_axes.cpp
   other_sizes.cpp
   samples.cpp
   recording_binding.cpp

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/dialects/onnx/inference_observer.h"
 #include "core/dialects/onnx/node_inference.h"
 #include "core/dialects/onnx/registry.h"
 #include "core/dialects/onnx/type_merging.h"
@@ -23,8 +24,8 @@ using Bindings = const std::vector<Attribute>*;
 /// Follows the types of an ONNX model, and the elements of its shape tensors, from the inputs down.
 class Inferrer {
 public:
-    Inferrer(const Model& model, Progress& progress)
-        : model_(model), main_(mainGraph(model)), progress_(progress), facts_(model.valueLimit()),
+    Inferrer(const Model& model, Progress& progress, Observer* observer = nullptr)
+        : model_(model), main_(mainGraph(model)), progress_(progress), observer_(observer), facts_(model.valueLimit()),
           visits_(model.graphLimit()), orders_(model.graphLimit()) {}
 
     InferredShapes infer() {
@@ -133,6 +134,9 @@ private:
     }
 
     void record(ValueId id, Facts facts) {
+        if (observer_) {
+            observer_->define(id, facts);
+        }
         if (facts.type.shape) {
             for (Dim& dim : *facts.type.shape) {
                 // Exporters write these for sizes that have nothing to do with each other.
@@ -157,9 +161,9 @@ private:
         try {
             const auto refers = [](const Attribute& attribute) { return !attribute.reference.empty(); };
             if (std::ranges::none_of(node.attributes, refers)) {
-                results = inferResults(node, bindings);
+                results = inferResults(id, node, bindings);
             } else if (bindings) {
-                results = inferResults(bound(node, *bindings), bindings);
+                results = inferResults(id, bound(node, *bindings), bindings);
             }
         } catch (const std::runtime_error& error) {
             result_.conflicts.push_back(nodeProblem(model_, id, error.what()));
@@ -188,11 +192,14 @@ private:
         return node;
     }
 
-    std::vector<Facts> inferResults(const Node& node, Bindings bindings) {
+    std::vector<Facts> inferResults(NodeId id, const Node& node, Bindings bindings) {
         NodeView view{model_, node, effectiveOpset(model_, node.graph, node.domain), {}, symbols_};
         view.inputs.reserve(node.inputs.size());
         for (const ValueId input : node.inputs) {
             view.inputs.push_back(input && !facts_[input.index].omitted ? &facts_[input.index] : nullptr);
+        }
+        if (observer_) {
+            observer_->meet(id, view);
         }
         if (model_.contains(node.callee)) {
             return inferCall(view);
@@ -208,7 +215,25 @@ private:
         if (const Datum* body = node.op == "Loop" && node.domain.empty() ? node.attribute("body") : nullptr) {
             keepCarriedShapes(view, model_[body->graph()].outputs, results);
         }
+        if (node.op == "Reshape" && view.has(0) && !results.empty()) {
+            noteBakedSize(id, view.inputs[0]->type, results[0].type);
+        }
         return results;
+    }
+
+    void noteBakedSize(NodeId reshape, const Type& data, const Type& result) {
+        const auto isOpen = [&](const Dim& dim) { return openSizes_.contains(dim.symbol); };
+        if (data.shape && result.fixedSizes() && std::ranges::any_of(*data.shape, isOpen)) {
+            Type shown = data;
+            dropPlaceholders(shown);
+            result_.conflicts.push_back(
+                {.severity = Severity::Warning,
+                 .message =
+                     printable(fmt::format("its data is {}, yet its target is always {}, which fits one size "
+                                           "alone; set-dimension opens a fixed input with its constants",
+                                           shapeText(shown.shape.value_or(Shape())), sizesText(*result.fixedSizes()))),
+                 .node = reshape});
+        }
     }
 
     /// libonnx gives up on them. Each is the initial value or the body's last result, so what both share holds.
@@ -278,6 +303,7 @@ private:
     const Model& model_;
     GraphId main_;
     Progress& progress_;
+    Observer* observer_;
     InferredShapes result_;
     DimSymbols symbols_;
     /// The symbols of the sizes that the model's caller chooses.
@@ -295,6 +321,10 @@ private:
 
 InferredShapes inferOnnxShapes(const Model& model, Progress& progress) {
     return Inferrer(model, progress).infer();
+}
+
+InferredShapes inference::inferObserved(const Model& model, Observer& observer, Progress& progress) {
+    return Inferrer(model, progress, &observer).infer();
 }
 
 } // namespace graphloupe
