@@ -38,7 +38,7 @@ def verdict(path, module, inputs, tolerance):
         session = onnxruntime.InferenceSession(path)
         outputs = session.run(None, {port.name: inputs[port.name].numpy() for port in session.get_inputs()})
     except Exception as error:
-        return f"FAILS: {error}"
+        return f"FAILS: {str(error).splitlines()[0]}"
     expected = [leaf.detach().numpy() for leaf in pytree.tree_leaves(module(**inputs))]
     pairs = zip(outputs, expected, strict=True)
     is_right = all(a.shape == b.shape and np.abs(a - b).max() <= tolerance * np.abs(b).max() for a, b in pairs)
@@ -64,6 +64,9 @@ def main(program, folder, dynamo):
                     export(module, part, source, dynamo)
             except Exception as error:
                 print(f"| {name} | {batch} | PyTorch cannot export it: {type(error).__name__} | |")
+                continue
+            if verdict(source, module, part, 1e-4) != "right":
+                print(f"| {name} | {batch} | PyTorch's export is wrong | |")
                 continue
             opened = verdict(edited(program, source, {"op": "make-batch-dynamic"}), module, inputs, 1e-4)
             halving = {"op": "convert-precision", "to": "float16"}

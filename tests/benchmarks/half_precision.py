@@ -15,6 +15,7 @@ import numpy as np
 import onnx
 import onnxruntime
 from onnx.reference import ReferenceEvaluator
+from onnxruntime.capi.onnxruntime_pybind11_state import Fail
 from onnxruntime.transformers.float16 import convert_float_to_float16
 from onnxruntime.transformers.onnx_model import OnnxModel
 
@@ -30,15 +31,19 @@ def error_text(runner, truth):
 
 
 def row(name, model, truth):
-    session = onnxruntime.InferenceSession(model.SerializeToString())
+    try:
+        on_cpu = error_text(onnxruntime.InferenceSession(model.SerializeToString()), truth)
+    except Fail:
+        on_cpu = "does not load"
     with np.errstate(all="ignore"):
         rounded = error_text(ReferenceEvaluator(model), truth)
     casts = sum(node.op_type == "Cast" for node in model.graph.node)
     weights = sum(len(weight.raw_data) for weight in model.graph.initializer)
-    print(f"| {name} | {rounded} | {error_text(session, truth)} | {casts} | {weights:,} |")
+    print(f"| {name} | {rounded} | {on_cpu} | {casts} | {weights:,} |")
 
 
 def main(program, folder):
+    onnxruntime.set_default_logger_severity(4)
     source = overflowing_transformer.write(folder / "source.onnx", layers=4)
     session = onnxruntime.InferenceSession(source)
     truth = [session.run(None, feed)[0] for feed in SAMPLES]

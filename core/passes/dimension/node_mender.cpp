@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/ir/elements.h"
+#include "core/ir/lookup.h"
 #include "core/passes/dimension/doubts.h"
 #include "core/passes/dimension/reshapes.h"
 
@@ -121,6 +122,10 @@ void NodeMender::patchAxis(std::size_t slot, const AxisPatch& patch) {
         (patch.before == 1 ? !patch.like : !repeats_(view_->node.inputs[slot], patch.axis))) {
         return;
     }
+    addAxisPatch(slot, patch);
+}
+
+void NodeMender::addAxisPatch(std::size_t slot, const AxisPatch& patch) {
     patchOf(slot).length = 0;
     patchOf(slot).axes.push_back(patch);
     Type type = view_->inputs[slot]->type;
@@ -157,6 +162,8 @@ void NodeMender::mendOperands() {
         mendRecurrence();
     } else if (isStandard(node, "Gemm")) {
         mendGemm();
+    } else if (isStandard(node, "GatherND")) {
+        mendGatherND();
     } else if (isStandard(node, "MatMul")) {
         mendBroadcast(2);
     } else if (isStandard(node, "Add Sub Mul Div Pow Mod Sum Mean Max Min Where And Or Xor Equal Less Greater "
@@ -306,10 +313,9 @@ void NodeMender::mendResize() {
         if (follows) {
             setElement(3, {i, number, {input.value_or(own)}});
         }
-        mending.assumptions.emplace(
-            node_, follows
-                       ? fmt::format("is taken to scale by {}/{}, and not to give {} always", number, before, number)
-                       : fmt::format("keeps a size of {}", number));
+        mending.scalings.emplace(node_, follows ? fmt::format("is taken to scale by {}/{}, and not to give {} always",
+                                                              number, before, number)
+                                                : fmt::format("keeps a size of {}", number));
     }
 }
 
@@ -352,6 +358,25 @@ void NodeMender::mendRecurrence() {
     if (operand(0).varies(1 - batchAxis) && view_->has(4) && !operand(4).followsAxis && !operand(4).isData) {
         fail("its lengths are those of the old size");
     }
+}
+
+/// `mask[arange(batch), positions]`, with the indices folded into one constant.
+void NodeMender::mendGatherND() {
+    const std::int64_t before = operand(0).size(0);
+    const Datum* stored = view_->has(1) ? constantOf(model, view_->node.inputs[1]) : nullptr;
+    if (!stored || !stored->isTensor() || !operand(0).varies(0) || view_->integer("batch_dims", 0) != 0 ||
+        operand(1).rank() < 2 || !operand(1).before.isComplete() || operand(1).size(0) != before) {
+        return;
+    }
+    const Sizes indices = toInts(stored->tensor());
+    const std::int64_t coordinates = stored->tensor().sizes.back();
+    const std::int64_t perPosition = std::ssize(indices) / before;
+    for (std::int64_t i = 0; i < std::ssize(indices); ++i) {
+        if (indices[i] != (i % coordinates == 0 ? i / perPosition : indices[i % perPosition])) {
+            return;
+        }
+    }
+    addAxisPatch(1, {0, before, Growth{view_->node.inputs[0], 0, before}, coordinates});
 }
 
 void NodeMender::mendGemm() {

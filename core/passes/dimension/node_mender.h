@@ -28,6 +28,8 @@ struct Mending {
     Remarks doubts;
     /// These are worth telling, unless runs prove the result.
     Remarks assumptions;
+    /// Whether a Resize was meant to scale or to give one size, no run tells.
+    Remarks scalings;
 };
 
 /// Follows the inference at the other size, and patches each node's operands before they are used.
@@ -51,6 +53,7 @@ private:
     std::int64_t setElement(std::size_t slot, const ElementPatch& patch);
     void offerToFollow(std::size_t slot, const std::function<bool(std::size_t)>& mayFollow);
     void patchAxis(std::size_t slot, const AxisPatch& patch);
+    void addAxisPatch(std::size_t slot, const AxisPatch& patch);
     void stretch(std::size_t slot, std::int64_t axis, std::size_t leader, std::int64_t leaderAxis, bool expands);
 
     void mendOperands();
@@ -63,6 +66,7 @@ private:
     void mendConcat();
     void mendRecurrence();
     void mendGemm();
+    void mendGatherND();
 
     std::int64_t size_;
     const Decisions& decisions_;

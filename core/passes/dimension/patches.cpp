@@ -129,6 +129,17 @@ private:
         return parts.size() == 1 ? parts.front() : add("Concat", parts, "axis", 0);
     }
 
+    /// (0, 0, ...), (1, 0, ...) and so on, along the first axis.
+    ValueId countingIndices(const Growth& like, std::size_t rank, std::int64_t coordinates) {
+        const ValueId positions = add("Range", {numbers({0}, DType::Int64, true), sizeOf(like, DType::Int64, true),
+                                                numbers({1}, DType::Int64, true)});
+        Sizes column(rank, 1);
+        column[0] = -1;
+        Sizes first(coordinates, 0);
+        first[0] = 1;
+        return add("Mul", {add("Reshape", {positions, numbers(column)}), numbers(first)});
+    }
+
     ValueId withAxes(ValueId value, const OperandPatch& patch) {
         OperandPatch target{.rank = 1, .length = patch.rank};
         for (const AxisPatch& axis : patch.axes) {
@@ -139,7 +150,9 @@ private:
                                                 : add("Gather", {value, numbers({0})}, "axis", axis.axis));
                 edits::removeIfUnused(model_, whole);
             }
-            if (axis.like) {
+            if (axis.like && axis.coordinates > 0) {
+                value = add("Add", {value, countingIndices(*axis.like, patch.rank, axis.coordinates)});
+            } else if (axis.like) {
                 target.elements.push_back({static_cast<std::size_t>(axis.axis), axis.like->before, {*axis.like}});
             }
         }

@@ -31,6 +31,8 @@ struct AxisPatch {
     std::int64_t before = 1;
     /// Where the node does not broadcast: the axis whose size it is then expanded to.
     std::optional<Growth> like;
+    /// Where it holds indices of this many coordinates, the first of which is the position along this axis. Else 0.
+    std::int64_t coordinates = 0;
 
     bool operator==(const AxisPatch&) const = default;
 };

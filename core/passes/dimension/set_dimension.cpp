@@ -44,6 +44,12 @@ std::string patchesText(const Model& model, const Patches& patches) {
     return fmt::format("Rewrote the sizes in {}", fmt::join(texts, ", "));
 }
 
+void tell(const Remarks& remarks, Opened& opened) {
+    for (const auto& [node, remark] : remarks) {
+        opened.sentences.push_back(fmt::format("Node {} {}", nodeText(opened.model, node), remark));
+    }
+}
+
 /// Without a run that proves it, nothing may rest on a guess.
 void admitUnproven(const Mending& mending, const std::string& reason, Opened& opened) {
     if (!mending.doubts.empty()) {
@@ -53,9 +59,7 @@ void admitUnproven(const Mending& mending, const std::string& reason, Opened& op
     opened.sentences.push_back(fmt::format("The numbers at other sizes are not checked, since {}. A number that the "
                                            "exporter computed from the size may be left: compare with the source",
                                            reason));
-    for (const auto& [node, assumption] : mending.assumptions) {
-        opened.sentences.push_back(fmt::format("Node {} {}", nodeText(opened.model, node), assumption));
-    }
+    tell(mending.assumptions, opened);
 }
 
 Opened openWithProbe(const Rewriter& rewriter, const Opening& opening, const SizeRuns& runs, std::int64_t probe) {
@@ -65,6 +69,7 @@ Opened openWithProbe(const Rewriter& rewriter, const Opening& opening, const Siz
     if (!mending.patches.empty()) {
         opened.sentences.push_back(patchesText(opened.model, mending.patches));
     }
+    tell(mending.scalings, opened);
     if (!runs.obstacle().empty()) {
         admitUnproven(mending, fmt::format("the model does not run ({})", runs.obstacle()), opened);
         return opened;
@@ -238,8 +243,7 @@ ValueId batchedInput(const Model& model) {
 void openBatch(Rewriter& rewriter, const PassArguments&) {
     const Model& model = rewriter.model();
     const InputAxis place{batchedInput(model), 0};
-    openFirstThatWorks(rewriter, {withAlikeAxes(model, place, 1), withAlikeAxes(model, place, 2), {place}},
-                       {.symbol = "batch"});
+    openFirstThatWorks(rewriter, {withAlikeAxes(model, place, 1), withAlikeAxes(model, place, 2)}, {.symbol = "batch"});
 }
 
 std::string objectionToSizes(const Model& model) {

@@ -94,26 +94,39 @@ SizeRuns::SizeRuns(const Model& source, Opening opening, RunSetup setup, Progres
                 parts_[0].inputs.emplace(source[input].name, generateInput(*fixed, input, setup));
             }
         }
+        outputs_.push_back(runModel(fixed, parts_[0], progress));
         while (std::ssize(parts_) < partCount) {
-            RunSetup part = parts_[0];
             ++setup.seed;
-            for (const InputAxis& place : opening_.axes) {
-                const Value& input = source[place.input];
-                if (input.type.dtype == DType::String || !part.inputs.contains(input.name)) {
-                    fail("no larger '{}' can be made", printable(input.name));
-                }
-                setup.generators.try_emplace(input.name, suggestedGenerator(source, place.input)).first->second.sizes =
-                    part.inputs[input.name].tensor().sizes;
-                part.inputs[input.name] = generateInput(*fixed, place.input, setup);
+            try {
+                addPart(fixed, setup, true);
+            } catch (const Error&) {
+                hasAlikeParts_ = true;
+                addPart(fixed, setup, false);
             }
-            parts_.push_back(std::move(part));
-        }
-        for (const RunSetup& part : parts_) {
-            outputs_.push_back(runModel(fixed, part, progress));
         }
     } catch (const Error& error) {
         obstacle_ = error.what();
     }
+}
+
+/// Masks of ones would be the same in all parts, and hide that one part reads another's. So they get zeros too.
+void SizeRuns::addPart(const Snapshot& source, RunSetup setup, bool variesMasks) {
+    RunSetup part = parts_[0];
+    for (const InputAxis& place : opening_.axes) {
+        const Value& input = (*source)[place.input];
+        if (input.type.dtype == DType::String || !part.inputs.contains(input.name)) {
+            fail("no larger '{}' can be made", printable(input.name));
+        }
+        Generator& generator =
+            setup.generators.try_emplace(input.name, suggestedGenerator(*source, place.input)).first->second;
+        if (variesMasks && (generator.kind == Generator::Kind::Constant || generator.kind == Generator::Kind::Count)) {
+            generator = {Generator::Kind::Uniform, 0, 1};
+        }
+        generator.sizes = part.inputs[input.name].tensor().sizes;
+        part.inputs[input.name] = generateInput(*source, place.input, setup);
+    }
+    outputs_.push_back(runModel(source, part, progress_));
+    parts_.push_back(std::move(part));
 }
 
 std::vector<Datum> SizeRuns::run(const Model& opened, std::int64_t size) const {
@@ -153,7 +166,7 @@ bool SizeRuns::arePartsJoined(const std::vector<Datum>& outputs) const {
             return false;
         }
     }
-    return true;
+    return !hasAlikeParts_;
 }
 
 std::vector<std::size_t> SizeRuns::outputsLeftBehind(const std::vector<Datum>& outputs) const {

@@ -24,12 +24,16 @@ public:
     std::vector<std::size_t> outputsLeftBehind(const std::vector<Datum>& outputs) const;
 
 private:
+    void addPart(const Snapshot& source, RunSetup setup, bool variesMasks);
+
     Opening opening_;
     Progress& progress_;
     std::vector<RunSetup> parts_;
     /// For each part.
     std::vector<std::vector<Datum>> outputs_;
     std::string obstacle_;
+    /// In some input, so that their outputs prove nothing.
+    bool hasAlikeParts_ = false;
 };
 
 } // namespace graphloupe::passes::dimension

@@ -82,7 +82,9 @@ def generated(chance):
 def passes(graphloupe):
     """Those in the catalog that are meant to keep the numbers."""
     listed = graphloupe("edit", "--help").stdout.split("Passes, as")[1]
-    return [name for name in re.findall(r"^  (\S+)", listed, re.MULTILINE) if name != "replace"]
+    return [
+        name for name in re.findall(r"^  (\S+)", listed, re.MULTILINE) if name not in ("replace", "make-batch-dynamic")
+    ]
 
 
 def drawn_edit(chance, passes, first_input):

@@ -70,6 +70,10 @@ FORMULAS = {
             e = Expand(c, s)  y = Concat <axis = 1> (x, e) }""",
         lambda x: np.pad(x, [(0, 0), (0, 1)], constant_values=7),
     ),
+    "indices that count the rows": (
+        "g (float[2, 4] x) => (float[2, 2] y) <int64[2, 2, 2] i = {0, 3, 0, 1, 1, 3, 1, 1}> { y = GatherND(x, i) }",
+        lambda x: x[:, [3, 1]],
+    ),
     "a function": (
         """g (float[2, 4] x) => (float[2, 4] y) { a = local.turn(x)  y = local.turn(a) }
         <domain: "local", opset_import: ["": 18]> turn (p) => (q) {
@@ -139,6 +143,13 @@ OBSTACLES = {
 @pytest.mark.parametrize("name", OBSTACLES)
 def test_the_node_that_prevents_it_is_named(change, name):
     change(f"g (float[4, 3] x) => (float[4, 3] y) {OBSTACLES[name]}", entry("n"), status=2)
+    assert "'culprit'" in change.told
+
+
+def test_a_mask_that_is_read_from_the_first_row_alone_is_noticed(change):
+    graph = """g (float[1, 2] x, int64[1, 2] mask) => (float[1, 2] y) <int64[2] i = {0, 1}, int64[1] all = {-1}> {
+        flat = Reshape(mask, all)  [culprit] m = Gather(flat, i)  f = Cast <to = 1> (m)  y = Mul(x, f) }"""
+    change(graph, entry("n"), entry("n", value="mask"), status=2)
     assert "'culprit'" in change.told
 
 

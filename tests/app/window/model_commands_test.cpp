@@ -104,6 +104,20 @@ TEST_CASE_METHOD(OpenFormula, "A value is frozen with the numbers that the run g
     CHECK(outputOf(app.model(), "x", "[1, -10, 0]") == Numbers{-2, -6, -9});
 }
 
+TEST_CASE_METHOD(OpenFormula, "The batch is made dynamic, with the constants that held it", "[window][commands]") {
+    app.drop(app.folder.write("rows.onnxtxt", R"(<ir_version: 9, opset_import: ["" : 18]>
+        rows (float[1, 2, 2] x) => (float[1] y) <int64[2] flat = {1, 4}, int64[1] last = {1}> {
+            row = Reshape(x, flat)
+            y = ReduceSum <keepdims = 0> (row, last)
+        })"));
+    chooseFromEditMenu("Model", "Make Batch Dynamic");
+    app.click("Keep");
+    app.settle();
+    CHECK(typeText(app.model()[findValue(app.model(), "y")].type) == "float32[batch]");
+    CHECK(outputOf(app.model(), "x", "[[[1, 2], [3, 4]], [[5, 6], [7, 8]]]") == Numbers{10, 26});
+    CHECK_FALSE(editEntry("Model", "Make Batch Dynamic").isEnabled());
+}
+
 TEST_CASE_METHOD(OpenFormula, "What lies between two values is extracted as a model", "[window][commands]") {
     chooseFromEditMenu("Model", "Extract Between Values…");
     CHECK(app.find<QLineEdit>("Inputs").text() == "x");
