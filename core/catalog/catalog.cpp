@@ -49,9 +49,9 @@ Formats& formatList() {
 }
 
 std::vector<Pass>& passList() {
-    static std::vector<Pass> list{passes::simplify(), passes::removeDeadNodes(), passes::foldConstants(),    passes::inlineFunctions(),
-                                  passes::convertOpset(),    passes::convertPrecision(), passes::setDimension(),
-                                  passes::makeBatchDynamic(), passes::replaceNodes()};
+    static std::vector<Pass> list{passes::simplify(),        passes::removeDeadNodes(),  passes::foldConstants(),
+                                  passes::inlineFunctions(), passes::convertOpset(),     passes::convertPrecision(),
+                                  passes::setDimension(),    passes::makeBatchDynamic(), passes::replaceNodes()};
     return list;
 }
 

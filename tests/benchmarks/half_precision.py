@@ -27,7 +27,7 @@ SAMPLES = [{"x": overflowing_transformer.sample(seed)} for seed in range(100, 12
 
 def error_text(runner, truth):
     errors = [np.abs(runner.run(None, feed)[0] - y).max() / np.abs(y).max() for feed, y in zip(SAMPLES, truth)]
-    return f"{min(errors):.2g} to {max(errors):.2g}"
+    return f"{np.median(errors):.2g} ({min(errors):.2g} to {max(errors):.2g})"
 
 
 def row(name, model, truth):

@@ -144,7 +144,9 @@ Ports::Ability Ports::abilityOfOperator(NodeId id) const {
                          (change.narrows() && (drawsRandom(node) || node.op.find("uantize") != std::string::npos ||
                                                node.op.starts_with("QLinear")));
     // ONNX defines the first with constants in float32. The second cannot keep its exponent in that before opset 12.
-    const bool needsFloat32 = schema && change.narrows() && (isOneOf(node, "MeanVarianceNormalization") || (isOneOf(node, "Pow") && schema->sinceVersion < 12));
+    const bool needsFloat32 =
+        schema && change.narrows() &&
+        (isOneOf(node, "MeanVarianceNormalization") || (isOneOf(node, "Pow") && schema->sinceVersion < 12));
     if (!schema || isBound || needsFloat32 || (setter && refers(*setter)) ||
         !std::ranges::all_of(node.outputs, isPlain) ||
         (!takesAny({.node = id}) && !std::ranges::all_of(node.inputs, isPlain))) {
