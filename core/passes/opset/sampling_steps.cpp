@@ -223,7 +223,7 @@ void requireNoSkippedWindow(Site& site) {
                 fail("with ceil_mode it would have one more window there");
             }
         } else if (slack + stride > 0) {
-            site.note("Before opset 22 a pool with ceil_mode may have one more window, except in ONNX Runtime");
+            fail("with ceil_mode it would have one more window there, for some sizes of its input");
         }
     }
 }

@@ -102,7 +102,8 @@ REWRITES = {
     "gelu": (GELU, ["Gelu"]),
     "branch": (
         """s = Shape(x) n = Gather(s, one) c = Equal(n, three)
-        y = If(c) <then_branch = a () => (float[?,?,?] t) { t = Sin(x) }, else_branch = b () => (float[?,?,?] t) { t = Cos(x) }>""",
+        y = If(c) <then_branch = a () => (float[?,?,?] t) { t = Sin(x) },
+                   else_branch = b () => (float[?,?,?] t) { t = Cos(x) }>""",
         ["Sin"],
     ),
 }
