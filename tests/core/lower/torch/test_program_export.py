@@ -70,12 +70,27 @@ def aliases(x, w):
     return y, torch.concatenate([x, x.arctan()]).multiply(x[0].greater(0)), torch.special.softmax(x, 1), x[0].ger(w[0])
 
 
+def spectrum(x, w):
+    return torch.fft.irfft(torch.fft.rfft(x) * w[0, 0])
+
+
 def channels_last_pool(x, w):
     image = (x[:, None, :, None] * w[0, :4].reshape(1, 2, 1, 2)).contiguous(memory_format=torch.channels_last)
     return torch.nn.functional.adaptive_avg_pool2d(image, 1)
 
 
-PROGRAMS = [aliases, channels_last_pool, size_arithmetic, parts, sizes_from_data, branches, repeated, scanned, wrapped]
+PROGRAMS = [
+    aliases,
+    spectrum,
+    channels_last_pool,
+    size_arithmetic,
+    parts,
+    sizes_from_data,
+    branches,
+    repeated,
+    scanned,
+    wrapped,
+]
 PROGRAMS.append(lambda x, w: map_rows(lambda row, w: (row * w[0, 0], row.sum()), x, w))
 
 
