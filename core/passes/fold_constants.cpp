@@ -121,6 +121,7 @@ public:
                 foldGraph(graph, [&](ValueId value) -> const Type& { return shapes.typeOf(value); });
             }
         }
+        growth_.reportRefusal(rewriter_);
     }
 
 private:
@@ -128,6 +129,7 @@ private:
         const std::vector<NodeId> nodes = foldableNodes(model_, graph, changing_);
         simplification::Growth expected = growth_;
         const std::vector<simplification::Fold> folds = planFolds(model_, nodes, typeOf, expected);
+        growth_.hasRefused = expected.hasRefused;
         for (const auto batch : simplification::inBatches(folds)) {
             foldBatch(batch);
         }

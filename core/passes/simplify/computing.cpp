@@ -113,6 +113,7 @@ bool ConstantComputer::compute(Editor& editor, const std::vector<GraphId>& roots
                               std::back_inserter(foldsByOpset[opsetVersion(model, graph, "")]));
         }
     }
+    editor.growth.hasRefused = expected.hasRefused;
     bool hasReplaced = false;
     for (const auto& [opset, folds] : foldsByOpset) {
         for (const std::span<const Fold> batch : inBatches(folds)) {

@@ -138,7 +138,14 @@ Growth::Growth(const Model& model, const PassArguments& arguments) {
 bool Growth::take(double bytes) {
     const bool fits = bytes <= left_;
     left_ -= fits ? bytes : 0;
+    hasRefused |= !fits;
     return fits;
+}
+
+void Growth::reportRefusal(Rewriter& rewriter) const {
+    if (hasRefused) {
+        rewriter.report("Some constants are not folded, since the file would swell; growth=N allows N MB more");
+    }
 }
 
 double Fold::growth(std::span<const Datum> data) const {
@@ -153,7 +160,10 @@ std::vector<Fold> planFolds(const Model& model, const std::vector<NodeId>& nodes
                             Growth& growth) {
     const auto fitsInMemory = [&](const Node& node) {
         const double operands = bytesOfValues(node.inputs, typeOf);
-        return bytesOfValues(node.outputs, typeOf) <= mostPassingBytes + growth.left() + widestCast * operands;
+        const bool fits =
+            bytesOfValues(node.outputs, typeOf) <= mostPassingBytes + growth.left() + widestCast * operands;
+        growth.hasRefused |= !fits;
+        return fits;
     };
     const auto isSmall = [&](const Node& node) { return bytesOfValues(node.outputs, typeOf) <= bytesOfASmallResult; };
     std::vector<Fold> folds;

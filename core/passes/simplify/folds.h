@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/edit/pass.h"
+#include "core/edit/rewriter.h"
 
 #include <functional>
 
@@ -19,6 +19,10 @@ public:
     double left() const { return left_; }
     /// False, and nothing is taken, where that is too much. What is negative is given back.
     bool take(double bytes);
+    /// Tells the user, if anything has been left as it was for its size.
+    void reportRefusal(Rewriter& rewriter) const;
+
+    bool hasRefused = false;
 
 private:
     double left_;

@@ -117,6 +117,7 @@ public:
         if (isWholeModel) {
             removeUncalledFunctions(rewriter_);
         }
+        growth_.reportRefusal(rewriter_);
     }
 
 private:

@@ -53,6 +53,7 @@ def rewrite(graphloupe, tmp_path):
         (tmp_path / "edits.json").write_text(json.dumps({"version": 1, "edits": [{"op": op, **options}]}))
         arguments = ["--script", tmp_path / "edits.json", "-o", tmp_path / "out.onnx", "--no-verify"]
         result = graphloupe("edit", tmp_path / "in.onnx", *arguments, status=status)
+        apply.notes = result.stderr
         return onnx.load(tmp_path / "out.onnx") if status == 0 else result.stderr
 
     return apply
@@ -65,6 +66,13 @@ def test_random_graphs_keep_their_results(rewrite, seed):
     assert len(simple.graph.node) < len(model.graph.node) * 0.7
     assert [value.name for value in simple.graph.output] == [value.name for value in model.graph.output]
     assert_same_results(model, simple, varied_inputs(model, usual, np.random.default_rng(seed)))
+
+
+@pytest.mark.parametrize("seed", [100, 103])
+def test_random_graphs_keep_their_results_when_folded(rewrite, seed):
+    model, usual = redundant_model(seed, chains=10)
+    feeds = varied_inputs(model, usual, np.random.default_rng(seed))
+    assert_same_results(model, rewrite(model, "fold-constants"), feeds)
 
 
 LAYER_NORM = """m = ReduceMean(x, last) d = Sub(x, m) p = Pow(d, two) v = ReduceMean(p, last) e = Add(v, half)
@@ -208,8 +216,8 @@ def test_folding_swells_a_file_only_when_asked(rewrite, op):
         """g (float[1] x) => (float[512, 512] y) <int64[1] side = {512}> {
         s = Concat<axis=0>(side, side) c = ConstantOfShape<value = float[1] {2}>(s) y = Add(x, c) }"""
     )
-    assert operators(rewrite(model, op).graph) == ["ConstantOfShape", "Add"]
-    assert operators(rewrite(model, op, growth=2).graph) == ["Add"]
+    assert operators(rewrite(model, op).graph) == ["ConstantOfShape", "Add"] and "growth" in rewrite.notes
+    assert operators(rewrite(model, op, growth=2).graph) == ["Add"] and "growth" not in rewrite.notes
 
 
 def test_inlining_without_end_is_refused(rewrite):
