@@ -76,7 +76,9 @@ void readGuards(Model& model, const Json& program, const std::vector<ValueId>& l
             PythonExpression guard = parsePythonExpression(text.get<std::string>());
             substituteSizes(guard, formulas);
             const std::string condition = pythonText(guard);
-            if (!symbolsIn(condition).empty() && evaluateSize(condition, hints)) {
+            // Two sizes that must be equal have one symbol already.
+            const bool isTrivial = guard.text == "==" && pythonText(guard.parts[0]) == pythonText(guard.parts[1]);
+            if (!isTrivial && !symbolsIn(condition).empty() && evaluateSize(condition, hints)) {
                 model.inputRules.conditions.push_back(condition);
             }
         } catch (const SyntaxError&) {
