@@ -5,6 +5,8 @@
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
 
+#include <utility>
+
 namespace graphloupe::simplification {
 namespace {
 

@@ -6,6 +6,7 @@
 
 #include <ranges>
 #include <unordered_set>
+#include <utility>
 
 namespace graphloupe::simplification {
 namespace {

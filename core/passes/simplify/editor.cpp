@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 namespace graphloupe::simplification {
 
 bool isForeign(const Model& model, GraphId graph) {

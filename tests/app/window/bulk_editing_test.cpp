@@ -29,6 +29,7 @@ struct OpenSlopes {
 
 TEST_CASE_METHOD(OpenSlopes, "A pass shows what it did before it is kept", "[window][bulk]") {
     app.command("Fold Constants");
+    app.click("Apply");
     REQUIRE(test::eventually([&] { return app.shows("Nodes: 4 → 3"); }));
     CHECK(app.shows("the largest difference is 0"));
     app.click("Discard");
@@ -37,6 +38,7 @@ TEST_CASE_METHOD(OpenSlopes, "A pass shows what it did before it is kept", "[win
     CHECK_FALSE(app.document().history().canUndo());
 
     app.command("Fold Constants");
+    app.click("Apply");
     app.click("Keep");
     app.settle();
     CHECK(nodeCount(app.model()) == 3);
