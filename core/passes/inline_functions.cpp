@@ -83,26 +83,12 @@ std::vector<NodeId> expandCall(Model& model, NodeId callId, FreshNames& names) {
             bindAttributes(node, call, function);
         }
     };
-    for (std::size_t slot = 0; slot < function.inputs.size(); ++slot) {
-        copy.values[function.inputs[slot]] = slot < call.inputs.size() ? call.inputs[slot] : ValueId();
-    }
     for (const ValueId constant : function.constants) {
         if (model[constant].role == Value::Role::Constant) {
             copy.copyConstant(constant, call.graph);
         }
     }
-    std::vector<std::pair<ValueId, ValueId>> passedOn;
-    for (std::size_t slot = 0; slot < std::min(call.outputs.size(), function.outputs.size()); ++slot) {
-        const ValueId result = call.outputs[slot];
-        const ValueId returned = function.outputs[slot];
-        if (result && returned) {
-            model.undefine(result);
-            const bool isComputedHere = model[returned].producer && model[returned].graph == call.callee;
-            if (!isComputedHere || !copy.values.try_emplace(returned, result).second) {
-                passedOn.emplace_back(returned, result);
-            }
-        }
-    }
+    const std::vector<std::pair<ValueId, ValueId>> passedOn = bindPorts(copy, model, call.callee, model, call);
     std::vector<NodeId> nodes = copy.copyNodes(function.nodes, call.graph);
     for (const auto& [returned, result] : passedOn) {
         if (!conventions.renamingOperator.empty()) {
