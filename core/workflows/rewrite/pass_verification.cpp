@@ -5,6 +5,7 @@
 #include "core/compare/back_end.h"
 #include "core/ir/dialect.h"
 #include "core/ir/elements.h"
+#include "core/ir/traversal.h"
 #include "core/run/blocking_run.h"
 #include "core/workflows/export_trial.h"
 #include "core/workflows/other_sizes.h"
@@ -14,6 +15,10 @@
 
 namespace graphloupe {
 namespace {
+
+/// The bytes are those of both versions' weights.
+constexpr std::uint64_t mostBytesOfSmall = 128 << 20;
+constexpr std::size_t mostNodesOfSmall = 1000;
 
 /// An axis of an input whose size is not declared alike in the two versions.
 struct ChangedAxis {
@@ -87,9 +92,11 @@ std::vector<std::uint64_t> seedsForOtherSigns(const Model& model, RunSetup setup
     std::vector<ValueId> inputs = model[model.entry].inputs;
     std::erase_if(inputs, [&](ValueId input) {
         const Type& type = model[input].type;
+        // Several integers are ids, and no flag.
+        const std::int64_t most = isInteger(type.dtype) ? 1 : mostElements;
         const bool holdsNumbers = isFloat(type.dtype) || isInteger(type.dtype) || type.dtype == DType::Bool;
         return !type.isTensor() || !holdsNumbers || model[input].constant || givenInput(model, input, setup) ||
-               generateInput(model, input, setup).tensor().elementCount() > mostElements;
+               generateInput(model, input, setup).tensor().elementCount() > most;
     });
     std::vector<bool> seen = signsGenerated(model, inputs, setup);
     std::vector<std::uint64_t> seeds;
@@ -113,6 +120,7 @@ public:
     Verification verify(std::span<const RunSetup> samples) {
         const std::uint64_t bytes = constantBytes(before_) + constantBytes(after_);
         fitsInMemory_ = bytes < memoryBudget(samples.front());
+        isLarge_ = bytes > mostBytesOfSmall || nodeCount(before_) > mostNodesOfSmall;
         if (std::ranges::any_of(axes_, &ChangedAxis::isResized)) {
             return withoutCommonInputs(samples.front());
         }
@@ -145,8 +153,12 @@ private:
                    : one.verdict == Verification::Verdict::Differs || other.verdict == Verification::Verdict::Matches;
     }
 
-    /// One that runs a whole model without optimising it, which is much quicker than stepping. Null where none can.
+    /// For a small model, one that runs it whole and as it is. Such a runtime takes longer to load a large one than
+    /// stepping takes to run it. Null where none applies.
     const BackEnd* quickBackEnd() const {
+        if (isLarge_) {
+            return allBackEnds().data();
+        }
         for (const BackEnd& backEnd : allBackEnds()) {
             if (fitsInMemory_ && !backEnd.lowerLevels.empty() && backEnd.appliesTo(before_)) {
                 return &backEndFor(before_, backEnd.lowerLevels.front());
@@ -155,7 +167,7 @@ private:
         return nullptr;
     }
 
-    /// The quick run can only pass a result. Any doubt is settled by stepping, which can name the node.
+    /// The quick run can only pass a result. Any doubt is settled by all back ends together.
     Verification compare(const RunSetup& setup, bool triesOtherSizes) const {
         VerificationTerms terms{.isRewrite = true, .allowedError = allowedError_, .triesOtherSizes = triesOtherSizes};
         // A whole run computes narrow floats as wide ones, and so hides what rounding does.
@@ -280,6 +292,7 @@ private:
     std::vector<ChangedAxis> axes_;
     /// Both versions, with all their weights.
     bool fitsInMemory_ = false;
+    bool isLarge_ = false;
 };
 
 } // namespace
