@@ -26,7 +26,8 @@ SAMPLES = [{"x": overflowing_transformer.sample(seed)} for seed in range(100, 12
 
 
 def error_text(runner, truth):
-    errors = [np.abs(runner.run(None, feed)[0] - y).max() / np.abs(y).max() for feed, y in zip(SAMPLES, truth)]
+    pairs = zip(SAMPLES, truth, strict=True)
+    errors = [np.abs(runner.run(None, feed)[0] - y).max() / np.abs(y).max() for feed, y in pairs]
     return f"{np.median(errors):.2g} ({min(errors):.2g} to {max(errors):.2g})"
 
 

@@ -1,4 +1,4 @@
-"""convert-precision, judged by ONNX's reference, which rounds every result, and by ONNX Runtime at its default level."""
+"""convert-precision, judged by ONNX Runtime at its default level, and by the reference, which rounds every result."""
 
 import numpy as np
 import onnx
@@ -145,7 +145,8 @@ HAZARDS = {
     ),
     "an RMS norm, which ONNX Runtime fuses": (
         """g (float[4, 16] x) => (float[4, 16] y)
-        <float two = {2}, float eps = {1e-5}, int64[1] last = {-1}, float[16] gain = {1,2,3,4,1,2,3,4,1,2,3,4,1,2,3,4}> {
+        <float two = {2}, float eps = {1e-5}, int64[1] last = {-1},
+         float[16] gain = {1,2,3,4,1,2,3,4,1,2,3,4,1,2,3,4}> {
             p = MatMul(x, w)  s = Pow(p, two)  m = ReduceMean(s, last)  e = Add(m, eps)  r = Sqrt(e)  n = Div(p, r)
             q = Mul(n, gain)  y = MatMul(q, w) }""",
         X,
