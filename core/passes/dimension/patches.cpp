@@ -8,6 +8,7 @@
 #include "core/passes/added_nodes.h"
 
 #include <numeric>
+#include <utility>
 
 namespace graphloupe::passes::dimension {
 namespace {
