@@ -74,8 +74,11 @@ NodeEffects effectsOf(const Model& model, NodeId id) {
     const TorchAliasing aliasing = annotated ? *annotated : guessAliasing(node);
     NodeEffects effects{.isRandom = isRandom(node), .written = aliasing.written, .shared = aliasing.shared};
     if (const std::optional<RunningStatistics> statistics = runningStatisticsOf(node)) {
-        effects.written = mayTrain(model, node, *statistics) ? std::vector{statistics->mean, statistics->variance}
-                                                             : std::vector<std::size_t>();
+        std::erase(effects.written, statistics->mean);
+        std::erase(effects.written, statistics->variance);
+        if (mayTrain(model, node, *statistics)) {
+            effects.written.insert(effects.written.begin(), {statistics->mean, statistics->variance});
+        }
     }
     // An archive keeps the attributes that are assigned to in a constant object.
     const bool readsField = node.op == "prim::GetAttr" && !node.inputs.empty() && constantOf(model, node.inputs[0]);
