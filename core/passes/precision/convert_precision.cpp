@@ -182,6 +182,7 @@ void convertAll(Rewriter& rewriter, const PassArguments& arguments) {
         fail("\"tolerance\" must be a number from 0");
     }
     rewriter.allowError(tolerance > 0 ? tolerance : to == DType::Float16 ? 0.01 : 0.05);
+    rewriter.updateTypes();
     const std::vector<NodeId> asked = rewriter.nodes("keep");
     const bool includesBoundary = arguments.at("io").asBool();
     for (const DType from : {DType::Float16, DType::BFloat16}) {
@@ -198,6 +199,8 @@ void convertAll(Rewriter& rewriter, const PassArguments& arguments) {
                {DType::Float32, to, includesBoundary, to == DType::BFloat16 && arguments.at("cpu").asBool()},
                arguments.at("measure").asBool());
     }
+    // No shape has changed, and inference could not give back those that a loop's body declares.
+    rewriter.keepTypes();
 }
 
 PassOption flagOption(std::string_view key, std::string_view label, std::string_view help, bool fallback) {

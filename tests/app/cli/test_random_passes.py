@@ -126,8 +126,6 @@ def check_sequence(graphloupe, passes, chance, source, out, open_source=None):
         assert "to=" in refused and not out.exists(), result.stderr
     if not edits:
         return
-    if "'user_defined_vals' is float32[0,1] in A, and float32[0,0] in B" in result.stderr and not out.exists():
-        pytest.xfail("a new dtype costs a loop body its declared shapes, so verification refuses the result")
     assert result.returncode == 0, (edits, result.stderr)
 
     edited = whole_session(str(out))
