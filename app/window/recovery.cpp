@@ -49,6 +49,14 @@ void write(const std::filesystem::path& folder, const Origin& origin, const Mode
     writeFileAtomically(folder / "recovery.json", QJsonDocument(record).toJson().toStdString());
 }
 
+/// None where applying them again, with nothing but the file, could give another model.
+std::optional<std::vector<Edit>> repeatableEdits(const Document& document) {
+    const History& history = document.history();
+    const bool usesSamples = std::ranges::any_of(std::span(history.steps()).first(history.position()),
+                                                 [](const History::Step& step) { return step.effects.usesSamples; });
+    return usesSamples ? std::nullopt : document.storage().editsSinceSave();
+}
+
 LostWork read(const QString& folder) {
     const QJsonObject record =
         QJsonDocument::fromJson(QByteArray::fromStdString(readTextFile(toPath(folder) / "recovery.json"))).object();
@@ -100,7 +108,7 @@ void Recovery::update() {
     }
     job_.start(
         [folder = toPath(folder_), origin = document_.storage().origin(), model = kept_,
-         edits = document_.storage().editsSinceSave(), writing = writing_](Progress& progress) {
+         edits = repeatableEdits(document_), writing = writing_](Progress& progress) {
             const std::scoped_lock lock(*writing);
             progress.throwIfCancelled();
             write(folder, origin, *model, edits, progress);

@@ -216,7 +216,7 @@ void Workspace::recover(const LostWork& work) {
         connect(&document, &Document::modelReplaced, waiter, [work] { work.discard(); });
         connect(&document, &Document::partExtracted, waiter, [work] { work.discard(); });
         connect(&document, &Document::notice, waiter, &QObject::deleteLater);
-        document.edit("Recovered edits", [edits = work.edits](const Model&) { return edits; });
+        document.repeat("Recovered edits", work.edits);
     };
     if (const Tab* tab = open(work.origin); tab->view()) {
         replay(tab->view());

@@ -38,6 +38,8 @@ struct EditEffects {
     bool extracts = false;
     /// Some element was named by its id, which holds for the one file alone.
     bool usesIds = false;
+    /// A pass went by the user's inputs, which no script holds.
+    bool usesSamples = false;
     /// For the user: a sentence each, without its full stop.
     std::vector<std::string> notes;
 };

@@ -123,4 +123,9 @@ void applyPass(const Pass& pass, edits::Entry& entry) {
     entry.script.passes.back().allowedError = rewriter.allowedError();
 }
 
+const std::vector<RunSetup>* Rewriter::samples() const {
+    entry_.script.effects.usesSamples = true;
+    return entry_.context.samples.get();
+}
+
 } // namespace graphloupe

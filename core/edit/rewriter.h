@@ -22,7 +22,7 @@ public:
     /// What an option of the form Nodes selects, in any graph. None where it is left out.
     std::vector<NodeId> nodes(const char* key) const;
     /// What to run the model on: at least one. Null where nobody has said, so that inputs are to be generated.
-    const std::vector<RunSetup>* samples() const { return entry_.context.samples.get(); }
+    const std::vector<RunSetup>* samples() const;
 
     /// Tells the user a sentence, given without its full stop.
     void report(std::string sentence) { entry_.script.effects.notes.push_back(std::move(sentence)); }

@@ -130,6 +130,22 @@ void Document::edit(std::string description, MakeEdits make) {
     tasks_.enqueue(tr("Editing"), start, true);
 }
 
+void Document::repeat(std::string description, std::vector<Edit> edits) {
+    const auto finish = [this](History::Step step) {
+        keepStep(std::move(step));
+        tasks_.finishCurrent();
+    };
+    const auto start = [this, finish, description = std::move(description), edits = std::move(edits)] {
+        const auto work = [description, edits, model = snapshot()](Progress& progress) {
+            EditResult result = applyEditsWithEffects(*model, edits, runningContext({}, {RunSetup()}), progress);
+            return History::Step{description, edits, std::make_shared<const Model>(std::move(result.model)),
+                                 result.effects};
+        };
+        tasks_.job().start(work, finish, tasks_.failure(tr("Nothing was changed: ")));
+    };
+    tasks_.enqueue(tr("Editing"), start, true);
+}
+
 void Document::submitForReview(const History::Step& step, const std::vector<PassReport>& reports) {
     const auto keep = [this, step, base = snapshot()] {
         if (snapshot() == base) {

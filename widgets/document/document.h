@@ -49,6 +49,8 @@ public:
     /// Queues one undoable step, and selects the nodes that it adds. A refusal comes as a notice.
     void edit(MakeEdit make);
     void edit(std::string description, MakeEdits make);
+    /// Queues edits that the user has kept once, so that their passes are not judged again.
+    void repeat(std::string description, std::vector<Edit> edits);
     /// Without one, a pass is kept unless it breaks its promise.
     void setPassReviewer(PassReviewer reviewer) { reviewer_ = std::move(reviewer); }
     const History& history() const { return history_; }

@@ -119,6 +119,28 @@ TEST_CASE("Unsaved edits are offered back after a crash", "[window]") {
     CHECK(QDir(LostWork::root()).isEmpty());
 }
 
+TEST_CASE("A pass that measured the user's inputs is recovered as it turned out", "[window]") {
+    const test::TemporaryFolder folder;
+    const auto file =
+        folder.write("m.onnx", test::readFile(test::projectPath("resources/examples/keyword_spotter.onnx")));
+    {
+        test::Driver app;
+        app.drop(file);
+        app.document().repeat("To half", {edits::runPass("convert-precision", {{"to", Datum::ofString("float16")}})});
+        app.settle();
+        leaveAsAfterCrash([](const QByteArray& record) { return !record.contains("script"); });
+    }
+    test::Driver app;
+    app.window.offerLostWork();
+    app.click("Recover");
+    app.settle();
+    CHECK(std::ranges::any_of(app.model()[app.model().entry].nodes,
+                              [&](NodeId node) { return app.model()[node].op == "Cast"; }));
+    app.press("Ctrl+S");
+    app.settle();
+    CHECK(QDir(LostWork::root()).isEmpty());
+}
+
 TEST_CASE("Unsaved edits outlast a file that is cut short and then exported again", "[window]") {
     test::Driver app;
     const std::filesystem::path file = app.copyOfExample();
