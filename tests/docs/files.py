@@ -25,6 +25,9 @@ model (float[batch,3,4,4] x, float k) => (float[batch,3,4,4] y) {
   y = Tanh(kept)
 }"""
 
+EMBEDDING = """<ir_version: 8, opset_import: ["": 17]>
+embedding (int64[1,4] ids) => (float[1,4] y) <float[3] table = {1, 2, 3}> { y = Gather(table, ids) }"""
+
 TORCHSCRIPT = """graph(%x.1 : Tensor):
   %w : Float(4) = prim::Constant[value=<Tensor>]()
   %y : Tensor = aten::mul(%x.1, %w)
@@ -67,17 +70,20 @@ def checkpoint(name, array):
 def write_all(folder, graphloupe):
     shutil.copy(ROOT / "resources/examples/keyword_spotter.onnx", folder)
     onnx.save(onnx.parser.parse_model(PADDED_POOL), folder / "pool.onnx")
+    onnx.save(onnx.parser.parse_model(EMBEDDING), folder / "fixed.onnx")
     for name in ("model.onnx", "original.onnx", "changed.onnx"):
         onnx.save(onnx.parser.parse_model(ONNX), folder / name)
     for name in ("x.npy", "image.npy"):
         np.save(folder / name, IMAGE)
+    (folder / "samples").mkdir()
+    np.savez(folder / "samples/first.npz", x=IMAGE, k=np.float32(2))
     (folder / "device_dump").mkdir()
     for name, array in {"x": IMAGE, "k": np.float32(2), "hidden": IMAGE * 2}.items():
         array.tofile(folder / "device_dump" / f"{name}.raw")
 
     torch.manual_seed(0)
     traced = torch.jit.trace_module(Network().eval(), dict.fromkeys(["forward", "encode"], torch.from_numpy(IMAGE)))
-    for name in ("model.pt", "resnet50.pt"):
+    for name in ("model.pt", "resnet50.pt", "traced.pt"):
         traced.save(folder / name)
     graphloupe("convert", folder / "model.pt", "-o", folder / "export.onnx")
     network = Network().eval()

@@ -51,7 +51,7 @@ def test_check_names_the_node_at_fault(graphloupe, tmp_path):
         (["info", "a", "--jsn"], "jsn"),
         (["info", "a", "--dump", "0"], "--dump takes a whole number from 1"),
         (["check", "no-such-file.onnx"], "No such file"),
-        (["edit", "a", "-o", "b"], "--script is missing"),
+        (["edit", "a", "-o", "b"], "either --script or --do"),
     ],
 )
 def test_unusable_arguments_exit_with_2(graphloupe, arguments, reason):

@@ -181,7 +181,7 @@ def test_an_unread_statement_of_another_function_is_no_hindrance(graphloupe, tmp
 
 
 def test_text_without_a_readable_node_does_not_open(graphloupe):
-    text = "graph():\n    %x : [num_users=1] = placeholder[target=x]\n    return (x,)\n"
+    text = "graph(%x : Tensor):\n  %y : Tensor = ??\n  return (%y)\n"
     assert "line 2" in graphloupe("info", "-", stdin=text, status=2).stderr
     assert graphloupe.json("info", "-", stdin="graph(%x : Tensor):\n  return (%x)\n")["nodes"] == 0
 

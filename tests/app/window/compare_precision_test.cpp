@@ -26,7 +26,7 @@ public:
                                       "}, float t = {" + std::to_string(secondScale) + R"(}> {
             first = Neg(x)  q1 = QuantizeLinear(first, s, z)  d1 = DequantizeLinear(q1, s, z)
             second = Sin(d1)  q2 = QuantizeLinear(second, t, z)  d2 = DequantizeLinear(q2, t, z)  y = Exp(d2) })";
-        const Comparison::Models models{
+        Comparison::Models models{
             {std::make_shared<const Model>(app.model())},
             {std::make_shared<const Model>(readModel(app.folder.write("int8.onnxtxt", quantised)))}};
         window = new CompareWindow([models](Progress&) { return models; }, "float", "int8", &app.window);
