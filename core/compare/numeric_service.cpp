@@ -58,6 +58,8 @@ public:
             judgePrecision();
         } else if (options_.isolated) {
             isolateByTolerance();
+        } else if (!options_.tolerance) {
+            excuseDrift();
         }
         comparison.pairs = oncePerValue(occurrences_);
         nameOtherFaults(comparison.pairs);
@@ -91,6 +93,34 @@ private:
         }
         for (ValuePair& pair : occurrences_) {
             pair.isDoubtful = doubtful.contains(pair.b) && !pair.error.withinTolerance;
+        }
+    }
+
+    /// The rounding of float32 adds up in a deep model, until inner values just miss the tolerance. They pass where the
+    /// outputs do, and no node makes a larger error of its own than rounding would.
+    void excuseDrift() {
+        constexpr double largestOwnError = 1e-5;
+        const std::vector<ValueId>& outputs = b_.model()[b_.model().entry].outputs;
+        const auto isSlight = [&](const ValuePair& pair) {
+            return pair.error.comparable && pair.error.maxRelative <= runs_.tolerance.relative &&
+                   std::ranges::count(outputs, pair.b) == 0;
+        };
+        const auto onlyRounds = [&](const ValuePair& pair) {
+            const std::optional<NodeResults> results = isolation().resultsOf(pair);
+            if (!results) {
+                return false;
+            }
+            const ErrorMeasures own = measureError(results->expected, results->actual, runs_.tolerance);
+            return own.withinTolerance && own.maxRelative <= largestOwnError;
+        };
+        auto diverging = occurrences_ | std::views::filter(&ValuePair::diverges);
+        if (diverging.empty() || !a_.backEnd().canIsolate || !std::ranges::all_of(diverging, isSlight) ||
+            !std::ranges::all_of(occurrences_,
+                                 [&](const ValuePair& pair) { return pair.isDoubtful || onlyRounds(pair); })) {
+            return;
+        }
+        for (ValuePair& pair : occurrences_) {
+            pair.error.withinTolerance |= pair.diverges();
         }
     }
 
