@@ -26,18 +26,21 @@ REPEATS = 4
 
 
 class Logits(torch.nn.Module):
-    def __init__(self, network):
+    def __init__(self, network, mask=None):
         super().__init__()
         self.network = network
+        self.register_buffer("mask", mask)
 
     def forward(self, ids):
-        return self.network(ids, return_dict=False)[0]
+        return self.network(ids, attention_mask=self.mask, return_dict=False)[0]
 
 
 def llama(width):
     sizes = {"hidden_size": width, "intermediate_size": 3 * width, "num_hidden_layers": 32, "num_attention_heads": 4}
     config = transformers.LlamaConfig(vocab_size=1000, use_cache=False, attn_implementation="eager", **sizes)
-    return Logits(transformers.LlamaForCausalLM(config)), torch.randint(1000, (1, 16))
+    # PyTorch cannot always save the graph by which transformers would build this mask.
+    causal = torch.full((16, 16), -1e9).triu(1)[None, None]
+    return Logits(transformers.LlamaForCausalLM(config), causal), torch.randint(1000, (1, 16))
 
 
 MODELS = {
