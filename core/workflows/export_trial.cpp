@@ -13,6 +13,8 @@
 #include "core/lower/export.h"
 #include "core/run/blocking_run.h"
 
+#include <QThread>
+
 #include <future>
 
 namespace graphloupe {
@@ -104,6 +106,10 @@ std::vector<OutputPart> ExportTrials::runSource(const RunSetup& setup) const {
 
 ExportTrial ExportTrials::prepare(RunSetup setup) const {
     const Model& source = *source_;
+    if (terms_.onlyOn && setup.threads == 0) {
+        // The two run side by side, and threads that wait for a core slow both.
+        setup.threads = std::max(1, QThread::idealThreadCount() / 2);
+    }
     RunSetup ofExport{.seed = setup.seed, .widen = setup.widen, .memory = setup.memory, .threads = setup.threads};
     // A format of the same dialect leaves out the weights that the source does.
     if (haveSameDialect(exported_, source)) {
@@ -236,7 +242,8 @@ TrialResult ExportTrials::run(const ExportTrial& trial) const {
         } catch (const Error& error) {
             if (terms_.isRewrite && !earlier.backEnds.empty() && failsSourceToo(backEnd, trial)) {
                 result = earlier;
-                result.notes.push_back(fmt::format("{} fails on the source too, so it is no judge", backEnd.title));
+                result.notes.push_back(
+                    fmt::format("{} fails on the source too, so it was not used for the check", backEnd.title));
                 continue;
             }
             // Only the first back end shows the values within a model.
