@@ -168,7 +168,9 @@ void printInventedData(const Model& model, const RunSetup& setup, const RunState
         }
     }
     if (!state.madeUpWeights.empty()) {
-        fmt::print(stderr, "note: weights that the file leaves out were made up, so the results are too: {}\n",
+        fmt::print(stderr,
+                   "note: the file has no data for these weights, so random weights were used and the results mean "
+                   "nothing: {}\n",
                    namesText(state.madeUpWeights));
     }
 }

@@ -29,7 +29,7 @@ std::string detailText(const ValueSummary& summary) {
         parts.push_back(fmt::format("{} Inf", statistics.infCount));
     }
     if (summary.madeUp) {
-        parts.emplace_back("(made up)");
+        parts.emplace_back("(from random weights)");
     }
     return fmt::format("{}", fmt::join(parts, "  "));
 }

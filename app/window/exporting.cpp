@@ -80,7 +80,7 @@ void askToExport(DocumentView& view) {
     if (const std::vector<std::string> lacking = operatorsWithoutRule(document.model()); !lacking.empty()) {
         const QString operators = displayText(fmt::to_string(fmt::join(lacking, ", ")));
         return view.banner().showMessage(
-            QObject::tr("It cannot be exported, for want of a rule for %1.").arg(operators), Severity::Error);
+            QObject::tr("It cannot be exported: there is no export rule for %1.").arg(operators), Severity::Error);
     }
     auto* dialog = new FormDialog(QObject::tr("Export as %1").arg(displayText(exportFormat().title)),
                                   QObject::tr("Export"), &view);

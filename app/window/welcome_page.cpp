@@ -26,7 +26,7 @@ QLayout* heading() {
     texts->setSpacing(0);
     texts->addWidget(name);
     texts->addWidget(
-        paragraph(WelcomePage::tr("Read a neural network, step through it, and mend it."), theme::Look::Muted));
+        paragraph(WelcomePage::tr("Read a neural network, step through it, and fix it."), theme::Look::Muted));
     auto* row = new QHBoxLayout;
     row->setSpacing(14);
     row->addWidget(logo);

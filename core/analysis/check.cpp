@@ -70,7 +70,7 @@ void checkData(const Tensor& tensor, const Model& model) {
     } else if (tensor.elementCount() > limits::impliedElements &&
                (std::holds_alternative<SplatData>(tensor.storage) ||
                 std::holds_alternative<SparseData>(tensor.storage))) {
-        fail("it stands for {} elements, and the limit is {}", tensor.elementCount(), limits::impliedElements);
+        fail("it expands to {} elements, and the limit is {}", tensor.elementCount(), limits::impliedElements);
     } else if (storedByteCount(tensor) != tensor.byteCount()) {
         fail("it has {} bytes of data, but {} takes {}", storedByteCount(tensor), typeText(tensor.type()),
              tensor.byteCount());

@@ -48,7 +48,7 @@ std::string curesText(const std::vector<std::vector<std::string>>& cures) {
     std::string text;
     for (const std::vector<std::string>& cure : cures) {
         const std::string names = fmt::to_string(fmt::join(cure, " and "));
-        text += text.empty() ? fmt::format("disabling {} cures it", names) : ", and so does disabling " + names;
+        text += text.empty() ? fmt::format("disabling {} fixes it", names) : ", and so does disabling " + names;
     }
     return text;
 }
@@ -62,7 +62,7 @@ std::vector<std::string> BackEndDiagnosis::sentences() const {
         sentences.emplace_back("rounding can explain the error that there is; give an rtol to search for its cause");
     }
     if (blamesOptimizations()) {
-        sentences.push_back(cures.empty() ? "no optimiser that can be disabled cures it" : curesText(cures));
+        sentences.push_back(cures.empty() ? "no optimiser that can be disabled fixes it" : curesText(cures));
     }
     const std::string& backEnd = levels.back().backEnd;
     if (beginning && !isAmongPairs) {

@@ -151,7 +151,7 @@ std::vector<OutputFinding> compareOutputs(const std::vector<OutputPart>& a, cons
         judgeOutput(*ofA, *ofB, tolerance, agree, findings);
     }
     for (const OutputPart* part : pairing.b) {
-        findings.push_back(finding(FindingKind::Extra, *part, "is in B alone"));
+        findings.push_back(finding(FindingKind::Extra, *part, "is only in B"));
     }
     if (pairing.a.empty() &&
         std::ranges::all_of(pairing.pairs, [](const auto& pair) { return pair.first->isAlwaysEmpty; })) {

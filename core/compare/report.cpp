@@ -130,7 +130,7 @@ std::string faultText(const Fault& fault) {
                            fault.limit);
     case WrongScale: return fmt::format("wrong scale: the values are {:.3g} times what they should be", fault.found);
     case WrongZeroPoint: return fmt::format("wrong zero point or bias: all values are off by {:.3g}", fault.found);
-    case LostPrecision: return "lost precision: the node computes well, but the rounding before it ruins its result";
+    case LostPrecision: return "lost precision: the node is correct, but it amplifies the rounding errors before it";
     case Inherited: return "inherited from an earlier fault";
     default: return {};
     }

@@ -92,7 +92,7 @@ Edit parseEditCommand(std::string_view text) {
         const std::string_view word = takeWord(text);
         const std::size_t equals = word.find('=');
         if (equals == word.npos) {
-            fail("expected KEY=VALUE, but found '{}'; put a value with blanks in quotes", printable(word));
+            fail("expected KEY=VALUE, but found '{}'; put a value with spaces in quotes", printable(word));
         }
         const std::string_view path = word.substr(0, equals);
         const std::string key(path.substr(0, path.find('.')));

@@ -190,7 +190,7 @@ Tensor Tensor::loadedRange(std::int64_t first, std::int64_t count) const {
     }
     const bool isImplied = std::holds_alternative<SparseData>(storage) || std::holds_alternative<SplatData>(storage);
     if (isImplied && elementCount() > limits::impliedElements) {
-        fail("a splat or sparse tensor of shape {} stands for {} elements, and the limit is {}", sizesText(sizes),
+        fail("a splat or sparse tensor of shape {} expands to {} elements, and the limit is {}", sizesText(sizes),
              elementCount(), limits::impliedElements);
     }
     if (const auto* sparse = std::get_if<SparseData>(&storage)) {

@@ -113,7 +113,7 @@ Operand addInput(lower::Builder& builder, const std::string& name, Type type, co
         return type.kind == Kind::List ? Operand::list(std::move(items)) : Operand::tuple(std::move(items));
     }
     if (!type.isTensor() || type.dtype == DType::Unknown || !type.shape) {
-        fail("ONNX needs the dtype and rank of the input '{}', which the source does not tell: give an example of it "
+        fail("ONNX needs the dtype and rank of the input '{}', which the source does not give: give an example of it "
              "with --input, or in the Inputs panel",
              printable(name));
     }
@@ -243,7 +243,7 @@ void checkNesting(const Model& exported) {
         const NodeId owner = exported[graph].owner;
         depths[graph.index] = owner ? depths[exported[owner].graph.index] + 1 : 0;
         if (depths[graph.index] > deepest) {
-            fail("cannot export node '{}': it lies within {} branches and loops, and a file that nests more takes "
+            fail("cannot export node '{}': it is nested in {} branches and loops, and a file that nests more takes "
                  "too long to open, if it opens at all",
                  printable(exported[owner].name), deepest);
         }

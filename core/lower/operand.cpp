@@ -95,7 +95,7 @@ Operand Operand::markedAsNumber() const {
 
 const Datum& Operand::constant() const {
     if (!encoding().empty()) {
-        fail("ONNX has no counterpart here for {}", encoding());
+        fail("ONNX has no equivalent here for {}", encoding());
     }
     if (!isConstant()) {
         fail("ONNX needs a constant here, but this operand is known only at run time");

@@ -297,7 +297,7 @@ void Interpreter::enter(const GraphCall& request, Call* call) {
              graph.inputs.size(), request.arguments.size());
     }
     if (top_ && top_->depth >= limits::callNesting) {
-        fail("calls are nested {} deep: the recursion seems to be endless", limits::callNesting);
+        fail("calls are nested {} deep: the recursion seems to be infinite", limits::callNesting);
     }
     const auto frame = std::make_shared<Frame>();
     frame->plan = &program_->plan(request.graph);
@@ -375,7 +375,7 @@ RecordPtr Interpreter::operand(const Scope& frame, ValueId value) {
     wanted_ = value;
     const std::string name = printable(model_[value].name);
     if (place.kind == Program::Place::Kind::Nowhere) {
-        fail("'{}' is defined nowhere", name);
+        fail("'{}' is never defined", name);
     }
     if (!frame->enclosing(place.graph)) {
         fail("'{}' belongs to graph '{}', which is not running here", name, printable(graphLabel(model_, place.graph)));
@@ -391,7 +391,7 @@ RunValue Interpreter::operandValue(const RecordPtr& record, ValueId value) {
         return valueOf(record);
     } catch (const Error& error) {
         wanted_ = value;
-        fail("'{}' cannot be had: {}", printable(model_[value].name), error.what());
+        fail("'{}' is not available: {}", printable(model_[value].name), error.what());
     }
 }
 

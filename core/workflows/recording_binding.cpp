@@ -301,7 +301,7 @@ ComparedSides bindRecording(ComparedModel model, const Recording& recording, boo
 
 ComparedSides bindRecordings(const Recording& a, const Recording& b, Progress& progress) {
     if (!hasHeaders(a) && !hasHeaders(b)) {
-        fail("both recordings have headerless files, so nothing tells their types: compare each with the model");
+        fail("both recordings have headerless files, so their types are unknown: compare each with the model");
     }
     const bool followsA = hasHeaders(a);
     ComparedSides sides = bindRecording(modelOfTensors(followsA ? a : b), followsA ? b : a, followsA, progress);

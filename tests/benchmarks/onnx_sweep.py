@@ -20,7 +20,7 @@ def outcome(verdict):
         return "No kernel"
     if not verdict.has_reference:
         return "No reference; the shape is right"
-    if "may depart" in verdict.kernel:
+    if "may differ" in verdict.kernel:
         return "Right, by way of a listed departure"
     return (
         "Right, by our kernel where ONNX Runtime has none"

@@ -140,7 +140,7 @@ void CanvasChrome::paint(QPainter& painter, const PictureStyle& style) const {
         const bool isIdle = layout_.model() && !layout_.isRunning();
         const QString text = !isIdle           ? QString()
                              : layout_.scene() ? Canvas::tr("This graph is empty.")
-                                               : Canvas::tr("Not laid out. Click to start again.");
+                                               : Canvas::tr("Layout cancelled. Click to start again.");
         painter.setPen(style.mutedText);
         painter.drawText(canvas_.rect(), Qt::AlignCenter, text);
         return;

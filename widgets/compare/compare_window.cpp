@@ -225,7 +225,7 @@ void CompareWindow::showOutcome() {
         sentences << tr("The inputs were generated.");
     }
     if (!numbers.a.madeUpWeights.empty() || !numbers.b.madeUpWeights.empty()) {
-        sentences << tr("Weights that a file leaves out were made up.");
+        sentences << tr("Random weights were used where a file has none.");
     }
     banner_->showMessage(sentences.join(' '), report.differs() ? Severity::Warning : Severity::Note);
 }

@@ -76,7 +76,7 @@ FindingsPanel::FindingsPanel(const Comparison& comparison)
 
 void FindingsPanel::listChanges() {
     const std::vector<Change>& changes = comparison_.changes();
-    changes_->setEmptyText(tr("The two graphs are the same, names and order aside."));
+    changes_->setEmptyText(tr("The two graphs are the same, except for names and order."));
     changes_->setRows(changes.size(), [&changes](std::size_t row) { return changeRow(changes[row]); });
     const auto count = [&](Change::Kind kind) { return countText(std::ranges::count(changes, kind, &Change::kind)); };
     changeDetail_->setText(

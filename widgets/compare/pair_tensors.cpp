@@ -114,7 +114,7 @@ void PairTensors::take(bool ofB, ValueId value, ValueId part, const Reply<Datum>
         });
         QList<TensorView::Badge> badges;
         if (form.coding || form.layout != NumberForm::Layout::Plain) {
-            badges.append({tr("as stored"), tr("B − A is of the numbers that these stand for, in the plain layout.")});
+            badges.append({tr("as stored"), tr("B − A is of the dequantised numbers, in the plain layout.")});
         }
         view.setSource(localSource(stored), name, badges);
         showDifference();

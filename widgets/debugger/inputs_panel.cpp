@@ -16,7 +16,7 @@ namespace {
 QString automaticText(const Model& model, ValueId input) {
     if (model[input].constant) {
         const Datum& stored = *model[input].constant;
-        return stored.isTensor() && stored.tensor().isMissing() ? InputsPanel::tr("from the weights file, or made up")
+        return stored.isTensor() && stored.tensor().isMissing() ? InputsPanel::tr("from the weights file, or random")
                                                                 : InputsPanel::tr("its default in the model");
     }
     if (sampleOf(model, input)) {
@@ -164,7 +164,7 @@ void InputsPanel::addSpinBox(QFormLayout* form, const QString& title, int value,
 void InputsPanel::addWeights(QFormLayout* form) {
     auto* field = new QLineEdit(toQString(session_.choices().weights));
     field->setAccessibleName(tr("Weights"));
-    field->setPlaceholderText(tr("made up if left out"));
+    field->setPlaceholderText(tr("optional: random weights without it"));
     const auto store = [this, field] { change([&](RunChoices& choices) { choices.weights = toPath(field->text()); }); };
     connect(field, &QLineEdit::editingFinished, this, store);
     connect(field->addAction(theme::icon("open"), QLineEdit::TrailingPosition), &QAction::triggered, field,

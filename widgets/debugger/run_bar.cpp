@@ -37,7 +37,7 @@ QIcon statusIcon(const DebugSession& session) {
 
 RunBar::RunBar(DebugSession& session, QAction* supplyResult, QAction* loadWeights)
     : SessionPanel(session), icon_(new QLabel), status_(new ElidedLabel), position_(plainLabel()),
-      supply_(textButton(tr("Supply Result…"), tr("Give this node's outputs yourself, and go on"))),
+      supply_(textButton(tr("Supply Result…"), tr("Enter this node's outputs, and continue"))),
       madeUp_(
           textButton({}, tr("The file leaves these weights out, so the run uses random numbers. Click to load them."))),
       generated_(textButton(tr("Generated inputs"), tr("The run uses generated inputs. Click to give your own."))) {

@@ -143,7 +143,7 @@ PreparedSetup prepareSetup(const Model& model, const RunChoices& choices) {
 RunSetup requireSetup(const Model& model, const RunChoices& choices) {
     PreparedSetup prepared = prepareSetup(model, choices);
     if (!prepared.errors.empty()) {
-        fail("mend the Inputs panel first: {}", prepared.errors.begin()->second);
+        fail("fix the Inputs panel first: {}", prepared.errors.begin()->second);
     }
     return std::move(prepared.setup);
 }

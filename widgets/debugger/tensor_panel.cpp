@@ -26,7 +26,7 @@ QList<TensorView::Badge> badgesOf(const DebugSession& session, ValueId value, co
         return {{TensorPanel::tr("replaced"), TensorPanel::tr("You put this in place of what the model computes.")}};
     }
     if (summary.madeUp) {
-        return {{TensorPanel::tr("made up"),
+        return {{TensorPanel::tr("random weights"),
                  TensorPanel::tr(
                      "This is, or was computed from, random numbers in place of a weight that the file left out.")}};
     }

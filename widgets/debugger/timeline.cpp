@@ -114,7 +114,7 @@ bool Timeline::event(QEvent* event) {
     }
     const auto* help = static_cast<QHelpEvent*>(event);
     const int index = valueAt(help->x() - (xOf(1) - xOf(0)) / 2);
-    QString text = tr("Drag to go back and forth in the run");
+    QString text = tr("Drag to move through the run");
     if (index < std::ssize(steps_) && session_.model().contains(steps_[index].frame.node)) {
         const TimelineStep& step = steps_[index];
         text = nodeName(session_.model(), step.frame.node) + '\n' + durationText(step.seconds);

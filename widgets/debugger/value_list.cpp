@@ -34,7 +34,7 @@ QString contentText(const DebugSession& session, ValueId value, const ValueSumma
     if (summary.replaced) {
         return QObject::tr("replaced: %1").arg(text);
     }
-    return summary.madeUp ? QObject::tr("made up: %1").arg(text) : text;
+    return summary.madeUp ? QObject::tr("from random weights: %1").arg(text) : text;
 }
 
 void showRows(QTreeWidget* list, const DebugSession& session, const std::vector<ListedValue>& values,

@@ -56,8 +56,9 @@ void TaskQueue::dropWaitingChanges() {
     const auto dropped = std::ranges::remove_if(tasks_.begin() + 1, tasks_.end(), &Task::changesModel);
     if (!dropped.empty()) {
         tasks_.erase(dropped.begin(), dropped.end());
-        Q_EMIT document_.notice(Document::tr("The model was replaced meanwhile, so your last change was not made."),
-                                Severity::Warning);
+        Q_EMIT document_.notice(
+            Document::tr("The model was replaced in the meantime, so your last change was not made."),
+            Severity::Warning);
     }
 }
 

@@ -27,7 +27,7 @@ QString roleText(const Value& value) {
     case Value::Role::Constant:
         return value.constant && value.constant->isTensor() ? Form::tr("Weight") : Form::tr("Constant");
     case Value::Role::Result: return isGraphOutput(value) ? Form::tr("Output") : Form::tr("Value");
-    default: return Form::tr("Used, but defined nowhere");
+    default: return Form::tr("Used, but never defined");
     }
 }
 

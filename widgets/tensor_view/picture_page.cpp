@@ -34,7 +34,7 @@ bool couldBeColors(const TensorSlice::Axis& axis) {
 } // namespace
 
 PicturePage::PicturePage(Mode mode)
-    : mode_(mode), mosaic_(new Mosaic), fitColors_(iconButton("fit", tr("Fit the colours to the numbers in sight"))),
+    : mode_(mode), mosaic_(new Mosaic), fitColors_(iconButton("fit", tr("Fit the colours to the visible values"))),
       note_(plainLabel()), bar_(new QHBoxLayout) {
     fitColors_->setCheckable(true);
     theme::setLook(note_, theme::Look::Muted);

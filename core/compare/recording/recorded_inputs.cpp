@@ -81,7 +81,7 @@ std::vector<Reading> inputReadings(const Model& model, const Value& input, const
                                : typeText(recorded.tensor.type()),
          printable(input.name), printable(typeText(input.type)),
          !lacksShape               ? ""
-         : !shape                  ? ": neither tells the shape, so give the input as an .npy file"
+         : !shape                  ? ": neither gives the shape, so give the input as an .npy file"
          : !solvedSizes(*shape, 0) ? ": give the open sizes with --dim, or in the Inputs panel"
                                    : "");
 }

@@ -101,7 +101,7 @@ public:
         const std::string& op = model[node].op;
         const bool isMlir = spellsAsMlir(model);
         if (op.starts_with(isMlir ? "aten::" : "torch.aten.")) {
-            fail("this format spells operators like {}, not '{}'", isMlir ? "torch.aten.relu" : "aten::relu",
+            fail("this format writes operators like {}, not '{}'", isMlir ? "torch.aten.relu" : "aten::relu",
                  printable(op));
         }
         if (op.starts_with("aten::") && !torchSchemaOf(model, node)) {

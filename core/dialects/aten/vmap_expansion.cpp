@@ -189,7 +189,7 @@ private:
             (isPointwiseTorchOperator(model_, current_) || elementwise.contains(name)) && !mixesDTypes(node);
         if (node.outputs.size() != 1 || !(isElementwise || picksByNumbers(node)) ||
             !model_.dialect().effectsOf(model_, current_).written.empty()) {
-            fail("it lies within a vmap, which has no rule for it; export the program after run_decompositions()");
+            fail("it is inside a vmap, which has no rule for it; export the program after run_decompositions()");
         }
         const ValueId result = node.outputs[0];
         const std::int64_t rank = batchingOf(result).rank;

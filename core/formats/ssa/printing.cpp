@@ -55,7 +55,7 @@ const std::string& PrintedNames::operator[](ValueId value) {
         name = fresh(own.empty() ? "value" : own);
     }
     if (name != own && !own.empty()) {
-        losses_.add("Names that repeat, or that the format cannot spell, are changed",
+        losses_.add("Names that repeat, or that the format does not allow, are changed",
                     fmt::format("{} to {}", own, name));
     }
     return name;

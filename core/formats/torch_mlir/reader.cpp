@@ -354,7 +354,8 @@ private:
             }
         }
         if (functions_.empty()) {
-            parser_.report(Severity::Warning, "the dump has no function with a body, so its loose statements are shown",
+            parser_.report(Severity::Warning,
+                           "the dump has no function with a body, so the statements outside functions are shown",
                            in_.position());
             return;
         }

@@ -132,7 +132,7 @@ private:
                        attribute.value.is(Datum::Kind::Symbol)) {
                 arguments = attribute.value.text();
             } else if (attribute.name.empty() || !std::ranges::all_of(attribute.name, isOperatorChar)) {
-                losses_.add("Attributes whose names the format cannot spell are left out", attribute.name);
+                losses_.add("Attributes whose names the format does not allow are left out", attribute.name);
             } else {
                 const bool isTyped = op == "prim::Constant" && node.outputs.size() == 1 && node.outputs[0];
                 const Type type = isTyped ? model_[node.outputs[0]].type : Type();
@@ -151,7 +151,7 @@ private:
     void writeNode(NodeId id, int depth, Trailers& trailers) {
         const Node& node = model_[id];
         if (node.op.empty() || !(node.op[0] == '^' || std::ranges::all_of(node.op, isOperatorChar))) {
-            fail("TorchScript text cannot spell the operator '{}' of '{}'", printable(node.op),
+            fail("TorchScript text cannot hold the operator '{}' of '{}'", printable(node.op),
                  printable(nodeLabel(model_, id)));
         }
         const std::string inputs = uses(node.inputs, depth);

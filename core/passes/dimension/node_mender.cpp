@@ -283,7 +283,7 @@ void NodeMender::mendSlice() {
         }
         setElement(2, {i, operand(2).after.dtype == DType::Int32 ? INT32_MAX : INT64_MAX});
         if (starts->at(i) + 1 == (*ends)[i]) {
-            mending.doubts.emplace(node_, "it takes one element, which may stand for the first, the last or all");
+            mending.doubts.emplace(node_, "it takes one element, which may mean the first, the last or all");
         }
     }
     offerToFollow(2, [&](std::size_t i) { return !data.varies(axes->at(i)) && starts->at(i) == 0; });

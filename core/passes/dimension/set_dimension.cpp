@@ -54,7 +54,7 @@ void tell(const Remarks& remarks, Opened& opened) {
 void admitUnproven(const Mending& mending, const std::string& reason, Opened& opened) {
     if (!mending.doubts.empty()) {
         const auto& [node, doubt] = *mending.doubts.begin();
-        fail("node {} prevents it: {}, and no run can tell, since {}", nodeText(opened.model, node), doubt, reason);
+        fail("node {} prevents it: {}, and no run can check it, since {}", nodeText(opened.model, node), doubt, reason);
     }
     opened.sentences.push_back(fmt::format("The numbers at other sizes are not checked, since {}. A number that the "
                                            "exporter computed from the size may be left: compare with the source",
@@ -80,7 +80,7 @@ Opened openWithProbe(const Rewriter& rewriter, const Opening& opening, const Siz
         opened.sentences.push_back(
             fmt::format("At size {} it gives the results of {} runs of the old model", probe, SizeRuns::partCount));
     } else {
-        admitUnproven(mending, "the results do not come apart along the axis as those of a batch do", opened);
+        admitUnproven(mending, "the results cannot be split along the axis as those of a batch can", opened);
     }
     for (const std::size_t slot : runs.outputsLeftBehind(outputs)) {
         const Model& model = opened.model;
@@ -223,7 +223,7 @@ void setAxis(Rewriter& rewriter, const PassArguments& arguments) {
         fail(R"("to" must be a name such as "batch", or a number without quotes)");
     }
     if (old.size == 0) {
-        fail("{} is empty, so nothing tells what follows it", axisText(model, place));
+        fail("{} is empty, so it is unknown which sizes depend on it", axisText(model, place));
     }
     if (!old.isFixed()) {
         setOpenAxis(rewriter, place, to);

@@ -34,7 +34,7 @@ void requireConvertible(const Model& model, Progress& progress) {
             const NodeId node = problem.node;
             const std::string place =
                 node ? fmt::format("node '{}' ({}): ", nodeLabel(model, node), model[node].op) : "";
-            fail("the opset cannot be converted until this is mended: {}{}", printable(place), problem.message);
+            fail("the opset cannot be converted until this is fixed: {}{}", printable(place), problem.message);
         }
     }
 }

@@ -98,7 +98,7 @@ void supplyBias(Site& site) {
 void requireInferenceMode(Site& site) {
     if (site.integer("training_mode", 0) != 0 ||
         std::ranges::any_of(site.node().outputs | std::views::drop(1), [](ValueId value) { return bool(value); })) {
-        fail("it is in training mode, which opset 14 defined anew");
+        fail("it is in training mode, which opset 14 redefined");
     }
     site.keepOutputs(1);
 }

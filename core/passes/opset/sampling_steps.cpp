@@ -64,7 +64,7 @@ std::vector<double> scalesOfSizes(const Site& site) {
         const std::int64_t before = site.knownSize(site.input(0), std::ssize(scales)).value_or(0);
         const float scale = before > 0 ? static_cast<float>(size) / static_cast<float>(before) : 0;
         if (scale == 0 || static_cast<std::int64_t>(double{scale} * static_cast<double>(before)) != size) {
-            fail("its sizes came with opset 11, and no scales are sure to give them");
+            fail("its sizes input needs opset 11, and scales may round to other sizes");
         }
         scales.push_back(scale);
     }
@@ -110,7 +110,7 @@ void resizeToUpsample(Site& site) {
 
 void omitEmptyInputs(Site& site) {
     if (site.text(placement, "") == "tf_half_pixel_for_nn") {
-        fail("tf_half_pixel_for_nn went with opset 13");
+        fail("tf_half_pixel_for_nn was removed in opset 13");
     }
     for (std::size_t slot = 1; slot < site.node().inputs.size(); ++slot) {
         if (!isGiven(site, slot)) {

@@ -144,7 +144,7 @@ bool Growth::take(double bytes) {
 
 void Growth::reportRefusal(Rewriter& rewriter) const {
     if (hasRefused) {
-        rewriter.report("Some constants are not folded, since the file would swell; growth=N allows N MB more");
+        rewriter.report("Some constants are not folded, since the file would grow; growth=N allows N MB more");
     }
 }
 

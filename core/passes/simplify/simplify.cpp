@@ -33,7 +33,7 @@ public:
         Model& model = editor_.model;
         NodeOrder order = executionOrder(model, graph);
         if (!order.cyclic.empty()) {
-            fail("node '{}' lies on a cycle or after one", printable(nodeLabel(model, order.cyclic.front())));
+            fail("node '{}' is in a cycle or after one", printable(nodeLabel(model, order.cyclic.front())));
         }
         std::vector<NodeId> pending(order.sorted.rbegin(), order.sorted.rend());
         std::vector<NodeId> visited;

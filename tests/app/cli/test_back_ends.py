@@ -61,7 +61,7 @@ def test_merged_quantisations_are_no_rounding_even_within_a_step(graphloupe, fir
 def test_the_search_works_where_exposing_the_values_hides_the_fault(graphloupe):
     model = FAULTS["zeros padded before a maximum"].model()
     text = graphloupe("compare", saved(model), "--backend-b", "ort", *INPUTS, status=1).stdout
-    assert "the optimisations change the result" in text and "disabling Pad_Fusion cures it" in text
+    assert "the optimisations change the result" in text and "disabling Pad_Fusion fixes it" in text
     assert "first divergence, at w (MaxPool)" in text
     model.graph.output.extend(onnx.ValueInfoProto(name=node.output[0]) for node in model.graph.node[:-1])
     assert is_right_on(model, {"x": X})

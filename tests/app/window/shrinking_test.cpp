@@ -45,7 +45,7 @@ TEST_CASE("The compare window names the optimiser, and goes to the first wrong v
     CompareWindow& window = app.find<CompareWindow>();
     REQUIRE(test::eventually([&] { return window.comparison().isReady() && !window.comparison().isBusy(); }));
     app.click("Go to First Divergence");
-    REQUIRE(test::eventually([&] { return app.shows("Disabling Pad_Fusion cures it."); }));
+    REQUIRE(test::eventually([&] { return app.shows("Disabling Pad_Fusion fixes it."); }));
     CHECK(app.shows("First divergence at pooled (MaxPool)"));
 }
 

@@ -215,7 +215,7 @@ RECURSIVE = {
 @pytest.mark.parametrize("name", RECURSIVE)
 def test_a_function_that_calls_itself_opens_and_its_run_fails(capped, name):
     capped("check", RECURSIVE[name], statuses=[0, 1])
-    assert "recursion seems to be endless" in capped("run", RECURSIVE[name], statuses=[1])
+    assert "recursion seems to be infinite" in capped("run", RECURSIVE[name], statuses=[1])
     if name != "onnx":
         printed = capped("convert", RECURSIVE[name], "-o", "out.onnx")
         assert "calls itself" in printed or "nested more than" in printed

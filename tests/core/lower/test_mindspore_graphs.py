@@ -153,7 +153,7 @@ def test_made_up_weights_are_exported_only_when_asked_for(graphloupe, tmp_path):
     assert not (tmp_path / "net.onnx").exists()
     session = export(graphloupe, model, tmp_path, "--make-up-weights")
     assert session.get_modelmeta().custom_metadata_map == {"made_up_weights": "layer.w"}
-    assert "made up" in graphloupe("run", model).stderr
+    assert "random weights" in graphloupe("run", model).stderr
 
 
 def test_recursion_runs_to_any_depth_and_is_unrolled_where_constants_bound_it(graphloupe, tmp_path):

@@ -153,13 +153,13 @@ TEST_CASE("a NaN that came with the input is traced to it", "[run]") {
 
 TEST_CASE("a broken graph runs as far as it can", "[run]") {
     const auto [body, place, message] = GENERATE(table<std::string, std::string, std::string>({
-        {"y = Add(a, nothing)", "failed at y", "'nothing' is defined nowhere"},
+        {"y = Add(a, nothing)", "failed at y", "'nothing' is never defined"},
         {"y = Add(a, z) z = Neg(y)", "failed at y", "cycle"},
         {"y = local.Unknown(a)", "failed at y", "Unknown"},
         {"y = Concat<axis = 5>(a, a)", "failed at y", "axis"},
         {"y = If(a) <then_branch = t () => (n) { n = Neg(a) }, else_branch = e () => (d) { d = Neg(a) }>",
          "failed at y", "the condition must be a single element"},
-        {"z = Neg(a)", "failed", "'y' is defined nowhere"},
+        {"z = Neg(a)", "failed", "'y' is never defined"},
     }));
     Debugged run("g (float[2] x) => (float[2] y) { a = Neg(x) " + body + " }");
     run.session.resume();
@@ -173,7 +173,7 @@ TEST_CASE("endless recursion fails instead of overflowing the stack", "[run]") {
         <domain: "local", opset_import: ["local" : 1]> F (p) => (q) { q = local.F(p) })");
     run.session.resume();
     CHECK(run.where() == "failed at q");
-    CHECK_THAT(run.session.state().message, ContainsSubstring("endless"));
+    CHECK_THAT(run.session.state().message, ContainsSubstring("infinite"));
 }
 
 TEST_CASE("the profile counts every iteration, and names the kernel", "[run]") {

@@ -70,9 +70,9 @@ TEST_CASE("weights that a dump left out are made up and marked until they are lo
   return %y : !torch.vtensor<[2],f32>
 })"));
     bench.press(Qt::Key_F5);
-    CHECK(bench.text("tensorBadges") == "made up");
+    CHECK(bench.text("tensorBadges") == "random weights");
     CHECK(bench.text("madeUpWeights") == "1 made-up weight");
-    CHECK_THAT(bench.rows("Inputs and outputs of the graph").at(0), ContainsSubstring("made up"));
+    CHECK_THAT(bench.rows("Inputs and outputs of the graph").at(0), ContainsSubstring("random weights"));
 
     const test::TemporaryFolder folder;
     writeTensorFile(folder / "weights.npz", "w", Datum::ofTensor(filledTensor(DType::Float32, {2}, 7)));

@@ -95,7 +95,7 @@ private:
                                                       : nodes_.addLiteral(inOriginalLayout(value), value.type);
         }
         if (!caller_) {
-            fail("'{}' is used, but defined nowhere", printable(value.name));
+            fail("'{}' is used, but never defined", printable(value.name));
         }
         arguments_.push_back(caller_->valueOf(id));
         return values_[id] = graph_->addInput()->setType(arguments_.back()->type());

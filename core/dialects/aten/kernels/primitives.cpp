@@ -11,7 +11,7 @@ using Kind = Type::Kind;
 
 // A placeholder keeps its own books in fields that no program can name.
 const std::string pathField = "(path)";
-const std::string madeUpField = "(made up)";
+const std::string madeUpField = "(random)";
 
 Stack makeListOf(Step& step) {
     const Type& type = step.resultType();

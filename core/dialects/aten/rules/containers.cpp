@@ -127,7 +127,7 @@ Operand isSameObject(Walk& walk, NodeId node, const Operand& first, const Operan
             return one != other && storage.mayBelongTo(one, owner) && storage.mayBelongTo(other, owner);
         };
         if ((one != other && storage.mayBeSame(one, other)) || bothMayBelongTo(Storage::Owner::Model)) {
-            fail("only a run tells whether these are the same object");
+            fail("whether these are the same object is known only at run time");
         }
         if (bothMayBelongTo(Storage::Owner::Caller)) {
             walk.builder.writer().note(Severity::Note,

@@ -123,7 +123,7 @@ private:
     /// then rows to stack.
     Operands scanned(const Operands& initial, const Operands& sequences, const Operands& additional) const {
         if (sequences.empty()) {
-            fail("it has no tensor to walk along");
+            fail("it has no tensor to iterate over");
         }
         const auto iteration = [&](const Operand& counter, const Operands& carried) {
             Operands rows;

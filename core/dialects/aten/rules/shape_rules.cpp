@@ -422,7 +422,7 @@ void addShapeRules(RuleTable& rules) {
 
     rules.add("view reshape _unsafe_view", "self size", [](Builder& b, const Call& c) {
         if (!isList(c, 1)) {
-            fail("a view as another dtype has no counterpart");
+            fail("ONNX cannot view a tensor as another dtype");
         }
         return reshape(b, c["self"], c["size"]);
     });

@@ -330,8 +330,8 @@ void Storage::change(Id entry, const Operand& content, const std::string& writer
                                                writer, printable(source.name)));
         }
     }
-    doubtSharers(entry, fmt::format("it needs a value that {} may or may not have changed, since only a run tells "
-                                    "whether they share memory; changing a copy instead settles that",
+    doubtSharers(entry, fmt::format("it needs a value that {} may or may not have changed, since only a run shows "
+                                    "whether they share memory; change a copy instead",
                                     writer));
     restore(entry, content);
 }

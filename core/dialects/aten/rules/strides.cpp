@@ -23,7 +23,7 @@ Operands withMemoryInOrder(Walk& walk, const Operator& op, Operands inputs) {
         memory.kind == Storage::Kind::Memory && memory.layout.isContiguous && memory.origins.size() == 1 && !isWeight;
     const bool readsBase = isAmong(op.name, "as_strided as_strided_copy") && !op.target;
     if (!isKnown || (!storage[elements].isWhole && !readsBase)) {
-        fail("it depends on how its operand lies in memory, which is not known; give it a contiguous clone()");
+        fail("it depends on the memory layout of its operand, which is not known; give it a contiguous clone()");
     }
     if (!storage[elements].isWhole) {
         constexpr std::size_t offset = 3;

@@ -60,7 +60,7 @@ public:
         }
         if (Kernel* correction = correctionFor(variant, call)) {
             Outcome outcome = runInstead(*correction, call);
-            name += " (ONNX Runtime's kernel may depart from the specification here)";
+            name += " (ONNX Runtime's kernel may differ from the specification here)";
             return outcome;
         }
         if (name != runtimeName) {

@@ -81,9 +81,8 @@ private:
             }
             // They follow in the order of the attributes, but those are printed sorted.
             if (awaited.count(*name) > 1) {
-                noteGap(node,
-                        fmt::format("two of its graphs are called '{}', and the text does not tell which is which",
-                                    printable(*name)));
+                noteGap(node, fmt::format("two of its graphs are called '{}', and the text does not say which is which",
+                                          printable(*name)));
             }
             onnx::GraphProto& graph = *found->second;
             awaited.erase(found);

@@ -227,7 +227,7 @@ func.func @f(%x: !torch.tensor<[2],f32>, %k: !torch.list<int>) -> !torch.vtensor
     model.setInput(findNode(model, "y"), 0, model.addResult(view, "1st", Type::tensor(DType::Float16)));
 
     CHECK(lossesOnSave(model, model.format) ==
-          Lines{"Names that repeat, or that the format cannot spell, are changed: 1st to _1st.",
+          Lines{"Names that repeat, or that the format does not allow, are changed: 1st to _1st.",
                 "The format has no node names: added."});
     const Model saved = savedAndOpened(model);
     CHECK(problemsOf(saved) == Lines());

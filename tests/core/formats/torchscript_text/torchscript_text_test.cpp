@@ -171,7 +171,7 @@ TEST_CASE("edits to TorchScript survive a save, and what cannot is told", "[text
 
     CHECK(lossesOnSave(model, model.format) ==
           Lines{"Named dimensions become unknown ones: batch of x.",
-                "Names that repeat, or that the format cannot spell, are changed: a b to a_b."});
+                "Names that repeat, or that the format does not allow, are changed: a b to a_b."});
     const Model saved = savedAndOpened(model);
     CHECK(problemsOf(saved).empty());
     CHECK(sameTensor(constantNamed(saved, "w").tensor(), weight));

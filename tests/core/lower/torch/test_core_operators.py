@@ -212,4 +212,4 @@ def test_a_write_is_exported_only_if_it_reads_nothing_that_it_has_written():
 def test_strides_that_are_not_known_are_refused():
     sample = traced(lambda x: F.conv2d(x, x[:, :, :2, :2]).as_strided([3], [2]), [X])
     [(verdict, reason)] = judge([sample], "open")
-    assert verdict == REFUSED and "how its operand lies in memory" in reason
+    assert verdict == REFUSED and "the memory layout of its operand" in reason
