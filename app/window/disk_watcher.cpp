@@ -13,16 +13,17 @@ DiskWatcher::DiskWatcher(Document& document) : QObject(&document) {
     connect(timer, &QTimer::timeout, this, [this, &document] {
         // A save of our own replaces the file a moment before the document knows.
         if (document.tasks().activity().name.isEmpty()) {
-            const QFileInfo file(document.storage().path());
-            const auto now = document.storage().hasChangedOnDisk()
-                                 ? std::optional(std::pair(file.size(), file.lastModified(QTimeZone::UTC)))
-                                 : std::nullopt;
-            if (std::exchange(told_, now) != now && now) {
+            decltype(told_) now;
+            for (const std::filesystem::path& path : document.storage().changedFiles()) {
+                const QFileInfo file(path);
+                now.emplace_back(file.size(), file.lastModified(QTimeZone::UTC));
+            }
+            if (std::exchange(told_, now) != now && !now.empty()) {
                 Q_EMIT fileChanged();
             }
         }
     });
-    connect(&document, &Document::modelReplaced, this, [this] { told_.reset(); });
+    connect(&document, &Document::modelReplaced, this, [this] { told_.clear(); });
     timer->start(std::chrono::seconds(1));
 }
 

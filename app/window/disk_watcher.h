@@ -3,13 +3,13 @@
 #include <QDateTime>
 #include <QObject>
 
-#include <optional>
+#include <vector>
 
 namespace graphloupe {
 
 class Document;
 
-/// Notices when another program writes the document's file. It belongs to the document.
+/// Notices when another program writes the document's file, or one of its data files. It belongs to the document.
 ///
 /// It asks the file system every second: change notifications end when a file is replaced, and never come from the
 /// network mounts that models often live on.
@@ -24,8 +24,8 @@ Q_SIGNALS:
     void fileChanged();
 
 private:
-    /// The size and time of the file when it was last found changed.
-    std::optional<std::pair<qint64, QDateTime>> told_;
+    /// The size and time of each file that was last found changed.
+    std::vector<std::pair<qint64, QDateTime>> told_;
 };
 
 } // namespace graphloupe

@@ -16,6 +16,7 @@
 #include "widgets/controls/picker.h"
 #include "widgets/debugger/debug_session.h"
 #include "widgets/debugger/debugger.h"
+#include "widgets/debugger/value_list.h"
 #include "widgets/document/breadcrumb.h"
 #include "widgets/document/rows.h"
 #include "widgets/editing/history_panel.h"
@@ -89,7 +90,9 @@ DocumentView::~DocumentView() {
 void DocumentView::addBrowsingPanels() {
     PanelStack& left = panels_->stack(Side::Left);
     if (document_.model().sourceText) {
-        left.add(panels::source, [this] { return new SourcePane(document_); });
+        left.add(panels::source, [this] {
+            return new SourcePane(document_, std::bind_front(peekValue, std::ref(debugger_->session())));
+        });
     }
     left.add(panels::outline, [this] { return new Outline(document_, *canvas_); });
     left.add(panels::search, [this] {
@@ -130,11 +133,17 @@ void DocumentView::addDebuggerPanels() {
     using Panel = Debugger::Panel;
     for (const Panel panel :
          {Panel::Tensor, Panel::Inputs, Panel::CallStack, Panel::Breakpoints, Panel::Watches, Panel::Profile}) {
-        panels_->stack(panel == Panel::Tensor ? Side::Tensor : Side::Bottom)
-            .add(Debugger::panelTitle(panel), [this, panel] { return debugger_->createPanel(panel); });
+        const Side side = panel == Panel::Inputs ? Side::Right : Side::Bottom;
+        panels_->stack(panel == Panel::Tensor ? Side::Tensor : side).add(Debugger::panelTitle(panel), [this, panel] {
+            return debugger_->createPanel(panel);
+        });
     }
-    connect(debugger_.get(), &Debugger::panelWanted, this,
-            [this](Panel panel) { panels_->bringUp(Debugger::panelTitle(panel)); });
+    connect(debugger_.get(), &Debugger::panelWanted, this, [this](Panel panel) {
+        panels_->bringUp(Debugger::panelTitle(panel));
+        if (panel == Panel::Tensor) {
+            panels_->makeRoomForTensor();
+        }
+    });
     connect(debugger_.get(), &Debugger::stateChanged, this, &DocumentView::showTensorIfAny);
     connect(&document_, &Document::selectionChanged, this, &DocumentView::showTensorIfAny);
 }
@@ -175,7 +184,13 @@ void DocumentView::greet() {
 }
 
 void DocumentView::offerReload() {
-    banner_->showMessage(tr("%1 has changed on disk.").arg(document_.title()), Severity::Warning);
+    QStringList names;
+    for (const std::filesystem::path& file : document_.storage().changedFiles()) {
+        names << toQString(file.filename());
+    }
+    banner_->showMessage(
+        (names.size() == 1 ? tr("%1 has changed on disk.") : tr("%1 have changed on disk.")).arg(names.join(", ")),
+        Severity::Warning);
     addReloadButtons();
 }
 
@@ -280,7 +295,8 @@ void DocumentView::reload(Origin origin) {
 }
 
 bool DocumentView::isSettled() const {
-    return document_.tasks().activity().name.isEmpty() && document_.analysis().isFinished() && !canvas_->isBusy();
+    return document_.tasks().activity().name.isEmpty() && document_.analysis().isFinished() &&
+           !document_.analysis().isMeasuringShapes() && !canvas_->isBusy();
 }
 
 void DocumentView::showContextMenu(const CanvasTarget& target, const QPoint& position) {

@@ -88,7 +88,7 @@ void askToExport(DocumentView& view) {
     QCheckBox* verify = dialog->addCheckBox(QObject::tr("Verify: run both on the same inputs"), true);
     const bool lacksWeights = !weightsStillMissing(document.model()).empty();
     QCheckBox* makeUp =
-        lacksWeights ? dialog->addCheckBox(QObject::tr("Make up the weights that are missing"), false) : nullptr;
+        lacksWeights ? dialog->addCheckBox(QObject::tr("Use random numbers for missing weights"), false) : nullptr;
     dialog->addNote(QObject::tr("Shapes and weights that the file leaves out come from the Inputs panel."));
     dialog->ask([&view, dialog, file, verify, makeUp] {
         if (file->text().isEmpty()) {

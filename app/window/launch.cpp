@@ -18,6 +18,7 @@
 #include <QApplication>
 #include <QBuffer>
 #include <QScopeGuard>
+#include <QScreen>
 #include <QSettings>
 #include <QTemporaryDir>
 #include <QTimer>
@@ -73,9 +74,10 @@ void requireDisplay(const Launch& launch) {
 }
 
 void saveScreenshot(MainWindow& window, const std::string& path) {
-    if (QGuiApplication::platformName() == "offscreen") {
-        window.resize(1600, 1000);
-    }
+    const bool hasScreen = QGuiApplication::platformName() != "offscreen";
+    window.resize(hasScreen ? MainWindow::usualSize.boundedTo(window.screen()->availableSize())
+                            : MainWindow::usualSize);
+    window.show();
     const auto isComplete = [&] {
         return std::ranges::all_of(window.workspace().tabs(), [&](const Tab* tab) {
             if (!tab->error().isEmpty()) {
@@ -132,10 +134,10 @@ ExitStatus runWindow(int argc, char** argv) {
                              [](DocumentView* view) { view->canvas().action(Canvas::Action::UnfoldAll)->trigger(); });
         }
     }
-    window.show();
     if (launch.screenshot) {
         saveScreenshot(window, *launch.screenshot);
     } else {
+        window.showAsLastTime();
         QTimer::singleShot(0, &window, &MainWindow::offerLostWork);
         QApplication::exec();
     }

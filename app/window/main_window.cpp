@@ -41,9 +41,17 @@ MainWindow::MainWindow(QWidget* parent) : QMainWindow(parent), workspace_(new Wo
     setCentralWidget(center);
     setStatusBar(new StatusBar(*workspace_, this));
     connect(workspace_, &Workspace::stateChanged, this, &MainWindow::updateTitle);
+}
+
+void MainWindow::showAsLastTime() {
     if (!restoreGeometry(settings::value("geometry").toByteArray())) {
-        resize(QSize(1600, 1000).boundedTo(screen()->availableSize()));
+        // Only the window manager knows how large the frame will be, and a maximised window is its to fit.
+        constexpr QSize roomForFrame(16, 80);
+        const QSize size = usualSize.boundedTo(screen()->availableSize() - roomForFrame);
+        resize(size);
+        setWindowState(size == usualSize ? Qt::WindowNoState : Qt::WindowMaximized);
     }
+    show();
 }
 
 MainWindow::~MainWindow() {
@@ -121,7 +129,7 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {
-    workspace_->openMimeData(*event->mimeData(), tr("Dropped text"));
+    workspace_->openMimeData(*event->mimeData());
     event->setDropAction(Qt::CopyAction);
     event->accept();
 }

@@ -11,10 +11,14 @@ class MainWindow : public QMainWindow {
     Q_OBJECT
 
 public:
+    static constexpr QSize usualSize{1600, 1000};
+
     explicit MainWindow(QWidget* parent = nullptr);
     ~MainWindow() override;
 
     Workspace& workspace() const { return *workspace_; }
+    /// Where it was closed, or the first time so that it fits the screen with its frame.
+    void showAsLastTime();
     /// Offers the unsaved edits that a crash left behind, if there are any.
     void offerLostWork();
 

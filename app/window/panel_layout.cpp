@@ -41,8 +41,10 @@ PanelLayout::PanelLayout(QWidget* center, bool hasSource, QWidget* parent)
     stack(Side::Tensor).hideTabs();
     right_->setObjectName("inspectorAndTensor");
     right_->setHandleWidth(7);
-    connect(&stack(Side::Tensor), &PanelStack::visibilityChanged, this,
-            [this] { stack(Side::Right).setFoldable(!stack(Side::Tensor).isHidden()); });
+    connect(&stack(Side::Tensor), &PanelStack::visibilityChanged, this, [this] {
+        stack(Side::Right).setFoldable(!stack(Side::Tensor).isHidden());
+        hasMadeRoom_ = hasMadeRoom_ && !stack(Side::Tensor).isHidden();
+    });
     connect(&stack(Side::Right), &PanelStack::foldChanged, this, &PanelLayout::restoreSizes);
 
     for (const Side side : sides) {
@@ -88,6 +90,13 @@ QWidget* PanelLayout::bringUp(const QString& panel) {
     return nullptr;
 }
 
+void PanelLayout::makeRoomForTensor() {
+    constexpr int shortestForBoth = 780;
+    if (height() < shortestForBoth && !std::exchange(hasMadeRoom_, true)) {
+        stack(Side::Right).setFolded(true);
+    }
+}
+
 void PanelLayout::reset() {
     for (const Side side : sides) {
         settings::setValue(sizeKey(side), 0);
@@ -115,9 +124,8 @@ void PanelLayout::restoreSizes() {
     setSizes({left, std::max(1, width() - left - right - 2), right});
     const int bottom = sizeOf(Side::Bottom, std::max(180, height() / 4));
     middle_->setSizes({std::max(1, height() - bottom - 1), bottom});
-    const int tensor = stack(Side::Right).isFolded()
-                           ? height() - barHeight - right_->handleWidth()
-                           : sizeOf(Side::Tensor, std::max(height() * 3 / 5, std::min(440, height() - 200)));
+    const int tensor = stack(Side::Right).isFolded() ? height() - barHeight - right_->handleWidth()
+                                                     : sizeOf(Side::Tensor, height() * 11 / 20);
     right_->setSizes({std::max(1, height() - tensor - right_->handleWidth()), tensor});
 }
 

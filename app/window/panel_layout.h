@@ -25,6 +25,9 @@ public:
     void setShown(Side side, bool shown);
     /// Null where no stack has such a panel.
     QWidget* bringUp(const QString& panel);
+    /// For a run that has stopped. Where the right side is too short for two panels, the upper one folds away, unless
+    /// the user has brought it back since the tensor was last hidden.
+    void makeRoomForTensor();
     /// Back to the defaults.
     void reset();
 
@@ -44,6 +47,7 @@ private:
     QSplitter* middle_;
     QSplitter* right_;
     bool hasSource_;
+    bool hasMadeRoom_ = false;
 };
 
 } // namespace graphloupe

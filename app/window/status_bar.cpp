@@ -45,7 +45,7 @@ StatusBar::StatusBar(Workspace& workspace, QWidget* parent)
     connect(problems_, &QToolButton::clicked, this, [this] { workspace_.currentView()->focusPanel(panels::problems); });
     connect(&workspace, &Workspace::stateChanged, this, &StatusBar::refresh);
     connect(&workspace, &Workspace::statusMessage, this,
-            [this](const QString& message) { showMessage("  " + message, 8000); });
+            [this](const QString& message) { showMessage(message.isEmpty() ? message : "  " + message, 8000); });
     refresh();
 }
 

@@ -2,6 +2,7 @@
 
 #include "app/window/document_view.h"
 #include "widgets/controls/parts.h"
+#include "widgets/document/paste_name.h"
 #include "widgets/weights/weight_browser.h"
 
 #include <QBoxLayout>
@@ -62,6 +63,9 @@ void Tab::load() {
 }
 
 void Tab::showModel(Model model) {
+    if (origin_.path.empty() && origin_.name.isEmpty()) {
+        origin_.name = pasteName(model);
+    }
     view_ = new DocumentView(std::move(model), origin_);
     layout()->addWidget(view_);
     setFocusProxy(view_);

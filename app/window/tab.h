@@ -30,6 +30,9 @@ public:
     /// Empty unless it could not be opened.
     const QString& error() const { return error_; }
 
+    /// For the status bar, once the tab is on show.
+    QString waitingMessage;
+
 Q_SIGNALS:
     void opened(graphloupe::DocumentView* view);
     void weightsOpened();

@@ -18,6 +18,7 @@
 #include <QApplication>
 #include <QClipboard>
 #include <QFileDialog>
+#include <QHash>
 #include <QMimeData>
 #include <QResource>
 #include <QTabBar>
@@ -111,10 +112,11 @@ Tab* Workspace::open(Origin origin) {
     auto* tab = new Tab(std::move(origin));
     addWidget(tab);
     connect(tab, &Tab::closeRequested, this, [this, tab] { close(tab); });
-    connect(tab, &Tab::opened, this, [this](DocumentView* view) { adopt(*view); });
+    connect(tab, &Tab::opened, this, [this, tab] { adopt(tab); });
     connect(tab, &Tab::weightsOpened, this, [this, tab] {
         settings::addRecentFile(tab->origin().path);
-        connect(tab->weights(), &WeightBrowser::notice, this, &Workspace::statusMessage);
+        connect(tab->weights(), &WeightBrowser::notice, this,
+                [this, tab](const QString& message) { tell(tab, message); });
         if (tab == currentTab()) {
             showCurrent();
         }
@@ -129,7 +131,16 @@ Tab* Workspace::open(Origin origin) {
     return tab;
 }
 
-void Workspace::adopt(DocumentView& view) {
+void Workspace::tell(Tab* tab, const QString& message) {
+    if (tab == currentTab()) {
+        Q_EMIT statusMessage(message);
+    } else {
+        tab->waitingMessage = message;
+    }
+}
+
+void Workspace::adopt(Tab* tab) {
+    DocumentView& view = *tab->view();
     Document& document = view.document();
     const auto remember = [&document] {
         if (!document.storage().path().empty()) {
@@ -143,9 +154,9 @@ void Workspace::adopt(DocumentView& view) {
     connect(&document, &Document::shownGraphChanged, this, &Workspace::stateChanged);
     connect(&view.debugger(), &Debugger::stateChanged, this, &Workspace::stateChanged);
     connect(&view.panels(), &PanelLayout::changed, this, &Workspace::stateChanged);
-    connect(&document, &Document::notice, this, [this](const QString& message, Severity severity) {
+    connect(&document, &Document::notice, this, [this, tab](const QString& message, Severity severity) {
         if (severity == Severity::Note) {
-            Q_EMIT statusMessage(message);
+            tell(tab, message);
         }
     });
     connect(&document, &Document::saveFinished, &view, [remember](const QString& error) {
@@ -169,7 +180,7 @@ void Workspace::openWithDialog() {
 
 void Workspace::openClipboard() {
     if (const QMimeData* data = QGuiApplication::clipboard()->mimeData(); data && canOpen(*data)) {
-        openMimeData(*data, tr("Clipboard"));
+        openMimeData(*data);
     } else {
         Q_EMIT statusMessage(tr("The clipboard holds no text and no file."));
     }
@@ -179,13 +190,13 @@ bool Workspace::canOpen(const QMimeData& data) {
     return !localFiles(data).empty() || (data.hasText() && !data.hasUrls());
 }
 
-void Workspace::openMimeData(const QMimeData& data, const QString& name) {
+void Workspace::openMimeData(const QMimeData& data) {
     const QStringList files = localFiles(data);
     for (const QString& file : files) {
         open({.path = toPath(file)});
     }
     if (files.empty()) {
-        open(Origin::ofBytes(data.text().toStdString(), name));
+        open(Origin::ofBytes(data.text().toStdString(), {}));
     }
 }
 
@@ -272,6 +283,9 @@ bool Workspace::closeAll(const std::function<void()>& retry) {
 }
 
 void Workspace::remove(Tab* tab) {
+    if (tab == currentTab()) {
+        Q_EMIT statusMessage({});
+    }
     bar_->removeTab(barIndexOf(tab));
     removeWidget(tab);
     tab->deleteLater();
@@ -289,17 +303,27 @@ void Workspace::showCurrent() {
         welcome_ = new WelcomePage(*this);
         addWidget(welcome_);
     }
-    setCurrentWidget(currentTab() ? currentTab() : welcome_);
+    QWidget* page = currentTab() ? currentTab() : welcome_;
+    if (page != currentWidget()) {
+        Q_EMIT statusMessage(currentTab() ? std::exchange(currentTab()->waitingMessage, {}) : QString());
+    }
+    setCurrentWidget(page);
     currentWidget()->setFocus();
     Q_EMIT viewChanged();
     Q_EMIT stateChanged();
 }
 
 void Workspace::updateTitles() {
+    QHash<QString, int> pastesByTitle;
     int index = 0;
     for (const Tab* tab : tabs()) {
         const bool modified = tab->view() && tab->view()->document().storage().isModified();
-        const QString text = tab->origin().title().replace('&', "&&") + (modified ? " •" : "");
+        QString title = tab->origin().title();
+        // Two dumps of one model are often pasted side by side.
+        if (const int earlier = tab->origin().path.empty() ? pastesByTitle[title]++ : 0; earlier > 0) {
+            title += QStringLiteral(" %1").arg(earlier + 1);
+        }
+        const QString text = title.replace('&', "&&") + (modified ? " •" : "");
         if (bar_->tabText(index) != text) {
             bar_->setTabText(index, text);
         }

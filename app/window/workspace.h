@@ -40,7 +40,7 @@ public:
     void openExample();
     /// Whether it has anything that `openMimeData` can use.
     static bool canOpen(const QMimeData& data);
-    void openMimeData(const QMimeData& data, const QString& name);
+    void openMimeData(const QMimeData& data);
     void recover(const LostWork& work);
 
     /// Asks about unsaved edits. Where that starts a save, the tab closes after it.
@@ -55,10 +55,12 @@ Q_SIGNALS:
     void viewChanged();
     /// Anything that the state of a command or a title may depend on.
     void stateChanged();
+    /// Empty when another tab comes to the front.
     void statusMessage(const QString& message);
 
 private:
-    void adopt(DocumentView& view);
+    void adopt(Tab* tab);
+    void tell(Tab* tab, const QString& message);
     void showCurrent();
     void updateTitles();
     bool mayClose(Tab* tab, const std::function<void()>& retry);

@@ -1,7 +1,9 @@
 target_sources(graphloupe_analysis PRIVATE
   check.cpp
   cost.cpp
+  dependents.cpp
   effects.cpp
+  graph_titles.cpp
   number_rules.cpp
   schema.cpp
   search.cpp

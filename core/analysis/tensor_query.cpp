@@ -146,6 +146,24 @@ std::vector<std::int64_t> histogram(const Tensor& tensor, const TensorSlice& sli
     return bins;
 }
 
+double deviation(const Tensor& tensor, const TensorSlice& slice, const TensorQuery& query, Progress& progress) {
+    // In units of the largest magnitude, no square overflows or vanishes.
+    const double unit = std::max(query.high, std::numeric_limits<double>::min());
+    const double mean = query.low / unit;
+    double squares = 0;
+    double count = 0;
+    forEachRun(tensor, slice, progress, [&](std::int64_t, std::span<const double> run) {
+        for (const double number : run) {
+            if (std::isfinite(number)) {
+                const double distance = number / unit - mean;
+                squares += distance * distance;
+                ++count;
+            }
+        }
+    });
+    return unit * std::sqrt(squares / count);
+}
+
 /// Higher comes first; NaN does not come at all.
 double score(TensorQuery::Order order, double number) {
     switch (order) {
@@ -211,6 +229,7 @@ TensorAnswer answerQuery(const Datum& value, const TensorQuery& query, Progress&
     case Kind::Cells: return {.data = Datum::ofTensor(cells(tensor, slice, query, progress))};
     case Kind::Tile: return {.data = Datum::ofTensor(tile(tensor, slice, query, progress))};
     case Kind::Histogram: return {.numbers = histogram(tensor, slice, query, progress)};
+    case Kind::Deviation: return {.data = Datum::ofFloat(deviation(tensor, slice, query, progress))};
     case Kind::Top: {
         const std::vector<std::int64_t> positions = topPositions(tensor, slice, query, progress);
         const Tensor elements =

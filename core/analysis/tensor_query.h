@@ -17,6 +17,7 @@ struct TensorQuery {
         Tile,      ///< The planes of a slice of rank 3, each shrunk to `rows` by `columns`.
         Histogram, ///< `count` bins from `low` to `high`.
         Top,       ///< The first `count` elements in `order`.
+        Deviation, ///< The standard deviation of the finite elements, whose mean is `low` and largest magnitude `high`.
     };
     enum class Order : std::uint8_t { Largest, Smallest, Magnitude, NonFinite };
 
@@ -61,8 +62,8 @@ struct TensorAnswer {
     std::vector<Item> items;
     std::int64_t itemCount = 0;
 
-    /// Whole, Cells and Top: the elements in their own dtype. Tile: float64, where a cell that stands for several
-    /// elements is NaN if any is, and otherwise the one of the largest magnitude.
+    /// Deviation: a number. Whole, Cells and Top: the elements in their own dtype. Tile: float64, where a cell that
+    /// stands for several elements is NaN if any is, and otherwise the one of the largest magnitude.
     Datum data;
     /// Top: flat positions in the tensor. Histogram: the count in each bin.
     std::vector<std::int64_t> numbers;

@@ -1,5 +1,6 @@
 #include "core/layout/box_maker.h"
 
+#include "core/analysis/graph_titles.h"
 #include "core/analysis/schema.h"
 #include "core/base/text.h"
 #include "core/formats/size_expression.h"
@@ -127,7 +128,11 @@ void BoxMaker::addAttributeRows(Box& box) const {
     };
     for (const Attribute& attribute : node.attributes) {
         if (attribute.value.is(Datum::Kind::Graph) && model_.contains(attribute.value.graph())) {
-            addGraph(attribute.name, attribute.value.graph());
+            const std::string_view branch = branchName(model_, attribute.value.graph());
+            addGraph(branch.empty() ? attribute.name : branch, attribute.value.graph());
+            if (branch == "then" && box.rows.size() > 1 && box.rows.end()[-2].graph) {
+                std::swap(box.rows.back(), box.rows.end()[-2]);
+            }
         } else if (scene_.options.attributes && box.rows.size() < 2 * mostRows) {
             const std::string text =
                 attribute.reference.empty() ? datumText(attribute.value, 60) : "@" + attribute.reference;

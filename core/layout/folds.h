@@ -5,8 +5,8 @@
 /// Which groups are open, by group index.
 namespace graphloupe {
 
-/// A small graph is open, but for its shape arithmetic. Of a large one, as much is open as shows its outline.
-std::vector<bool> defaultFolds(const GroupTree& tree);
+/// A tiny graph is open. Of any other, as much is open as fits a laptop's screen at once.
+std::vector<bool> defaultFolds(const Model& model, const GroupTree& tree);
 /// For the tree of an edited model, or one with other options: what was in sight stays in sight.
 std::vector<bool> carryFolds(const GroupTree& before, const std::vector<bool>& wasOpen, const GroupTree& tree);
 /// Opens the group and all around it.

@@ -14,6 +14,9 @@ namespace {
 /// A group may have this many members before it is cut, and once it is, about `mostStretches`.
 constexpr std::size_t mostMembers = 160;
 constexpr std::size_t mostStretches = 64;
+/// A longer outline of a model does not fit on a screen, unless the model is too small to need one.
+constexpr std::size_t mostInOutline = 14;
+constexpr std::size_t fewestNodesForOutline = 50;
 
 using Draft = Nesting::Draft;
 using Kind = Group::Kind;
@@ -57,7 +60,7 @@ public:
         std::iota(nodes.begin(), nodes.end(), 0);
         Draft root;
         if (!nodes.empty()) {
-            root.items = condensed(itemsOf(nodes, commonScope(nodes)));
+            root.items = outlined(condensed(itemsOf(nodes, commonScope(nodes))));
         }
         result_.groups.push_back(std::move(root));
         result_.order = std::move(sequence_.nodes);
@@ -121,6 +124,9 @@ private:
         std::erase_if(stem, isDigit);
 
         draft.items = condensed(itemsOf(nodes, scope));
+        if (nodes.size() > sequence_.flow.size() * 3 / 5) {
+            draft.items = outlined(std::move(draft.items));
+        }
         if (draft.items.size() == 1) {
             // Nothing but a repeat, which takes the scope's place.
             Draft& repeat = result_.groups[draft.items.front().group];
@@ -209,19 +215,45 @@ private:
             const double levels = std::ceil(std::log(count) / std::log(56.0));
             const auto size = static_cast<Index>(std::ceil(std::pow(count, 1 / levels) / 8) * 8);
             std::vector<Item> stretches;
-            Index from = 0;
-            for (const Index to : findCuts(sequence_, items, std::max<Index>(size, 32))) {
-                Draft draft{Kind::Stretch, {}, {}, 1, {items.begin() + from, items.begin() + to}};
-                draft.label = nameOf(draft.items);
-                if (draft.label.empty()) {
-                    draft.label = fmt::format("nodes {} … {}", draft.items.front().first + 1, draft.items.back().last);
-                }
-                stretches.push_back(add(std::move(draft)));
-                from = to;
-            }
+            addStretches(items, std::max<Index>(size, 32), stretches);
             items = std::move(stretches);
         }
         return items;
+    }
+
+    /// Gathers the small items between the large ones, so that the whole model can be seen at once.
+    std::vector<Item> outlined(std::vector<Item> items) {
+        if (items.size() <= mostInOutline || sequence_.flow.size() <= fewestNodesForOutline) {
+            return items;
+        }
+        constexpr Index step = 4;
+        const auto size = static_cast<Index>(items.size() / (2 * mostInOutline) + 1) * step;
+        const Index largeCount = (items.back().last - items.front().first) / 6;
+        const auto isLarge = [&](const Item& item) { return item.last - item.first > largeCount; };
+        std::vector<Item> outline;
+        for (auto from = items.begin(); from != items.end();) {
+            const auto to = isLarge(*from) ? from + 1 : std::find_if(from, items.end(), isLarge);
+            if (to - from < 3) {
+                outline.insert(outline.end(), from, to);
+            } else {
+                addStretches({from, to}, size, outline);
+            }
+            from = to;
+        }
+        return outline;
+    }
+
+    void addStretches(std::span<const Item> items, Index size, std::vector<Item>& stretches) {
+        Index from = 0;
+        for (const Index to : findCuts(sequence_, items, size)) {
+            Draft draft{Kind::Stretch, {}, {}, 1, {items.begin() + from, items.begin() + to}};
+            draft.label = nameOf(draft.items);
+            if (draft.label.empty()) {
+                draft.label = fmt::format("nodes {} … {}", draft.items.front().first + 1, draft.items.back().last);
+            }
+            stretches.push_back(add(std::move(draft)));
+            from = to;
+        }
     }
 
     const Model& model_;

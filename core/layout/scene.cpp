@@ -30,7 +30,7 @@ std::shared_ptr<const std::vector<GroupSummary>> summarize(const Scene& scene, P
 std::vector<bool> foldsFor(const SceneRequest& request, const GroupTree& tree) {
     const Scene* previous = request.previous.get();
     std::vector<bool> open = request.unfoldAll               ? std::vector<bool>(tree.size(), true)
-                             : previous == nullptr           ? defaultFolds(tree)
+                             : previous == nullptr           ? defaultFolds(*request.model, tree)
                              : previous->tree.get() == &tree ? request.open
                                                              : carryFolds(*previous->tree, request.open, tree);
     open.front() = true;

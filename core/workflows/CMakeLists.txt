@@ -5,8 +5,9 @@ target_sources(graphloupe_workflows PRIVATE
   node_case.cpp
   opened_axes.cpp
   other_sizes.cpp
-  samples.cpp
   recording_binding.cpp
+  sample_shapes.cpp
+  samples.cpp
   save_review.cpp
   test_case.cpp
   value_choice.cpp

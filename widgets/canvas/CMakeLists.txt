@@ -12,6 +12,7 @@ target_sources(graphloupe_widgets PRIVATE
   canvas_selection.cpp
   canvas_state.cpp
   descriptions.cpp
+  kind_legend.cpp
   mark_table.cpp
   minimap.cpp
   picking.cpp
@@ -22,4 +23,5 @@ target_sources(graphloupe_widgets PRIVATE
   scene_painter.cpp
   view_anchor.cpp
   wanted_folds.cpp
+  wire_thinning.cpp
 )

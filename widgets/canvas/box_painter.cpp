@@ -199,12 +199,13 @@ void BoxPainter::paintFolded() {
     }
     paintGroupHeader(tally_.overlay ? inkOn(boxColor(picture_, box_)) : style_.text);
     paintRows();
-    paintComposition();
+    paintComposition(4);
 }
 
 /// A bar of the operator kinds in the group, or of how much of it has run.
-void BoxPainter::paintComposition() {
-    const QRectF bar(box_.rect.left() + Box::padding, box_.rect.bottom() - 12, box_.rect.width() - 2 * Box::padding, 4);
+void BoxPainter::paintComposition(double thickness) {
+    const QRectF bar(box_.rect.left() + Box::padding, box_.rect.bottom() - 8 - thickness,
+                     box_.rect.width() - 2 * Box::padding, thickness);
     const auto& kinds = (*picture_.scene.summaries)[box_.group.index].kinds;
     const double total = std::accumulate(kinds.begin(), kinds.end(), 0.0);
     const auto paintPart = [&](double left, double width, const QColor& color) {
@@ -224,8 +225,7 @@ void BoxPainter::paintComposition() {
     for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
         if (kinds[kind] > 0) {
             const double width = least + (bar.width() + gap - parts * (least + gap)) * kinds[kind] / total;
-            const bool isFaint = kind == static_cast<std::size_t>(OperatorKind::Movement);
-            paintPart(left, width, isFaint ? style_.border : style_.kinds[kind]);
+            paintPart(left, width, style_.swatch(static_cast<OperatorKind>(kind)));
             left += width + gap;
         }
     }
@@ -265,16 +265,25 @@ void BoxPainter::paintFromAfar() {
     const double radius = box_.value ? box_.rect.height() / 2 : groupRadius;
     painter_.setPen(box_.node ? QPen(Qt::NoPen) : QPen(style_.wire, picture_.lineWidth(1)));
     painter_.setBrush(box_.group && !tally_.overlay ? style_.card : fill);
-    painter_.drawRoundedRect(box_.rect, radius, radius);
+    if (picture_.hasManyBoxes && box_.node) {
+        painter_.setRenderHint(QPainter::Antialiasing, false);
+        painter_.fillRect(box_.rect, fill);
+        painter_.setRenderHint(QPainter::Antialiasing);
+    } else {
+        painter_.drawRoundedRect(box_.rect, radius, radius);
+    }
     const QString title = titleWithCount(box_);
     const double width = widthOf(title, TextStyle::Title);
     const double fitting = std::min({(box_.rect.width() - 12) / width, box_.rect.height() / 16, 0.9 / picture_.zoom});
     // Few sizes of type keep the glyph cache small.
     const double pixels = std::floor(fitting * picture_.zoom * textSize(TextStyle::Title));
-    if (pixels >= 5 && box_.kind != Box::Kind::Stub) {
+    if (pixels >= (picture_.hasManyBoxes ? 7 : 5) && box_.kind != Box::Kind::Stub) {
         const double scale = pixels / picture_.zoom / textSize(TextStyle::Title);
         paintScaledTitle(painter_, box_.rect.center() - QPointF(width * scale / 2, 0), scale, title,
                          inkOn(painter_.brush().color()));
+    }
+    if (box_.kind == Box::Kind::Folded && !box_.rows.empty() && picture_.showsTitles()) {
+        paintComposition(8);
     }
 }
 
@@ -381,7 +390,9 @@ void BoxPainter::paintBadges() {
             paintBadge(right, counted(kinds[kind].symbol, tally_.marks[kind]), kinds[kind].color);
         }
     }
-    if (box_.kind == Box::Kind::Input && picture_.marks.isMadeUp(box_.value)) {
+    if (const NodeMarks* mark = picture_.marks.markOf(box_.value); mark && box_.kind != Box::Kind::Stub) {
+        paintBadge(right, mark->symbol, mark->color);
+    } else if (box_.kind == Box::Kind::Input && picture_.marks.isMadeUp(box_.value)) {
         paintBadge(right, QStringLiteral("~"), style_.warning);
     }
 }

@@ -20,7 +20,7 @@ public:
 private:
     void paintNode();
     void paintFolded();
-    void paintComposition();
+    void paintComposition(double thickness);
     void paintTerminal();
     void paintStub();
     void paintFromAfar();

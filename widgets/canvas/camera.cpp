@@ -7,6 +7,14 @@ namespace {
 
 constexpr double viewMargin = 28;
 constexpr double readableZoom = 0.7;
+constexpr double overviewZoom = 0.27;
+constexpr double detailedZoom = 0.5;
+
+/// Where something begins that should have its middle at `middle`, but must lie between `from` and `to`, or cover them.
+double startBetween(double middle, double length, double from, double to) {
+    const auto [least, most] = std::minmax({from, to - length});
+    return std::clamp(middle - length / 2, least, most);
+}
 
 /// The middle of the first box along the flow. The scene must not be empty.
 QPointF beginningOf(const Scene& scene) {
@@ -24,10 +32,12 @@ QTransform Camera::transform() const {
 
 Viewport Camera::viewShowing(const QRectF& rect) const {
     const double inset = viewMargin / zoom();
-    if (zoom() >= 0.5 && visible().adjusted(inset, inset, -inset, -2 * inset).contains(rect)) {
+    // A zoom that the user chose may be smaller than one that merely fits the model.
+    const bool isReadable = zoom() >= (framesAutomatically_ ? readableZoom : detailedZoom);
+    if (isReadable && visible().adjusted(inset, inset, -inset, -2 * inset).contains(rect)) {
         return view_;
     }
-    const double newZoom = zoom() >= 0.5 ? zoom() : 1;
+    const double newZoom = isReadable ? zoom() : 1;
     // Of something larger than the widget, the top left corner is what names it.
     const QSizeF room = (widgetSize_ - QSizeF(2 * viewMargin, 4 * viewMargin)) / newZoom;
     const QRectF part(rect.topLeft(), rect.size().boundedTo(room));
@@ -62,13 +72,13 @@ void Camera::pan(QPointF by) {
 }
 
 void Camera::zoomAt(QPointF position, double factor) {
-    const double smallestZoom = std::min({zoom(), zoomToFit(sceneBounds_) * 0.8, 0.4});
+    const double smallestZoom = std::min({zoom(), viewFitting(sceneBounds_, 1).zoom * 0.8, 0.4});
     const double newZoom = std::clamp(zoom() * factor, smallestZoom, largestZoom);
     moveTo({toScene(position) - (position - widgetCenter()) / newZoom, newZoom});
 }
 
 void Camera::fit(const QRectF& rect, double mostZoom) {
-    moveTo({rect.center(), std::min(mostZoom, zoomToFit(rect))});
+    moveTo(viewFitting(rect, mostZoom));
 }
 
 void Camera::centerOn(QPointF point) {
@@ -101,27 +111,50 @@ void Camera::frame(const Scene& scene) {
     if (scene.root().boxes.empty()) {
         return;
     }
-    const QRectF bounds = scene.bounds();
-    view_ = {bounds.center(), std::min(1.0, zoomToFit(bounds))};
-    if (zoom() >= readableZoom) {
-        return;
+    view_ = viewFitting(scene.bounds(), 1);
+    if (zoom() < overviewZoom) {
+        view_ = viewOfBeginning(scene.bounds(), beginningOf(scene), scene.options.horizontal);
     }
-    const bool horizontal = scene.options.horizontal;
-    const double room = (horizontal ? widgetSize_.height() : widgetSize_.width()) - 2 * viewMargin;
-    const double breadth = horizontal ? bounds.height() : bounds.width();
-    view_.zoom = std::clamp(room / std::max(breadth, 1.0), readableZoom, 1.0);
-    const QSizeF half = (widgetSize_ / 2 - QSizeF(viewMargin, viewMargin)) / zoom();
-    const auto within = [](double wanted, double length, double reach) {
-        return length <= 2 * reach ? length / 2 : std::clamp(wanted, reach, length - reach);
-    };
-    const QPointF start = beginningOf(scene);
-    view_.center = {within(horizontal ? 0 : start.x(), bounds.width(), half.width()),
-                    within(horizontal ? start.y() : 0, bounds.height(), half.height())};
 }
 
-double Camera::zoomToFit(const QRectF& rect) const {
-    return std::min(std::max(widgetSize_.width() - 2 * viewMargin, 1.0) / std::max(rect.width(), 1.0),
-                    std::max(widgetSize_.height() - 2 * viewMargin, 1.0) / std::max(rect.height(), 1.0));
+void Camera::frameGroup(const QRectF& rect, bool horizontal) {
+    framesAutomatically_ = false;
+    view_ = viewFitting(rect, std::max(zoom(), 1.0));
+    if (zoom() < detailedZoom) {
+        view_ = viewOfBeginning(rect, rect.center(), horizontal);
+    }
+}
+
+QRectF Camera::clearArea(bool withMinimap) const {
+    constexpr double gap = 10;
+    const QRectF widget(QPointF(), widgetSize_);
+    const QRectF inside = widget.adjusted(viewMargin, viewMargin, -viewMargin, -viewMargin);
+    const QRectF clear = inside & widget.marginsRemoved(coveredMargins_(withMinimap) + gap);
+    return clear.isEmpty() ? QRectF(widgetCenter(), QSizeF(1, 1)) : clear;
+}
+
+Viewport Camera::viewFitting(const QRectF& rect, double mostZoom) const {
+    const QRectF clear = clearArea(!rect.contains(sceneBounds_));
+    const double newZoom = std::min(
+        {mostZoom, clear.width() / std::max(rect.width(), 1.0), clear.height() / std::max(rect.height(), 1.0)});
+    const QPointF corner(startBetween(widgetCenter().x(), rect.width() * newZoom, clear.left(), clear.right()),
+                         startBetween(widgetCenter().y(), rect.height() * newZoom, clear.top(), clear.bottom()));
+    return {rect.topLeft() - (corner - widgetCenter()) / newZoom, newZoom};
+}
+
+Viewport Camera::viewOfBeginning(const QRectF& rect, QPointF start, bool horizontal) const {
+    // In these coordinates x lies across the flow, and y along it.
+    const auto turned = [&](QPointF point) { return horizontal ? point.transposed() : point; };
+    const QRectF area = clearArea(true);
+    const QPointF from = turned(area.topLeft());
+    const QPointF to = turned(area.bottomRight());
+    const double breadth = std::max(turned(rect.bottomRight() - rect.topLeft()).x(), 1.0);
+    const double room = to.x() - from.x();
+    const double newZoom = room / breadth < detailedZoom ? readableZoom : std::min(room / breadth, 1.0);
+    const double offCenter = breadth * newZoom > room ? turned(rect.center() - start).x() * newZoom : 0;
+    const QPointF corner(startBetween(turned(widgetCenter()).x() + offCenter, breadth * newZoom, from.x(), to.x()),
+                         from.y());
+    return {rect.topLeft() - (turned(corner) - widgetCenter()) / newZoom, newZoom};
 }
 
 } // namespace graphloupe

@@ -3,8 +3,11 @@
 #include "core/layout/scene.h"
 #include "widgets/canvas/canvas.h"
 
+#include <QMarginsF>
 #include <QObject>
 #include <QTransform>
+
+#include <functional>
 
 namespace graphloupe {
 
@@ -47,8 +50,12 @@ public:
     void resizeKeepingTop(QSizeF size, const QRectF& selected);
     /// Puts a point of the scene at a position in the widget.
     void pin(QPointF point, QPointF position);
-    /// Shows the whole scene if it is readable at that size, and otherwise its beginning.
+    /// Shows the whole scene if its titles are readable at that size, and otherwise its beginning.
     void frame(const Scene& scene);
+    /// Centres on a group that has just been unfolded, or on its beginning if it is too long to be read at once.
+    void frameGroup(const QRectF& rect, bool horizontal);
+    /// Tells what floats over the picture, which a fitted view keeps clear of.
+    void setCoveredMargins(std::function<QMarginsF(bool withMinimap)> margins) { coveredMargins_ = std::move(margins); }
 
     /// True until the user moves the camera. Until then, the scene is framed anew whenever it or the widget changes.
     bool framesAutomatically() const { return framesAutomatically_; }
@@ -60,12 +67,17 @@ Q_SIGNALS:
 
 private:
     QPointF widgetCenter() const { return {widgetSize_.width() / 2, widgetSize_.height() / 2}; }
-    double zoomToFit(const QRectF& rect) const;
+    /// The part of the widget that nothing covers, less a margin.
+    QRectF clearArea(bool withMinimap) const;
+    Viewport viewFitting(const QRectF& rect, double mostZoom) const;
+    /// `start` is the point of `rect` that must be in sight if it is also too broad.
+    Viewport viewOfBeginning(const QRectF& rect, QPointF start, bool horizontal) const;
 
     Viewport view_;
     QSizeF widgetSize_;
     QRectF sceneBounds_;
     bool framesAutomatically_ = true;
+    std::function<QMarginsF(bool)> coveredMargins_ = [](bool) { return QMarginsF(); };
 };
 
 } // namespace graphloupe

@@ -124,6 +124,10 @@ void Canvas::setRealTypes(std::function<Type(ValueId)> typeOf) {
     state_->marks.setRealTypes(std::move(typeOf));
 }
 
+void Canvas::setValueReader(ValueReader reader) {
+    state_->marks.setValueReader(std::move(reader));
+}
+
 void Canvas::setMadeUp(const std::vector<ValueId>& values) {
     state_->marks.setMadeUp(values);
 }
@@ -262,7 +266,8 @@ void Canvas::paintEvent(QPaintEvent* event) {
                                .hoveredValue = state_->pointer.hoveredValue(),
                                .isEditable = state_->pointer.isEditable(),
                                .offersBreakpoints = state_->pointer.offersBreakpoints(),
-                               .realTypeOf = state_->marks.realTypeOf()});
+                               .realTypeOf = state_->marks.realTypeOf(),
+                               .literalOf = state_->marks.valueReader().literalOf});
         painter.resetTransform();
     }
     painter.setRenderHint(QPainter::Antialiasing);

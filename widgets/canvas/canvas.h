@@ -62,6 +62,7 @@ public:
         Horizontal,
         WheelZooms,
         Minimap,
+        Legend,
         ParameterOverlay,
         ByteOverlay,
         MultiplyAddOverlay,
@@ -113,6 +114,7 @@ public:
     /// Types from a run replace the inferred ones on edges. The canvas only asks for values in sight, when it paints;
     /// the answer is an unknown type for those that have none. Null ends it.
     void setRealTypes(std::function<Type(ValueId)> typeOf);
+    void setValueReader(ValueReader reader);
     /// Weights and inputs whose numbers were generated.
     void setMadeUp(const std::vector<ValueId>& values);
     /// One without values ends it.

@@ -109,6 +109,7 @@ void CanvasActions::addSwitches() {
     addSwitch(Action::Horizontal, Canvas::tr("Horizontal"), {{"Ctrl+K"}}, false, "horizontal");
     addSwitch(Action::WheelZooms, Canvas::tr("Mouse Wheel Zooms"), {{"Ctrl+M"}}, false, "wheelZooms");
     addSwitch(Action::Minimap, Canvas::tr("Minimap"), {{"M"}}, true, "minimap");
+    addSwitch(Action::Legend, Canvas::tr("Colour Legend"), {}, true, "legend");
 
     auto* overlays = new QActionGroup(&canvas_);
     overlays->setExclusionPolicy(QActionGroup::ExclusionPolicy::ExclusiveOptional);
@@ -241,7 +242,7 @@ QList<QAction*> CanvasActions::forViewMenu() {
     viewMenu_ << listOf({ZoomIn, ZoomOut, ActualSize, Fit, ZoomToSelection}) << separator(&canvas_)
               << listOf({ToggleFold, UnfoldAll, FoldAll}) << separator(&canvas_)
               << listOf({Upstream, Downstream, Neighbourhood}) << separator(&canvas_)
-              << submenu(Canvas::tr("Show"), {Attributes, Weights, Names, Shapes, Minimap})
+              << submenu(Canvas::tr("Show"), {Attributes, Weights, Names, Shapes, Minimap, Legend})
               << submenu(Canvas::tr("Layout"), {Horizontal, GroupByScope, FoldConstants, FoldShapeArithmetic})
               << submenu(Canvas::tr("Cost Overlay"), {ParameterOverlay, ByteOverlay, MultiplyAddOverlay})
               << actions_[WheelZooms];

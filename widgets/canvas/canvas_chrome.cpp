@@ -1,5 +1,6 @@
 #include "widgets/canvas/canvas_chrome.h"
 
+#include "widgets/canvas/kind_legend.h"
 #include "widgets/canvas/minimap.h"
 #include "widgets/canvas/scene_painter.h"
 #include "widgets/common/plain_text.h"
@@ -46,11 +47,17 @@ CanvasChrome::CanvasChrome(Canvas& canvas, const SceneLayout& layout, Camera& ca
                            const CanvasMarks& marks, CanvasNavigator& navigator, CanvasExporter& exporter,
                            const CanvasActions& actions)
     : canvas_(canvas), layout_(layout), camera_(camera), marks_(marks), navigator_(navigator), exporter_(exporter),
-      actions_(actions), minimap_(new Minimap(canvas, layout, camera, selection, marks)) {
+      actions_(actions), minimap_(new Minimap(canvas, layout, camera, selection, marks)),
+      legend_(new KindLegend(&canvas)) {
     minimap_->hide();
     makeButtons();
     makeProgress();
-    QObject::connect(actions_[Canvas::Action::Minimap], &QAction::toggled, &canvas_, [this] { update(); });
+    for (const Canvas::Action which : {Canvas::Action::Minimap, Canvas::Action::Legend}) {
+        QObject::connect(actions_[which], &QAction::toggled, &canvas_, [this] {
+            update();
+            canvas_.update();
+        });
+    }
 }
 
 void CanvasChrome::makeButtons() {
@@ -99,6 +106,27 @@ void CanvasChrome::showProgress() {
     update();
 }
 
+bool CanvasChrome::adaptToScene() {
+    constexpr int narrowestForLegend = 520;
+    static_cast<QBoxLayout*>(buttons_->layout())
+        ->setDirection(layout_.options().horizontal ? QBoxLayout::LeftToRight : QBoxLayout::TopToBottom);
+    buttons_->adjustSize();
+    legend_->describe(layout_.scene());
+    return !legend_->isEmpty() && actions_.isChecked(Canvas::Action::Legend) && canvas_.width() >= narrowestForLegend;
+}
+
+QMarginsF CanvasChrome::coveredMargins(bool withMinimap) {
+    const auto withMargin = [](QSize size) { return QSizeF(size + QSize(margin, margin)); };
+    const QSizeF legend = adaptToScene() ? withMargin(legend_->size()) : QSizeF(0, 0);
+    const QSizeF buttons = withMargin(buttons_->size());
+    const QSizeF minimap =
+        withMinimap && actions_.isChecked(Canvas::Action::Minimap) ? withMargin(minimap_->sizeHint()) : QSizeF(0, 0);
+    if (layout_.options().horizontal) {
+        return {0, minimap.height(), 0, std::max(legend.height(), buttons.height())};
+    }
+    return {legend.width(), 0, std::max(minimap.width(), buttons.width()), 0};
+}
+
 void CanvasChrome::update() {
     const QRect area = canvas_.rect().adjusted(margin, margin, -margin, -margin);
     if (!layout_.isRunning() && !exporter_.isRunning()) {
@@ -110,8 +138,9 @@ void CanvasChrome::update() {
     progress_->move(area.center().x() - progress_->width() / 2, area.top());
 
     const bool hasPicture = layout_.hasBoxes();
+    legend_->setVisible(adaptToScene() && hasPicture);
+    legend_->move(area.bottomLeft() - legend_->rect().bottomLeft());
     buttons_->setVisible(hasPicture);
-    buttons_->adjustSize();
     buttons_->move(area.bottomRight() - buttons_->rect().bottomRight());
 
     minimap_->setVisible(hasPicture && actions_.isChecked(Canvas::Action::Minimap) && area.width() > 360 &&
@@ -155,7 +184,7 @@ void CanvasChrome::paint(QPainter& painter, const PictureStyle& style) const {
 
 void CanvasChrome::paintLegend(QPainter& painter, const PictureStyle& style) const {
     const MarkTable& marks = *marks_.table();
-    QRectF plate(margin, canvas_.height() - margin - 28, 0, 28);
+    QRectF plate(margin, legend_->isVisible() ? legend_->y() - 32 : canvas_.height() - margin - 28, 0, 28);
     const auto entry = [&](const QString& title, const QBrush& swatch, double swatchWidth, const QString& after) {
         plate.setWidth(widthOf(title) + swatchWidth + widthOf(after) + (after.isEmpty() ? 28 : 36));
         paintPlate(painter, plate, style);
@@ -186,7 +215,7 @@ void CanvasChrome::paintLegend(QPainter& painter, const PictureStyle& style) con
         const Model& model = *layout_.model();
         const bool anyWeight = std::ranges::any_of(
             marks_.madeUp(), [&](ValueId value) { return model.contains(value) && model[value].constant; });
-        entry(anyWeight ? Canvas::tr("~ made-up numbers") : Canvas::tr("~ generated input"), style.warning, 16, {});
+        entry(anyWeight ? Canvas::tr("~ random weights") : Canvas::tr("~ generated input"), style.warning, 16, {});
     }
 }
 

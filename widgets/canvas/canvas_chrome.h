@@ -2,6 +2,7 @@
 
 #include "widgets/canvas/canvas_actions.h"
 
+#include <QMarginsF>
 #include <QTimer>
 
 class QFrame;
@@ -12,6 +13,7 @@ class QProgressBar;
 namespace graphloupe {
 
 class Minimap;
+class KindLegend;
 struct PictureStyle;
 
 /// What floats over the picture: the minimap, the buttons, the progress bar, the legend, and the names of the groups
@@ -24,6 +26,8 @@ public:
 
     /// Shows, hides and places the widgets.
     void update();
+    /// The strips along the flow that the widgets lie in. The minimap only shows beside a part of the scene.
+    QMarginsF coveredMargins(bool withMinimap);
     /// In widget coordinates.
     void paint(QPainter& painter, const PictureStyle& style) const;
 
@@ -31,6 +35,8 @@ private:
     void makeButtons();
     void makeProgress();
     void showProgress();
+    /// Sizes the buttons and the legend for the scene, and tells whether the legend is to be shown.
+    bool adaptToScene();
     QString locationText() const;
     void paintLegend(QPainter& painter, const PictureStyle& style) const;
 
@@ -42,6 +48,7 @@ private:
     CanvasExporter& exporter_;
     const CanvasActions& actions_;
     Minimap* minimap_;
+    KindLegend* legend_;
     QFrame* buttons_ = nullptr;
     QFrame* progress_ = nullptr;
     QLabel* progressText_ = nullptr;

@@ -22,6 +22,7 @@ public:
     const QString& overlayTitle() const { return overlay_.title; }
     /// Null without a run.
     const TypeLookup& realTypeOf() const { return realTypeOf_; }
+    const ValueReader& valueReader() const { return valueReader_; }
 
     void setSelection(const Selection& selection);
     void setTracing(bool upstream, bool downstream);
@@ -31,6 +32,7 @@ public:
     void setMadeUp(std::vector<ValueId> values);
     void setNodeMarks(std::vector<NodeMarks> marks);
     void setRealTypes(TypeLookup typeOf);
+    void setValueReader(ValueReader reader) { valueReader_ = std::move(reader); }
     void setOverlay(Overlay overlay);
     /// While there is one, its overlay is shown in place of that from `setOverlay`.
     void setCostMeasure(std::optional<CostMeasure> measure);
@@ -49,6 +51,7 @@ private:
     Overlay overlay_;
     std::optional<CostMeasure> costMeasure_;
     TypeLookup realTypeOf_;
+    ValueReader valueReader_;
     mutable std::shared_ptr<const MarkTable> table_;
 };
 

@@ -58,6 +58,7 @@ void CanvasNavigator::startLayout() {
 void CanvasNavigator::cancelLayout() {
     layout_.cancel();
     pendingAnchor_.reset();
+    pendingUnfolded_ = {};
     pendingTarget_.reset();
     const Scene* scene = layout_.scene().get();
     if (scene != nullptr && scene->model != layout_.model()) {
@@ -85,7 +86,12 @@ void CanvasNavigator::showFinishedScene(std::shared_ptr<const Scene> scene) {
         pendingTarget_.reset();
     }
     layout_.setScene(std::move(scene));
-    placeCamera(anchors);
+    const GroupId unfolded = std::exchange(pendingUnfolded_, {});
+    if (const Placed placed = unfolded && !hasNewGroups ? layout_.boxOf(unfolded) : Placed{}) {
+        camera_.frameGroup(placed.rect(), layout_.options().horizontal);
+    } else {
+        placeCamera(anchors);
+    }
     scrollToPendingTarget();
     Q_EMIT layoutStateChanged();
     if (hasNewGroups) {
@@ -100,24 +106,21 @@ void CanvasNavigator::showFinishedScene(std::shared_ptr<const Scene> scene) {
     }
 }
 
-/// Of the scene that is about to be replaced, the best first.
+/// Of the scene that is about to be replaced.
 std::vector<ViewAnchor> CanvasNavigator::takeAnchors() {
-    std::vector<ViewAnchor> anchors;
-    if (layout_.scene() && !camera_.framesAutomatically()) {
-        anchors = ViewAnchor::inSight(*layout_.scene(), camera_, selection_.box().box);
-    }
     if (pendingAnchor_) {
-        anchors.insert(anchors.begin(), *std::exchange(pendingAnchor_, std::nullopt));
+        return {*std::exchange(pendingAnchor_, std::nullopt)};
     }
-    return anchors;
+    if (!layout_.scene() || camera_.framesAutomatically()) {
+        return {};
+    }
+    return ViewAnchor::inSight(*layout_.scene(), camera_, selection_.box().box);
 }
 
 void CanvasNavigator::placeCamera(const std::vector<ViewAnchor>& anchors) {
     const Scene& scene = *layout_.scene();
-    for (const ViewAnchor& anchor : anchors) {
-        if (anchor.pin(scene, camera_)) {
-            return;
-        }
+    if (ViewAnchor::pin(anchors, scene, camera_)) {
+        return;
     }
     if (camera_.framesAutomatically() || !camera_.visible().intersects(scene.bounds())) {
         camera_.setFramesAutomatically(true);
@@ -170,6 +173,7 @@ void CanvasNavigator::rememberViewOfGraph() {
 
 void CanvasNavigator::restoreView(const SavedView& view) {
     pendingAnchor_.reset();
+    pendingUnfolded_ = {};
     pendingTarget_.reset();
     camera_.setView(view.viewport);
     camera_.setFramesAutomatically(view.framesAutomatically);
@@ -189,10 +193,13 @@ void CanvasNavigator::setOpen(GroupId group, bool open, bool allWithin, std::opt
     if (!folds.setOpen(group, open, allWithin)) {
         return;
     }
-    if (auto anchor = ViewAnchor::ofGroup(*layout_.scene(), camera_, group, open, cursor)) {
+    pendingUnfolded_ = {};
+    if (open) {
+        pendingUnfolded_ = group == GroupTree::root ? GroupId() : group;
+    } else if (auto anchor = ViewAnchor::ofGroup(*layout_.scene(), camera_, group, cursor)) {
         pendingAnchor_ = std::move(anchor);
         camera_.setFramesAutomatically(false);
-    } else if (group == GroupTree::root && !open) {
+    } else if (group == GroupTree::root) {
         camera_.setFramesAutomatically(true);
     }
     startLayout();

@@ -66,7 +66,8 @@ private:
     const CanvasSelection& selection_;
     std::map<GraphId, SavedView> lastViewOfGraph_;
     std::map<int, SavedView> bookmarks_;
-    // These two wait for the layout that is running.
+    // These wait for the layout that is running.
+    GroupId pendingUnfolded_;
     std::optional<ViewAnchor> pendingAnchor_;
     std::optional<RevealTarget> pendingTarget_;
 };

@@ -4,15 +4,14 @@
 #include "widgets/canvas/descriptions.h"
 #include "widgets/canvas/picking.h"
 #include "widgets/canvas/picture_style.h"
-#include "widgets/common/plain_text.h"
 
 #include <QAction>
 #include <QApplication>
 #include <QGestureEvent>
+#include <QHelpEvent>
 #include <QMouseEvent>
 #include <QPainter>
 #include <QPainterPath>
-#include <QToolTip>
 
 namespace graphloupe {
 namespace {
@@ -67,15 +66,7 @@ bool CanvasPointer::handle(QEvent* event) {
         contextMenu(menu->pos(), menu->reason() == QContextMenuEvent::Keyboard);
         break;
     }
-    case QEvent::ToolTip: {
-        const auto* help = static_cast<QHelpEvent*>(event);
-        const QString text =
-            layout_.scene() ? describe(*layout_.scene(), targetOf(layout_, hitAt(help->pos())), marks_.realTypeOf())
-                            : QString();
-        QToolTip::showText(help->globalPos(), text.isEmpty() ? text : plainToolTip(text), &canvas_,
-                           QRect(help->pos() - QPoint(6, 6), QSize(12, 12)));
-        break;
-    }
+    case QEvent::ToolTip: showTip(*static_cast<QHelpEvent*>(event)); break;
     case QEvent::Leave:
         hoveredBox_ = nullptr;
         hoveredValue_ = {};
@@ -87,6 +78,14 @@ bool CanvasPointer::handle(QEvent* event) {
     const auto* mouse = dynamic_cast<QMouseEvent*>(event);
     event->setAccepted(mouse == nullptr || mouse->button() <= Qt::MiddleButton);
     return true;
+}
+
+void CanvasPointer::showTip(const QHelpEvent& help) {
+    const CanvasTarget target = targetOf(layout_, hitAt(help.pos()));
+    showValueTip(canvas_, help, target.value, marks_.valueReader().peek,
+                 [scene = layout_.scene(), target](const Type& real) {
+                     return scene ? describe(*scene, target, real) : QString();
+                 });
 }
 
 /// Only its header counts as an open group: the rest is background.

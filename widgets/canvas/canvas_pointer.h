@@ -3,6 +3,7 @@
 #include "widgets/canvas/canvas_marks.h"
 #include "widgets/canvas/canvas_navigator.h"
 
+class QHelpEvent;
 class QMouseEvent;
 class QPainter;
 class QWheelEvent;
@@ -47,6 +48,7 @@ private:
     bool gesture(QEvent* event);
     void contextMenu(QPoint position, bool byKeyboard);
     void hover(QPointF position);
+    void showTip(const QHelpEvent& help);
 
     Hit hitAt(QPointF position) const;
     NodeId breakpointAt(QPointF position) const;

@@ -13,6 +13,7 @@ CanvasState::CanvasState(Canvas& canvas)
       pointer(canvas, layout, camera, selection, marks, navigator,
               [&canvas] { return canvas.isSignalConnected(QMetaMethod::fromSignal(&Canvas::breakpointToggled)); }),
       keys(layout, camera, selection, navigator, pointer) {
+    camera.setCoveredMargins([this](bool withMinimap) { return chrome.coveredMargins(withMinimap); });
     QObject::connect(&layout, &SceneLayout::sceneChanged, &canvas, [this] {
         pointer.forgetHoveredBox();
         camera.setSceneBounds(layout.scene() ? layout.scene()->bounds() : QRectF());

@@ -2,6 +2,7 @@
 
 #include "core/ir/diagnostic.h"
 #include "core/ir/type.h"
+#include "widgets/common/value_tip.h"
 
 #include <QColor>
 #include <QString>
@@ -43,6 +44,15 @@ struct NodeMarks {
     QString symbol;
     QColor color;
     std::vector<NodeId> nodes;
+    /// Their edges take the colour.
+    std::vector<ValueId> values;
+};
+
+/// How the canvas asks a run what values hold. Either may be null.
+struct ValueReader {
+    /// For an edge in sight whose real type is given: its few elements as text, or empty.
+    std::function<QString(ValueId, const Type&)> literalOf;
+    PeekValue peek;
 };
 
 } // namespace graphloupe

@@ -45,11 +45,11 @@ QStringList describeValue(const Scene& scene, ValueId id, const Type& real) {
 
 } // namespace
 
-QString describe(const Scene& scene, const CanvasTarget& target, const std::function<Type(ValueId)>& realTypeOf) {
+QString describe(const Scene& scene, const CanvasTarget& target, const Type& real) {
     const Model& model = *scene.model;
     QStringList lines;
     if (model.contains(target.value)) {
-        lines = describeValue(scene, target.value, realTypeOf ? realTypeOf(target.value) : Type{});
+        lines = describeValue(scene, target.value, real);
         if (model.contains(target.use.node)) {
             lines += Canvas::tr("to input %1 of %2")
                          .arg(target.use.slot)

@@ -95,6 +95,9 @@ MarkTable::MarkTable(const Scene& scene, const Decorations& decorations)
         for (const NodeId node : kind.nodes) {
             ++tallyOf(scene, node).marks[markKinds_.size()];
         }
+        for (const ValueId value : kind.values) {
+            markedValues_.emplace(value, markKinds_.size());
+        }
         markKinds_.push_back({kind.title, kind.symbol, kind.color});
     }
     if (decorations.upstream && !decorations.selection.isEmpty()) {
@@ -192,6 +195,11 @@ const MarkTable::Tally& MarkTable::of(const Box& box) const {
 
 const MarkTable::Tally& MarkTable::of(GroupId group) const {
     return tree_ && group ? groups_[group.index] : unmarked;
+}
+
+const NodeMarks* MarkTable::markOf(ValueId value) const {
+    const auto found = markedValues_.find(value);
+    return found == markedValues_.end() ? nullptr : &markKinds_[found->second];
 }
 
 bool MarkTable::touchesSelection(const Wire& wire) const {

@@ -4,6 +4,7 @@
 #include "widgets/canvas/decorations.h"
 #include "widgets/document/selection.h"
 
+#include <unordered_map>
 #include <unordered_set>
 
 namespace graphloupe {
@@ -53,6 +54,8 @@ public:
     bool touchesSelection(const Wire& wire) const;
     bool isMadeUp(ValueId value) const { return madeUp_.contains(value); }
     bool hasProblem(ValueId value) const { return faultyValues_.contains(value); }
+    /// The first kind of mark that names the value, or null.
+    const NodeMarks* markOf(ValueId value) const;
     bool isRunning() const { return isRunning_; }
     bool isTracing() const { return !tracedValues_.empty(); }
     bool isTraced(ValueId value) const { return !isTracing() || tracedValues_[value.index]; }
@@ -65,7 +68,7 @@ public:
     /// From 0 to 1.
     double overlayLevel(double value) const;
     QString overlayText(double value) const;
-    /// Without their nodes.
+    /// Without their nodes and values.
     const std::vector<NodeMarks>& markKinds() const { return markKinds_; }
 
 private:
@@ -93,6 +96,7 @@ private:
     std::function<QString(double)> overlayText_;
     double overlayMost_ = 0;
     std::vector<NodeMarks> markKinds_;
+    std::unordered_map<ValueId, std::size_t> markedValues_;
 };
 
 /// The drawn nodes up to `steps` edges away from the selection.

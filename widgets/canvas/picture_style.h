@@ -34,6 +34,8 @@ struct PictureStyle {
     static PictureStyle of(const QPalette& palette);
 
     QColor fill(OperatorKind kind) const { return kinds[static_cast<std::size_t>(kind)]; }
+    /// The same as a small patch, where the faintest colour would not show.
+    QColor swatch(OperatorKind kind) const { return kind == OperatorKind::Movement ? border : fill(kind); }
     /// Of an open group that lies in `depth - 1` others.
     QColor groupFill(int depth) const;
     /// From 0 to 1, rising evenly in contrast with the background.

@@ -2,6 +2,7 @@
 
 #include "core/layout/scene_query.h"
 #include "widgets/canvas/box_painter.h"
+#include "widgets/canvas/wire_thinning.h"
 
 #include <QPainter>
 #include <QPainterPath>
@@ -91,7 +92,9 @@ private:
     bool isLit(const Wire& wire) const { return isLit(wire.value) || picture_.marks.touchesSelection(wire); }
 
     QColor colorOf(const Wire& wire, bool lit) const {
-        const QColor color = lit ? style_.accent : picture_.marks.hasProblem(wire.value) ? style_.error : style_.wire;
+        const NodeMarks* mark = picture_.marks.markOf(wire.value);
+        const QColor unlit = mark ? mark->color : style_.wire;
+        const QColor color = lit ? style_.accent : picture_.marks.hasProblem(wire.value) ? style_.error : unlit;
         const double faded = !picture_.marks.isTraced(wire, panel_) ? 0.8 : !lit && !picture_.showsTitles() ? 0.35 : 0;
         return faded > 0 ? blended(color, style_.groupFill(depth_), faded) : color;
     }
@@ -103,27 +106,39 @@ private:
                 wires.push_back(&wire);
             }
         }
-        // Hairlines are many times quicker, and a crowd of edges is clearer for them.
-        isCrowded_ = picture_.isLive && wires.size() > 100;
-        painter_.setRenderHint(QPainter::Antialiasing, picture_.showsCurves() && !(isCrowded_ && wires.size() > 1000));
+
         // Edges that are lit go on top of those that share their lanes.
-        const auto lit = std::ranges::stable_partition(wires, [&](const Wire* wire) { return !isLit(*wire); });
-        for (auto wire = wires.begin(); wire != wires.end(); ++wire) {
-            paintWire(**wire, wire >= lit.begin());
-        }
+        const auto firstLit =
+            std::ranges::stable_partition(wires, [&](const Wire* wire) { return !isLit(*wire); }).begin();
+        paintWires({wires.begin(), firstLit}, false);
+        paintWires({firstLit, wires.end()}, true);
         painter_.setRenderHint(QPainter::Antialiasing, picture_.showsCurves());
     }
 
-    void paintWire(const Wire& wire, bool lit) {
+    void paintWires(std::vector<const Wire*> wires, bool lit) {
+        // Many panels may be in sight at once, so each gets edges by its share of the screen.
+        const QSizeF pixels = (area_ & QRectF(QPointF(), panel_.size)).size() * picture_.zoom;
+        const auto most = static_cast<std::size_t>(std::clamp(pixels.width() * pixels.height() / 6000, 100.0, 240.0));
+        const bool isThinned = picture_.isLive && wires.size() > most;
+        if (isThinned) {
+            thinWires(wires, panel_, area_, picture_.zoom, most);
+        }
+        painter_.setRenderHint(QPainter::Antialiasing, picture_.showsCurves() && !isThinned);
+        for (const Wire* wire : wires) {
+            paintWire(*wire, lit, lit || isThinned || picture_.marks.isTracing());
+        }
+    }
+
+    /// Without `isWhole`, it starts where it parts from the other edges of its value.
+    void paintWire(const Wire& wire, bool lit, bool isWhole) {
         const std::vector<QPointF>& points = wire.route.points;
         const QPointF flow = horizontal_ ? QPointF(1, 0) : QPointF(0, 1);
         const Box* target = wire.to == Wire::border ? nullptr : &panel_.boxes[wire.to];
-        const bool hasArrow =
-            target != nullptr && !target->panel && (isCrowded_ ? picture_.showsDetails() : picture_.showsTitles());
+        const bool hasArrow = target != nullptr && !target->panel &&
+                              (picture_.hasManyWires ? picture_.showsDetails() : picture_.showsTitles());
         const QRectF near = area_.adjusted(-20, -20, 20, 20);
         QPainterPath path;
-        for (std::size_t end = lit || picture_.marks.isTracing() ? 1 : wire.route.branch + 1; end < points.size();
-             ++end) {
+        for (std::size_t end = isWhole ? 1 : wire.route.branch + 1; end < points.size(); ++end) {
             if (!touches(area_, points[end - 1], points[end])) {
                 continue;
             }
@@ -139,7 +154,7 @@ private:
             }
             if (isStraight || !picture_.showsCurves()) {
                 path.lineTo(to);
-            } else if ((to - from).manhattanLength() > area_.width() && !isCrowded_) {
+            } else if ((to - from).manhattanLength() > area_.width() && !picture_.hasManyWires) {
                 addVisiblePieces(path, curve, area_);
             } else {
                 path.cubicTo(first, second, to);
@@ -149,7 +164,7 @@ private:
         const double width = picture_.marks.isSelected(wire.value) ? std::max(2.2, 1.6 / picture_.zoom)
                              : lit                                 ? 1.6
                                                                    : 1.15;
-        painter_.strokePath(path, QPen(color, isCrowded_ ? 0 : picture_.lineWidth(width),
+        painter_.strokePath(path, QPen(color, picture_.hasManyWires ? 0 : picture_.lineWidth(width),
                                        wire.captured ? Qt::DashLine : Qt::SolidLine, Qt::FlatCap));
         if (hasArrow && near.contains(points.back())) {
             paintArrow(wire, flow, color);
@@ -175,7 +190,10 @@ private:
 
     void paintLabel(const Outlet& outlet) {
         const Type real = picture_.realTypeOf ? picture_.realTypeOf(outlet.value) : Type{};
-        const QString text = real.isKnown() ? edgeText(real) : outlet.text;
+        QString text = real.isKnown() && picture_.literalOf ? picture_.literalOf(outlet.value, real) : QString();
+        if (text.isEmpty()) {
+            text = real.isKnown() ? edgeText(real) : outlet.text;
+        }
         if (text.isEmpty()) {
             return;
         }
@@ -220,12 +238,32 @@ private:
     int depth_;
     bool horizontal_;
     bool isSelected_ = false;
-    bool isCrowded_ = false;
 };
+
+/// Hairlines and square corners are many times quicker, and a crowd is clearer for them.
+void noteCrowds(Picture& picture) {
+    constexpr double mostWirePixels = 25'000;
+    constexpr std::size_t mostBoxes = 500;
+    double wirePixels = 0;
+    std::size_t boxes = 0;
+    forEachPanel(picture.scene, picture.area, [&](const Panel& panel, QPointF origin) {
+        const QRectF area = picture.area.translated(-origin);
+        for (auto wire = panel.wires.begin(); wire != panel.wires.end() && wirePixels <= mostWirePixels; ++wire) {
+            const QSizeF inSight = (wire->bounds & area).size();
+            wirePixels += std::max(inSight.width(), inSight.height()) * picture.zoom;
+        }
+        boxes += std::ranges::count_if(panel.boxes, [&](const Box& box) { return box.rect.intersects(area); });
+    });
+    picture.hasManyWires = wirePixels > mostWirePixels;
+    picture.hasManyBoxes = boxes > mostBoxes;
+}
 
 } // namespace
 
-void paintPicture(QPainter& painter, const Picture& picture) {
+void paintPicture(QPainter& painter, Picture picture) {
+    if (picture.isLive) {
+        noteCrowds(picture);
+    }
     painter.save();
     painter.setRenderHint(QPainter::Antialiasing, picture.showsCurves());
     PanelPainter(painter, picture, picture.scene.root(), picture.area, 0).paint();

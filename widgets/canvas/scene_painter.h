@@ -19,12 +19,16 @@ struct Picture {
 
     /// On screen, where speed counts.
     bool isLive = false;
+    // Set by paintPicture where so much is in sight that it must be drawn more plainly to be quick.
+    bool hasManyBoxes = false;
+    bool hasManyWires = false;
     const Box* hoveredBox = nullptr;
     ValueId hoveredValue;
     /// The box under the cursor shows its ports.
     bool isEditable = false;
     bool offersBreakpoints = false;
     std::function<Type(ValueId)> realTypeOf;
+    std::function<QString(ValueId, const Type&)> literalOf;
 
     // Below these zooms the rows and labels, the titles, and the curves and corners go.
     bool showsDetails() const { return zoom >= 0.5; }
@@ -35,7 +39,7 @@ struct Picture {
 };
 
 /// The painter's coordinates must be the scene's. The background is the caller's.
-void paintPicture(QPainter& painter, const Picture& picture);
+void paintPicture(QPainter& painter, Picture picture);
 
 /// With the middle of its left side at `start`.
 void paintText(QPainter& painter, QPointF start, const QString& text, TextStyle style, const QColor& color);

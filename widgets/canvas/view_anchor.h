@@ -8,14 +8,15 @@ namespace graphloupe {
 /// A box and its position on screen. A new layout moves all boxes, so the camera follows one to keep the view still.
 class ViewAnchor {
 public:
-    /// The selected box, then those nearest to the middle of the view. There are several, as an edit may remove some.
+    /// The boxes nearest to the middle of the view. The selected one counts as several.
     static std::vector<ViewAnchor> inSight(const Scene& scene, const Camera& camera, const Box* selected);
-    /// For a group that is about to open or fold; none if it is out of sight. `cursor` is where the user clicked.
-    static std::optional<ViewAnchor> ofGroup(const Scene& scene, const Camera& camera, GroupId group, bool opens,
+    /// For a group that is about to fold; none if it is out of sight. `cursor` is where the user clicked.
+    static std::optional<ViewAnchor> ofGroup(const Scene& scene, const Camera& camera, GroupId group,
                                              std::optional<QPointF> cursor);
 
-    /// Moves the camera so that the box is at its position again. False if the scene has no such box.
-    bool pin(const Scene& scene, Camera& camera) const;
+    /// Moves the camera so that one of the boxes is at its position again, and the others as near to theirs as can be.
+    /// False if the scene has none of them.
+    static bool pin(const std::vector<ViewAnchor>& anchors, const Scene& scene, Camera& camera);
 
 private:
     /// The point of the box that stays in place.
@@ -23,9 +24,11 @@ private:
 
     ViewAnchor(Spot spot, QPointF position) : spot_(spot), position_(position) {}
     Placed findIn(const Scene& scene) const;
+    QPointF spotOf(const QRectF& rect) const;
 
     Spot spot_;
     QPointF position_;
+    double weight_ = 1;
     NodeId node_;
     ValueId value_;
     /// Unlike a group's id, its key stays the same from one scene to the next.

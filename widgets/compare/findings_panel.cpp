@@ -48,7 +48,7 @@ Row pairRow(const Comparison& comparison, const ValuePair& pair, const QString& 
     const QIcon icon = pair.diverges()   ? theme::icon("error", Color::Error)
                        : pair.isDoubtful ? theme::icon("warning", Color::MutedText)
                                          : theme::icon("success", Color::Success);
-    return {icon, displayText(inA == inB ? inB : inA + "  ↔  " + inB), figure, pair.isDoubtful, Qt::ElideMiddle};
+    return {icon, displayText(inA == inB ? inB : inA + "  ↔  " + inB), figure, pair.isDoubtful, true};
 }
 
 } // namespace

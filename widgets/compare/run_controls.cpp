@@ -44,7 +44,7 @@ void RunControls::addLabelled(const QString& name, QWidget* field) {
     QLabel* label = plainLabel(name);
     label->setContentsMargins(8, 0, 4, 0);
     field->setAccessibleName(name);
-    field->setFixedWidth(72);
+    field->setFixedWidth(std::max(72, qobject_cast<QSpinBox*>(field) ? field->sizeHint().width() : 0));
     addWidget(label);
     addWidget(field);
 }

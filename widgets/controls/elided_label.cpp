@@ -1,12 +1,13 @@
 #include "widgets/controls/elided_label.h"
 
 #include "widgets/common/plain_text.h"
+#include "widgets/common/short_name.h"
 
 #include <QPainter>
 
 namespace graphloupe {
 
-ElidedLabel::ElidedLabel(Qt::TextElideMode mode) : mode_(mode) {
+ElidedLabel::ElidedLabel(Kind kind) : kind_(kind) {
     setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
 }
 
@@ -22,7 +23,8 @@ QSize ElidedLabel::sizeHint() const {
 
 void ElidedLabel::paintEvent(QPaintEvent*) {
     QPainter(this).drawText(rect(), Qt::AlignVCenter | Qt::TextSingleLine,
-                            fontMetrics().elidedText(text(), mode_, width()));
+                            kind_ == Kind::Name ? elideName(text(), fontMetrics(), width())
+                                                : fontMetrics().elidedText(text(), Qt::ElideRight, width()));
 }
 
 } // namespace graphloupe

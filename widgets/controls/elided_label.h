@@ -2,6 +2,8 @@
 
 #include <QFrame>
 
+#include <cstdint>
+
 namespace graphloupe {
 
 /// One line of plain text that is cut to fit, and then shows in full as its tooltip.
@@ -9,7 +11,9 @@ class ElidedLabel : public QFrame {
     Q_OBJECT
 
 public:
-    explicit ElidedLabel(Qt::TextElideMode mode = Qt::ElideRight);
+    enum class Kind : std::uint8_t { Sentence, Name };
+
+    explicit ElidedLabel(Kind kind = Kind::Sentence);
 
     void setText(const QString& text);
     QString text() const { return accessibleName(); }
@@ -21,7 +25,7 @@ protected:
     void paintEvent(QPaintEvent* event) override;
 
 private:
-    Qt::TextElideMode mode_;
+    Kind kind_;
 };
 
 } // namespace graphloupe

@@ -94,6 +94,7 @@ void PanelStack::setFolded(bool folded) {
     fold_->setAccessibleName(name);
     if (folded != isFolded()) {
         pages_->setHidden(folded);
+        theme::setLook(tabs_, folded ? theme::Look::Muted : theme::Look::Plain);
         setMaximumHeight(folded ? barHeight : QWIDGETSIZE_MAX);
         Q_EMIT foldChanged();
     }

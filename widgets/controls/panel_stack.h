@@ -32,6 +32,7 @@ public:
     void hideTabs();
     /// Offers a button that shrinks the stack to its tabs.
     void setFoldable(bool foldable);
+    void setFolded(bool folded);
     bool isFolded() const;
 
 Q_SIGNALS:
@@ -50,7 +51,6 @@ private:
     };
 
     QWidget* showCurrent();
-    void setFolded(bool folded);
 
     std::vector<Panel> panels_;
     QTabBar* tabs_;

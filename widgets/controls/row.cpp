@@ -1,6 +1,7 @@
 #include "widgets/controls/row.h"
 
 #include "widgets/common/plain_text.h"
+#include "widgets/common/short_name.h"
 #include "widgets/theme/theme.h"
 
 #include <QPainter>
@@ -24,14 +25,16 @@ void Row::paint(QPainter& painter, QRect rect, const QColor& textColor) const {
     const int wanted = detail.isEmpty() ? 0 : metrics.horizontalAdvance(detail) + 1;
     const int room = std::max(spare, rect.width() * 2 / 5);
     // Beside a name, half a shape or operator says nothing, and the name can use the room.
-    const int detailWidth = wanted <= room ? wanted : elide == Qt::ElideLeft ? 0 : room;
+    const int detailWidth = wanted <= room ? wanted : isName ? 0 : room;
     painter.setPen(theme::color(theme::Color::MutedText));
     painter.drawText(rect, Qt::AlignRight | Qt::AlignVCenter, metrics.elidedText(detail, Qt::ElideMiddle, detailWidth));
     if (!muted) {
         painter.setPen(textColor);
     }
     const int textWidth = rect.width() - (detailWidth > 0 ? detailWidth + gap : 0);
-    painter.drawText(rect, Qt::AlignLeft | Qt::AlignVCenter, metrics.elidedText(text, elide, textWidth));
+    painter.drawText(rect, Qt::AlignLeft | Qt::AlignVCenter,
+                     isName ? elideName(text, metrics, textWidth)
+                            : metrics.elidedText(text, Qt::ElideRight, textWidth));
 }
 
 QString Row::plainText() const {

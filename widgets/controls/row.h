@@ -11,8 +11,8 @@ struct Row {
     QString text;
     QString detail;
     bool muted = false;
-    /// Names differ at their ends and sentences at their starts.
-    Qt::TextElideMode elide = Qt::ElideRight;
+    /// A name is shortened by its parts, and a sentence at its end.
+    bool isName = false;
 
     void paint(QPainter& painter, QRect rect, const QColor& textColor) const;
     QString plainText() const;

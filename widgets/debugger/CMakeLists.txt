@@ -4,6 +4,7 @@ target_sources(graphloupe_widgets PRIVATE
   canvas_link.cpp
   debug_session.cpp
   debugger.cpp
+  edge_literals.cpp
   image_input.cpp
   inputs_panel.cpp
   interventions.cpp

@@ -4,7 +4,7 @@
 
 namespace graphloupe {
 
-/// The graphs that are being run, innermost first, beside the inputs and outputs of the chosen one.
+/// The graphs that are being run, innermost first, beside the live values of the chosen one.
 class CallStackPanel : public SessionPanel {
     Q_OBJECT
 

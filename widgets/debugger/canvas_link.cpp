@@ -4,6 +4,7 @@
 #include "core/ir/lookup.h"
 #include "widgets/canvas/canvas.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/debugger/value_list.h"
 #include "widgets/tensor_view/number_text.h"
 
 namespace graphloupe {
@@ -23,7 +24,11 @@ std::vector<ValueId> madeUpValues(const Model& model, const RunState& state) {
 
 } // namespace
 
-CanvasLink::CanvasLink(DebugSession& session, Canvas& canvas) : session_(session), canvas_(canvas) {
+CanvasLink::CanvasLink(DebugSession& session, Canvas& canvas)
+    : session_(session), canvas_(canvas), literals_(session, canvas) {
+    canvas.setValueReader(
+        {std::bind_front(&EdgeLiterals::textOf, &literals_), std::bind_front(peekValue, std::ref(session))});
+    connect(&session, &DebugSession::replacementsChanged, this, &CanvasLink::showReplacements);
     settled_.setSingleShot(true);
     settled_.setInterval(100);
     connect(&settled_, &QTimer::timeout, this, &CanvasLink::showMeasurements);
@@ -34,6 +39,10 @@ CanvasLink::CanvasLink(DebugSession& session, Canvas& canvas) : session_(session
     connect(&canvas, &Canvas::breakpointToggled, &session, &DebugSession::toggleBreakpoint);
     connect(&canvas, &Canvas::groupsChanged, this, &CanvasLink::hideAbsorbedNodes);
     hideAbsorbedNodes();
+}
+
+CanvasLink::~CanvasLink() {
+    canvas_.setValueReader({});
 }
 
 std::vector<NodeId> CanvasLink::foldedNodes() const {
@@ -151,6 +160,25 @@ void CanvasLink::showBreakpoints() {
         }
     }
     canvas_.setBreakpoints(nodes);
+}
+
+void CanvasLink::showReplacements() {
+    const Model& model = session_.model();
+    const auto marksOf = [&](const QString& title, const QString& symbol, const QColor& color, const auto& values) {
+        NodeMarks marks{title, symbol, color};
+        std::set<NodeId> producers;
+        for (const ValueId value : values) {
+            if (model.contains(value)) {
+                marks.values.push_back(value);
+                producers.insert(model[value].producer);
+            }
+        }
+        producers.erase(NodeId());
+        marks.nodes.assign(producers.begin(), producers.end());
+        return marks;
+    };
+    canvas_.setMarks({marksOf(tr("Replaced"), "R", QColor(0x9333ea), session_.replacedValues()),
+                      marksOf(tr("From a replaced value"), "r", QColor(0xb588e8), session_.derivedValues())});
 }
 
 void CanvasLink::setOverlay(Measure measure) {

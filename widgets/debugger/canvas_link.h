@@ -1,6 +1,7 @@
 #pragma once
 
 #include "widgets/debugger/debug_session.h"
+#include "widgets/debugger/edge_literals.h"
 
 #include <QTimer>
 
@@ -14,6 +15,7 @@ public:
     enum class Measure : std::uint8_t { None, Time, Size, Range };
 
     CanvasLink(DebugSession& session, Canvas& canvas);
+    ~CanvasLink() override;
 
     void stepOver();
     void stepInto();
@@ -29,6 +31,7 @@ public:
 private:
     void showMarks();
     void showBreakpoints();
+    void showReplacements();
     void showMeasurements();
     void showOverlay(const std::vector<NodeProfile>& profile);
     void hideAbsorbedNodes();
@@ -40,6 +43,7 @@ private:
 
     DebugSession& session_;
     Canvas& canvas_;
+    EdgeLiterals literals_;
     Measure measure_ = Measure::None;
     /// Shapes and overlays cover the whole graph, so they wait until stepping slackens.
     QTimer settled_;

@@ -1,5 +1,6 @@
 #include "widgets/debugger/debug_session.h"
 
+#include "core/analysis/dependents.h"
 #include "widgets/common/plain_text.h"
 
 #include <QPointer>
@@ -81,6 +82,7 @@ void DebugSession::followEdit(const Snapshot& before) {
     }
     client_.setModel(document_.snapshot());
     setBreakpoints(breakpoints_);
+    setReplaced(replaced_);
     if (inputsChanged) {
         choices_ = std::move(next);
         prepare();
@@ -111,7 +113,7 @@ void DebugSession::command(std::function<void(RunClient&)> action, bool follow) 
 }
 
 void DebugSession::restart(bool andResume) {
-    replaced_.clear();
+    setReplaced({});
     waiting_.clear();
     client_.stop();
     command([andResume](RunClient& client) { client.restart(andResume); });
@@ -127,7 +129,7 @@ void DebugSession::pause() {
 void DebugSession::stop() {
     following_ = false;
     waiting_.clear();
-    replaced_.clear();
+    setReplaced({});
     client_.stop();
     Q_EMIT changed();
 }
@@ -242,13 +244,37 @@ std::shared_ptr<TensorSource> DebugSession::sourceOf(ValueRef value) {
     return std::make_shared<WorkerSource>(client_, value);
 }
 
+void DebugSession::setReplaced(std::set<ValueId> values) {
+    if (values.empty() && replaced_.empty()) {
+        return;
+    }
+    replaced_ = std::move(values);
+    std::vector<ValueId> existing;
+    std::ranges::copy_if(replaced_, std::back_inserter(existing),
+                         [&](ValueId value) { return model().contains(value); });
+    derived_ = dependentValues(model(), existing);
+    Q_EMIT replacementsChanged();
+}
+
+void DebugSession::supplyResults(std::vector<Datum> results) {
+    std::set<ValueId> replaced = replaced_;
+    if (model().contains(state().node)) {
+        replaced.insert(model()[state().node].outputs.begin(), model()[state().node].outputs.end());
+        replaced.erase(ValueId());
+    }
+    setReplaced(std::move(replaced));
+    command([results = std::move(results)](RunClient& client) { client.supplyResults(results); });
+}
+
 void DebugSession::replaceValue(ValueRef value, Datum replacement) {
-    replaced_.insert(value.value);
+    std::set<ValueId> replaced = replaced_;
+    replaced.insert(value.value);
+    setReplaced(std::move(replaced));
     command([=](RunClient& client) { client.replaceValue(value, replacement); }, false);
 }
 
 void DebugSession::clearReplacements() {
-    replaced_.clear();
+    setReplaced({});
     command(&RunClient::clearReplacements, false);
 }
 

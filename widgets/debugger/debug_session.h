@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/effects.h"
 #include "core/run/client.h"
 #include "widgets/common/job.h"
 #include "widgets/debugger/run_choices.h"
@@ -66,8 +67,12 @@ public:
     std::shared_ptr<TensorSource> sourceOf(ValueRef value);
 
     void replaceValue(ValueRef value, Datum replacement);
+    /// For the current or failed node, one for each slot. They count as replaced.
+    void supplyResults(std::vector<Datum> results);
     void clearReplacements();
-    bool hasReplacements() const { return !replaced_.empty(); }
+    const std::set<ValueId>& replacedValues() const { return replaced_; }
+    /// Those that are computed from a replaced one.
+    const ValueSet& derivedValues() const { return derived_; }
     bool isReplaced(ValueId value) const { return replaced_.contains(value); }
 
     void tell(const QString& message, Severity severity = Severity::Note) const;
@@ -82,6 +87,7 @@ Q_SIGNALS:
     void choicesChecked(bool refused);
     void breakpointsChanged();
     void watchesChanged();
+    void replacementsChanged();
 
 private:
     void prepare();
@@ -89,6 +95,7 @@ private:
     void followEdit(const Snapshot& before);
     void startAfresh();
     void noteState();
+    void setReplaced(std::set<ValueId> values);
 
     Document& document_;
     RunClient client_;
@@ -97,6 +104,7 @@ private:
     std::vector<ListedBreakpoint> breakpoints_;
     std::vector<ValueId> watches_;
     std::set<ValueId> replaced_;
+    ValueSet derived_;
     std::vector<std::function<void(RunClient&)>> waiting_;
     Job preparing_;
     std::size_t frame_ = 0;

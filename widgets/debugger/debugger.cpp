@@ -38,6 +38,8 @@ struct Debugger::Parts {
     NodeId targetNode() const;
     /// The selected value, or else the selected node's operand that was clicked, or its output.
     ValueId targetValue() const;
+    /// The selected value, or else the one that the tensor panel shows.
+    ValueId valueToReplace() const;
     void runToTarget();
 
     Debugger& debugger;
@@ -148,7 +150,7 @@ void Debugger::Parts::addValueActions() {
         session.setWatched(targetValue(), !watched);
         Q_EMIT debugger.panelWanted(Panel::Watches);
     });
-    add(ReplaceValue, tr("Replace Value…"), {}, {}, [this] { interventions.replaceValue(targetValue()); });
+    add(ReplaceValue, tr("Replace Value…"), {}, {}, [this] { interventions.replaceValue(valueToReplace()); });
     add(ClearReplacements, tr("Undo All Replacements"), {}, {}, [this] { session.clearReplacements(); });
     add(SupplyResult, tr("Supply Result…"), {}, {}, [this] { interventions.supplyResult(); });
     add(SaveBugReport, tr("Save Node for a Bug Report…"), {}, {},
@@ -205,6 +207,11 @@ ValueId Debugger::Parts::targetValue() const {
     return node && !session.model()[node].outputs.empty() ? session.model()[node].outputs[0] : selection().value();
 }
 
+ValueId Debugger::Parts::valueToReplace() const {
+    const ValueId shown = tensorPanel && !selection().value() ? tensorPanel->shownValue() : ValueId();
+    return shown ? shown : targetValue();
+}
+
 void Debugger::Parts::runToTarget() {
     session.command([node = targetNode(), after = static_cast<bool>(selection().value())](RunClient& client) {
         client.runToNode(node, after);
@@ -235,8 +242,8 @@ void Debugger::Parts::updateActions() {
              {FindFirstNan, canBegin},
              {ToggleBreakpoint, static_cast<bool>(node)},
              {Watch, static_cast<bool>(value)},
-             {ReplaceValue, session.isAtRest() && value},
-             {ClearReplacements, session.isAtRest() && session.hasReplacements()},
+             {ReplaceValue, session.isAtRest() && valueToReplace()},
+             {ClearReplacements, session.isAtRest() && !session.replacedValues().empty()},
              {SupplyResult, session.isAtRest() && state.node && !state.isAfterNode},
              {SaveBugReport, session.isAtRest() && node && hasOperands()}}) {
         if (canBegin || !brief.isActive() || which < StepOver || which > StepBack) {
@@ -354,12 +361,13 @@ QWidget* Debugger::createPanel(Panel panel) {
     for (const Action which : {Action::Watch, Action::ReplaceValue}) {
         parts_->tensorPanel->addAction(action(which));
     }
-    connect(parts_->tensorPanel, &TensorPanel::pickedValueChanged, this, [this] { parts_->updateActions(); });
+    connect(parts_->tensorPanel, &TensorPanel::valueChanged, this, [this] { parts_->updateActions(); });
     return parts_->wrap(parts_->tensorPanel);
 }
 
 QWidget* Debugger::createRunBar() {
-    auto* bar = new RunBar(session(), action(Action::SupplyResult), action(Action::LoadWeights));
+    auto* bar = new RunBar(session(), action(Action::SupplyResult), action(Action::LoadWeights),
+                           action(Action::ClearReplacements));
     connect(bar, &RunBar::inputsWanted, this, [this] { Q_EMIT panelWanted(Panel::Inputs); });
     QWidget* frame = parts_->wrap(bar);
     auto* line = new QFrame;

@@ -45,7 +45,7 @@ public:
         SizeOverlay,
         RangeOverlay,
     };
-    /// Tensor is tall and suits the side of the window; the others are wide.
+    /// Tensor and Inputs are tall and suit the side of the window; the others are wide.
     enum class Panel : std::uint8_t { Tensor, Inputs, CallStack, Breakpoints, Watches, Profile };
 
     Debugger(Document& document, Canvas& canvas, QObject* parent = nullptr);

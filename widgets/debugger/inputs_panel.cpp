@@ -3,11 +3,14 @@
 #include "core/formats/tensor_files/tensor_files.h"
 #include "core/run/input_sizes.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/common/short_name.h"
 #include "widgets/controls/elided_label.h"
 #include "widgets/controls/parts.h"
 #include "widgets/debugger/value_editor.h"
+#include "widgets/document/rows.h"
 #include "widgets/theme/theme.h"
 
+#include <QVBoxLayout>
 #include <QtWidgets>
 
 namespace graphloupe {
@@ -25,24 +28,30 @@ QString automaticText(const Model& model, ValueId input) {
     return displayText(generatorText(suggestedGenerator(model, input), model[input].type.dtype));
 }
 
-QLayout* nameAndType(const Model& model, ValueId input) {
-    auto* name = new ElidedLabel(Qt::ElideMiddle);
-    name->setText(valueName(model, input));
-    auto* type = new ElidedLabel;
-    type->setText(displayText(typeText(model[input].type)));
-    type->setMuted();
-    auto* layout = new QVBoxLayout;
-    layout->setSpacing(0);
-    layout->addWidget(name);
-    layout->addWidget(type);
-    layout->addStretch();
-    return layout;
+void addHeading(QBoxLayout& column, const QString& text) {
+    auto* heading = new ElidedLabel(ElidedLabel::Kind::Name);
+    QFont font = heading->font();
+    font.setWeight(QFont::Medium);
+    heading->setFont(font);
+    heading->setText(text);
+    column.addSpacing(column.isEmpty() ? 0 : 12);
+    column.addWidget(heading);
+}
+
+QFormLayout* addSection(QBoxLayout& column, const QString& heading) {
+    addHeading(column, heading);
+    auto* form = new QFormLayout;
+    form->setVerticalSpacing(4);
+    form->setHorizontalSpacing(8);
+    column.addLayout(form);
+    return form;
 }
 
 } // namespace
 
 InputsPanel::InputsPanel(DebugSession& session) : SessionPanel(session), area_(new QScrollArea) {
     area_->setWidgetResizable(true);
+    area_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     area_->setAccessibleName(tr("Inputs"));
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(0, 0, 0, 0);
@@ -67,11 +76,13 @@ void InputsPanel::change(const std::function<void(RunChoices&)>& edit) {
 void InputsPanel::refresh() {
     const QScopedValueRollback flag(changing_, true);
     auto* page = new QWidget;
-    auto* columns = new QHBoxLayout(page);
-    columns->setContentsMargins(10, 8, 10, 8);
-    columns->setSpacing(20);
-    columns->addLayout(buildInputs(), 1);
-    columns->addLayout(buildSettings());
+    auto* column = new QVBoxLayout(page);
+    column->setContentsMargins(14, 12, 14, 14);
+    column->setSpacing(4);
+    addInputs(*column);
+    addDimensions(*column);
+    addSettings(*column);
+    column->addStretch(1);
     area_->setWidget(page);
     for (QLabel* label : page->findChildren<QLabel*>("inputError")) {
         label->setVisible(!label->text().isEmpty());
@@ -91,14 +102,8 @@ QLabel* InputsPanel::errorLabel(ValueId subject) {
     return label;
 }
 
-QLayout* InputsPanel::buildInputs() {
+void InputsPanel::addInputs(QBoxLayout& column) {
     const Model& model = session_.model();
-    auto* grid = new QGridLayout;
-    grid->setSpacing(4);
-    grid->setColumnMinimumWidth(0, 150);
-    grid->setColumnStretch(0, 1);
-    grid->setColumnStretch(1, 3);
-    int row = 0;
     for (const ValueId input : model[model.entry].inputs) {
         const std::string& name = model[input].name;
         const auto& chosen = session_.choices().inputs;
@@ -108,22 +113,24 @@ QLayout* InputsPanel::buildInputs() {
         connect(editor, &ValueEditor::edited, this, [this, editor, name] {
             change([&](RunChoices& choices) { choices.inputs[name] = editor->choice(); });
         });
-        grid->addLayout(nameAndType(model, input), row, 0);
-        grid->addWidget(editor, row++, 1, Qt::AlignTop);
-        grid->addWidget(errorLabel(input), row++, 1);
+        addHeading(column, valueName(model, input));
+        if (model[input].type.isKnown()) {
+            column.addWidget(paragraph(typeLabel(model[input].type), theme::Look::Muted));
+        }
+        column.addWidget(editor);
+        column.addWidget(errorLabel(input));
     }
-    if (row == 0) {
-        grid->addWidget(plainLabel(tr("This graph has no inputs.")), row++, 0, 1, 2);
-    } else if (row > 4) {
+    if (model[model.entry].inputs.empty()) {
+        column.addWidget(plainLabel(tr("This graph has no inputs.")));
+    } else if (model[model.entry].inputs.size() > 1) {
         auto* all = new QPushButton(tr("Take All from One File…"));
         connect(all, &QPushButton::clicked, this, [this] {
             chooseFile(this, tr("Inputs by Name"), tensorFileFilter(),
                        [this](const QString& path) { takeAllFrom(path); });
         });
-        grid->addWidget(all, row++, 1, Qt::AlignLeft);
+        column.addSpacing(6);
+        column.addWidget(all, 0, Qt::AlignLeft);
     }
-    grid->setRowStretch(row, 1);
-    return grid;
 }
 
 void InputsPanel::takeAllFrom(const QString& path) {
@@ -158,13 +165,13 @@ void InputsPanel::addSpinBox(QFormLayout* form, const QString& title, int value,
     connect(box, &QSpinBox::valueChanged, this, [this, store = std::move(store)](int number) {
         change([&](RunChoices& choices) { store(choices, number); });
     });
-    form->addRow(plainLabel(fontMetrics().elidedText(title, Qt::ElideMiddle, 130)), box);
+    form->addRow(plainLabel(elideName(title, fontMetrics(), 180)), box);
 }
 
 void InputsPanel::addWeights(QFormLayout* form) {
     auto* field = new QLineEdit(toQString(session_.choices().weights));
     field->setAccessibleName(tr("Weights"));
-    field->setPlaceholderText(tr("optional: random weights without it"));
+    field->setPlaceholderText(tr("A file, or else random weights"));
     const auto store = [this, field] { change([&](RunChoices& choices) { choices.weights = toPath(field->text()); }); };
     connect(field, &QLineEdit::editingFinished, this, store);
     connect(field->addAction(theme::icon("open"), QLineEdit::TrailingPosition), &QAction::triggered, field,
@@ -178,12 +185,11 @@ void InputsPanel::addWeights(QFormLayout* form) {
     form->addRow(errorLabel({}));
 }
 
-QLayout* InputsPanel::buildSettings() {
+void InputsPanel::addDimensions(QBoxLayout& column) {
     const RunChoices& chosen = session_.choices();
-    auto* form = new QFormLayout;
-    form->setSpacing(4);
-    form->setHorizontalSpacing(8);
-    for (const std::string& symbol : symbolicDimensions(session_.model())) {
+    const auto symbols = symbolicDimensions(session_.model());
+    QFormLayout* form = symbols.empty() ? nullptr : addSection(column, tr("Dimensions"));
+    for (const std::string& symbol : symbols) {
         addSpinBox(form, displayText(symbol),
                    chosen.dims.contains(symbol) ? static_cast<int>(chosen.dims.at(symbol)) : 0,
                    tr("automatic (%1)").arg(defaultDimension(symbol)), [symbol](RunChoices& choices, int size) {
@@ -191,6 +197,11 @@ QLayout* InputsPanel::buildSettings() {
                        std::erase_if(choices.dims, [](const auto& dim) { return dim.second == 0; });
                    });
     }
+}
+
+void InputsPanel::addSettings(QBoxLayout& column) {
+    const RunChoices& chosen = session_.choices();
+    QFormLayout* form = addSection(column, tr("Run"));
     addSpinBox(form, tr("Seed"), static_cast<int>(chosen.seed), {},
                [](RunChoices& choices, int seed) { choices.seed = seed; });
     addWeights(form);
@@ -203,7 +214,6 @@ QLayout* InputsPanel::buildSettings() {
     connect(widen, &QCheckBox::toggled, this,
             [this](bool on) { change([on](RunChoices& choices) { choices.widen = on; }); });
     form->addRow(widen);
-    return form;
 }
 
 } // namespace graphloupe

@@ -2,6 +2,7 @@
 
 #include "widgets/debugger/session_panel.h"
 
+class QBoxLayout;
 class QFormLayout;
 class QLabel;
 class QScrollArea;
@@ -19,8 +20,9 @@ protected:
     void refresh() override;
 
 private:
-    QLayout* buildInputs();
-    QLayout* buildSettings();
+    void addInputs(QBoxLayout& column);
+    void addDimensions(QBoxLayout& column);
+    void addSettings(QBoxLayout& column);
     void addSpinBox(QFormLayout* form, const QString& title, int value, const QString& atZero,
                     std::function<void(RunChoices&, int)> store);
     void addWeights(QFormLayout* form);

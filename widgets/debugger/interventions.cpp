@@ -27,7 +27,7 @@ void Interventions::replaceValue(ValueId value) {
                                                 : session_.document().analysis().typeOf(reference.value)};
         open(new ValueDialog(
             &parent_, tr("Replace Value"),
-            tr("The run goes on with this instead, until you stop it. The model stays as it is."), {wanted},
+            tr("The run continues with this value instead, until you stop it. The model stays as it is."), {wanted},
             [this, reference](const std::vector<Datum>& values) { session_.replaceValue(reference, values[0]); }));
     });
 }
@@ -42,7 +42,7 @@ void Interventions::supplyResult() {
             wanted.push_back({model[output].name, session_.document().analysis().typeOf(output)});
         }
     }
-    const QString explanation = wanted.empty() ? tr("%1 has no outputs. The run goes on as if it had succeeded.")
+    const QString explanation = wanted.empty() ? tr("%1 has no outputs. The run continues as if it had succeeded.")
                                                : tr("The run takes this in place of what %1 would compute.");
     open(new ValueDialog(&parent_, tr("Supply Result"), explanation.arg(nodeName(model, node)), wanted,
                          [this, slots](const std::vector<Datum>& values) {
@@ -51,7 +51,7 @@ void Interventions::supplyResult() {
                              for (const ValueId output : slots) {
                                  results.push_back(output ? *next++ : Datum());
                              }
-                             session_.command([results](RunClient& client) { client.supplyResults(results); });
+                             session_.supplyResults(std::move(results));
                          }));
 }
 

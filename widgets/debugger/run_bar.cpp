@@ -1,7 +1,9 @@
 #include "widgets/debugger/run_bar.h"
 
 #include "widgets/common/plain_text.h"
+#include "widgets/common/short_name.h"
 #include "widgets/controls/elided_label.h"
+#include "widgets/controls/parts.h"
 #include "widgets/debugger/timeline.h"
 #include "widgets/tensor_view/number_text.h"
 #include "widgets/theme/theme.h"
@@ -35,12 +37,15 @@ QIcon statusIcon(const DebugSession& session) {
 
 } // namespace
 
-RunBar::RunBar(DebugSession& session, QAction* supplyResult, QAction* loadWeights)
+RunBar::RunBar(DebugSession& session, QAction* supplyResult, QAction* loadWeights, QAction* clearReplacements)
     : SessionPanel(session), icon_(new QLabel), status_(new ElidedLabel), position_(plainLabel()),
       supply_(textButton(tr("Supply Result…"), tr("Enter this node's outputs, and continue"))),
-      madeUp_(
-          textButton({}, tr("The file leaves these weights out, so the run uses random numbers. Click to load them."))),
-      generated_(textButton(tr("Generated inputs"), tr("The run uses generated inputs. Click to give your own."))) {
+      madeUp_(textButton(
+          {}, tr("The file has no data for these weights, so the run uses random numbers. Click to load them."))),
+      generated_(textButton(tr("Generated inputs"), tr("The run uses generated inputs. Click to give your own."))),
+      replaced_(textButton({}, {})) {
+    replaced_->setObjectName("replacedValues");
+    replaced_->setIcon(theme::icon("edit", theme::Color::Warning));
     status_->setObjectName("runStatus");
     madeUp_->setObjectName("madeUpWeights");
     supply_->setIcon(theme::icon("edit"));
@@ -49,7 +54,7 @@ RunBar::RunBar(DebugSession& session, QAction* supplyResult, QAction* loadWeight
     theme::setLook(position_, theme::Look::Muted);
     auto* top = new QHBoxLayout;
     top->addStrut(supply_->sizeHint().height());
-    for (QWidget* part : std::initializer_list<QWidget*>{icon_, status_, supply_, madeUp_, generated_}) {
+    for (QWidget* part : std::initializer_list<QWidget*>{icon_, status_, supply_, replaced_, madeUp_, generated_}) {
         top->addWidget(part, part == status_ ? 1 : 0);
     }
     top->setSpacing(6);
@@ -68,6 +73,7 @@ RunBar::RunBar(DebugSession& session, QAction* supplyResult, QAction* loadWeight
     connect(theme::notifier(), &theme::Notifier::changed, this, &RunBar::invalidate);
     connect(supply_, &QToolButton::clicked, supplyResult, &QAction::trigger);
     connect(madeUp_, &QToolButton::clicked, loadWeights, &QAction::trigger);
+    connect(replaced_, &QToolButton::clicked, clearReplacements, &QAction::trigger);
     connect(generated_, &QToolButton::clicked, this, &RunBar::inputsWanted);
     followRun();
 }
@@ -77,7 +83,8 @@ QString RunBar::statusText() const {
     const RunState& state = session_.state();
     const auto named = [&](NodeId node) {
         const QString op = displayText(model[node].op);
-        const QString name = nodeName(model, node);
+        constexpr int widestName = 260;
+        const QString name = elideName(nodeName(model, node), fontMetrics(), widestName);
         return name.contains(op) ? name : op + ' ' + name;
     };
     if (session_.isRunning()) {
@@ -100,6 +107,20 @@ QString RunBar::statusText() const {
     return state.message.empty() ? text : text + ": " + displayText(state.message);
 }
 
+void RunBar::showReplacements() {
+    QStringList names;
+    for (const ValueId value : session_.replacedValues()) {
+        if (session_.model().contains(value)) {
+            names << valueName(session_.model(), value);
+        }
+    }
+    replaced_->setVisible(!names.empty());
+    replaced_->setText(counted(names.size(), tr("replaced value")));
+    replaced_->setToolTip(plainToolTip(
+        tr("These are not what the model computes, nor is anything that follows from them. Click to undo.\n%1")
+            .arg(names.join('\n'))));
+}
+
 void RunBar::refresh() {
     const RunState& state = session_.state();
     session_.isRunning() ? poll_.start() : poll_.stop();
@@ -114,9 +135,9 @@ void RunBar::refresh() {
     position_->setMinimumWidth(fontMetrics().horizontalAdvance(tr("step %1 of %1 ").arg(count(state.last))));
     supply_->setVisible(session_.isAtRest() && state.status == RunStatus::Failed && state.node);
     madeUp_->setVisible(!state.madeUpWeights.empty());
-    madeUp_->setText(state.madeUpWeights.size() == 1 ? tr("1 made-up weight")
-                                                     : tr("%1 made-up weights").arg(count(state.madeUpWeights.size())));
-    generated_->setVisible(!state.generatedInputs.empty() &&
+    madeUp_->setText(counted(state.madeUpWeights.size(), tr("random weight")));
+    showReplacements();
+    generated_->setVisible(!state.generatedInputs.empty() && replaced_->isHidden() &&
                            (state.message.empty() || state.status == RunStatus::Failed));
 }
 

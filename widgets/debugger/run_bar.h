@@ -15,7 +15,7 @@ class RunBar : public SessionPanel {
 
 public:
     /// The actions are offered when they would help.
-    RunBar(DebugSession& session, QAction* supplyResult, QAction* loadWeights);
+    RunBar(DebugSession& session, QAction* supplyResult, QAction* loadWeights, QAction* clearReplacements);
 
 Q_SIGNALS:
     void inputsWanted();
@@ -25,6 +25,7 @@ protected:
 
 private:
     QString statusText() const;
+    void showReplacements();
 
     QLabel* icon_;
     ElidedLabel* status_;
@@ -32,6 +33,7 @@ private:
     QToolButton* supply_;
     QToolButton* madeUp_;
     QToolButton* generated_;
+    QToolButton* replaced_;
     QTimer poll_;
 };
 

@@ -2,11 +2,13 @@
 
 #include "core/ir/lookup.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/common/short_name.h"
 #include "widgets/theme/theme.h"
 
 #include <QHeaderView>
 #include <QKeyEvent>
 #include <QPainter>
+#include <QStyledItemDelegate>
 #include <QTreeWidget>
 
 namespace graphloupe {
@@ -28,6 +30,21 @@ protected:
 
 private:
     QString hint_;
+};
+
+class NameDelegate : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+    void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+        constexpr int padding = 8;
+        QStyleOptionViewItem item = option;
+        initStyleOption(&item, index);
+        const QStyle* style = option.widget->style();
+        const int width = style->subElementRect(QStyle::SE_ItemViewItemText, &item, option.widget).width();
+        item.text = elideName(item.text, item.fontMetrics, width - padding);
+        style->drawControl(QStyle::CE_ItemViewItem, &item, painter, option.widget);
+    }
 };
 
 class DeleteKey : public QObject {
@@ -88,9 +105,14 @@ QTreeWidget* makeList(const QString& name, const QStringList& columns, const QSt
     list->setHeaderLabels(columns);
     list->setRootIsDecorated(false);
     list->setUniformRowHeights(true);
+    list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     list->setTextElideMode(Qt::ElideMiddle);
     list->header()->setSectionsMovable(false);
     return list;
+}
+
+void shortenNamesIn(QTreeWidget& list, int column) {
+    list.setItemDelegateForColumn(column, new NameDelegate(&list));
 }
 
 void removeOnDelete(QWidget* list, std::function<void()> remove) {

@@ -37,6 +37,8 @@ private:
 
 /// A flat list with these columns, which shows `emptyText` while it has no rows.
 QTreeWidget* makeList(const QString& name, const QStringList& columns, const QString& emptyText);
+/// Where the names in that column are too long, they lose their least telling parts.
+void shortenNamesIn(QTreeWidget& list, int column);
 /// Calls `remove` on the Delete key, which the window would otherwise take for deleting nodes.
 void removeOnDelete(QWidget* list, std::function<void()> remove);
 

@@ -5,6 +5,7 @@
 #include "widgets/controls/parts.h"
 #include "widgets/tensor_view/tensor_view.h"
 
+#include <QHeaderView>
 #include <QtWidgets>
 
 namespace graphloupe {
@@ -24,6 +25,10 @@ bool isLeftOut(const Datum& stored) {
 QList<TensorView::Badge> badgesOf(const DebugSession& session, ValueId value, const ValueSummary& summary) {
     if (summary.replaced) {
         return {{TensorPanel::tr("replaced"), TensorPanel::tr("You put this in place of what the model computes.")}};
+    }
+    if (session.derivedValues().contains(value)) {
+        return {
+            {TensorPanel::tr("from replaced"), TensorPanel::tr("This was computed from a value that you replaced.")}};
     }
     if (summary.madeUp) {
         return {{TensorPanel::tr("random weights"),
@@ -48,7 +53,7 @@ TensorPanel::TensorPanel(DebugSession& session, QAction* loadWeights, QList<QAct
     followRun();
     connect(&session.document(), &Document::selectionChanged, this, [this] {
         picked_ = {};
-        Q_EMIT pickedValueChanged();
+        Q_EMIT valueChanged();
         if (!pin_->isChecked()) {
             invalidate();
         }
@@ -67,7 +72,7 @@ TensorPanel::TensorPanel(DebugSession& session, QAction* loadWeights, QList<QAct
     connect(run_, &QSpinBox::valueChanged, this, &TensorPanel::showRun);
     connect(operands_, &QTreeWidget::currentItemChanged, this, [this](const QTreeWidgetItem* row) {
         picked_ = valueOf(row);
-        Q_EMIT pickedValueChanged();
+        Q_EMIT valueChanged();
         invalidate();
     });
     connect(operands_, &QTreeWidget::itemActivated, this, [this](const QTreeWidgetItem* row) {
@@ -88,11 +93,13 @@ void TensorPanel::buildLayout() {
     stopMessage_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     theme::setLook(stopMessage_, theme::Look::Error);
     operands_->setHeaderHidden(true);
+    operands_->header()->setSectionResizeMode(2, QHeaderView::Fixed);
+    operands_->setColumnWidth(2, fontMetrics().horizontalAdvance("-0.1234 to 0.1234") + 12);
     operands_->setStyleSheet("QTreeView::item { padding: 1px 2px; }");
     operands_->setContextMenuPolicy(Qt::CustomContextMenu);
     connect(operands_, &QWidget::customContextMenuRequested, this, [this](QPoint point) {
         picked_ = valueOf(operands_->currentItem());
-        Q_EMIT pickedValueChanged();
+        Q_EMIT valueChanged();
         if (!actions().isEmpty()) {
             QMenu::exec(actions(), operands_->mapToGlobal(point));
         }
@@ -125,6 +132,10 @@ ValueId TensorPanel::pickedValue() const {
     return isVisible() && session_.model().contains(picked_) ? picked_ : ValueId();
 }
 
+ValueId TensorPanel::shownValue() const {
+    return isVisible() && session_.model().contains(shown_) ? shown_ : ValueId();
+}
+
 void TensorPanel::refresh() {
     const Model& model = session_.model();
     const Selection selection = pin_->isChecked() && model.contains(shown_)
@@ -148,10 +159,11 @@ void TensorPanel::refresh() {
         } else {
             const std::size_t index = mostTelling(values, summaries);
             const QSignalBlocker quiet(operands_);
-            operands_->setFixedHeight(operands_->sizeHintForRow(0) * operandRows);
+            operands_->setFixedHeight(operands_->sizeHintForRow(0) * operandRows + 2 * operands_->frameWidth());
             operands_->setCurrentItem(operands_->topLevelItem(static_cast<int>(index)));
             showValue(values[index], summaries[index]);
         }
+        Q_EMIT valueChanged();
     });
 }
 
@@ -212,8 +224,8 @@ void TensorPanel::showWithoutRun(ValueId value) {
         view_->showMessage(
             name,
             session_.choices().weights.empty()
-                ? tr("The file leaves this weight out. A run makes up numbers for it, unless you load them.")
-                : tr("The file leaves this weight out. It shows once a run has used it."),
+                ? tr("The file has no data for this weight. A run uses random numbers, unless you load it.")
+                : tr("The file has no data for this weight. It shows once a run has used it."),
             loadWeights_);
     } else if (session_.isRunning()) {
         view_->showMessage(name, tr("Running…"));
@@ -230,6 +242,7 @@ void TensorPanel::popOut() {
     auto* panel = new TensorPanel(session_, loadWeights_, runActions_);
     panel->addActions(runActions_);
     panel->shown_ = shown_;
+    panel->view_->setPage(view_->page());
     panel->pin_->setChecked(true);
     panel->setParent(this, Qt::Window);
     panel->setAttribute(Qt::WA_DeleteOnClose);

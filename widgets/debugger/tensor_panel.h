@@ -21,9 +21,12 @@ public:
 
     /// The operand that the user clicked, while it is on show.
     ValueId pickedValue() const;
+    /// The value on show, unless the panel is hidden.
+    ValueId shownValue() const;
 
 Q_SIGNALS:
-    void pickedValueChanged();
+    /// `pickedValue` or `shownValue`.
+    void valueChanged();
 
 protected:
     void refresh() override;

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/controls/parts.h"
 #include "widgets/theme/theme.h"
 
 #include <QtWidgets>
@@ -63,6 +64,10 @@ ValueDialog::ValueDialog(QWidget* parent, const QString& title, const QString& e
 
 void ValueDialog::accept() {
     error_->clear();
+    finishTyping();
+    if (std::ranges::any_of(editors_, &ValueEditor::hasError)) {
+        return;
+    }
     std::vector<ValueChoice> choices;
     std::ranges::transform(editors_, std::back_inserter(choices), &ValueEditor::choice);
     reading_.start(

@@ -9,7 +9,7 @@ class QLabel;
 
 namespace graphloupe {
 
-/// Asks for values to put into a run. It stays open, and says why, while one of them cannot be had.
+/// Asks for values to put into a run. It stays open, and says why, while one of them cannot be read.
 class ValueDialog : public QDialog {
     Q_OBJECT
 

@@ -5,6 +5,7 @@
 #include "widgets/controls/parts.h"
 #include "widgets/theme/theme.h"
 
+#include <QFormLayout>
 #include <QtWidgets>
 
 #include <fmt/ranges.h>
@@ -59,17 +60,26 @@ std::optional<Sizes> parseSizes(const QString& text) {
 } // namespace
 
 ValueEditor::ValueEditor(const QString& name, Type type, ValueChoice choice, QString automatic)
-    : type_(std::move(type)), choice_(std::move(choice)), automatic_(std::move(automatic)), source_(new QComboBox) {
+    : type_(std::move(type)), choice_(std::move(choice)), source_(new QComboBox),
+      automaticLabel_(paragraph(automatic, theme::Look::Muted)), numberError_(paragraph({}, theme::Look::Error)) {
     setAccessibleName(name);
-    for (int index = automatic_.isEmpty() ? 1 : 0; index < std::ssize(options); ++index) {
+    for (int index = automatic.isEmpty() ? 1 : 0; index < std::ssize(options); ++index) {
         source_->addItem(tr(options[index].title), index);
     }
     source_->setAccessibleName(tr("Source"));
     ignoreWheel(source_);
     source_->setCurrentIndex(source_->findData(optionOf(choice_)));
-    auto* layout = new QHBoxLayout(this);
-    layout->setContentsMargins(0, 0, 0, 0);
-    layout->addWidget(source_, 0, Qt::AlignTop);
+    auto* top = new QHBoxLayout;
+    top->setSpacing(8);
+    top->addWidget(source_, 0, Qt::AlignTop);
+    top->addWidget(automaticLabel_, 1);
+    top->addStretch();
+    numberError_->setObjectName("numberError");
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(4);
+    layout->addLayout(top);
+    layout->addWidget(numberError_);
     buildFields();
     connect(source_, &QComboBox::currentIndexChanged, this, &ValueEditor::chooseSource);
 }
@@ -92,54 +102,64 @@ void ValueEditor::buildFields() {
         fields_->deleteLater();
     }
     fields_ = new QWidget;
-    auto* rows = new QVBoxLayout(fields_);
-    rows->setContentsMargins(0, 0, 0, 0);
-    rows->addLayout(row_ = new QHBoxLayout);
+    form_ = new QFormLayout(fields_);
+    form_->setContentsMargins({});
+    form_->setVerticalSpacing(4);
     switch (choice_.source) {
-    case Source::Automatic: {
-        QLabel* label = plainLabel(automatic_);
-        theme::setLook(label, theme::Look::Muted);
-        label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-        row_->addWidget(label);
-        break;
-    }
-    case Source::Literal:
-        addText(tr("Literal"), QString::fromStdString(choice_.literal), 1, [this](const QString& text) {
-            choice_.literal = text.toStdString();
-        })->setPlaceholderText("[[1, 2], [3, 4]]");
-        break;
+    case Source::Automatic: break;
+    case Source::Literal: addLiteral(); break;
     case Source::File: addFile(); break;
     case Source::Image:
         addFile();
-        rows->addLayout(row_ = new QHBoxLayout);
         addImageOptions();
         break;
     case Source::Generator: addGenerator();
     }
-    static_cast<QHBoxLayout*>(layout())->addWidget(fields_, 1);
+    static_cast<QBoxLayout*>(layout())->insertWidget(1, fields_);
+    fields_->setHidden(form_->rowCount() == 0);
+    automaticLabel_->setHidden(choice_.source != Source::Automatic);
+    numberError_->hide();
 }
 
-QLineEdit* ValueEditor::addText(const QString& name, const QString& text, int stretch,
-                                std::function<void(const QString&)> store) {
+bool ValueEditor::hasError() const {
+    return !numberError_->isHidden();
+}
+
+void ValueEditor::addLiteral() {
+    QLineEdit* field = addText(tr("Literal"), QString::fromStdString(choice_.literal),
+                               [this](const QString& text) { choice_.literal = text.toStdString(); });
+    field->setPlaceholderText("[[1, 2], [3, 4]]");
+    form_->addRow(field);
+}
+
+QLineEdit* ValueEditor::addText(const QString& name, const QString& text, std::function<void(const QString&)> store) {
     auto* field = new QLineEdit;
     field->setMaxLength(INT_MAX);
     field->setText(text);
     field->setAccessibleName(name);
-    field->setMinimumWidth(48);
-    row_->addWidget(field, stretch);
+
     connect(field, &QLineEdit::textChanged, this, std::move(store));
     connect(field, &QLineEdit::editingFinished, this, &ValueEditor::edited);
     return field;
 }
 
 void ValueEditor::addNumber(const QString& title, double& number) {
-    row_->addWidget(plainLabel(title));
-    QLineEdit* field =
-        addText(title, QString::fromStdString(fmt::to_string(number)), 1,
-                [&number](const QString& text) { number = parseDouble(text.toStdString()).value_or(number); });
-    // What could not be read gives way to the number in force.
-    connect(field, &QLineEdit::editingFinished, field,
-            [field, &number] { field->setText(QString::fromStdString(fmt::to_string(number))); });
+    QLineEdit* field = addText(title, QString::fromStdString(fmt::to_string(number)), [&number](const QString& text) {
+        number = parseDouble(text.trimmed().toStdString()).value_or(number);
+    });
+    field->setObjectName("number");
+    form_->addRow(title, field);
+    connect(field, &QLineEdit::editingFinished, this, &ValueEditor::checkNumbers);
+}
+
+void ValueEditor::checkNumbers() {
+    numberError_->hide();
+    for (const QLineEdit* field : fields_->findChildren<QLineEdit*>("number")) {
+        if (!parseDouble(field->text().trimmed().toStdString())) {
+            numberError_->setText(tr("'%1' is not a number such as 0.5, so it is not used.").arg(field->text()));
+            numberError_->show();
+        }
+    }
 }
 
 void ValueEditor::addOptions(const QString& name, const QStringList& titles, int current,
@@ -147,11 +167,10 @@ void ValueEditor::addOptions(const QString& name, const QStringList& titles, int
     auto* box = new QComboBox;
     ignoreWheel(box);
     box->setAccessibleName(name);
-    box->setToolTip(name);
+
     box->addItems(titles);
     box->setCurrentIndex(current);
-    box->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-    row_->addWidget(box, 1);
+    form_->addRow(name, box);
     connect(box, &QComboBox::currentIndexChanged, this, std::move(store));
     connect(box, &QComboBox::currentIndexChanged, this, &ValueEditor::edited);
 }
@@ -159,7 +178,8 @@ void ValueEditor::addOptions(const QString& name, const QStringList& titles, int
 void ValueEditor::addFile() {
     const bool isImage = choice_.source == Source::Image;
     QLineEdit* field =
-        addText(tr("File"), toQString(choice_.file), 1, [this](const QString& text) { choice_.file = toPath(text); });
+        addText(tr("File"), toQString(choice_.file), [this](const QString& text) { choice_.file = toPath(text); });
+    form_->addRow(field);
     field->setPlaceholderText(isImage ? ".png, .jpg" : ".npy, .npz, .pt, .pb, .safetensors");
     connect(field->addAction(theme::icon("open"), QLineEdit::TrailingPosition), &QAction::triggered, field, [=, this] {
         chooseFile(field, tr("Choose a File"),
@@ -177,7 +197,7 @@ void ValueEditor::addImageOptions() {
     addOptions(tr("Resize"), {tr("Stretch"), tr("Crop the centre"), tr("Pad with black")},
                static_cast<int>(image.resize),
                [&image](int index) { image.resize = static_cast<ImageOptions::Resize>(index); });
-    addOptions(tr("Layout"), {tr("Layout by shape"), "NCHW", "NHWC"}, static_cast<int>(image.layout),
+    addOptions(tr("Layout"), {tr("By the shape"), "NCHW", "NHWC"}, static_cast<int>(image.layout),
                [&image](int index) { image.layout = static_cast<ImageOptions::Layout>(index); });
     QStringList titles;
     for (const ImagePreset& preset : imagePresets()) {
@@ -192,23 +212,23 @@ void ValueEditor::addGenerator() {
     Generator& generator = choice_.generator;
     const bool isNormal = generator.kind == Generator::Kind::Normal;
     if (!isZeros(generator)) {
-        addNumber(isNormal                                      ? tr("mean")
-                  : generator.kind == Generator::Kind::Constant ? tr("value")
-                                                                : tr("from"),
+        addNumber(isNormal                                      ? tr("Mean")
+                  : generator.kind == Generator::Kind::Constant ? tr("Value")
+                                                                : tr("From"),
                   generator.low);
     }
     if (isNormal || generator.kind == Generator::Kind::Uniform) {
-        addNumber(isNormal ? tr("deviation") : tr("to"), generator.high);
+        addNumber(isNormal ? tr("Deviation") : tr("To"), generator.high);
     }
     if (type_.fixedSizes() || (type_.isKnown() && !type_.isTensor())) {
-        row_->addStretch(isZeros(generator) ? 1 : 0);
+
         return;
     }
-    row_->addWidget(plainLabel(tr("shape")));
-    addText(tr("Shape"),
-            generator.sizes ? displayText(fmt::format("[{}]", fmt::join(*generator.sizes, ", "))) : QString(), 2,
-            [&generator](const QString& text) { generator.sizes = parseSizes(text); })
-        ->setPlaceholderText(type_.shape ? displayText(shapeText(*type_.shape)) : "1, 3, 8");
+    QLineEdit* field = addText(
+        tr("Shape"), generator.sizes ? displayText(fmt::format("[{}]", fmt::join(*generator.sizes, ", "))) : QString(),
+        [&generator](const QString& text) { generator.sizes = parseSizes(text); });
+    field->setPlaceholderText(type_.shape ? displayText(shapeText(*type_.shape)) : "1, 3, 8");
+    form_->addRow(tr("Shape"), field);
 }
 
 void chooseFile(QWidget* parent, const QString& title, const QString& filter,

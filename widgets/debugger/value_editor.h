@@ -4,7 +4,8 @@
 
 #include <QWidget>
 
-class QBoxLayout;
+class QFormLayout;
+class QLabel;
 class QComboBox;
 class QLineEdit;
 
@@ -19,6 +20,8 @@ public:
     ValueEditor(const QString& name, Type type, ValueChoice choice, QString automatic = {});
 
     const ValueChoice& choice() const { return choice_; }
+    /// Whether a field holds text that could not be read, and so is not in `choice`.
+    bool hasError() const;
 
 Q_SIGNALS:
     void edited();
@@ -26,21 +29,23 @@ Q_SIGNALS:
 private:
     void chooseSource();
     void buildFields();
-    QLineEdit* addText(const QString& name, const QString& text, int stretch,
-                       std::function<void(const QString&)> store);
+    QLineEdit* addText(const QString& name, const QString& text, std::function<void(const QString&)> store);
     void addNumber(const QString& title, double& number);
     void addOptions(const QString& name, const QStringList& titles, int current, std::function<void(int)> store);
+    void addLiteral();
     void addFile();
+    void checkNumbers();
     void addImageOptions();
     void addGenerator();
 
     Type type_;
     ValueChoice choice_;
-    QString automatic_;
+
     QComboBox* source_;
     QWidget* fields_ = nullptr;
-    /// Where fields are being added.
-    QBoxLayout* row_ = nullptr;
+    QFormLayout* form_ = nullptr;
+    QLabel* automaticLabel_;
+    QLabel* numberError_;
 };
 
 /// Asks for an existing file without blocking.

@@ -51,19 +51,20 @@ void showRows(QTreeWidget* list, const DebugSession& session, const std::vector<
         const QStringList texts{valueName(session.model(), value),
                                 type.isKnown() ? displayText(typeText(type)) : QString(),
                                 contentText(session, value, summary)};
-        // Without headings it is the narrow list of a node's operands, whose scope and usual dtype go without saying.
-        const QStringList shown =
-            list->isHeaderHidden() ? QStringList{texts[0].section('/', -1), edgeText(type), texts[2]} : texts;
+        // Without headings it is the narrow list of a node's operands, whose usual dtype goes without saying.
+        const QStringList shown = list->isHeaderHidden() ? QStringList{texts[0], edgeText(type), texts[2]} : texts;
         for (int column = 0; column < texts.size(); ++column) {
             row->setText(column, shown[column].isEmpty() ? texts[column] : shown[column]);
             row->setToolTip(column, plainToolTip(texts.join('\n').trimmed()));
         }
         const bool isBad = summary.statistics.nanCount + summary.statistics.infCount > 0;
+        const bool isDoubtful =
+            summary.madeUp || summary.replaced || (summary.exists && session.derivedValues().contains(value));
         row->setForeground(1, theme::color(theme::Color::MutedText));
-        row->setForeground(2, theme::color(isBad                                ? theme::Color::Error
-                                           : summary.madeUp || summary.replaced ? theme::Color::Warning
-                                           : summary.exists                     ? theme::Color::Text
-                                                                                : theme::Color::MutedText));
+        row->setForeground(2, theme::color(isBad            ? theme::Color::Error
+                                           : isDoubtful     ? theme::Color::Warning
+                                           : summary.exists ? theme::Color::Text
+                                                            : theme::Color::MutedText));
         row->setIcon(0, theme::icon(icon, theme::Color::MutedText));
         row->setData(0, Qt::UserRole, value.index);
     }
@@ -74,6 +75,9 @@ void showRows(QTreeWidget* list, const DebugSession& session, const std::vector<
 QTreeWidget* makeValueList(const QString& name, const QString& emptyText) {
     QTreeWidget* list = makeList(name, {QObject::tr("Value"), QObject::tr("Type"), QObject::tr("Holds")}, emptyText);
     list->header()->setSectionResizeMode(QHeaderView::Stretch);
+    list->header()->setSectionResizeMode(1, QHeaderView::ResizeToContents);
+    list->header()->setStretchLastSection(false);
+    shortenNamesIn(*list, 0);
     return list;
 }
 
@@ -99,6 +103,26 @@ void fillValueList(QTreeWidget* list, DebugSession& session, const std::vector<L
         references.push_back(session.refer(listed.value, listed.asReturned));
     }
     session.client().summarize(std::move(references), context, show);
+}
+
+void peekValue(DebugSession& session, ValueId value, QObject* context,
+               std::function<void(const Type&, const QString&)> done) {
+    if (!session.hasValue(value)) {
+        return;
+    }
+    const auto tell = [&session, value, done = std::move(done)](const Reply<std::vector<ValueSummary>>& reply) {
+        if (!reply.error.empty() || !reply.value[0].exists) {
+            return;
+        }
+        const ValueSummary& summary = reply.value[0];
+        QString text = contentText(session, value, summary);
+        if (summary.statistics.count > 4 && summary.statistics.finiteCount > 0) {
+            text += QObject::tr(", mean %1").arg(numberText(summary.statistics.mean, 4));
+        }
+        done(summary.type,
+             session.derivedValues().contains(value) ? text + QObject::tr("\nfrom a replaced value") : text);
+    };
+    session.client().summarize({session.refer(value)}, context, tell);
 }
 
 std::vector<ListedValue> operandsOf(const Model& model, const std::vector<NodeId>& nodes) {

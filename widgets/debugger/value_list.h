@@ -23,6 +23,10 @@ ValueId valueOf(const QTreeWidgetItem* row);
 void fillValueList(QTreeWidget* list, DebugSession& session, const std::vector<ListedValue>& values, QObject* context,
                    std::function<void(const std::vector<ValueSummary>&)> done = {});
 
+/// As PeekValue.
+void peekValue(DebugSession& session, ValueId value, QObject* context,
+               std::function<void(const Type&, const QString&)> done);
+
 /// What the nodes read from others and then what they give to others; of a single node, all its outputs.
 std::vector<ListedValue> operandsOf(const Model& model, const std::vector<NodeId>& nodes);
 

@@ -4,6 +4,7 @@ target_sources(graphloupe_widgets PRIVATE
   document.cpp
   navigation.cpp
   origin.cpp
+  paste_name.cpp
   rows.cpp
   storage.cpp
   task_queue.cpp

@@ -1,6 +1,7 @@
 #include "widgets/document/analysis.h"
 
 #include "core/analysis/check.h"
+#include "core/workflows/sample_shapes.h"
 #include "widgets/document/document.h"
 
 namespace graphloupe {
@@ -22,23 +23,41 @@ void Analysis::restart() {
 
 void Analysis::update() {
     isFinished_ = false;
-    job_.start([model = document_.snapshot()](Progress& progress) { return inferShapes(*model, progress); },
-               [this](InferredShapes inferred) {
-                   shapes_ = std::make_shared<const InferredShapes>(std::move(inferred));
-                   check();
-                   Q_EMIT document_.shapesChanged();
-               },
-               [this](const QString& reason) {
-                   // The types of the model before the edit must not stay.
-                   shapes_ = std::make_shared<const InferredShapes>();
-                   Q_EMIT document_.shapesChanged();
-                   giveUp(reason);
-               });
+    measuring_.cancel();
+    job_.start(
+        [model = document_.snapshot()](Progress& progress) { return inferShapes(*model, progress); },
+        [this](InferredShapes inferred) { useInferred(std::make_shared<const InferredShapes>(std::move(inferred))); },
+        [this](const QString& reason) {
+            // The types of the model before the edit must not stay.
+            setShapes(std::make_shared<const InferredShapes>());
+            giveUp(reason);
+        });
 }
 
-void Analysis::check() {
+void Analysis::useInferred(std::shared_ptr<const InferredShapes> inferred) {
+    check(inferred);
+    if (needsSampleShapes(document_.model(), *inferred)) {
+        measuring_.start(
+            [model = document_.snapshot(), inferred](Progress& progress) {
+                return withSampleShapes(model, *inferred, progress);
+            },
+            [this](InferredShapes measured) { setShapes(std::make_shared<const InferredShapes>(std::move(measured))); },
+            [this, inferred](const QString&) { setShapes(inferred); });
+    }
+    // After an edit the earlier shapes stay until the run is over, so that the picture keeps still.
+    if (!shapes_ || !isMeasuringShapes()) {
+        setShapes(std::move(inferred));
+    }
+}
+
+void Analysis::setShapes(std::shared_ptr<const InferredShapes> shapes) {
+    shapes_ = std::move(shapes);
+    Q_EMIT document_.shapesChanged();
+}
+
+void Analysis::check(std::shared_ptr<const InferredShapes> inferred) {
     job_.start([model = document_.snapshot(),
-                shapes = shapes_](Progress& progress) { return checkModel(*model, *shapes, progress); },
+                shapes = std::move(inferred)](Progress& progress) { return checkModel(*model, *shapes, progress); },
                [this](std::vector<Diagnostic> found) { finish(std::move(found)); },
                [this](const QString& reason) { giveUp(reason); });
 }

@@ -20,6 +20,8 @@ public:
     /// The reader's diagnostics and, once the analysis has finished, its findings.
     const std::vector<Diagnostic>& problems() const { return problems_; }
     bool isFinished() const { return isFinished_; }
+    /// Whether a run in the background has yet to give the shapes that a traced module does not record.
+    bool isMeasuringShapes() const { return measuring_.isRunning(); }
 
     /// After an edit. The old results stay on show meanwhile.
     void update();
@@ -27,7 +29,9 @@ public:
     void restart();
 
 private:
-    void check();
+    void useInferred(std::shared_ptr<const InferredShapes> inferred);
+    void setShapes(std::shared_ptr<const InferredShapes> shapes);
+    void check(std::shared_ptr<const InferredShapes> inferred);
     void giveUp(const QString& reason);
     void finish(std::vector<Diagnostic> problems);
 
@@ -36,6 +40,7 @@ private:
     std::vector<Diagnostic> problems_;
     bool isFinished_ = false;
     Job job_;
+    Job measuring_;
 };
 
 } // namespace graphloupe

@@ -3,6 +3,8 @@
 #include "core/base/error.h"
 #include "widgets/common/plain_text.h"
 
+#include <QObject>
+
 namespace graphloupe {
 
 Origin Origin::ofBytes(std::string bytes, QString name) {
@@ -10,7 +12,10 @@ Origin Origin::ofBytes(std::string bytes, QString name) {
 }
 
 QString Origin::title() const {
-    return path.empty() ? name : toQString(path.filename());
+    if (!path.empty()) {
+        return toQString(path.filename());
+    }
+    return name.isEmpty() ? QObject::tr("Pasted text") : name;
 }
 
 Model Origin::read(Progress& progress) const {

@@ -12,7 +12,7 @@ struct Origin {
     std::filesystem::path path;
     /// In place of a file: the clipboard, standard input, the example.
     std::shared_ptr<const std::string> bytes;
-    /// What to call it where there is no path.
+    /// What to call it where there is no path. Empty for pasted text that has yet to be read.
     QString name;
     ReadOptions options;
     /// A recovered state of the model, which is read in place of `path` that one time.

@@ -1,5 +1,6 @@
 #include "widgets/document/rows.h"
 
+#include "core/analysis/graph_titles.h"
 #include "core/ir/lookup.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/controls/parts.h"
@@ -18,7 +19,7 @@ Row nodeRow(const Model& model, NodeId node) {
     return {.icon = mutedIcon("node"),
             .text = displayText(label),
             .detail = label.ends_with(model[node].op) ? QString() : displayText(model[node].op),
-            .elide = Qt::ElideLeft};
+            .isName = true};
 }
 
 Row valueRow(const Model& model, ValueId value, const Type& type) {
@@ -29,14 +30,14 @@ Row valueRow(const Model& model, ValueId value, const Type& type) {
                                                                                                : "value"),
             .text = valueLabel(model, value),
             .detail = type.shape ? displayText(shapeText(*type.shape)) : typeLabel(type),
-            .elide = Qt::ElideLeft};
+            .isName = true};
 }
 
 Row graphRow(const Model& model, GraphId graph) {
     return {.icon = mutedIcon("graph"),
-            .text = displayText(graphLabel(model, graph)),
+            .text = displayText(graphTitle(model, graph)),
             .detail = counted(model[graph].nodes.size(), "node"),
-            .elide = Qt::ElideMiddle};
+            .isName = true};
 }
 
 std::vector<Row> dumpRows(const Model& model) {

@@ -1,6 +1,7 @@
 #include "widgets/document/storage.h"
 
 #include "core/base/source_file.h"
+#include "core/formats/read.h"
 #include "core/formats/save.h"
 #include "core/formats/stored_tensors.h"
 #include "widgets/common/plain_text.h"
@@ -17,9 +18,14 @@ void Storage::restart(Origin origin) {
         origin_.path = original->path;
     }
     format_ = original->format;
+    hasWritten_ = false;
     saved_ = isOnDisk ? original : nullptr;
-    fileOnDisk_ = isOnDisk ? original->file : nullptr;
     weightFiles_ = dataFilesOf(*original);
+    filesOnDisk_.clear();
+    if (isOnDisk && original->file) {
+        filesOnDisk_ = weightFiles_;
+        filesOnDisk_.push_back(original->file);
+    }
 }
 
 bool Storage::isModified() const {
@@ -47,8 +53,19 @@ std::optional<std::vector<Edit>> Storage::editsSinceSave() const {
     return edits;
 }
 
-bool Storage::hasChangedOnDisk() const {
-    return fileOnDisk_ && (!fileOnDisk_->isCurrent() || !std::ranges::all_of(weightFiles_, &SourceFile::isIntact));
+std::set<std::filesystem::path> Storage::changedFiles() const {
+    std::set<std::filesystem::path> changed;
+    for (const auto& file : filesOnDisk_) {
+        if (!file->isCurrent()) {
+            changed.insert(file->path());
+        }
+    }
+    for (const auto& file : weightFiles_) {
+        if (!filesOnDisk_.empty() && !file->isIntact()) {
+            changed.insert(file->path());
+        }
+    }
+    return changed;
 }
 
 void Storage::save(std::filesystem::path path, Format format, MaySave maySave) {
@@ -79,18 +96,24 @@ void Storage::review(const std::filesystem::path& path, Format format, const May
 void Storage::write(const std::filesystem::path& path, Format format) {
     struct Written {
         std::vector<UnusedDataFile> unused;
-        std::shared_ptr<const SourceFile> file;
+        std::vector<std::shared_ptr<const SourceFile>> files;
     };
     const Snapshot model = document_.snapshot();
     document_.tasks().job().start(
         [path, format, model](Progress& progress) {
-            return Written{saveModel(*model, path, format, progress), SourceFile::open(path)};
+            Written written{saveModel(*model, path, format, progress)};
+            if (!dataFilesOf(*model).empty()) {
+                written.files = dataFilesOf(readModel(path));
+            }
+            written.files.push_back(SourceFile::open(path));
+            return written;
         },
         [this, path, format, model](Written written) {
             origin_ = {.path = path, .options = {.entry = origin_.options.entry}};
             saved_ = model;
+            hasWritten_ = true;
             format_ = format;
-            fileOnDisk_ = std::move(written.file);
+            filesOnDisk_ = std::move(written.files);
             std::erase_if(weightFiles_, [](const auto& file) { return !file->isIntact(); });
             document_.tasks().finishCurrent();
             Q_EMIT document_.notice(Document::tr("Saved %1").arg(toQString(path)), Severity::Note);

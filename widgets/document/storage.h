@@ -5,6 +5,8 @@
 #include "widgets/common/job.h"
 #include "widgets/document/origin.h"
 
+#include <set>
+
 namespace graphloupe {
 
 class Document;
@@ -25,11 +27,14 @@ public:
     /// The state that origin() holds. Null for a model that was recovered whole, or extracted.
     const Snapshot& saved() const { return saved_; }
     bool isModified() const;
+    /// Whether origin() is a file that this document has saved.
+    bool hasWritten() const { return hasWritten_; }
     /// Nothing where no edits lead from the file to the model: undoing has gone back past the save, or an edit names
     /// an element by an id that the file does not keep.
     std::optional<std::vector<Edit>> editsSinceSave() const;
-    /// Whether path(), or a file of the model's weights, now holds something that was neither read nor written here.
-    bool hasChangedOnDisk() const;
+    /// Those of path() and the model's data files that now hold something that was neither read nor written here.
+    std::set<std::filesystem::path> changedFiles() const;
+    bool hasChangedOnDisk() const { return !changedFiles().empty(); }
 
     /// In the background, after the edits that are queued.
     void save(std::filesystem::path path, Format format, MaySave maySave);
@@ -45,7 +50,9 @@ private:
     Origin origin_;
     Format format_{};
     Snapshot saved_;
-    std::shared_ptr<const SourceFile> fileOnDisk_;
+    bool hasWritten_ = false;
+    /// The model at path(), with the data files that it names.
+    std::vector<std::shared_ptr<const SourceFile>> filesOnDisk_;
     /// Those that the model was read from, which it goes on reading after a save.
     std::vector<std::shared_ptr<const SourceFile>> weightFiles_;
 };

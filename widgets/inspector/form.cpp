@@ -14,10 +14,11 @@ namespace graphloupe {
 namespace {
 
 constexpr int labelWidth = 120;
+constexpr const char* committedProperty = "committed";
 
 /// Names and paths have no spaces for a label to wrap at.
 QString breakable(const QString& text) {
-    static const QRegularExpression place(R"(([/._,:])(?=\S))");
+    static const QRegularExpression place(R"(([/._,:×])(?=\S))");
     return text.size() < 24 ? text : text.left(2000).replace(place, "\\1\u200b");
 }
 
@@ -76,7 +77,8 @@ void Form::row(const QString& label, QWidget* widget, const QString& help, FillM
         }
     }
     addMenuButton(tr("Actions for %1").arg(label.isEmpty() ? widget->accessibleName() : label), std::move(menu));
-    ++row_;
+    // The row below a field stays free for a refusal.
+    row_ += qobject_cast<QLineEdit*>(widget) ? 2 : 1;
 }
 
 void Form::addMenuButton(const QString& name, FillMenu menu) {
@@ -118,12 +120,12 @@ QLineEdit* Form::field(const QString& text, const QString& placeholder, Commit c
     auto* edit = new QLineEdit(text);
     edit->setPlaceholderText(placeholder);
     edit->setCursorPosition(0);
-    // The field goes back to what the model holds: an accepted edit rebuilds the page, and a refused one must not stay.
     connect(edit, &QLineEdit::editingFinished, edit, [edit, text, commit = std::move(commit)] {
-        const QString typed = edit->text();
-        edit->setText(text);
-        if (typed != text) {
-            commit(typed);
+        // Leaving a field must not try again what has just been tried.
+        if (edit->text() != text && edit->property(committedProperty) != edit->text()) {
+            edit->setProperty(committedProperty, edit->text());
+            edit->setModified(false);
+            commit(edit->text());
         }
     });
     auto* revert = new QAction(edit);
@@ -132,6 +134,39 @@ QLineEdit* Form::field(const QString& text, const QString& placeholder, Commit c
     connect(revert, &QAction::triggered, edit, [edit, text] { edit->setText(text); });
     edit->addAction(revert);
     return edit;
+}
+
+bool Form::showRefusal(const QString& reason) {
+    for (QLineEdit* edit : findChildren<QLineEdit*>()) {
+        if (edit->property(committedProperty) == edit->text() && !edit->isModified()) {
+            int row = 0;
+            int unused = 0;
+            grid_->getItemPosition(grid_->indexOf(edit), &row, &unused, &unused, &unused);
+            QLabel* label = paragraph(reason, theme::Look::Error);
+            label->setObjectName("refusal");
+            grid_->addWidget(label, row + 1, 1, 1, 2);
+            theme::setLook(edit, theme::Look::Refused);
+            edit->setModified(true);
+            connect(edit, &QLineEdit::textChanged, label, [edit, label] {
+                theme::setLook(edit, theme::Look::Plain);
+                edit->setProperty(committedProperty, {});
+                delete label;
+            });
+            return true;
+        }
+    }
+    return false;
+}
+
+QWidget* Form::link(Row row, const QString& below, Run run) {
+    auto* both = new QWidget;
+    both->setAccessibleName(row.text);
+    QLabel* facts = paragraph(breakable(below), theme::Look::Muted);
+    facts->setContentsMargins(27, 0, 0, 2);
+    QBoxLayout* column = tightColumn(both);
+    column->addWidget(link(std::move(row), std::move(run)));
+    column->addWidget(facts);
+    return both;
 }
 
 QWidget* Form::link(Row row, Run run) {

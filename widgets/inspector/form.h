@@ -32,13 +32,18 @@ public:
 
     /// Calls `addRow` with each index, but for a long list only with the first few until the user asks for more.
     void rows(std::size_t count, const std::function<void(std::size_t)>& addRow);
+    /// Says why below the field whose text was last committed, and leaves the text there. False if there is none.
+    bool showRefusal(const QString& reason);
+
     /// Set by the inspector.
     std::size_t rowLimit = 0;
     Run showMore;
 
-    /// `commit` gets text that the user has changed, on Enter or on leaving.
+    /// `commit` gets text that the user has changed, on Enter or on leaving. Escape takes the change back.
     static QLineEdit* field(const QString& text, const QString& placeholder, Commit commit);
     static QWidget* link(Row row, Run run);
+    /// With a line of facts below it, which wraps and is never cut.
+    static QWidget* link(Row row, const QString& below, Run run);
 
 private:
     void addMenuButton(const QString& name, FillMenu menu);

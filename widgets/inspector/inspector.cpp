@@ -28,9 +28,14 @@ Inspector::Inspector(Document& document, Sources sources, QWidget* parent)
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     refresher_->follow(&document, &Document::selectionChanged, &Document::shownGraphChanged, &Document::modelChanged,
                        &Document::modelReplaced, &Document::analysisFinished, &Document::saveFinished);
+    connect(&document, &Document::shapesChanged, refresher_, [this] {
+        if (document_.analysis().isFinished()) {
+            refresher_->request();
+        }
+    });
     // A combo box or check box still shows what a refused edit asked for.
-    connect(&document, &Document::notice, refresher_, [this](const QString&, Severity severity) {
-        if (severity == Severity::Error) {
+    connect(&document, &Document::notice, refresher_, [this](const QString& message, Severity severity) {
+        if (severity == Severity::Error && !(form_ && form_->showRefusal(message))) {
             refresher_->request();
         }
     });

@@ -1,3 +1,4 @@
+#include "core/analysis/graph_titles.h"
 #include "core/base/text.h"
 #include "core/edit/edits.h"
 #include "core/ir/dialect.h"
@@ -121,7 +122,7 @@ void fillModelPage(const Page& page) {
         page.form.fact(Form::tr("Graph"), displayText(graph.name));
         page.form.fact(Form::tr("Opsets"), opsetsText(model, model.opsets));
     } else {
-        page.form.title(displayText(graphLabel(model, shown)),
+        page.form.title(displayText(graphTitle(model, shown)),
                         (graph.owner ? Form::tr("Nested graph, %1") : Form::tr("Function, %1"))
                             .arg(counted(graph.nodes.size(), "node")));
         page.form.fact(Form::tr("Domain"), displayText(graph.domain));

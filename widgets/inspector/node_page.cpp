@@ -134,8 +134,7 @@ QWidget* inputEditor(const Page& page, Use use, ValueId value) {
         });
     }
     if (const NodeId producer = model[value].producer) {
-        return Form::link(valueRow(model, value, page.document.analysis().typeOf(value)),
-                          [&document = page.document, producer] { document.navigation().goTo(producer); });
+        return page.linkWith(value, [&document = page.document, producer] { document.navigation().goTo(producer); });
     }
     return page.linkTo(value);
 }
@@ -224,6 +223,12 @@ void fillNodePage(const Page& page, NodeId id, const QString& kernel) {
                                                        [id](const Model& model, const QString& text) {
                                                            return edits::renameNode(model, id, text.toStdString());
                                                        }));
+    }
+    if (!node.outputs.empty()) {
+        const QString type = typeLabel(page.document.analysis().typeOf(node.outputs.front()));
+        page.form.fact(Form::tr("Result"), node.outputs.size() == 1 || type.isEmpty()
+                                               ? type
+                                               : Form::tr("%1, and %2 more").arg(type).arg(node.outputs.size() - 1));
     }
     page.form.fact(Form::tr("Scope"), displayText(node.scope));
     page.form.fact(Form::tr("Written at"), displayText(node.origin));

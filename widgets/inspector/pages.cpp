@@ -14,8 +14,13 @@ QWidget* Page::linkTo(NodeId node) const {
 }
 
 QWidget* Page::linkTo(ValueId value) const {
-    return Form::link(valueRow(model(), value, document.analysis().typeOf(value)),
-                      [&document = document, value] { document.navigation().goTo(value); });
+    return linkWith(value, [&document = document, value] { document.navigation().goTo(value); });
+}
+
+QWidget* Page::linkWith(ValueId value, Form::Run run) const {
+    const Type& type = document.analysis().typeOf(value);
+    return Form::link(valueRow(model(), value, {}), type.isKnown() ? typeLabel(type) : Form::tr("type unknown"),
+                      std::move(run));
 }
 
 QWidget* Page::linkTo(GraphId graph) const {

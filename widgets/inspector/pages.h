@@ -17,6 +17,8 @@ struct Page {
     const Model& model() const { return document.model(); }
     QWidget* linkTo(NodeId node) const;
     QWidget* linkTo(ValueId value) const;
+    /// The value with its dtype and shape.
+    QWidget* linkWith(ValueId value, Form::Run run) const;
     QWidget* linkTo(GraphId graph) const;
     /// A field whose text `make` turns into an edit, in the background, where it may throw.
     QLineEdit* editField(const QString& text, const QString& placeholder,

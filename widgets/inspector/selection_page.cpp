@@ -1,13 +1,21 @@
+#include "core/analysis/cost.h"
 #include "core/analysis/schema.h"
+#include "core/analysis/shapes.h"
+#include "core/base/text.h"
 #include "core/edit/bulk_edits.h"
 #include "core/edit/edits.h"
 #include "core/ir/lookup.h"
+#include "core/ir/traversal.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/controls/parts.h"
 #include "widgets/editing/typed_text.h"
 #include "widgets/inspector/pages.h"
 
 #include <QLineEdit>
+
+#include <map>
+#include <ranges>
+#include <unordered_set>
 
 namespace graphloupe {
 namespace {
@@ -111,6 +119,65 @@ void addSharedSettings(const Page& page, const std::vector<NodeId>& nodes) {
     }
 }
 
+void addCosts(const Page& page, const std::vector<NodeId>& nodes) {
+    static const InferredShapes noShapes;
+    const std::shared_ptr<const InferredShapes> shapes = page.document.analysis().shapes();
+    const Cost cost = costOf(page.model(), shapes ? *shapes : noShapes, nodes);
+    if (cost.parameters > 0) {
+        page.form.fact(Form::tr("Parameters"), displayText(roundedCountText(static_cast<double>(cost.parameters)) +
+                                                           ", " + byteCountText(cost.bytes)));
+    }
+    if (cost.multiplyAdds > 0) {
+        page.form.fact(Form::tr("Multiply-adds"),
+                       displayText(roundedCountText(cost.multiplyAdds)) +
+                           (cost.symbolic ? Form::tr(", with symbolic dimensions as 1") : QString()));
+    }
+}
+
+void addBorder(const Page& page, const std::vector<NodeId>& nodes) {
+    const Model& model = page.model();
+    const std::unordered_set<NodeId> members(nodes.begin(), nodes.end());
+    const auto isOutside = [&](const Use& use) {
+        return !use.node || !members.contains(ancestorIn(model, use.node, model[nodes.front()].graph));
+    };
+    std::vector<ValueId> inputs;
+    std::vector<ValueId> outputs;
+    std::unordered_set<ValueId> seen;
+    for (const NodeId node : nodes) {
+        std::ranges::copy_if(dependencies(model, node), std::back_inserter(inputs), [&](ValueId value) {
+            return !members.contains(model[value].producer) && !constantOf(model, value) &&
+                   !weightBehind(model, value) && seen.insert(value).second;
+        });
+        std::ranges::copy_if(model[node].outputs, std::back_inserter(outputs),
+                             [&](ValueId value) { return value && std::ranges::any_of(model[value].uses, isOutside); });
+    }
+    for (const auto& [heading, values] : {std::pair(Form::tr("Inputs"), &inputs), {Form::tr("Outputs"), &outputs}}) {
+        if (!values->empty()) {
+            page.form.section(heading);
+            page.form.rows(values->size(),
+                           [&](std::size_t index) { page.form.row({}, page.linkTo((*values)[index])); });
+        }
+    }
+}
+
+void addOperatorCounts(const Page& page, const std::vector<NodeId>& nodes) {
+    std::map<std::string_view, std::vector<NodeId>> byOperator;
+    for (const NodeId node : nodes) {
+        byOperator[page.model()[node].op].push_back(node);
+    }
+    std::vector<std::vector<NodeId>> sorted;
+    std::ranges::move(std::views::values(byOperator), std::back_inserter(sorted));
+    std::ranges::stable_sort(sorted, std::greater{}, &std::vector<NodeId>::size);
+    page.form.section(Form::tr("Operators"));
+    page.form.rows(sorted.size(), [&](std::size_t index) {
+        const std::vector<NodeId>& alike = sorted[index];
+        page.form.row(
+            {},
+            Form::link({.text = displayText(page.model()[alike.front()].op), .detail = counted(alike.size(), "node")},
+                       [&document = page.document, alike] { document.navigation().select({alike, {}}); }));
+    });
+}
+
 } // namespace
 
 void fillSelectionPage(const Page& page, const QString& group) {
@@ -123,12 +190,20 @@ void fillSelectionPage(const Page& page, const QString& group) {
         counts.append(counted(selection.values.size(), "value"));
     }
     page.form.title(group.isEmpty() ? Form::tr("Selection") : group, counts.join(", "), page.selectionMenu);
-    if (selection.nodes.size() > 1) {
-        addSharedSettings(page, selection.nodes);
-        page.form.section(Form::tr("Selected"));
+    const std::vector<NodeId>& nodes = selection.nodes;
+    if (nodes.size() > 1) {
+        addSharedSettings(page, nodes);
+        addCosts(page, nodes);
     }
-    page.form.rows(selection.nodes.size(),
-                   [&](std::size_t index) { page.form.row({}, page.linkTo(selection.nodes[index])); });
+    constexpr std::size_t mostListed = 16;
+    const auto differsFromFirst = [&](NodeId node) { return page.model()[node].op != page.model()[nodes.front()].op; };
+    if (nodes.size() > mostListed && std::ranges::any_of(nodes, differsFromFirst)) {
+        addOperatorCounts(page, nodes);
+        addBorder(page, nodes);
+    } else if (!nodes.empty()) {
+        page.form.section(Form::tr("Selected"));
+        page.form.rows(nodes.size(), [&](std::size_t index) { page.form.row({}, page.linkTo(nodes[index])); });
+    }
     page.form.rows(selection.values.size(),
                    [&](std::size_t index) { page.form.row({}, page.linkTo(selection.values[index])); });
 }

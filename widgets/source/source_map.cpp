@@ -1,6 +1,7 @@
 #include "widgets/source/source_map.h"
 
 #include <algorithm>
+#include <cctype>
 
 namespace graphloupe {
 
@@ -66,6 +67,38 @@ const SourceMap::Statement* SourceMap::statementAt(std::size_t offset) const {
         return std::max(one.span.line, one.span.lastLine) >= lineNumber;
     });
     return around == statements_.rend() ? nullptr : &*around;
+}
+
+bool SourceMap::isNamedAt(std::string_view name, std::size_t offset) const {
+    const auto continuesName = [&](std::size_t at) {
+        return at < text_->size() && (std::isalnum(static_cast<unsigned char>((*text_)[at])) != 0 ||
+                                      (*text_)[at] == '_' || (*text_)[at] == '.');
+    };
+    // One further, for a sign such as `%` before the name.
+    for (std::size_t start = offset + 1 - std::min(name.size(), offset + 1);
+         start <= std::min(offset + 1, text_->size()); ++start) {
+        if (text_->compare(start, name.size(), name) == 0 && !continuesName(start - 1) &&
+            !continuesName(start + name.size())) {
+            return !name.empty();
+        }
+    }
+    return false;
+}
+
+ValueId SourceMap::valueAt(const Model& model, std::size_t offset) const {
+    const Statement* statement = statementAt(offset);
+    if (!statement || !statement->node) {
+        return statement ? statement->value : ValueId();
+    }
+    const Node& node = model[statement->node];
+    for (const std::vector<ValueId>* values : {&node.outputs, &node.inputs}) {
+        for (const ValueId value : *values) {
+            if (value && isNamedAt(model[value].name, offset)) {
+                return value;
+            }
+        }
+    }
+    return node.outputs.empty() ? ValueId() : node.outputs.front();
 }
 
 } // namespace graphloupe

@@ -33,9 +33,12 @@ public:
     Range rangeOf(SourceSpan span) const;
     /// The innermost one at the offset, or else the first on its line. Null where the line has none.
     const Statement* statementAt(std::size_t offset) const;
+    /// The value that the statement there names at the offset, or else the one that it defines.
+    ValueId valueAt(const Model& model, std::size_t offset) const;
 
 private:
     std::size_t offsetOf(SourceSpan span) const;
+    bool isNamedAt(std::string_view name, std::size_t offset) const;
 
     std::shared_ptr<const std::string> text_;
     /// With one more, past the last line's break.

@@ -1,16 +1,20 @@
 #include "widgets/source/source_pane.h"
 
 #include "widgets/document/document.h"
+#include "widgets/document/rows.h"
+#include "widgets/source/saved_source.h"
 #include "widgets/theme/theme.h"
 
 #include <QClipboard>
 #include <QGuiApplication>
+#include <QHelpEvent>
 #include <QKeyEvent>
 #include <QPainter>
 #include <QRegularExpression>
 #include <QScopedValueRollback>
 #include <QScrollBar>
 #include <QTextLayout>
+#include <QToolTip>
 
 namespace graphloupe {
 namespace {
@@ -64,8 +68,9 @@ std::size_t rowLength(std::string_view rest, std::size_t columns) {
 
 } // namespace
 
-SourcePane::SourcePane(Document& document, QWidget* parent)
-    : QAbstractScrollArea(parent), document_(document), map_(document.model()) {
+SourcePane::SourcePane(Document& document, PeekValue peek, QWidget* parent)
+    : QAbstractScrollArea(parent), document_(document), peek_(std::move(peek)), located_(document.snapshot()),
+      map_(*located_) {
     setAccessibleName(tr("Source text"));
     setFrameShape(QFrame::NoFrame);
     setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
@@ -76,12 +81,42 @@ SourcePane::SourcePane(Document& document, QWidget* parent)
     connect(&document, &Document::shownGraphChanged, this, &SourcePane::followSelection);
     connect(&document, &Document::analysisFinished, viewport(), qOverload<>(&QWidget::update));
     connect(&document, &Document::modelReplaced, this, [this] {
-        map_ = SourceMap(document_.model());
-        firstRows_.clear();
-        wrap();
-        followSelection();
+        locating_.cancel();
+        showText(document_.snapshot());
     });
+    connect(&document, &Document::saveFinished, this, &SourcePane::followSave);
     followSelection();
+    followSave();
+}
+
+void SourcePane::showText(Snapshot located) {
+    located_ = std::move(located);
+    map_ = SourceMap(*located_);
+    firstRows_.clear();
+    wrap();
+    followSelection();
+}
+
+void SourcePane::followSave() {
+    const Storage& storage = document_.storage();
+    if (!storage.hasWritten()) {
+        return;
+    }
+    locating_.start([path = storage.path(),
+                     saved = storage.saved()](Progress& progress) { return locatedIn(path, *saved, progress); },
+                    [this](Snapshot located) {
+                        if (located) {
+                            showText(std::move(located));
+                        }
+                    },
+                    [this](const QString& error) {
+                        Q_EMIT document_.notice(tr("Source shows the text from before the save: %1").arg(error),
+                                                Severity::Note);
+                    });
+}
+
+bool SourcePane::showsOriginal() const {
+    return located_->sourceText == document_.model().sourceText;
 }
 
 qreal SourcePane::characterWidth() const {
@@ -154,21 +189,28 @@ QPoint SourcePane::positionOf(SourceSpan span) const {
 }
 
 void SourcePane::followSelection() {
-    const Model& model = document_.model();
+    const Model& model = *located_;
+    const auto spanOf = [&](auto element) { return model.contains(element) ? model[element].span : SourceSpan(); };
     const Selection& selection = document_.navigation().selection();
     SourceSpan span;
     if (!selection.nodes.empty()) {
-        span = model[selection.nodes.front()].span;
+        span = spanOf(selection.nodes.front());
     } else if (!selection.values.empty()) {
-        const Value& value = model[selection.values.front()];
-        span = value.producer ? model[value.producer].span : value.span;
-    } else if (const SourceSpan graph = model[document_.navigation().shownGraph()].span; graph.line > 0) {
+        const NodeId producer = document_.model()[selection.values.front()].producer;
+        span = producer ? spanOf(producer) : spanOf(selection.values.front());
+    } else if (const SourceSpan graph = spanOf(document_.navigation().shownGraph()); graph.line > 0) {
         span = {graph.line, graph.column, graph.line};
     }
-    showSpan(span);
+    highlight(span);
 }
 
 void SourcePane::showSpan(SourceSpan span) {
+    if (showsOriginal()) {
+        highlight(span);
+    }
+}
+
+void SourcePane::highlight(SourceSpan span) {
     highlighted_ = span;
     scrollToHighlight();
     viewport()->update();
@@ -189,6 +231,13 @@ QString SourcePane::highlightedText() const {
     return QString::fromUtf8(map_.text(map_.rangeOf(highlighted_)));
 }
 
+bool SourcePane::hasProblem(std::size_t line) const {
+    return std::ranges::any_of(document_.analysis().problems(), [&](const Diagnostic& problem) {
+        const SourceSpan saved = located_->contains(problem.node) ? (*located_)[problem.node].span : SourceSpan();
+        return (showsOriginal() ? problem.span : saved).line == line && problem.severity != Severity::Note;
+    });
+}
+
 void SourcePane::paintRow(QPainter& painter, const VisualRow& row, int top) const {
     const auto xOf = [&](std::size_t offset) {
         const SourceMap::Range before{row.bytes.begin, std::clamp(offset, row.bytes.begin, row.bytes.end)};
@@ -198,9 +247,7 @@ void SourcePane::paintRow(QPainter& painter, const VisualRow& row, int top) cons
     painter.fillRect(QRectF(xOf(marked.begin), top, xOf(marked.end) - xOf(marked.begin), lineHeight()),
                      theme::color(Color::Selection));
     if (row.startsLine) {
-        const bool faulty = std::ranges::any_of(document_.analysis().problems(), [&](const Diagnostic& problem) {
-            return problem.span.line == row.line + 1 && problem.severity != Severity::Note;
-        });
+        const bool faulty = hasProblem(row.line + 1);
         painter.fillRect(0, top, faulty ? 3 : 0, lineHeight(), theme::color(Color::Error));
         painter.setPen(theme::color(faulty ? Color::Error : Color::MutedText));
         painter.drawText(QRect(0, top, gutterWidth() - 12, lineHeight()), Qt::AlignRight | Qt::AlignVCenter,
@@ -251,12 +298,40 @@ void SourcePane::pick(std::size_t offset) {
     }
 }
 
+std::size_t SourcePane::offsetAt(QPoint position) const {
+    const VisualRow row = rowAt(verticalScrollBar()->value() + std::max(0, position.y()) / lineHeight());
+    const auto column = static_cast<std::size_t>(std::max(0.0, (position.x() - row.left) / characterWidth()));
+    return std::min(row.bytes.begin + column, row.bytes.end);
+}
+
 void SourcePane::mousePressEvent(QMouseEvent* event) {
-    const VisualRow row = rowAt(verticalScrollBar()->value() + std::max(0, event->pos().y()) / lineHeight());
-    const auto column = static_cast<std::size_t>(std::max(0.0, (event->position().x() - row.left) / characterWidth()));
     // What is under the pointer stays there.
     const QScopedValueRollback picking(picking_, true);
-    pick(std::min(row.bytes.begin + column, row.bytes.end));
+    pick(offsetAt(event->pos()));
+}
+
+void SourcePane::showTip(const QHelpEvent& help) {
+    const std::size_t row = verticalScrollBar()->value() + std::max(0, help.y()) / lineHeight();
+    const std::size_t offset = offsetAt(help.pos());
+    const bool isOnText = row < firstRows_.back() && help.x() >= rowAt(row).left && offset < rowAt(row).bytes.end;
+    const ValueId value = isOnText ? map_.valueAt(*located_, offset) : ValueId();
+    if (!document_.model().contains(value)) {
+        QToolTip::hideText();
+        return;
+    }
+    showValueTip(
+        *viewport(), help, value, peek_,
+        [name = valueLabel(*located_, value), inferred = document_.analysis().typeOf(value)](const Type& real) {
+            return (name + '\n' + typeLabel(real.isKnown() ? real : inferred)).trimmed();
+        });
+}
+
+bool SourcePane::viewportEvent(QEvent* event) {
+    if (event->type() != QEvent::ToolTip) {
+        return QAbstractScrollArea::viewportEvent(event);
+    }
+    showTip(*static_cast<QHelpEvent*>(event));
+    return true;
 }
 
 bool SourcePane::event(QEvent* event) {

@@ -1,6 +1,7 @@
 #include "widgets/summary/summary_panel.h"
 
 #include "core/analysis/cost.h"
+#include "core/analysis/graph_titles.h"
 #include "core/base/text.h"
 #include "core/ir/lookup.h"
 #include "widgets/canvas/canvas.h"
@@ -84,7 +85,7 @@ void SummaryPanel::refresh() {
     const GroupId group = canvas_.selectedGroup();
     subject_->setText(group                 ? displayText(canvas_.groups()->pathOf(group))
                       : selected.size() > 1 ? tr("The selection")
-                                            : displayText(graphLabel(model, document_.navigation().shownGraph())));
+                                            : displayText(graphTitle(model, document_.navigation().shownGraph())));
     job_.start(
         [snapshot = document_.snapshot(), shapes = document_.analysis().shapes(),
          nodes =

@@ -2,11 +2,12 @@
 
 #include "core/ir/elements.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/controls/flow_layout.h"
 #include "widgets/controls/parts.h"
 #include "widgets/tensor_view/number_text.h"
 
 #include <QComboBox>
-#include <QGridLayout>
+#include <QHBoxLayout>
 #include <QLabel>
 #include <QSpinBox>
 #include <QToolButton>
@@ -85,9 +86,14 @@ void PicturePage::chooseAxes() {
             *std::ranges::find_if(candidates, [&](int axis) { return couldBeColors(subject_.slice.axes[axis]); });
         std::erase(unused, axes_[Planes]);
     }
+    const auto sizeFromEnd = [&](int place) { return subject_.slice.axes[unused.end()[-place]].size; };
+    // Feature maps are mostly square, which tells channels last from channels first.
+    if (mode_ == Mode::Channels && sizeFromEnd(3) == sizeFromEnd(2) && sizeFromEnd(2) != sizeFromEnd(1)) {
+        axes_[Planes] = takeLast();
+    }
     axes_[Columns] = takeLast();
     axes_[Rows] = takeLast();
-    if (mode_ == Mode::Channels) {
+    if (mode_ == Mode::Channels && axes_[Planes] == noAxis) {
         axes_[Planes] = takeLast();
     }
     indices_.assign(subject_.slice.axes.size(), 0);
@@ -150,16 +156,11 @@ void PicturePage::buildControls() {
         controls_->deleteLater();
     }
     controls_ = new QWidget;
-    auto* grid = new QGridLayout(controls_);
-    grid->setContentsMargins(0, 0, 0, 0);
-    grid->setSpacing(3);
-    int count = 0;
+    auto* flow = new FlowLayout(controls_, {3, 3});
     const auto add = [&](const QString& title, QWidget* chooser) {
         chooser->setAccessibleName(title);
         chooser->setToolTip(title);
-        chooser->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-        grid->addWidget(chooser, count / 3, count % 3);
-        ++count;
+        flow->addWidget(chooser);
     };
     if (axes_[Rows] != noAxis) {
         add(tr("Rows"), axisChooser(Rows));

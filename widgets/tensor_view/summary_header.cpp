@@ -2,17 +2,28 @@
 
 #include "widgets/common/plain_text.h"
 #include "widgets/controls/elided_label.h"
+#include "widgets/controls/flow_layout.h"
 #include "widgets/tensor_view/number_text.h"
 #include "widgets/theme/theme.h"
 
-#include <QGridLayout>
+#include <QHBoxLayout>
 #include <QLabel>
 
+#include <cmath>
+
 namespace graphloupe {
+namespace {
+
+void showFigure(QLabel& label, double number) {
+    label.setText(std::isnan(number) ? "–" : numberText(number, 4));
+    label.setToolTip(SummaryHeader::tr("%1, over the finite elements").arg(numberText(number, 9)));
+}
+
+} // namespace
 
 SummaryHeader::SummaryHeader(QWidget* besideType)
-    : name_(new ElidedLabel(Qt::ElideMiddle)), type_(new ElidedLabel), badges_(plainLabel()), tools_(new QHBoxLayout),
-      figures_(new QWidget) {
+    : name_(new ElidedLabel(ElidedLabel::Kind::Name)), type_(new ElidedLabel), badges_(plainLabel()),
+      tools_(new QHBoxLayout), figures_(new QWidget) {
     QFont bold = font();
     bold.setWeight(QFont::DemiBold);
     name_->setFont(bold);
@@ -25,34 +36,43 @@ SummaryHeader::SummaryHeader(QWidget* besideType)
     tools_->addWidget(badges_);
     tools_->addSpacing(4);
 
-    auto* grid = new QGridLayout(figures_);
-    grid->setContentsMargins(0, 3, 0, 0);
-    grid->setVerticalSpacing(1);
-    const std::array titles{"min", "max", "mean", "NaN", "Inf", "zeros"};
-    for (int i = 0; i < std::ssize(titles); ++i) {
-        QLabel* title = plainLabel(titles[i]);
-        theme::setLook(title, theme::Look::Muted);
-        values_[i] = new QLabel;
-        values_[i]->setObjectName(titles[i]);
-        values_[i]->setFont(theme::monospaceFont());
-        values_[i]->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-        values_[i]->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::LinksAccessibleByMouse);
-        connect(values_[i], &QLabel::linkActivated, this,
-                [this](const QString& link) { Q_EMIT elementPicked(link.toLongLong()); });
-        grid->addWidget(title, i / 3, i % 3 * 2);
-        grid->addWidget(values_[i], i / 3, i % 3 * 2 + 1);
-        grid->setColumnStretch(i % 3 * 2 + 1, 1);
-    }
+    (new FlowLayout(figures_, {10, 1}))->setContentsMargins(0, 3, 0, 0);
+    min_ = addFigure("min");
+    max_ = addFigure("max");
+    mean_ = addFigure("mean");
+    deviation_ = addFigure("std");
+    nans_ = addFigure("NaN");
+    infs_ = addFigure("Inf");
+    zeros_ = addFigure("zeros");
 
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(8, 1, 6, 0);
     layout->setSpacing(0);
     layout->addLayout(tools_);
     auto* typeRow = new QHBoxLayout;
-    typeRow->addWidget(type_, 3);
-    typeRow->addWidget(besideType, 2);
+    typeRow->addWidget(type_, 7);
+    typeRow->addWidget(besideType, 3);
     layout->addLayout(typeRow);
     layout->addWidget(figures_);
+}
+
+QLabel* SummaryHeader::addFigure(const char* title) {
+    QLabel* name = plainLabel(title);
+    theme::setLook(name, theme::Look::Muted);
+    auto* value = new QLabel;
+    value->setObjectName(title);
+    value->setFont(theme::monospaceFont());
+    value->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::LinksAccessibleByMouse);
+    connect(value, &QLabel::linkActivated, this,
+            [this](const QString& link) { Q_EMIT elementPicked(link.toLongLong()); });
+    auto* pair = new QWidget;
+    auto* row = new QHBoxLayout(pair);
+    row->setContentsMargins({});
+    row->setSpacing(4);
+    row->addWidget(name);
+    row->addWidget(value);
+    figures_->layout()->addWidget(pair);
+    return value;
 }
 
 void SummaryHeader::setName(const QString& name, const QList<TensorView::Badge>& badges) {
@@ -80,20 +100,24 @@ void SummaryHeader::setType(const QString& text) {
 
 void SummaryHeader::setStatistics(const Statistics& statistics) {
     figures_->setVisible(statistics.finiteCount + statistics.nanCount + statistics.infCount > 0);
-    const std::array numbers{statistics.min, statistics.max, statistics.mean};
-    for (std::size_t i = 0; i < numbers.size(); ++i) {
-        values_[i]->setText(statistics.finiteCount > 0 ? numberText(numbers[i], 4) : "–");
-        values_[i]->setToolTip(tr("%1, over the finite elements").arg(numberText(numbers[i], 9)));
-    }
+    showFigure(*min_, statistics.min);
+    showFigure(*max_, statistics.max);
+    showFigure(*mean_, statistics.mean);
+    // As wide as a usual number, so that the lines keep still when it arrives.
+    deviation_->setText(QStringLiteral("–").leftJustified(6));
     const auto badCount = [](std::int64_t count, std::int64_t first) {
         return count == 0 ? QStringLiteral("0")
                           : QStringLiteral("<a href='%1' style='color: %2'>%3</a>")
                                 .arg(first)
                                 .arg(theme::color(theme::Color::Error).name(), countText(count));
     };
-    values_[3]->setText(badCount(statistics.nanCount, statistics.firstNan));
-    values_[4]->setText(badCount(statistics.infCount, statistics.firstInf));
-    values_[5]->setText(countText(statistics.zeroCount));
+    nans_->setText(badCount(statistics.nanCount, statistics.firstNan));
+    infs_->setText(badCount(statistics.infCount, statistics.firstInf));
+    zeros_->setText(countText(statistics.zeroCount));
+}
+
+void SummaryHeader::setDeviation(double deviation) {
+    showFigure(*deviation_, deviation);
 }
 
 void SummaryHeader::addTool(QWidget* tool) {

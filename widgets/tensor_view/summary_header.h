@@ -2,8 +2,6 @@
 
 #include "widgets/tensor_view/tensor_view.h"
 
-#include <array>
-
 class QHBoxLayout;
 class QLabel;
 
@@ -23,6 +21,8 @@ public:
     void setType(const QString& text);
     /// Hides them where there are no numbers.
     void setStatistics(const Statistics& statistics);
+    /// It comes after the other statistics.
+    void setDeviation(double deviation);
     void addTool(QWidget* tool);
 
 Q_SIGNALS:
@@ -30,12 +30,20 @@ Q_SIGNALS:
     void elementPicked(std::int64_t position);
 
 private:
+    QLabel* addFigure(const char* title);
+
     ElidedLabel* name_;
     ElidedLabel* type_;
     QLabel* badges_;
     QHBoxLayout* tools_;
     QWidget* figures_;
-    std::array<QLabel*, 6> values_{};
+    QLabel* min_;
+    QLabel* max_;
+    QLabel* mean_;
+    QLabel* deviation_;
+    QLabel* nans_;
+    QLabel* infs_;
+    QLabel* zeros_;
 };
 
 } // namespace graphloupe

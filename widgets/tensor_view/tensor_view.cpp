@@ -7,9 +7,11 @@
 #include "widgets/common/plain_text.h"
 #include "widgets/controls/elided_label.h"
 #include "widgets/controls/parts.h"
+#include "widgets/tensor_view/fitting_page.h"
 #include "widgets/tensor_view/histogram_page.h"
 #include "widgets/tensor_view/number_text.h"
 #include "widgets/tensor_view/picture_page.h"
+#include "widgets/tensor_view/scalar_page.h"
 #include "widgets/tensor_view/summary_header.h"
 #include "widgets/tensor_view/table_page.h"
 #include "widgets/tensor_view/top_page.h"
@@ -52,6 +54,9 @@ struct TensorView::Parts {
     void applySlice();
     void showTabs();
     void present();
+    Page pageToShow();
+    void showDeviation();
+    void makeDetour(Page page);
     bool suits(Page page) const;
     void pick(std::int64_t position);
     void chooseExport();
@@ -86,13 +91,17 @@ struct TensorView::Parts {
     TensorAnswer summary;
     TensorSubject subject;
     std::vector<Page> tabPages;
-    /// What the user chose, which the present tensor may not suit.
-    Page wantedPage = Page::Table;
+    /// What the user chose, and the page that would have been shown otherwise.
+    std::optional<Page> chosenPage;
+    std::optional<Page> chosenInsteadOf;
+    /// For this value alone, to show one of its elements.
+    std::optional<Page> detour;
     bool wantsNonFinite = false;
     QPointer<QAction> offered;
 
     QueryChannel channel{[this](const QString& error) { showPlaceholder(fullName(), error); }};
     QueryChannel fetching{[this](const QString& error) { Q_EMIT view.notice(error, true); }};
+    QueryChannel measuring{[](const QString&) {}};
     Job writing;
     /// A quick answer replaces the last value without a flicker; for a slow one, that value must not stand in.
     QTimer patience;
@@ -160,7 +169,7 @@ QWidget* TensorView::Parts::buildMessage() {
 }
 
 QWidget* TensorView::Parts::buildElements() {
-    slice->setPlaceholderText(tr("Slice, like 0, :4"));
+    slice->setPlaceholderText(tr("Slice: 0, :4"));
     slice->setToolTip(tr("A slice, as in NumPy"));
     slice->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     slice->setAccessibleName(tr("Slice"));
@@ -180,7 +189,8 @@ QWidget* TensorView::Parts::buildElements() {
              {tr("Grid"), new PicturePage(PicturePage::Mode::Channels)},
              {tr("RGB"), new PicturePage(PicturePage::Mode::Rgb)},
              {tr("Histogram"), new HistogramPage},
-             {tr("Top"), new TopPage}}) {
+             {tr("Top"), new TopPage},
+             {tr("Value"), new ScalarPage}}) {
         page->setWindowTitle(title);
         pages->addWidget(page);
     }
@@ -221,7 +231,7 @@ void TensorView::Parts::connectPages() {
         connect(page, &TensorPage::readoutChanged, readout, &ElidedLabel::setText);
         connect(page, &TensorPage::failed, &view, [this](const QString& error) { Q_EMIT view.notice(error, true); });
         connect(page, &TensorPage::elementPicked, &view, [this, index](std::int64_t position) {
-            view.setPage(static_cast<Page>(index) == Page::Channels ? Page::HeatMap : Page::Table);
+            makeDetour(static_cast<Page>(index) == Page::Channels ? Page::HeatMap : Page::Table);
             pick(position);
         });
     }
@@ -229,6 +239,8 @@ void TensorView::Parts::connectPages() {
 
 void TensorView::Parts::summarize() {
     channel.cancel();
+    measuring.cancel();
+    detour.reset();
     patience.start();
     channel.ask(source, {.item = item}, [this](const TensorAnswer& answer) { showSummary(answer); });
 }
@@ -329,6 +341,9 @@ void TensorView::Parts::applySlice() {
 }
 
 bool TensorView::Parts::suits(Page page) const {
+    if (const bool isScalar = elementCount(subject.sizes) == 1; isScalar || page == Page::Value) {
+        return isScalar && page == Page::Value;
+    }
     switch (page) {
     case Page::Table: return true;
     case Page::Channels: return PicturePage::suits(PicturePage::Mode::Channels, subject);
@@ -356,29 +371,66 @@ void TensorView::Parts::showTabs() {
     }
 }
 
+TensorView::Page TensorView::Parts::pageToShow() {
+    const Page fitting = fittingPage(subject, name);
+    if (chosenPage && !chosenInsteadOf) {
+        chosenInsteadOf = fitting;
+    }
+    const bool suitsAnySort = chosenPage == Page::Histogram || chosenPage == Page::Top;
+    for (const std::optional<Page>& wanted :
+         {detour, suitsAnySort || chosenInsteadOf == fitting ? chosenPage : std::nullopt}) {
+        if (wanted && suits(*wanted)) {
+            return *wanted;
+        }
+    }
+    return suits(fitting) ? fitting : Page::Table;
+}
+
+// It takes a second pass over the elements, so the other figures do not wait for it.
+void TensorView::Parts::showDeviation() {
+    measuring.cancel();
+    if (subject.statistics.finiteCount > 0) {
+        TensorQuery query = subject.query(TensorQuery::Kind::Deviation);
+        query.low = subject.statistics.mean;
+        query.high = subject.statistics.largestMagnitude();
+        measuring.ask(subject.source, query,
+                      [this](const TensorAnswer& answer) { header->setDeviation(answer.data.asFloat()); });
+    }
+}
+
+void TensorView::Parts::makeDetour(Page page) {
+    detour = page;
+    if (pages->currentIndex() != static_cast<int>(page)) {
+        present();
+    }
+}
+
 void TensorView::Parts::present() {
     const QSignalBlocker quiet(tabs);
     showTabs();
-    const Page page = suits(wantedPage) ? wantedPage : suits(Page::HeatMap) ? Page::HeatMap : Page::Table;
+    const Page page = pageToShow();
+    tabs->setVisible(page != Page::Value);
+    slice->setVisible(page != Page::Value);
     tabs->setCurrentIndex(static_cast<int>(std::ranges::find(tabPages, page) - tabPages.begin()));
     pages->setCurrentIndex(static_cast<int>(page));
     pages->setEnabled(true);
     readout->setText({});
-    header->setStatistics(subject.statistics);
+    header->setStatistics(page == Page::Value ? Statistics() : subject.statistics);
     static_cast<TensorPage*>(pages->currentWidget())->present(subject);
+    showDeviation();
     if (std::exchange(wantsNonFinite, false)) {
         pick(subject.statistics.nanCount > 0 ? subject.statistics.firstNan : subject.statistics.firstInf);
     }
 }
 
 void TensorView::Parts::pick(std::int64_t position) {
-    if (position < 0 || body->currentWidget() != elements) {
+    if (position < 0 || body->currentWidget() != elements || !suits(Page::Table)) {
         return;
     }
     if (pages->currentWidget() == heatMap) {
         heatMap->reveal(position);
     } else {
-        view.setPage(Page::Table);
+        makeDetour(Page::Table);
         table->reveal(position);
     }
 }
@@ -440,10 +492,15 @@ void TensorView::markStale() {
     }
 }
 
+TensorView::Page TensorView::page() const {
+    return static_cast<Page>(parts_->pages->currentIndex());
+}
+
 void TensorView::setPage(Page page) {
-    parts_->wantedPage = page;
-    if (parts_->body->currentWidget() == parts_->elements && parts_->subject.source &&
-        parts_->pages->currentIndex() != static_cast<int>(page)) {
+    parts_->chosenPage = page;
+    parts_->chosenInsteadOf.reset();
+    parts_->detour.reset();
+    if (parts_->body->currentWidget() == parts_->elements && parts_->subject.source && !parts_->channel.isBusy()) {
         parts_->present();
     }
 }
@@ -476,8 +533,9 @@ void TensorView::exportTo(const QString& path) {
 }
 
 bool TensorView::isBusy() const {
-    return parts_->channel.isBusy() || parts_->fetching.isBusy() || parts_->writing.isRunning() ||
-           parts_->table->isBusy() || static_cast<TensorPage*>(parts_->pages->currentWidget())->isBusy();
+    return parts_->channel.isBusy() || parts_->measuring.isBusy() || parts_->fetching.isBusy() ||
+           parts_->writing.isRunning() || parts_->table->isBusy() ||
+           static_cast<TensorPage*>(parts_->pages->currentWidget())->isBusy();
 }
 
 } // namespace graphloupe

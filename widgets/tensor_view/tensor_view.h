@@ -11,9 +11,9 @@ class TensorView : public QWidget {
     Q_OBJECT
 
 public:
-    enum class Page : std::uint8_t { Table, HeatMap, Channels, Rgb, Histogram, Top };
+    enum class Page : std::uint8_t { Table, HeatMap, Channels, Rgb, Histogram, Top, Value };
 
-    /// A word beside the name, such as "made up".
+    /// A word beside the name, such as "replaced".
     struct Badge {
         QString text;
         QString explanation;
@@ -22,13 +22,15 @@ public:
     explicit TensorView(QWidget* parent = nullptr);
     ~TensorView() override;
 
-    /// The page stays, and so do slice, scroll position and zoom where the shape is the same.
+    /// Opens the page that suits the value. Slice, scroll position and zoom stay where the shape is the same.
     void setSource(std::shared_ptr<TensorSource> source, const QString& name, const QList<Badge>& badges = {});
     /// In place of a value. `action`, if given, is offered as a button.
     void showMessage(const QString& name, const QString& message, QAction* action = nullptr);
     /// Greys out what is shown and marks it as out of date, until the next source has answered.
     void markStale();
 
+    Page page() const;
+    /// As the user's choice: it holds for this value, and for later ones of the same sort.
     void setPage(Page page);
     /// Brings the first NaN or infinity into sight, once the source has answered.
     void revealNonFinite();

@@ -6,6 +6,7 @@
 #include <QIconEngine>
 #include <QPainter>
 #include <QPixmapCache>
+#include <QProxyStyle>
 #include <QStyle>
 #include <QStyleHints>
 #include <QSvgRenderer>
@@ -90,6 +91,21 @@ private:
     Color tint_;
 };
 
+/// Qt's own arrows for its file dialog are black in either theme.
+class ThemedStyle : public QProxyStyle {
+public:
+    ThemedStyle() : QProxyStyle(QStringLiteral("Fusion")) {}
+
+    QIcon standardIcon(StandardPixmap which, const QStyleOption* option, const QWidget* widget) const override {
+        switch (which) {
+        case SP_ArrowBack: return icon("back");
+        case SP_ArrowForward: return icon("forward");
+        case SP_FileDialogToParent: return icon("up");
+        default: return QProxyStyle::standardIcon(which, option, widget);
+        }
+    }
+};
+
 QPalette palette() {
     QPalette result(color(Color::Field), color(Color::Window));
     for (const auto& [role, ours] :
@@ -140,7 +156,7 @@ void restyle() {
 
 void setUp() {
     loadResources();
-    QApplication::setStyle("Fusion");
+    QApplication::setStyle(new ThemedStyle);
     // DejaVu is what fontconfig gives where no desktop has chosen a font, and it is too wide for narrow panels.
     if (QApplication::font().family().startsWith("DejaVu") || QApplication::font().family() == "Sans Serif") {
         QFont font(QStringList{"Ubuntu", "Noto Sans", "DejaVu Sans"}, 10);
@@ -186,7 +202,7 @@ QFont monospaceFont() {
 }
 
 void setLook(QWidget* widget, Look look) {
-    constexpr std::array names{"title", "heading", "muted", "error", "primary", "bar", "card", "panel"};
+    constexpr std::array names{"title", "heading", "muted", "error", "primary", "bar", "card", "panel", "refused", ""};
     widget->setProperty("look", names[static_cast<std::size_t>(look)]);
     if (widget->testAttribute(Qt::WA_WState_Polished)) {
         widget->style()->unpolish(widget);

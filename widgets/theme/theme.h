@@ -44,12 +44,14 @@ QFont monospaceFont();
 enum class Look : std::uint8_t {
     Title,   ///< A label: the name of what a panel shows.
     Heading, ///< A label above a section.
-    Muted,   ///< A label: hints and secondary facts.
+    Muted,   ///< A label: hints and secondary facts. A QTabBar: none of its pages is on show.
     Error,   ///< A label.
     Primary, ///< A push button: the one thing to do next.
     Bar,     ///< A QFrame: a strip of controls with a line below.
     Card,    ///< A QFrame with a rounded border.
     Panel,   ///< A QFrame in the colour of lists.
+    Refused, ///< A QLineEdit whose text could not be used.
+    Plain,   ///< None of these.
 };
 void setLook(QWidget* widget, Look look);
 

@@ -46,7 +46,7 @@ QVariant WeightTreeModel::data(const QModelIndex& index, int role) const {
                                                     : "value",
                                 theme::Color::MutedText),
             .text = branch.label.empty() ? tr("(no name)") : displayText(branch.label),
-            .elide = Qt::ElideMiddle};
+            .isName = true};
     if (value) {
         row.detail = displayText(entryText(*value));
     } else if (branch.tensors > 0) {
