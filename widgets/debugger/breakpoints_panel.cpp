@@ -21,7 +21,7 @@ struct KindText {
 
 // In the order of Breakpoint::Kind.
 constexpr std::array<KindText, 9> kinds{{
-    {QT_TR_NOOP("Node"), QT_TR_NOOP("Its name, or nothing for the selected node")},
+    {QT_TR_NOOP("Node"), QT_TR_NOOP("Name, or the selected node")},
     {QT_TR_NOOP("Operator"), QT_TR_NOOP("Conv")},
     {QT_TR_NOOP("Name pattern"), QT_TR_NOOP("*layer.3*attention*")},
     {QT_TR_NOOP("NaN appears"), nullptr},

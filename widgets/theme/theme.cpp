@@ -155,6 +155,8 @@ void restyle() {
 }
 
 void setUp() {
+    // Qt hands even the fill of a small box to other threads, which takes twice as long as doing it.
+    qputenv("QT_NO_GUI_THREADPOOL", "1");
     loadResources();
     QApplication::setStyle(new ThemedStyle);
     // DejaVu is what fontconfig gives where no desktop has chosen a font, and it is too wide for narrow panels.

@@ -41,6 +41,7 @@ TEST_CASE("A tensor whose data does not fit its shape can be drawn and inspected
     app.press("F5");
     const DebugSession& session = app.view().debugger().session();
     REQUIRE(test::eventually([&] { return session.state().status == RunStatus::Failed; }));
+    app.press("Ctrl+Return");
     for (const char* result : {"c", "a", "b", "y"}) {
         const NodeId node = findNode(app.model(), result);
         app.document().navigation().goTo(node);

@@ -67,7 +67,13 @@ TEST_CASE("A refused edit gives its reason and changes nothing", "[window]") {
     app.goTo("op:Transpose");
     app.fill("perm", "0, two");
     CHECK(app.view().banner().text().startsWith("Nothing was changed"));
+    CHECK(app.find<QLineEdit>("perm").text() == "0, two");
+    const auto* refusal = app.window.findChild<QLabel*>("refusal");
+    REQUIRE(refusal);
+    CHECK(refusal->text().contains("two"));
+    app.press("Esc");
     CHECK(app.find<QLineEdit>("perm").text() == "[0, 2, 1]");
+    CHECK_FALSE(app.window.findChild<QLabel*>("refusal"));
 
     app.click("keys");
     app.canvas().setFocus();

@@ -40,7 +40,7 @@ std::int64_t nanCount(test::Driver& app, std::string_view name) {
 
 } // namespace
 
-TEST_CASE("A model is opened, searched, run to a breakpoint, inspected, mended and saved", "[window]") {
+TEST_CASE("A model is opened, searched, run to a breakpoint, inspected, fixed and saved", "[window]") {
     test::Driver app;
     const std::filesystem::path file = app.copyOfExample();
     REQUIRE(std::isnan(runInOnnxRuntime(file, "keyword")[0]));
@@ -56,6 +56,7 @@ TEST_CASE("A model is opened, searched, run to a breakpoint, inspected, mended a
     CHECK_FALSE(app.view().debugger().hasValue(findValue(app.model(), "keys")));
 
     // The inspector's link from the input leads to the node that made it.
+    app.press("Ctrl+Return");
     app.click("normed");
     REQUIRE(app.document().navigation().selection().node() == norm);
     CHECK(eventually([&] { return app.shows("LayerNormalization") && app.shows("Kernel"); }));

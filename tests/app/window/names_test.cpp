@@ -1,8 +1,10 @@
 #include "core/formats/read.h"
 #include "core/formats/save.h"
 #include "tests/app/window/driver.h"
+#include "tests/widgets/seen.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/compare/compare_window.h"
+#include "widgets/debugger/debug_session.h"
 #include "widgets/debugger/debugger.h"
 
 #include <QXmlStreamReader>
@@ -40,12 +42,6 @@ void visitPanels(test::Driver& app, const std::function<void()>& look) {
     }
 }
 
-QString toolTipAt(QWidget& widget, QPointF point) {
-    QHelpEvent help(QEvent::ToolTip, point.toPoint(), widget.mapToGlobal(point.toPoint()));
-    QCoreApplication::sendEvent(&widget, &help);
-    return QTextDocumentFragment::fromHtml(QToolTip::text()).toPlainText();
-}
-
 } // namespace
 
 TEST_CASE("Names that look like markup stay text in the window", "[window]") {
@@ -56,12 +52,13 @@ TEST_CASE("Names that look like markup stay text in the window", "[window]") {
     look();
 
     const ValueId input = findValue(app.model(), "<b>x</b>");
-    CHECK(toolTipAt(app.canvas(), app.canvas().rectOf(input).center()).startsWith("<b>x</b>"));
+    CHECK(test::toolTipAt(app.canvas(), app.canvas().rectOf(input).center()).startsWith("<b>x</b>"));
     app.document().navigation().goTo(input);
     app.press("Shift+F9");
     app.press("F5");
     CHECK(eventually([&] { return app.document().navigation().selection().node() == findNode(app.model(), "=1+1"); }));
     app.press("F9");
+    app.press("Ctrl+Return");
     app.fill("Name", "R&D <b>x</b>");
     visitPanels(app, look);
 
@@ -106,6 +103,8 @@ TEST_CASE("Whatever takes the keyboard has a name for screen readers", "[window]
     test::Driver app;
     app.drop(app.copyOfExample());
     app.press("F8");
+    REQUIRE(eventually([&] { return app.view().debugger().session().isAtRest(); }));
+    app.press("Ctrl+Return");
     REQUIRE(eventually([&] { return app.shows("Kernel"); }));
     std::set<std::string> nameless;
     visitPanels(app, [&] {

@@ -1,7 +1,10 @@
+#include "core/base/source_file.h"
 #include "core/formats/read.h"
 #include "core/formats/save.h"
+#include "core/formats/stored_tensors.h"
 #include "core/ir/traversal.h"
 #include "tests/app/window/driver.h"
+#include "widgets/common/plain_text.h"
 #include "widgets/controls/banner.h"
 
 #include <catch2/generators/catch_generators.hpp>
@@ -110,4 +113,20 @@ TEST_CASE("Data that a save leaves unused goes to the trash on a click alone", "
     app.click("Move to Trash");
     app.settle();
     CHECK_FALSE(std::filesystem::exists(data));
+}
+
+TEST_CASE("A data file that is replaced from outside is noticed, also after a save", "[window]") {
+    test::Driver app;
+    const std::filesystem::path file = writeModelWithData(app.folder, 1);
+    app.drop(file);
+    if (GENERATE(false, true)) {
+        app.goTo("negate");
+        app.fill("Name", "minus");
+        app.press("Ctrl+S");
+        app.settle();
+    }
+    const std::filesystem::path data = dataFilesOf(readModel(file)).at(0)->path();
+    std::filesystem::rename(app.folder.write("new.data", std::string(2048, 2)), data);
+    CHECK(test::eventually(
+        [&] { return app.view().banner().text() == toQString(data.filename()) + " has changed on disk."; }));
 }

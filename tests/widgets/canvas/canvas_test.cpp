@@ -118,7 +118,7 @@ TEST_CASE("A drag pans, and the wheel zooms about the cursor", "[canvas]") {
     CHECK(distance(shown.canvas.rectOf(shown.node("a")).center(), before) < 1);
 }
 
-TEST_CASE("A group opens and folds in place", "[canvas]") {
+TEST_CASE("A group that opens comes to the middle, and folds in place", "[canvas]") {
     Shown shown(test::layeredModel(32));
     const GroupId repeat = shown.canvas.foldedGroupOf(shown.node("/layers.7/mlp/Relu"));
     REQUIRE(repeat);
@@ -126,12 +126,24 @@ TEST_CASE("A group opens and folds in place", "[canvas]") {
     const QPoint title = (folded.topLeft() + QPointF(60, 14)).toPoint();
     QTest::mouseClick(&shown.canvas, Qt::LeftButton, {}, title);
     CHECK(shown.canvas.selectedGroup() == repeat);
-    for (const bool open : {true, false}) {
-        QTest::mouseDClick(&shown.canvas, Qt::LeftButton, {}, title);
-        shown.settle();
-        CHECK(shown.canvas.isOpen(repeat) == open);
-        CHECK(distance(shown.canvas.rectOf(repeat).topLeft(), folded.topLeft()) < 1);
-    }
+    QTest::mouseDClick(&shown.canvas, Qt::LeftButton, {}, title);
+    shown.settle();
+    REQUIRE(shown.canvas.isOpen(repeat));
+    const QRectF opened = shown.canvas.rectOf(repeat);
+    CHECK(std::abs(opened.center().x() - 450) < 1);
+    CHECK((opened.top() > 0 && opened.top() < 50));
+
+    const GroupId layer = shown.canvas.foldedGroupOf(shown.node("/layers.1/mlp/Relu"));
+    QTest::mouseDClick(&shown.canvas, Qt::LeftButton, {},
+                       (shown.canvas.rectOf(layer).topLeft() + QPointF(60, 14)).toPoint());
+    shown.settle();
+    CHECK(distance(shown.canvas.rectOf(layer).center(), {450, 350}) < 1);
+
+    const QPointF corner = shown.canvas.rectOf(layer).topLeft();
+    QTest::mouseDClick(&shown.canvas, Qt::LeftButton, {}, (corner + QPointF(40, 10)).toPoint());
+    shown.settle();
+    CHECK_FALSE(shown.canvas.isOpen(layer));
+    CHECK(distance(shown.canvas.rectOf(layer).topLeft(), corner) < 1);
 }
 
 TEST_CASE("An edit leaves the view and the folds as they are", "[canvas]") {

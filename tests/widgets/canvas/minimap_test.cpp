@@ -10,7 +10,7 @@ namespace {
 struct LongChain : test::ShownCanvas {
     LongChain() : ShownCanvas(makeModel()) {
         canvas.action(Canvas::Action::GroupByScope)->setChecked(false);
-        waitForLayout();
+        press(Qt::Key_BracketRight, Qt::ControlModifier);
     }
 
     static Snapshot makeModel() {

@@ -3,4 +3,5 @@ target_sources(window_tests PRIVATE
   inputs_test.cpp
   samples_test.cpp
   stepping_test.cpp
+  values_test.cpp
 )

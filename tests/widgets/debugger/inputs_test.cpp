@@ -63,7 +63,7 @@ TEST_CASE("an input file that does not fit keeps the run from starting, and is r
     CHECK(bench.shownNumbers() == Numbers{-1, -1});
 }
 
-TEST_CASE("weights that a dump left out are made up and marked until they are loaded", "[debugger]") {
+TEST_CASE("weights that a dump left out are random and marked until they are loaded", "[debugger]") {
     Bench bench(readModelFromMemory(R"(func.func @forward() -> !torch.vtensor<[2],f32> {
   %w = torch.vtensor.literal(dense_resource<__elided__> : tensor<2xf32>) : !torch.vtensor<[2],f32>
   %y = torch.aten.neg %w : !torch.vtensor<[2],f32> -> !torch.vtensor<[2],f32>
@@ -71,8 +71,8 @@ TEST_CASE("weights that a dump left out are made up and marked until they are lo
 })"));
     bench.press(Qt::Key_F5);
     CHECK(bench.text("tensorBadges") == "random weights");
-    CHECK(bench.text("madeUpWeights") == "1 made-up weight");
-    CHECK_THAT(bench.rows("Inputs and outputs of the graph").at(0), ContainsSubstring("random weights"));
+    CHECK(bench.text("madeUpWeights") == "1 random weight");
+    CHECK_THAT(bench.rows("Live values").at(0), ContainsSubstring("random weights"));
 
     const test::TemporaryFolder folder;
     writeTensorFile(folder / "weights.npz", "w", Datum::ofTensor(filledTensor(DType::Float32, {2}, 7)));

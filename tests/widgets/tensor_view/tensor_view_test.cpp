@@ -33,6 +33,12 @@ struct View : TensorView {
         setSource(localSource(Datum::ofTensor(tensor)), "x");
         settle();
     }
+    Page pageFor(const Tensor& tensor, const QString& name = "x") {
+        setSource(localSource(Datum::ofTensor(tensor)), name);
+        settle();
+        return page();
+    }
+
     void typeSlice(const QString& text) {
         findChild<QLineEdit*>("tensorSlice")->selectAll();
         QTest::keyClicks(findChild<QLineEdit*>("tensorSlice"), text);
@@ -142,7 +148,7 @@ TEST_CASE_METHOD(View, "every dtype shows on every page", "[tensors]") {
             CHECK(findChild<QTabBar*>()->currentIndex() == static_cast<int>(page));
         }
     }
-    present(Tensor::fromStrings({1}, {"<b>text</b>"}), Page::HeatMap);
+    present(Tensor::fromStrings({2}, {"<b>text</b>", ""}), Page::HeatMap);
     CHECK(cell(0, 0) == "<b>text</b>");
 }
 
@@ -163,4 +169,44 @@ TEST_CASE_METHOD(View, "containers open item by item", "[tensors]") {
     settle();
     CHECK(findChild<ElidedLabel*>("tensorName")->text() == "pair[1]");
     CHECK(cell(1, 1) == "3");
+}
+
+TEST_CASE_METHOD(View, "a tensor opens in the view that suits it", "[tensors]") {
+    CHECK(pageFor(ramp({1, 3, 32, 32})) == Page::Rgb);
+    CHECK(pageFor(filledTensor(DType::UInt8, {32, 48, 3}, 7)) == Page::Rgb);
+    CHECK(pageFor(ramp({1, 16, 14, 14})) == Page::Channels);
+    CHECK(pageFor(ramp({1, 1, 28, 28})) == Page::HeatMap);
+    CHECK(pageFor(filledTensor(DType::Float32, {1, 3, 16, 16}, 1.0 / 16)) == Page::HeatMap);
+    CHECK(pageFor(ramp({1, 12, 16, 16}), "/self_attn/MatMul_output_0") == Page::HeatMap);
+    CHECK(pageFor(ramp({1, 1000})) == Page::Table);
+    CHECK(pageFor(filledTensor(DType::Int64, {2, 4, 16, 16}, 1)) == Page::Table);
+
+    CHECK(pageFor(filledTensor(DType::Float32, {}, 0.125)) == Page::Value);
+    CHECK(label("scalarValue") == "0.125");
+    CHECK_FALSE(findChild<QTabBar*>()->isVisible());
+    CHECK_FALSE(findChild<QLabel*>("mean")->isVisible());
+}
+
+TEST_CASE_METHOD(View, "a view that the user picks holds for tensors of the same sort", "[tensors]") {
+    pageFor(ramp({1, 16, 14, 14}));
+    auto* tabs = findChild<QTabBar*>();
+    QTest::mouseClick(tabs, Qt::LeftButton, {}, tabs->tabRect(0).center());
+    CHECK(pageFor(ramp({1, 32, 7, 7})) == Page::Table);
+    CHECK(pageFor(ramp({1, 3, 32, 32})) == Page::Rgb);
+    CHECK(pageFor(ramp({1, 8, 9, 9})) == Page::Table);
+}
+
+TEST_CASE_METHOD(View, "the standard deviation is that of the finite elements", "[tensors]") {
+    // Of 0 … n - 1 it is the root of (n² - 1) / 12.
+    present(ramp({101}, 100));
+    CHECK(label("std") == "28.87");
+    typeSlice(":10");
+    CHECK(label("std") == "2.872");
+    for (const auto& [numbers, deviation] : {std::pair(std::vector{1e9 + 1, 1e9 + 3}, "1"),
+                                             {{-1e300, 1e300}, "1e+300"},
+                                             {{-1e-300, 1e-300}, "1e-300"},
+                                             {{0, 0}, "0"}}) {
+        present(tensorFromDoubles(DType::Float64, {2}, numbers));
+        CHECK(label("std") == deviation);
+    }
 }

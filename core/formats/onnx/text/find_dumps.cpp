@@ -164,7 +164,7 @@ std::vector<Dump> findJsonDumps(std::string_view text) {
 
 std::vector<Dump> findSyntaxDumps(std::string_view text) {
     std::vector<Dump> dumps;
-    if (!containsAny(text, {") =>", ")=>"})) {
+    if (!containsAny(text, {") =>", ")=>", "=> (", "=>("})) {
         return dumps;
     }
     for (Lexer lexer(text); !lexer.isDone();) {
