@@ -166,6 +166,21 @@ private:
         }
     }
 
+    /// For operators of which one takes as attributes what the other takes as operands, so that no slot need agree.
+    void compareWeightsByName(NodeId a, NodeId b, Notes& notes) {
+        std::map<std::string_view, ValueId> weightsOfA;
+        for (const ValueId input : a_[a].inputs) {
+            if (heldBy(a_, input) && !a_[input].name.empty()) {
+                weightsOfA.emplace(a_[input].name, input);
+            }
+        }
+        for (const ValueId input : b_[b].inputs) {
+            if (heldBy(b_, input) && weightsOfA.contains(b_[input].name)) {
+                notes.push_back(compareOperands(b_[input].name, weightsOfA.at(b_[input].name), input));
+            }
+        }
+    }
+
     static Datum attributeOrDefault(const Model& model, NodeId node, const std::string& name) {
         if (const Attribute* attribute = model[node].findAttribute(name)) {
             return attribute->reference.empty() ? attribute->value : Datum::ofSymbol("@" + attribute->reference);
@@ -230,8 +245,12 @@ private:
         if (!sameCallee && (a_[a].op != b_[b].op || a_[a].domain != b_[b].domain)) {
             notes.push_back(fmt::format("operator: {} → {}", a_[a].op, b_[b].op));
         }
-        compareAttributes(a, b, notes);
-        compareSlots("input", a_[a].inputs, b_[b].inputs, notes);
+        if (notes.empty() || conventionsOf(a_).takesAttributes == conventionsOf(b_).takesAttributes) {
+            compareAttributes(a, b, notes);
+            compareSlots("input", a_[a].inputs, b_[b].inputs, notes);
+        } else {
+            compareWeightsByName(a, b, notes);
+        }
         if (sameCallee) {
             compareSlots("the callee's output", a_[a_[a].callee].outputs, b_[b_[b].callee].outputs, notes);
         }

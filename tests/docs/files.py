@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import torch
+from onnxruntime.quantization import quantize_dynamic
 from safetensors.numpy import save_file
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -57,6 +58,31 @@ class Network(torch.nn.Module):
         return self.layer1(x)
 
 
+class Classifier(torch.nn.Module):
+    def __init__(self, eps):
+        super().__init__()
+        torch.manual_seed(0)
+        self.embed = torch.nn.Linear(32, 64)
+        self.norm = torch.nn.LayerNorm(64, eps=eps)
+        self.up = torch.nn.Linear(64, 128)
+        self.down = torch.nn.Linear(128, 64)
+        self.head = torch.nn.Linear(64, 10)
+
+    def forward(self, features):
+        hidden = self.embed(features)
+        hidden = hidden + self.down(torch.nn.functional.gelu(self.up(self.norm(hidden))))
+        return self.head(hidden.view(hidden.size(0), 4, -1).mean(1).repeat(1, 4))
+
+
+def write_classifiers(folder):
+    """A program, an export of it whose layer norm has another epsilon, and that export in int8."""
+    features = torch.linspace(-2, 2, 64).sin().reshape(2, 32)
+    torch.export.save(torch.export.export(Classifier(1e-5).eval(), (features,)), folder / "classifier.pt2")
+    names = {"input_names": ["features"], "output_names": ["logits"]}
+    torch.onnx.export(Classifier(1e-2).eval(), (features,), folder / "classifier.onnx", dynamo=False, **names)
+    quantize_dynamic(folder / "classifier.onnx", folder / "classifier_int8.onnx")
+
+
 def checkpoint(name, array):
     """MindSpore's: a protobuf message of one tensor."""
 
@@ -67,7 +93,7 @@ def checkpoint(name, array):
     return field(1, field(1, name.encode()) + field(2, tensor))
 
 
-def write_all(folder, graphloupe):
+def write_for_jobs(folder):
     shutil.copy(ROOT / "resources/examples/keyword_spotter.onnx", folder)
     onnx.save(onnx.parser.parse_model(PADDED_POOL), folder / "pool.onnx")
     onnx.save(onnx.parser.parse_model(EMBEDDING), folder / "fixed.onnx")
@@ -80,7 +106,11 @@ def write_all(folder, graphloupe):
     (folder / "device_dump").mkdir()
     for name, array in {"x": IMAGE, "k": np.float32(2), "hidden": IMAGE * 2}.items():
         array.tofile(folder / "device_dump" / f"{name}.raw")
+    write_classifiers(folder)
 
+
+def write_all(folder, graphloupe):
+    write_for_jobs(folder)
     torch.manual_seed(0)
     traced = torch.jit.trace_module(Network().eval(), dict.fromkeys(["forward", "encode"], torch.from_numpy(IMAGE)))
     for name in ("model.pt", "resnet50.pt", "traced.pt"):

@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 from docs import files
+from docs.pages import SYNOPSIS, run_shown, shown_commands
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.append(str(ROOT / "packaging"))
@@ -23,30 +24,7 @@ import headers  # noqa: E402
 import manual  # noqa: E402
 
 PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/**/*.md")])
-COMMAND = re.compile(r"^ *(?:\$ )?(?:(?:\S*bin/)?graphloupe|\./dev run)(?= |$)(.*)")
-SYNOPSIS = re.compile(r"\b(FILE|OUT|COMMAND|ARGS|A B)\b|A \[B\]")
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
-
-
-def code_lines(page):
-    """Each with the language of its fence, which is `sh` for an indented one."""
-    language = None
-    for line in page.read_text().splitlines():
-        if line.startswith("```"):
-            language = None if language else line[3:] or "sh"
-        elif language or line.startswith("    "):
-            yield language or "sh", line
-
-
-def shown_commands(page):
-    """Each as the text after the program's name, and the lines that it is said to print."""
-    commands = []
-    for language, line in code_lines(page):
-        if language == "sh" and (command := COMMAND.match(line)):
-            commands.append((command[1], []))
-        elif language == "text" and commands:
-            commands[-1][1].append(line)
-    return commands
 
 
 @pytest.fixture(scope="module")
@@ -78,9 +56,7 @@ def test_commands_run(page, graphloupe, commands, stand_ins, tmp_path, monkeypat
         if SYNOPSIS.search(text):
             assert set(re.findall(r"(?<![\w-])--?[a-z][\w-]*", text)) <= flags_of(commands[name]), text
             continue
-        words = shlex.split(text, comments=True) + ([] if name else ["--screenshot", "window.png"])
-        result = graphloupe(*words, status=1 if "exits with 1" in text else 0)
-        assert set(printed) <= set((result.stdout + result.stderr).splitlines()), result.stdout
+        run_shown(graphloupe, text, printed, *([] if name else ["--screenshot", "window.png"]))
 
 
 @each_page

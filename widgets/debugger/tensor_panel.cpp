@@ -94,7 +94,7 @@ void TensorPanel::buildLayout() {
     theme::setLook(stopMessage_, theme::Look::Error);
     operands_->setHeaderHidden(true);
     operands_->header()->setSectionResizeMode(2, QHeaderView::Fixed);
-    operands_->setColumnWidth(2, fontMetrics().horizontalAdvance("-0.1234 to 0.1234") + 12);
+    operands_->setColumnWidth(2, fontMetrics().horizontalAdvance("-0.1234 to 0.1234") + 20);
     operands_->setStyleSheet("QTreeView::item { padding: 1px 2px; }");
     operands_->setContextMenuPolicy(Qt::CustomContextMenu);
     connect(operands_, &QWidget::customContextMenuRequested, this, [this](QPoint point) {

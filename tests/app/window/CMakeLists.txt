@@ -14,6 +14,7 @@ target_sources(window_tests PRIVATE
   main_job_test.cpp
   model_commands_test.cpp
   names_test.cpp
+  pictures_test.cpp
   room_test.cpp
   safe_saving_test.cpp
   shrinking_test.cpp
