@@ -227,7 +227,7 @@ private:
             if (!entry.value && hints_[index].strength != NameHint::Strength::Guess && !named.empty() &&
                 constantOf(model_, named[0])) {
                 entry.value = named[0];
-            } else if (!entry.value) {
+            } else if (!entry.value && (!hints_[index].isOfModule || recorded.empty())) {
                 unpaired.push_back(entry.name);
             }
         }

@@ -3,6 +3,7 @@
 #include "core/analysis/signature.h"
 #include "core/base/text.h"
 #include "core/compare/data_flow.h"
+#include "core/compare/recording/module_edges.h"
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
 #include "core/run/inputs.h"
@@ -151,7 +152,11 @@ std::vector<NameHint> nameHints(const Model& model, const Recording& recording) 
     const std::vector<RecordedTensor>& tensors = recording.tensors;
     const NameIndex index(model);
     std::vector<Words> names;
-    std::ranges::transform(tensors, std::back_inserter(names), wordsOfName, &RecordedTensor::name);
+    for (const RecordedTensor& tensor : tensors) {
+        if (!isModuleTensorName(tensor.name)) {
+            names.push_back(wordsOfName(tensor.name));
+        }
+    }
     // From the fewest words on.
     std::vector<Mangling> manglings;
     std::vector<std::size_t> counts;
@@ -169,17 +174,24 @@ std::vector<NameHint> nameHints(const Model& model, const Recording& recording) 
         }
     }
     const auto best = std::ranges::max_element(counts);
-    const bool isSure = 2 * *best >= tensors.size();
+    const bool isSure = 2 * *best >= names.size();
     if (isSure) {
         const auto chosen = manglings.begin() + (best - counts.begin());
         std::rotate(manglings.begin(), chosen, chosen + 1);
     }
     std::vector<NameHint> hints;
+    std::optional<ModuleEdges> modules;
     for (const RecordedTensor& tensor : tensors) {
         const auto partner = recording.partners.find(tensor.name);
-        hints.push_back(partner == recording.partners.end() || partner->second.empty()
-                            ? index.hintFor(tensor.name, manglings, isSure)
-                            : NameHint{{findValue(model, partner->second)}, Strength::Given});
+        const bool isOfModule = isModuleTensorName(tensor.name);
+        if (partner != recording.partners.end() && !partner->second.empty()) {
+            hints.push_back({{findValue(model, partner->second)}, Strength::Given, isOfModule});
+        } else if (isOfModule) {
+            const ModuleEdges& edges = modules ? *modules : modules.emplace(model);
+            hints.push_back({edges.candidatesFor(tensor.name), Strength::Guess, true});
+        } else {
+            hints.push_back(index.hintFor(tensor.name, manglings, isSure));
+        }
     }
     return hints;
 }

@@ -17,8 +17,10 @@ struct NameHint {
     /// Several where their names differ only in what the mangling drops.
     std::vector<ValueId> values;
     Strength strength = Strength::Guess;
+    /// A module took or gave it, so it has its value's very shape, and an export may have fused that value away.
+    bool isOfModule = false;
 
-    static auto fields(auto& self) { return std::tie(self.values, self.strength); }
+    static auto fields(auto& self) { return std::tie(self.values, self.strength, self.isOfModule); }
 };
 
 /// One for each tensor. A tool mangles all names alike, so the same number of words is dropped from the front and the

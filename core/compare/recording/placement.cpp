@@ -2,10 +2,12 @@
 
 #include "core/base/worker_service.h"
 #include "core/compare/data_flow.h"
+#include "core/compare/error_measures.h"
 #include "core/ir/elements.h"
 #include "core/ir/wire.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <unordered_set>
 
@@ -25,7 +27,8 @@ constexpr std::size_t convincingSequence = 2;
 class Placer {
 public:
     Placer(const RunValuesOf& run, const std::vector<RecordedTensor>& tensors, const std::vector<NameHint>& hints)
-        : model_(run.model), tensors_(tensors), hints_(hints), slots_(tensors.size(), none), isSpent_(tensors.size()) {
+        : run_(run), model_(run.model), tensors_(tensors), hints_(hints), slots_(tensors.size(), none),
+          isSpent_(tensors.size()) {
         std::vector<ValueId> values = model_[model_.entry].inputs;
         values.insert(values.end(), run.computed.begin(), run.computed.end());
         for (const ValueId value : values) {
@@ -41,6 +44,7 @@ public:
         placeByName(NameHint::Strength::Given);
         placeByName(NameHint::Strength::Exact);
         placeByName(NameHint::Strength::Mangled);
+        placeModuleTensors();
         placeByContent();
         placeGuesses();
         dropWhatHeals();
@@ -77,7 +81,10 @@ private:
     Glimpses glimpsesOf(std::size_t tensor, const RunValueSeen& like) const {
         Glimpses glimpses;
         for (const Reading& reading : readingsAs(tensors_[tensor], like.dtype, like.sizes)) {
-            glimpses.emplace_back(reading, Glimpse(reading.applyTo(tensors_[tensor], {})));
+            const bool isPlain = reading.layout == Reading::Layout::Same && like.sizes == tensors_[tensor].tensor.sizes;
+            if (isPlain || !hints_[tensor].isOfModule) {
+                glimpses.emplace_back(reading, Glimpse(reading.applyTo(tensors_[tensor], {})));
+            }
         }
         return glimpses;
     }
@@ -123,7 +130,9 @@ private:
     void takeNearest(std::vector<Placement> placements) {
         std::ranges::sort(placements, {}, [&](const Placement& placement) {
             const bool isNamed = placement.evidence == Evidence::Name;
-            return std::tuple(std::max(placement.distance * (isNamed ? relatedDistance : 1), roundingDistance),
+            // A convolution's name stays on the node that computes the result of its batch norm.
+            const bool isFavoured = isNamed && !hints_[placement.tensor].isOfModule;
+            return std::tuple(std::max(placement.distance * (isFavoured ? relatedDistance : 1), roundingDistance),
                               !isNamed, placement.tensor, placement.distance, slotOf_.at(placement.value));
         });
         for (const Placement& placement : placements) {
@@ -154,6 +163,91 @@ private:
             }
         }
         takeNearest(std::move(placements));
+    }
+
+    void placeModuleTensors() {
+        std::vector<Placement> likely;
+        std::vector<Placement> equal;
+        for (std::size_t tensor = 0; tensor < tensors_.size(); ++tensor) {
+            if (isOpen(tensor) && hints_[tensor].isOfModule) {
+                proposeForModuleTensor(tensor, likely, equal);
+            }
+        }
+        takeNearest(std::move(likely));
+        takeNearest(std::move(equal));
+        for (std::size_t tensor = 0; tensor < tensors_.size(); ++tensor) {
+            if (!hints_[tensor].isOfModule) {
+                continue;
+            }
+            if (isOpen(tensor)) {
+                placeAfterLastAgreement(tensor);
+            }
+            if (slots_[tensor] == none) {
+                isSpent_[tensor] = true;
+            } else {
+                measureWhole(*values_[slots_[tensor]].placement);
+            }
+        }
+    }
+
+    /// A Glimpse may miss a fault in one channel, which would then seem to heal.
+    void measureWhole(Placement& placement) const {
+        const ErrorMeasures error = measureError(Datum::ofTensor(tensors_[placement.tensor].tensor),
+                                                 run_.fetch(placement.value).value_or(Datum()), Tolerance());
+        placement.distance = error.isExact() ? 0 : std::fmin(std::pow(10, -error.snr / 20), 1);
+    }
+
+    /// What its module's scope suggests is likely, however wrong its numbers are. So is the value that fits best,
+    /// unless that comes earlier: a fault may lie in the module's last step, which otherwise changes nothing.
+    void proposeForModuleTensor(std::size_t tensor, std::vector<Placement>& likely,
+                                std::vector<Placement>& equal) const {
+        std::size_t firstNamed = none;
+        for (const Placement& placement : hinted(tensor)) {
+            if (placement.reading) {
+                likely.push_back(placement);
+                firstNamed = std::min(firstNamed, slotOf_.at(placement.value));
+            }
+        }
+        std::vector<Placement> near = lookalikes(tensor);
+        std::ranges::stable_sort(near, {}, &Placement::distance);
+        near.resize(std::min(near.size(), mostLookalikes));
+        for (const Placement& placement : near) {
+            const bool isEqual = placement.distance < roundingDistance;
+            const bool fitsBest = isEqual || clearlyNearer * placement.distance < near[0].distance;
+            if (fitsBest && (firstNamed == none || slotOf_.at(placement.value) > firstNamed)) {
+                likely.push_back(placement);
+            } else if (isEqual) {
+                equal.push_back(placement);
+            }
+        }
+    }
+
+    /// A fault may leave nothing to know a tensor by, not even its shape. It lies between its neighbours, though.
+    void placeAfterLastAgreement(std::size_t tensor) {
+        const auto isPlaced = [](std::size_t slot) { return slot != none; };
+        const auto own = slots_.begin() + static_cast<std::ptrdiff_t>(tensor);
+        const auto before = std::find_if(std::reverse_iterator(own), slots_.rend(), isPlaced);
+        const auto after = std::find_if(own, slots_.end(), isPlaced);
+        if (before != slots_.rend() && values_[*before].placement->distance >= roundingDistance) {
+            return;
+        }
+        const std::size_t first = before == slots_.rend() ? model_[model_.entry].inputs.size() : *before + 1;
+        const std::size_t end = after == slots_.end() ? values_.size() : *after;
+        const Tensor& recorded = tensors_[tensor].tensor;
+        const auto isLike = [&](std::size_t slot) {
+            return slot >= first && slot < end && isFloat(values_[slot].dtype) == isFloat(recorded.dtype) &&
+                   values_[slot].sizes.size() == recorded.sizes.size();
+        };
+        for (const Placement& placement : hinted(tensor)) {
+            if (isLike(slotOf_.at(placement.value))) {
+                take(placement);
+            }
+        }
+        for (std::size_t slot = first; slot < end && isOpen(tensor); ++slot) {
+            if (isLike(slot)) {
+                takeIfItFits(tensor, slot, Evidence::Structure);
+            }
+        }
     }
 
     void placeByContent() {
@@ -281,6 +375,7 @@ private:
         }
     }
 
+    const RunValuesOf& run_;
     const Model& model_;
     const std::vector<RecordedTensor>& tensors_;
     const std::vector<NameHint>& hints_;

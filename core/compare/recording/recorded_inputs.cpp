@@ -96,7 +96,7 @@ std::vector<RecordedInput> recordedInputs(const Model& model, const RunSetup& se
         std::vector<std::size_t> named;
         auto strongest = NameHint::Strength::Guess;
         for (std::size_t index = 0; index < tensors.size(); ++index) {
-            if (std::ranges::count(hints[index].values, input) > 0) {
+            if (!hints[index].isOfModule && std::ranges::count(hints[index].values, input) > 0) {
                 named.push_back(index);
                 strongest = std::max(strongest, hints[index].strength);
             }
