@@ -17,6 +17,7 @@ target_sources(graphloupe_compare PRIVATE
   isolation.cpp
   judgement.cpp
   matching.cpp
+  module_edges.cpp
   neighbours.cpp
   node_matcher.cpp
   numeric.cpp

@@ -1,5 +1,6 @@
 #include "core/compare/judgement.h"
 
+#include "core/compare/module_edges.h"
 #include "core/compare/neighbours.h"
 #include "core/compare/rounding_probe.h"
 #include "core/compare/tensor_pieces.h"
@@ -30,6 +31,12 @@ struct Suspect {
     bool isOpen() const { return !own.isCertain && !own.isExplainedBy(spread()); }
 };
 
+/// Unlike a device, the module that a model was exported from has not had its weights rounded.
+bool isRecordingOfModules(const ComparedRun& run) {
+    const auto isOfModule = [&](ValueId value) { return isModuleTensorName(run.model()[value].name); };
+    return run.backEnd().isRecording && std::ranges::any_of(run.numbers().values.computed, isOfModule);
+}
+
 RoundingProbe::Options probeOptions(const Judging& judging, bool ofB) {
     std::unordered_set<ValueId> known;
     for (const ValuePair& pair : judging.isolation.fedPairs()) {
@@ -38,7 +45,8 @@ RoundingProbe::Options probeOptions(const Judging& judging, bool ofB) {
     const ComparedRun& other = ofB ? judging.a : judging.b;
     const bool onlyOtherIsNarrow = (ofB ? judging.b : judging.a).narrowFloat() == DType::Unknown;
     return {.isKnown = [known = std::move(known)](ValueId value) { return known.contains(value); },
-            .sharesRounding = judging.isSameModel,
+            .sharesRounding = judging.isSameModel && !isRecordingOfModules(other),
+            .roundsKnown = isRecordingOfModules(other),
             .assumedFloat = judging.isSameModel && onlyOtherIsNarrow ? other.narrowFloat() : DType::Unknown,
             .tolerance = judging.floor};
 }

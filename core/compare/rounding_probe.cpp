@@ -114,7 +114,7 @@ std::optional<Tensor> RoundingProbe::roundedOtherwise(const OperandRead& read, c
     if (rounding.isQuantizedInside) {
         return steppedAsEightBits(tensor, steps);
     }
-    if (isKnown) {
+    if (isKnown && !options_.roundsKnown) {
         return std::nullopt;
     }
     if (isInteger(rounding.codes)) {

@@ -13,6 +13,8 @@ public:
         std::function<bool(ValueId)> isKnown;
         /// The other side is the same model. It has the same weights, and rounds few results to other codes.
         bool sharesRounding = false;
+        /// The known values came from a finer model, and were rounded when this one took them.
+        bool roundsKnown = false;
         /// Where the other side shows that it computes in narrow floats, but not how: those.
         DType assumedFloat = DType::Unknown;
         Tolerance tolerance;

@@ -17,9 +17,8 @@ import numpy as np
 ROOT = Path(__file__).resolve().parents[2]
 sys.path[:0] = [str(ROOT / "tests"), str(ROOT / "packaging/python")]
 
-from support import module_faults  # noqa: E402
-
 import graphloupe  # noqa: E402
+from support import module_faults  # noqa: E402
 
 STORED = ROOT.parent / "shared/torch_export"
 SETTINGS = {

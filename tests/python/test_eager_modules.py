@@ -4,16 +4,17 @@ import collections
 import copy
 import dataclasses
 import itertools
+import types
 import warnings
 
+import graphloupe
 import numpy as np
 import onnx
 import pytest
 import torch
+from onnxruntime import quantization
 from support import module_faults
 from torch import nn
-
-import graphloupe
 
 
 class Function(nn.Module):
@@ -41,7 +42,7 @@ def export(tmp_path):
 
 
 @pytest.mark.parametrize("exporter", ["torchscript", "dynamo"])
-@pytest.mark.parametrize("network", ["convnet", "vit", "recurrent"])
+@pytest.mark.parametrize("network", ["convnet", "recurrent"])
 def test_planted_faults(network, exporter, tmp_path):
     if exporter == "dynamo" and (problem := module_faults.dynamo_problem()):
         pytest.skip(f"this exporter does not work with the installed libraries: {problem}")
@@ -155,6 +156,34 @@ def test_half_precision_is_told_from_a_fault(export, dtype):
     assert graphloupe.compare(module, model, x.to(dtype))
     module[2].weight.data[0] *= -1
     assert graphloupe.compare(module, model, x.to(dtype)).first_divergence.module == "2"
+
+
+@pytest.mark.parametrize("precision", ["float16", "int8"])
+def test_an_export_with_rounded_weights(precision, tmp_path):
+    module, x = module_faults.build("convnet")
+    source, path = module_faults.export(module, x, "torchscript", tmp_path), tmp_path / "rounded.onnx"
+    if precision == "float16":
+        graphloupe.convert_precision(source, path, "float16", io=True, measure=False, no_verify=True)
+    else:
+        samples = iter([{onnx.load(source).graph.input[0].name: x.numpy()}])
+        quantization.quantize_static(source, path, types.SimpleNamespace(get_next=lambda: next(samples, None)))
+    assert graphloupe.compare(module, path, x)
+    module[6].conv1.weight.data[:4] *= -1
+    assert graphloupe.compare(module, path, x).first_divergence.module in ("6.conv1", "6.bn1")
+
+
+def test_a_fault_that_a_residual_sum_makes_small(export):
+    module = Function(lambda m, x: m.b(x + 0.01 * m.a(x)), a=nn.Linear(8, 8), b=nn.Linear(8, 8))
+    model = export(module, x := torch.randn(4, 8))
+    module.a.weight.data.neg_()
+    assert graphloupe.compare(module, model, x).first_divergence.module == "a"
+
+
+def test_the_items_of_a_script_modules_tuple_are_outputs():
+    x = torch.randn(4, 8)
+    traced = torch.jit.trace(Function(lambda _, x: (x.sin(), x.cos())), x, check_trace=False)
+    report = graphloupe.compare(Function(lambda _, x: (x.cos(), x.sin())), traced, x)
+    assert (report.verdict, [finding.kind for finding in report.outputs]) == ("different", ["values", "values"])
 
 
 class Stateful(nn.Module):

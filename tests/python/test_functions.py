@@ -12,16 +12,16 @@ from html.parser import HTMLParser
 from pathlib import Path
 from xml.etree import ElementTree
 
+import graphloupe
 import ml_dtypes
 import numpy as np
 import onnx
+import onnx_ir
 import onnxruntime
 import psutil
 import pytest
 import torch
 from onnx import numpy_helper
-
-import graphloupe
 
 RANDOM = np.random.default_rng(0)
 X, W = RANDOM.standard_normal((2, 32), np.float32), RANDOM.standard_normal((32, 32), np.float32)
@@ -90,9 +90,10 @@ def test_kinds_of_values(tmp_path, monkeypatch):
 def test_torch_objects():
     torch.manual_seed(0)
     module, x = torch.nn.Linear(3, 2), torch.randn(4, 3)
-    for model in (torch.export.export(module, (x,)), torch.jit.script(module)):
-        (y,) = graphloupe.run(model, {"input": x} if isinstance(model, torch.export.ExportedProgram) else (x,)).values()
-        assert_close(y, module(x).detach())
+    (y,) = graphloupe.run(torch.export.export(module, (x,)), {"input": x}).values()
+    assert_close(y, module(x).detach())
+    program = torch.onnx.ONNXProgram(onnx_ir.from_proto(layer()), None)
+    assert_close(graphloupe.run(program, X)["y"], np.maximum(X @ W, 0))
     with pytest.raises(TypeError, match="torch.export.export"):
         graphloupe.run(module, (x,))
 

@@ -6,14 +6,13 @@ import re
 import warnings
 from dataclasses import dataclass
 
+import graphloupe
 import numpy as np
 import onnx
 import onnxruntime
 import planted_faults
 import torch
 from benchmarks import small_networks
-
-import graphloupe
 
 # Well beyond the tolerance, as a share of the output's largest magnitude.
 VISIBLE = 1e-2
@@ -24,12 +23,12 @@ class Recurrent(torch.nn.Module):
 
     def __init__(self):
         super().__init__()
-        self.linear_1, self.linear = torch.nn.Linear(8, 8), torch.nn.Linear(8, 8)
+        self.first, self.linear = torch.nn.Linear(8, 8), torch.nn.Linear(8, 8)
         self.relu, self.norm = torch.nn.ReLU(inplace=True), torch.nn.LayerNorm(8)
         self.lstm, self.output = torch.nn.LSTM(8, 8, batch_first=True), torch.nn.Linear(8, 4)
 
     def forward(self, x):
-        x = self.linear_1(torch.relu(x + 0.5))
+        x = self.first(torch.relu(x + 0.5))
         for _ in range(2):
             y = self.linear(self.relu(x))
             y += x

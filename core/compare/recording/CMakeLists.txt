@@ -1,5 +1,4 @@
 target_sources(graphloupe_compare PRIVATE
-  module_edges.cpp
   name_hints.cpp
   placement.cpp
   readings.cpp

@@ -3,7 +3,7 @@
 #include "core/analysis/signature.h"
 #include "core/base/text.h"
 #include "core/compare/data_flow.h"
-#include "core/compare/recording/module_edges.h"
+#include "core/compare/module_edges.h"
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
 #include "core/run/inputs.h"

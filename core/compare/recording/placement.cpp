@@ -130,9 +130,7 @@ private:
     void takeNearest(std::vector<Placement> placements) {
         std::ranges::sort(placements, {}, [&](const Placement& placement) {
             const bool isNamed = placement.evidence == Evidence::Name;
-            // A convolution's name stays on the node that computes the result of its batch norm.
-            const bool isFavoured = isNamed && !hints_[placement.tensor].isOfModule;
-            return std::tuple(std::max(placement.distance * (isFavoured ? relatedDistance : 1), roundingDistance),
+            return std::tuple(std::max(placement.distance * (isNamed ? relatedDistance : 1), roundingDistance),
                               !isNamed, placement.tensor, placement.distance, slotOf_.at(placement.value));
         });
         for (const Placement& placement : placements) {
@@ -165,16 +163,23 @@ private:
         takeNearest(std::move(placements));
     }
 
-    void placeModuleTensors() {
+    struct Proposals {
         std::vector<Placement> likely;
+        /// For the tensors that then have no value yet.
         std::vector<Placement> equal;
-        for (std::size_t tensor = 0; tensor < tensors_.size(); ++tensor) {
+        /// By slot: the least distance of the tensors that were recorded after the one at hand.
+        std::vector<double> nearestLater;
+    };
+
+    void placeModuleTensors() {
+        Proposals proposals{.nearestLater = std::vector<double>(values_.size(), 1)};
+        for (std::size_t tensor = tensors_.size(); tensor-- > 0;) {
             if (isOpen(tensor) && hints_[tensor].isOfModule) {
-                proposeForModuleTensor(tensor, likely, equal);
+                proposeForModuleTensor(tensor, proposals);
             }
         }
-        takeNearest(std::move(likely));
-        takeNearest(std::move(equal));
+        takeNearest(std::move(proposals.likely));
+        takeNearest(std::move(proposals.equal));
         for (std::size_t tensor = 0; tensor < tensors_.size(); ++tensor) {
             if (!hints_[tensor].isOfModule) {
                 continue;
@@ -199,12 +204,18 @@ private:
 
     /// What its module's scope suggests is likely, however wrong its numbers are. So is the value that fits best,
     /// unless that comes earlier: a fault may lie in the module's last step, which otherwise changes nothing.
-    void proposeForModuleTensor(std::size_t tensor, std::vector<Placement>& likely,
-                                std::vector<Placement>& equal) const {
+    void proposeForModuleTensor(std::size_t tensor, Proposals& proposals) const {
+        // A convolution's name stays on the nodes that compute the result of the batch norm after it.
+        const auto propose = [&](const Placement& placement) {
+            const double rival = proposals.nearestLater[slotOf_.at(placement.value)];
+            if (relatedDistance * placement.distance <= std::max(rival, roundingDistance)) {
+                proposals.likely.push_back(placement);
+            }
+        };
         std::size_t firstNamed = none;
         for (const Placement& placement : hinted(tensor)) {
             if (placement.reading) {
-                likely.push_back(placement);
+                propose(placement);
                 firstNamed = std::min(firstNamed, slotOf_.at(placement.value));
             }
         }
@@ -212,26 +223,29 @@ private:
         std::ranges::stable_sort(near, {}, &Placement::distance);
         near.resize(std::min(near.size(), mostLookalikes));
         for (const Placement& placement : near) {
+            const std::size_t slot = slotOf_.at(placement.value);
             const bool isEqual = placement.distance < roundingDistance;
             const bool fitsBest = isEqual || clearlyNearer * placement.distance < near[0].distance;
-            if (fitsBest && (firstNamed == none || slotOf_.at(placement.value) > firstNamed)) {
-                likely.push_back(placement);
+            if (fitsBest && (firstNamed == none || slot > firstNamed)) {
+                propose(placement);
             } else if (isEqual) {
-                equal.push_back(placement);
+                proposals.equal.push_back(placement);
             }
+            proposals.nearestLater[slot] = std::min(proposals.nearestLater[slot], placement.distance);
         }
     }
 
     /// A fault may leave nothing to know a tensor by, not even its shape. It lies between its neighbours, though.
     void placeAfterLastAgreement(std::size_t tensor) {
-        const auto isPlaced = [](std::size_t slot) { return slot != none; };
         const auto own = slots_.begin() + static_cast<std::ptrdiff_t>(tensor);
-        const auto before = std::find_if(std::reverse_iterator(own), slots_.rend(), isPlaced);
-        const auto after = std::find_if(own, slots_.end(), isPlaced);
+        const auto before =
+            std::find_if(std::reverse_iterator(own), slots_.rend(), [](std::size_t slot) { return slot != none; });
         if (before != slots_.rend() && values_[*before].placement->distance >= roundingDistance) {
             return;
         }
         const std::size_t first = before == slots_.rend() ? model_[model_.entry].inputs.size() : *before + 1;
+        const auto after =
+            std::find_if(own, slots_.end(), [&](std::size_t slot) { return slot != none && slot >= first; });
         const std::size_t end = after == slots_.end() ? values_.size() : *after;
         const Tensor& recorded = tensors_[tensor].tensor;
         const auto isLike = [&](std::size_t slot) {
@@ -299,10 +313,28 @@ private:
         }
     }
 
+    /// By tensor. A residual sum makes any fault small, so after what a module's scope suggests, the values must agree
+    /// as well as they did before it.
+    std::vector<double> distancesThatCountAsHealed() const {
+        constexpr double growthOfRounding = 4;
+        std::vector<double> distances(tensors_.size(), 1);
+        double worstBefore = roundingDistance;
+        for (const RunValueSeen& value : values_) {
+            if (const std::optional<Placement>& placement = value.placement) {
+                if (hints_[placement->tensor].isOfModule && placement->evidence == Evidence::Name) {
+                    distances[placement->tensor] = growthOfRounding * worstBefore;
+                }
+                worstBefore = std::max(worstBefore, placement->distance);
+            }
+        }
+        return distances;
+    }
+
     /// A tool may dump what the model has no value for, such as a sum before its bias. If that resembles some value,
     /// all that follows still agrees far better.
     void dropWhatHeals() {
         constexpr double farBetter = 0.05;
+        const std::vector<double> healed = distancesThatCountAsHealed();
         // Of the nearest placed values downstream.
         std::unordered_map<ValueId, double> worstAfter;
         for (auto value = values_.rbegin(); value != values_.rend(); ++value) {
@@ -315,7 +347,7 @@ private:
                 }
             }
             std::optional<Placement>& placement = value->placement;
-            if (placement && !isSpent_[placement->tensor] && worst &&
+            if (placement && !isSpent_[placement->tensor] && worst && *worst < healed[placement->tensor] &&
                 std::max(*worst, roundingDistance) < farBetter * placement->distance) {
                 slots_[placement->tensor] = none;
                 isSpent_[placement->tensor] = true;

@@ -65,7 +65,7 @@ def export_inputs(
     """By the export's names. An exporter may build numbers in or make inputs of them, and drop what is not used."""
 
     def parts(with_defaults: bool) -> dict[str, Any]:
-        parameters = parameters_for(module, args, kwargs, with_defaults) or {**dict(enumerate(args)), **kwargs}
+        parameters = parameters_for(module, args, kwargs, with_defaults) or {"args": args, **kwargs}
         # torch.export names the parts of an argument so.
         named = {"_".join(map(str, keys)): leaf for keys, leaf in leaves(parameters)}
         return {name: leaf for name, leaf in named.items() if isinstance(leaf, torch.Tensor | int | float)}

@@ -1,5 +1,6 @@
 """Draws a model, or opens it in the window."""
 
+import os
 import sys
 from dataclasses import dataclass, field
 
@@ -21,7 +22,9 @@ def render(model: Model, **options: Option) -> Picture:
     """Takes the options of `graphloupe render`, such as `expand_all=True`."""
     with scratch_files() as scratch:
         path, picture = model_file(model, scratch, needs_weights=False), scratch.path("graph.svg")
-        warn(call(["render", path, f"--output={picture}", *flags(options)]).messages)
+        outcome = call(["render", path, f"--output={picture}", *flags(options)])
+        # Of an object it would only miss the data files, which were left out on purpose.
+        warn(outcome.messages if isinstance(model, str | os.PathLike) else [])
         return Picture(picture.read_text(encoding="utf-8"))
 
 

@@ -1,4 +1,4 @@
-#include "core/compare/recording/module_edges.h"
+#include "core/compare/module_edges.h"
 
 #include "core/compare/data_flow.h"
 #include "core/ir/traversal.h"
