@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 #include <unordered_set>
 
 namespace graphloupe {
@@ -169,6 +170,8 @@ private:
         std::vector<Placement> equal;
         /// By slot: the least distance of the tensors that were recorded after the one at hand.
         std::vector<double> nearestLater;
+        /// The slots that some scope suggests.
+        std::set<std::size_t> named;
     };
 
     void placeModuleTensors() {
@@ -202,8 +205,8 @@ private:
         placement.distance = error.isExact() ? 0 : std::fmin(std::pow(10, -error.snr / 20), 1);
     }
 
-    /// What its module's scope suggests is likely, however wrong its numbers are. So is the value that fits best,
-    /// unless that comes earlier: a fault may lie in the module's last step, which otherwise changes nothing.
+    /// What its module's scope suggests is likely, however wrong its numbers are. So is the value that fits best, if it
+    /// lies between that and the next module's. An earlier one would hide a fault in a step that should change nothing.
     void proposeForModuleTensor(std::size_t tensor, Proposals& proposals) const {
         // A convolution's name stays on the nodes that compute the result of the batch norm after it.
         const auto propose = [&](const Placement& placement) {
@@ -217,8 +220,11 @@ private:
             if (placement.reading) {
                 propose(placement);
                 firstNamed = std::min(firstNamed, slotOf_.at(placement.value));
+                proposals.named.insert(slotOf_.at(placement.value));
             }
         }
+        const auto nextNamed = proposals.named.upper_bound(firstNamed);
+        const std::size_t end = nextNamed == proposals.named.end() ? none : *nextNamed;
         std::vector<Placement> near = lookalikes(tensor);
         std::ranges::stable_sort(near, {}, &Placement::distance);
         near.resize(std::min(near.size(), mostLookalikes));
@@ -226,7 +232,7 @@ private:
             const std::size_t slot = slotOf_.at(placement.value);
             const bool isEqual = placement.distance < roundingDistance;
             const bool fitsBest = isEqual || clearlyNearer * placement.distance < near[0].distance;
-            if (fitsBest && (firstNamed == none || slot > firstNamed)) {
+            if (fitsBest && (firstNamed == none || (slot > firstNamed && slot < end))) {
                 propose(placement);
             } else if (isEqual) {
                 proposals.equal.push_back(placement);
