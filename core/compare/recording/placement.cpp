@@ -2,11 +2,14 @@
 
 #include "core/base/worker_service.h"
 #include "core/compare/data_flow.h"
+#include "core/compare/error_measures.h"
 #include "core/ir/elements.h"
 #include "core/ir/wire.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
+#include <set>
 #include <unordered_set>
 
 namespace graphloupe {
@@ -25,7 +28,8 @@ constexpr std::size_t convincingSequence = 2;
 class Placer {
 public:
     Placer(const RunValuesOf& run, const std::vector<RecordedTensor>& tensors, const std::vector<NameHint>& hints)
-        : model_(run.model), tensors_(tensors), hints_(hints), slots_(tensors.size(), none), isSpent_(tensors.size()) {
+        : run_(run), model_(run.model), tensors_(tensors), hints_(hints), slots_(tensors.size(), none),
+          isSpent_(tensors.size()) {
         std::vector<ValueId> values = model_[model_.entry].inputs;
         values.insert(values.end(), run.computed.begin(), run.computed.end());
         for (const ValueId value : values) {
@@ -41,6 +45,7 @@ public:
         placeByName(NameHint::Strength::Given);
         placeByName(NameHint::Strength::Exact);
         placeByName(NameHint::Strength::Mangled);
+        placeModuleTensors();
         placeByContent();
         placeGuesses();
         dropWhatHeals();
@@ -77,7 +82,10 @@ private:
     Glimpses glimpsesOf(std::size_t tensor, const RunValueSeen& like) const {
         Glimpses glimpses;
         for (const Reading& reading : readingsAs(tensors_[tensor], like.dtype, like.sizes)) {
-            glimpses.emplace_back(reading, Glimpse(reading.applyTo(tensors_[tensor], {})));
+            const bool isPlain = reading.layout == Reading::Layout::Same && like.sizes == tensors_[tensor].tensor.sizes;
+            if (isPlain || !hints_[tensor].isOfModule) {
+                glimpses.emplace_back(reading, Glimpse(reading.applyTo(tensors_[tensor], {})));
+            }
         }
         return glimpses;
     }
@@ -156,6 +164,112 @@ private:
         takeNearest(std::move(placements));
     }
 
+    struct Proposals {
+        std::vector<Placement> likely;
+        /// For the tensors that then have no value yet.
+        std::vector<Placement> equal;
+        /// By slot: the least distance of the tensors that were recorded after the one at hand.
+        std::vector<double> nearestLater;
+        /// The slots that some scope suggests.
+        std::set<std::size_t> named;
+    };
+
+    void placeModuleTensors() {
+        Proposals proposals{.nearestLater = std::vector<double>(values_.size(), 1)};
+        for (std::size_t tensor = tensors_.size(); tensor-- > 0;) {
+            if (isOpen(tensor) && hints_[tensor].isOfModule) {
+                proposeForModuleTensor(tensor, proposals);
+            }
+        }
+        takeNearest(std::move(proposals.likely));
+        takeNearest(std::move(proposals.equal));
+        for (std::size_t tensor = 0; tensor < tensors_.size(); ++tensor) {
+            if (!hints_[tensor].isOfModule) {
+                continue;
+            }
+            if (isOpen(tensor)) {
+                placeAfterLastAgreement(tensor);
+            }
+            if (slots_[tensor] == none) {
+                isSpent_[tensor] = true;
+            } else {
+                measureWhole(*values_[slots_[tensor]].placement);
+            }
+        }
+    }
+
+    /// A Glimpse may miss a fault in one channel, which would then seem to heal.
+    void measureWhole(Placement& placement) const {
+        const ErrorMeasures error = measureError(Datum::ofTensor(tensors_[placement.tensor].tensor),
+                                                 run_.fetch(placement.value).value_or(Datum()), Tolerance());
+        placement.distance = error.isExact() ? 0 : std::fmin(std::pow(10, -error.snr / 20), 1);
+    }
+
+    /// What its module's scope suggests is likely, however wrong its numbers are. So is the value that fits best, if it
+    /// lies between that and the next module's. An earlier one would hide a fault in a step that should change nothing.
+    void proposeForModuleTensor(std::size_t tensor, Proposals& proposals) const {
+        // A convolution's name stays on the nodes that compute the result of the batch norm after it.
+        const auto propose = [&](const Placement& placement) {
+            const double rival = proposals.nearestLater[slotOf_.at(placement.value)];
+            if (relatedDistance * placement.distance <= std::max(rival, roundingDistance)) {
+                proposals.likely.push_back(placement);
+            }
+        };
+        std::size_t firstNamed = none;
+        for (const Placement& placement : hinted(tensor)) {
+            if (placement.reading) {
+                propose(placement);
+                firstNamed = std::min(firstNamed, slotOf_.at(placement.value));
+                proposals.named.insert(slotOf_.at(placement.value));
+            }
+        }
+        const auto nextNamed = proposals.named.upper_bound(firstNamed);
+        const std::size_t end = nextNamed == proposals.named.end() ? none : *nextNamed;
+        std::vector<Placement> near = lookalikes(tensor);
+        std::ranges::stable_sort(near, {}, &Placement::distance);
+        near.resize(std::min(near.size(), mostLookalikes));
+        for (const Placement& placement : near) {
+            const std::size_t slot = slotOf_.at(placement.value);
+            const bool isEqual = placement.distance < roundingDistance;
+            const bool fitsBest = isEqual || clearlyNearer * placement.distance < near[0].distance;
+            if (fitsBest && (firstNamed == none || (slot > firstNamed && slot < end))) {
+                propose(placement);
+            } else if (isEqual) {
+                proposals.equal.push_back(placement);
+            }
+            proposals.nearestLater[slot] = std::min(proposals.nearestLater[slot], placement.distance);
+        }
+    }
+
+    /// A fault may leave nothing to know a tensor by, not even its shape. It lies between its neighbours, though.
+    void placeAfterLastAgreement(std::size_t tensor) {
+        const auto own = slots_.begin() + static_cast<std::ptrdiff_t>(tensor);
+        const auto before =
+            std::find_if(std::reverse_iterator(own), slots_.rend(), [](std::size_t slot) { return slot != none; });
+        if (before != slots_.rend() && values_[*before].placement->distance >= roundingDistance) {
+            return;
+        }
+        const std::size_t first = before == slots_.rend() ? model_[model_.entry].inputs.size() : *before + 1;
+        const auto after =
+            std::find_if(own, slots_.end(), [&](std::size_t slot) { return slot != none && slot >= first; });
+        const std::size_t end = after == slots_.end() ? values_.size() : *after;
+        const Tensor& recorded = tensors_[tensor].tensor;
+        const auto isLike = [&](std::size_t slot) {
+            return slot >= first && slot < end && isFloat(values_[slot].dtype) == isFloat(recorded.dtype) &&
+                   values_[slot].sizes.size() == recorded.sizes.size();
+        };
+        for (const Placement& placement : hinted(tensor)) {
+            if (isLike(slotOf_.at(placement.value))) {
+                take(placement);
+            }
+        }
+        for (std::size_t slot = first; slot < end && isOpen(tensor); ++slot) {
+            if (isLike(slot)) {
+                takeIfItFits(tensor, slot, Evidence::Structure);
+            }
+        }
+    }
+
     void placeByContent() {
         std::vector<Placement> placements;
         for (std::size_t tensor = 0; tensor < tensors_.size(); ++tensor) {
@@ -205,10 +319,28 @@ private:
         }
     }
 
+    /// By tensor. A residual sum makes any fault small, so after what a module's scope suggests, the values must agree
+    /// as well as they did before it.
+    std::vector<double> distancesThatCountAsHealed() const {
+        constexpr double growthOfRounding = 4;
+        std::vector<double> distances(tensors_.size(), 1);
+        double worstBefore = roundingDistance;
+        for (const RunValueSeen& value : values_) {
+            if (const std::optional<Placement>& placement = value.placement) {
+                if (hints_[placement->tensor].isOfModule && placement->evidence == Evidence::Name) {
+                    distances[placement->tensor] = growthOfRounding * worstBefore;
+                }
+                worstBefore = std::max(worstBefore, placement->distance);
+            }
+        }
+        return distances;
+    }
+
     /// A tool may dump what the model has no value for, such as a sum before its bias. If that resembles some value,
     /// all that follows still agrees far better.
     void dropWhatHeals() {
         constexpr double farBetter = 0.05;
+        const std::vector<double> healed = distancesThatCountAsHealed();
         // Of the nearest placed values downstream.
         std::unordered_map<ValueId, double> worstAfter;
         for (auto value = values_.rbegin(); value != values_.rend(); ++value) {
@@ -221,7 +353,7 @@ private:
                 }
             }
             std::optional<Placement>& placement = value->placement;
-            if (placement && !isSpent_[placement->tensor] && worst &&
+            if (placement && !isSpent_[placement->tensor] && worst && *worst < healed[placement->tensor] &&
                 std::max(*worst, roundingDistance) < farBetter * placement->distance) {
                 slots_[placement->tensor] = none;
                 isSpent_[placement->tensor] = true;
@@ -281,6 +413,7 @@ private:
         }
     }
 
+    const RunValuesOf& run_;
     const Model& model_;
     const std::vector<RecordedTensor>& tensors_;
     const std::vector<NameHint>& hints_;
