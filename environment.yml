@@ -36,3 +36,8 @@ dependencies:
   - torchvision=*=cpu*
   - transformers=4.57
   - onnxscript
+  - ml_dtypes
+  - psutil
+  # to build and install the Python package in its tests
+  - pip
+  - setuptools>=77

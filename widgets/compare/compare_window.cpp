@@ -22,6 +22,7 @@
 #include <fmt/ranges.h>
 
 #include <ranges>
+#include "core/run/input_sizes.h"
 
 namespace graphloupe {
 namespace {
@@ -222,7 +223,9 @@ void CompareWindow::showOutcome() {
         sentences << tr("The usual inputs gave only NaNs or empty outputs, so these are %1.")
                          .arg(displayText(comparison_.inputTrial()));
     } else if (!comparison_.generatedInputs().empty()) {
-        sentences << tr("The inputs were generated.");
+        const ComparedModel& a = comparison_.models().a;
+const auto isSampled = [&](ValueId input) { return takesSample(*a.model, input, a.setup); };
+sentences << (std::ranges::any_of((*a.model)[a.model->entry].inputs, isSampled) ? tr("The inputs are the samples in the file.") : tr("The inputs were generated."));
     }
     if (!numbers.a.madeUpWeights.empty() || !numbers.b.madeUpWeights.empty()) {
         sentences << tr("Random weights were used where a file has none.");

@@ -200,6 +200,17 @@ def test_an_archive_agrees_with_its_export_and_shows_a_fault_in_it(compare, netw
     assert first["b" if order == 1 else "a"] == conv.output[0]
 
 
+def test_across_formats_weights_are_compared_by_name_and_not_by_slot(compare, tmp_path):
+    model, x = torch.nn.Sequential(torch.nn.LayerNorm(4)).eval(), torch.zeros(1, 4)
+    torch.jit.trace(model, x).save(tmp_path / "norm.pt")
+    with torch.no_grad():
+        model[0].weight *= 3
+    torch.onnx.export(model, (x,), tmp_path / "norm.onnx", opset_version=18, dynamo=False)
+    text = compare(tmp_path / "norm.pt", tmp_path / "norm.onnx", text=True)
+    assert "weight 0.weight: differs by up to 2" in text
+    assert "0.bias" not in text and "wiring" not in text
+
+
 def test_float16_pairs_with_float32(compare, network):
     half = convert_float_to_float16(onnx.load(network / "a.onnx"))
     report = compare(network / "a.onnx", half, "--run", "--rtol", "0.2", status=0)
