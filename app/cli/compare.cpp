@@ -85,6 +85,12 @@ NumericComparison runBoth(const Arguments& arguments, const ComparedSides& sides
     }
     invented.madeUpWeights =
         run.numbers.a.madeUpWeights.empty() ? run.numbers.b.madeUpWeights : run.numbers.a.madeUpWeights;
+    // Where only one side fails, the inputs are fit for the other.
+    if (!run.numbers.a.finished && !run.numbers.b.finished) {
+        invented.status = RunStatus::Failed;
+        invented.node = run.numbers.a.node;
+        invented.message = run.numbers.a.message;
+    }
     printInventedData(*a, run.a.setup, invented);
     if (!run.trial.empty()) {
         fmt::print(stderr, "note: the usual inputs gave only NaNs or empty outputs, so these are {}\n", run.trial);

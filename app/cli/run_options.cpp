@@ -5,6 +5,7 @@
 #include "core/compare/numeric.h"
 #include "core/run/input_sizes.h"
 #include "core/workflows/input_binding.h"
+#include "core/workflows/suspect_inputs.h"
 #include "widgets/debugger/image_input.h"
 
 #include <QRegularExpression>
@@ -17,11 +18,13 @@ ValueChoice choiceFor(const std::string& name, const std::string& source, const 
     if (std::error_code ignored; std::filesystem::exists(source, ignored)) {
         return {.source = isImageFile(source) ? Source::Image : Source::File, .file = source, .image = image};
     }
-    static const QRegularExpression literal(R"(^\s*([-\[{"\d]|(true|false|null|nan|inf)\s*$))");
-    static const QRegularExpression fileName(R"(\.[A-Za-z]\w+$)");
+    static const QRegularExpression literal(
+        R"(^\s*([-+\[({"'\d\x{2212}\x{201C}]|\.\d|[\w.]+\(|Parameter containing|(true|false|null|none|nan|inf|infinity)\b))",
+        QRegularExpression::CaseInsensitiveOption);
+    static const QRegularExpression fileName(R"(\.(?![eE][-+]?\d+$)[A-Za-z]\w+$)");
     const QString text = QString::fromStdString(source);
     if (!text.contains(literal) || text.contains(fileName)) {
-        fail("--input {}: '{}' is neither a file nor a JSON literal", printable(name), source);
+        fail("--input {}: '{}' is neither a file nor a literal such as [1, 2]", printable(name), source);
     }
     return {.source = Source::Literal, .literal = source};
 }
@@ -93,11 +96,12 @@ std::uint64_t parseByteCount(const std::string& text) {
 }
 
 void declareRunInputs(Arguments& arguments) {
-    arguments.addOption({"input"}, "NAME=X", "An input: a tensor file, an image or a JSON literal. May be repeated.");
+    arguments.addOption({"input"}, "NAME=X", "An input: a tensor file, an image or a literal. May be repeated.");
     arguments.addOption({"image-preset"}, "NAME",
                         "Levels of images: unit (0 to 1, the default), signed, bytes, imagenet, clip or caffe.");
     arguments.addFlag("image-crop", "Crop images to the input's proportions instead of stretching them.");
-    arguments.addOption({"inputs"}, "PATH", "Inputs by name from an .npz, or a folder of ONNX's input_N.pb.");
+    arguments.addOption({"inputs"}, "PATH",
+                        "Inputs by name or in order from a tensor file, or a folder of ONNX's input_N.pb.");
     arguments.addOption({"weights"}, "FILE", "Weights that the model leaves out: .pt, .npz, .safetensors or .ckpt.");
     arguments.addOption({"dim"}, "NAME=SIZE", "The size of a symbolic dimension in generated inputs. May be repeated.");
     arguments.addOption({"seed"}, "N", "For generated inputs, made-up weights and random operators (default: 0).");
@@ -160,6 +164,10 @@ void printInventedData(const Model& model, const RunSetup& setup, const RunState
     }
     if (!generated.empty()) {
         fmt::print(stderr, "note: inputs generated from seed {}: {}\n", setup.seed, namesText(generated));
+    }
+    if (const std::string suspects = generated.empty() ? "" : suspectInputsText(model, state); !suspects.empty()) {
+        fmt::print(stderr, "note: {}; give real data with --input{}\n", suspects,
+                   symbolicDimensions(model).empty() ? "" : ", or other sizes with --dim");
     }
     for (const ValueId input : state.generatedInputs) {
         if (state.status == RunStatus::Failed && model[input].type.isTensor() && !model[input].type.shape) {

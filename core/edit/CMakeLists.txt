@@ -18,6 +18,7 @@ target_sources(graphloupe_edit PRIVATE
   node_patterns.cpp
   nodes.cpp
   paste.cpp
+  pasted_script.cpp
   pattern_renames.cpp
   rewriter.cpp
   selectors.cpp

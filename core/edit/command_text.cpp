@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/edit/pasted_script.h"
 #include "core/formats/literal.h"
 
 #include <nlohmann/json.hpp>
@@ -85,7 +86,12 @@ json commandValue(std::string_view text, bool isName) {
 } // namespace
 
 Edit parseEditCommand(std::string_view text) {
-    text = withoutBlanks(text);
+    const std::string plain = withPlainPunctuation(text);
+    text = withoutBlanks(plain);
+    // The shell has left the curly quotes around the whole command, and a chat its backticks.
+    while (text.size() > 1 && text.front() == text.back() && text.find_first_of("`'\"") == 0) {
+        text = withoutBlanks(text.substr(1, text.size() - 2));
+    }
     const std::string op(takeWord(text));
     json fields = json::object({{"op", op}});
     while (!text.empty()) {

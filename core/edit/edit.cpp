@@ -6,6 +6,7 @@
 #include "core/edit/command_text.h"
 #include "core/edit/operations.h"
 #include "core/edit/pass.h"
+#include "core/edit/pasted_script.h"
 #include "core/edit/rewriter.h"
 #include "core/formats/literal.h"
 
@@ -202,7 +203,7 @@ std::string editScriptText(std::span<const Edit> edits) {
 }
 
 std::vector<Edit> parseEditScript(std::string_view text) {
-    const json script = parseJson(text);
+    const json script = parsePastedJson(text);
     if (!script.is_object() || !script.contains("version") || !script.contains("edits") ||
         !script["edits"].is_array()) {
         fail("an edit script has the form {{\"version\": {}, \"edits\": [...]}}", scriptVersion);

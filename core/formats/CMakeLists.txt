@@ -5,6 +5,7 @@ target_sources(graphloupe_formats PRIVATE
   limit_checks.cpp
   literal.cpp
   losses.cpp
+  printed_literal.cpp
   protobuf_blobs.cpp
   python_expression.cpp
   python_trace.cpp

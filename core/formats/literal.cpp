@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
+#include "core/formats/printed_literal.h"
 #include "core/ir/elements.h"
 
 #include <QByteArray>
@@ -339,11 +340,9 @@ Datum datumFromJson(const json& value, const Type& wanted) {
 }
 
 Datum parseLiteral(std::string_view text, const Type& wanted) {
-    const auto number = parseDouble(text);
-    if (number && !std::isfinite(*number)) {
-        return datumFromJson(numberToJson(*number), wanted.isKnown() ? wanted : Type::of(Kind::Float));
-    }
-    return datumFromJson(parseJson(text), wanted);
+    const json value = literalAsJson(text, wanted);
+    const bool isBareNonFinite = nonFiniteOf(value) && text.find_first_of("\"'") == text.npos;
+    return datumFromJson(value, isBareNonFinite && !wanted.isKnown() ? Type::of(Kind::Float) : wanted);
 }
 
 json datumToJson(const Datum& datum) {

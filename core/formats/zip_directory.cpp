@@ -1,6 +1,7 @@
 #include "core/formats/zip_directory.h"
 
 #include "core/base/limits.h"
+#include "core/base/memory.h"
 #include "core/base/text.h"
 #include "core/ir/packed_bits.h"
 
@@ -127,14 +128,18 @@ Bytes inflated(const ByteRange& packed, const ZipDirectory::Entry& entry) {
 ZipDirectory::ZipDirectory(ByteRange archive) : archive_(std::move(archive)) {
     const Bytes directory = centralDirectory(archive_);
     std::uint64_t allowance = std::max(limits::unpackedBytes, archive_.size() * limits::unpackedRatio);
+    // An array of zeros is packed as far as deflate goes, and needs no more memory than the array did before.
+    constexpr std::uint64_t deflateRatio = 1032;
+    std::uint64_t forArrays = std::min(archive_.size() * deflateRatio, installedMemory() / 2);
     for (std::string_view records = directory.view(); !records.empty();) {
         Entry entry = takeZipEntry(records);
-        if (entry.size > allowance) {
+        std::uint64_t& left = entry.name.ends_with(".npy") && entry.size <= forArrays ? forArrays : allowance;
+        if (entry.size > left) {
             fail("the archive would unpack to more than {} and {} times its size, which is the limit; if it is "
                  "genuine, save it without compression",
                  byteCountText(limits::unpackedBytes), limits::unpackedRatio);
         }
-        allowance -= entry.size;
+        left -= entry.size;
         indices_.insert_or_assign(entry.name, entries_.size());
         entries_.push_back(std::move(entry));
     }

@@ -4,12 +4,14 @@ target_sources(graphloupe_run PRIVATE
   client.cpp
   conversation.cpp
   engine.cpp
+  forced_sizes.cpp
   input_guesses.cpp
   input_sizes.cpp
   inputs.cpp
   interpreter.cpp
   kernel.cpp
   map_tensors.cpp
+  open_sizes.cpp
   program.cpp
   recompute.cpp
   reuse.cpp

@@ -6,8 +6,10 @@
 #include "core/ir/dialect.h"
 #include "core/ir/elements.h"
 #include "core/ir/lookup.h"
+#include "core/run/input_guesses.h"
 #include "core/run/input_sizes.h"
 #include "core/run/map_tensors.h"
+#include "core/run/open_sizes.h"
 #include "core/run/seeds.h"
 
 #include <numbers>
@@ -90,33 +92,6 @@ Tensor repeatedTo(const Tensor& sample, const Sizes& sizes) {
     return tensorFromInts(sample.dtype, sizes, repeated);
 }
 
-bool isAnonymous(const Dim& dim) {
-    return dim.symbol.empty() || dim.symbol == "?";
-}
-
-std::string dimensionKey(const Value& input, std::size_t axis, const Dim& dim) {
-    return isAnonymous(dim) ? fmt::format("{}[{}]", input.name, axis) : dim.symbol;
-}
-
-/// The tensor type within optionals and lists.
-const Type& innermost(const Type& type) {
-    const bool wraps = type.kind == Type::Kind::Optional || type.kind == Type::Kind::List;
-    return wraps && !type.items.empty() ? innermost(type.items[0]) : type;
-}
-
-std::optional<std::int64_t> sizeInGivenInputs(const Model& model, const RunSetup& setup, const std::string& symbol) {
-    for (const ValueId input : model[model.entry].inputs) {
-        const Datum* given = givenInput(model, input, setup);
-        const std::optional<Shape>& shape = model[input].type.shape;
-        if (given && given->isTensor() && shape && shape->size() == given->tensor().sizes.size()) {
-            if (const auto dim = std::ranges::find(*shape, symbol, &Dim::symbol); dim != shape->end()) {
-                return given->tensor().sizes[dim - shape->begin()];
-            }
-        }
-    }
-    return std::nullopt;
-}
-
 class InputMaker {
 public:
     InputMaker(const Model& model, ValueId input, const RunSetup& setup)
@@ -127,7 +102,7 @@ public:
           numbers_(mixSeed(setup.seed,
                            std::ranges::find(model[model.entry].inputs, input) - model[model.entry].inputs.begin())),
           sample_(setup.seed == 0 && !setup.generators.contains(input_.name) ? sampleOf(model, input) : nullptr),
-          symbols_(model.inputRules.ranges.empty() ? SymbolSizes() : symbolSizes(model, setup)) {}
+          symbols_(model.inputRules.ranges.empty() ? SymbolSizes() : symbolSizes(model, setup)), id_(input) {}
 
     Datum make(const Type& type) {
         const auto item = [&](std::size_t index) {
@@ -180,6 +155,12 @@ private:
         if (sample_ && (sample_->sizes == sizes || repeats)) {
             return sample_->sizes == sizes ? sample_->loaded() : repeatedTo(*sample_, sizes);
         }
+        if (generator_.kind == Kind::Count && !setup_.generators.contains(input_.name) && !sizes.empty()) {
+            // More positions than the table has cannot count up.
+            if (const std::optional<std::int64_t> length = shortestTable(model_, id_); length > 1 && length < sizes.back()) {
+                generator_ = {Kind::Uniform, 0, static_cast<double>(*length - 1)};
+            }
+        }
         return generateTensor(dtype, generator_.sizes.value_or(sizes), generator_, numbers_);
     }
 
@@ -201,16 +182,20 @@ private:
         return {4, 4};
     }
 
-    std::int64_t sizeOf(const Dim& dim, std::size_t axis) const {
+    std::int64_t sizeOf(const Dim& dim, std::size_t axis) {
         if (const std::optional<std::int64_t> size =
                 symbols_.empty() ? std::nullopt : evaluateSize(dim.symbol, symbols_)) {
             return *size;
         }
-        if (const auto set = setup_.dims.find(dimensionKey(input_, axis, dim)); set != setup_.dims.end()) {
-            return set->second;
+        const std::string key = dimensionKey(input_, axis, dim);
+        if (setup_.dims.contains(key)) {
+            return setup_.dims.at(key);
         }
-        return isAnonymous(dim) ? 1
-                                : sizeInGivenInputs(model_, setup_, dim.symbol).value_or(defaultDimension(dim.symbol));
+        if (!openSizes_) {
+            const OpenSizes open(model_);
+            openSizes_ = open.completed(open.givenSizes(setup_));
+        }
+        return openSizes_->contains(key) ? openSizes_->at(key) : defaultDimension(key);
     }
 
     const Model& model_;
@@ -220,6 +205,9 @@ private:
     Numbers numbers_;
     const Tensor* sample_;
     SymbolSizes symbols_;
+    ValueId id_;
+    /// Made once an open dimension needs them.
+    std::optional<SymbolSizes> openSizes_;
 };
 
 /// Checkpoints leave out the `self.` that a dump may print before a parameter's name.
@@ -266,20 +254,7 @@ Tensor madeUpWeight(const Tensor& declared, std::string_view name, std::uint64_t
 } // namespace
 
 std::vector<std::string> symbolicDimensions(const Model& model) {
-    std::vector<std::string> symbols;
-    if (!model.inputRules.ranges.empty()) {
-        return inputSymbols(model);
-    }
-    for (const ValueId input : model[model.entry].inputs) {
-        const Shape shape = innermost(model[input].type).shape.value_or(Shape());
-        for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-            std::string key = dimensionKey(model[input], axis, shape[axis]);
-            if (!shape[axis].isFixed() && std::ranges::find(symbols, key) == symbols.end()) {
-                symbols.push_back(std::move(key));
-            }
-        }
-    }
-    return symbols;
+    return model.inputRules.ranges.empty() ? OpenSizes(model).free() : inputSymbols(model);
 }
 
 std::string sourceName(const Model& model, ValueId value) {

@@ -8,6 +8,7 @@ target_sources(graphloupe_workflows PRIVATE
   samples.cpp
   recording_binding.cpp
   save_review.cpp
+  suspect_inputs.cpp
   test_case.cpp
   value_choice.cpp
   verification.cpp

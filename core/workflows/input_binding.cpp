@@ -3,9 +3,11 @@
 #include "core/analysis/signature.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/formats/tensor_files/plain_files.h"
 #include "core/formats/tensor_files/tensor_files.h"
 #include "core/ir/lookup.h"
 #include "core/run/input_sizes.h"
+#include "core/run/open_sizes.h"
 #include "core/workflows/wrapper_names.h"
 
 #include <fmt/ranges.h>
@@ -17,13 +19,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Fixes the symbolic dimensions that have been given a size.
-Type withDims(Type type, const std::map<std::string, std::int64_t>& dims) {
-    if (type.shape) {
-        for (Dim& dim : *type.shape) {
-            if (!dim.isFixed() && dims.contains(dim.symbol)) {
-                dim = {dims.at(dim.symbol)};
-            }
+/// Fixes the open dimensions that have been given a size.
+Type withDims(const Value& input, const std::map<std::string, std::int64_t>& dims) {
+    Type type = input.type;
+    for (std::size_t axis = 0; type.shape && axis < type.shape->size(); ++axis) {
+        Dim& dim = (*type.shape)[axis];
+        if (const auto size = dims.find(dimensionKey(input, axis, dim)); !dim.isFixed() && size != dims.end()) {
+            dim = {size->second};
         }
     }
     return type;
@@ -42,24 +44,22 @@ void bindChoice(RunSetup& setup, const Model& model, ValueId input, const ValueC
     if (choice.source == ValueChoice::Source::Generator) {
         setup.generators[declared.name] = choice.generator;
     } else if (choice.source != ValueChoice::Source::Automatic) {
-        const bool isImage = choice.source == ValueChoice::Source::Image;
-        giveValue(setup, model, input,
-                  makeValue(choice, key, isImage ? withDims(declared.type, setup.dims) : declared.type, readImage));
+        giveValue(setup, model, input, makeValue(choice, key, withDims(declared, setup.dims), readImage));
     }
 }
 
-/// The numbers of the `input_N.pb` files, in order.
-std::set<std::int64_t> inputFileNumbers(const fs::path& folder) {
+/// The `input_N.pb` files, by their numbers.
+std::map<std::int64_t, fs::path> numberedInputFiles(const fs::path& folder) {
     constexpr std::string_view prefix = "input_";
-    std::set<std::int64_t> numbers;
+    std::map<std::int64_t, fs::path> files;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
         const std::string stem = entry.path().stem().string();
         const auto number = stem.starts_with(prefix) ? parseInt(stem.substr(prefix.size())) : std::nullopt;
-        if (number && *number >= 0 && entry.path().extension() == ".pb") {
-            numbers.insert(*number);
+        if (number && *number >= 0 && lowerCaseExtension(entry.path()) == ".pb" && !files.emplace(*number, entry.path()).second) {
+            fail("{} holds two files for input {}", folder.string(), *number);
         }
     }
-    return numbers;
+    return files;
 }
 
 /// As in ONNX's tests, files without a name follow the inputs that have no default.
@@ -67,8 +67,7 @@ RunSetup withFolder(RunSetup setup, const Model& model, const fs::path& folder) 
     std::vector<ValueId> inputs = model[model.entry].inputs;
     std::ranges::stable_partition(inputs, [&](ValueId input) { return !model[input].constant; });
     std::set<ValueId> bound;
-    for (const std::int64_t index : inputFileNumbers(folder)) {
-        const fs::path file = folder / fmt::format("input_{}.pb", index);
+    for (const auto& [index, file] : numberedInputFiles(folder)) {
         if (index >= std::ssize(inputs)) {
             fail("{} has no input to go to: the model has {}", file.string(), inputs.size());
         }
@@ -86,18 +85,22 @@ RunSetup withFolder(RunSetup setup, const Model& model, const fs::path& folder) 
     return setup;
 }
 
+/// Throws unless the model has as many inputs as the file has values.
+void requireOneForEach(const Model& model, std::size_t count, const fs::path& file) {
+    if (const std::vector<ValueId> inputs = dataInputs(model); count != inputs.size()) {
+        std::vector<std::string> names;
+        std::ranges::transform(inputs, back_inserter(names), [&](ValueId input) { return model[input].name; });
+        fail("{} holds {} without a name, but the model's inputs are {}; give each with --input NAME=FILE",
+             file.string(), count == 1 ? "one value" : fmt::format("{} values", count), namesText(names));
+    }
+}
+
 /// A file that names nothing holds one value for each input: a tensor, or a tuple of them as for a call.
 RunSetup withPositional(RunSetup setup, const Model& model, const Datum& given, const fs::path& file) {
     const std::vector<ValueId> inputs = dataInputs(model);
     const bool isForOnlyInput = inputs.size() == 1 && !model[inputs[0]].type.isTensor() && given.is(Datum::Kind::List);
     const std::vector<Datum> values = given.hasItems() && !isForOnlyInput ? given.items() : std::vector{given};
-    if (values.size() != inputs.size()) {
-        std::vector<std::string> names;
-        std::ranges::transform(inputs, back_inserter(names), [&](ValueId input) { return model[input].name; });
-        fail("{} holds {} without a name, but the model's inputs are {}; give each with --input NAME=FILE",
-             file.string(), values.size() == 1 ? "one value" : fmt::format("{} values", values.size()),
-             namesText(names));
-    }
+    requireOneForEach(model, values.size(), file);
     for (std::size_t i = 0; i < inputs.size(); ++i) {
         giveValue(setup, model, inputs[i], values[i]);
     }
@@ -149,6 +152,11 @@ public:
         requireNoStandIns();
         for (std::size_t side = 0; side < models_.size(); ++side) {
             requireAllowedSizes(*models_[side], result_.setups[side]);
+            if (side > 0 && models_[side] == models_[0]) {
+                result_.setups[side].dims = result_.setups[0].dims;
+            } else {
+                addForcedSizes(*models_[side], result_.setups[side]);
+            }
         }
         return std::move(result_);
     }
@@ -176,19 +184,45 @@ private:
             std::ranges::move(symbolicDimensions(*model), std::back_inserter(symbols));
         }
         for (const auto& [name, size] : setup.dims) {
-            if (std::ranges::count(symbols, name) == 0) {
+            const auto derives = [&](const Model* model) {
+                return model->inputRules.ranges.empty() && OpenSizes(*model).isDerived(name);
+            };
+            if (std::ranges::count(symbols, name) == 0 && std::ranges::none_of(models_, derives)) {
                 fail("the model's inputs have no symbolic dimension '{}'; they have {}", name, namesText(symbols));
             }
         }
     }
 
+    /// `numpy.savez` calls arrays without names `arr_0`, `arr_1` and so on.
+    std::optional<Datum> unnamedValue(const std::vector<NamedDatum>& values, const fs::path& path) const {
+        std::vector<Datum> items;
+        for (const NamedDatum& entry : values) {
+            const bool isUnnamed = entry.name == fmt::format("arr_{}", items.size()) || (values.size() == 1 && entry.name.empty());
+            if (!isUnnamed || (!entry.name.empty() && isInput(entry.name))) {
+                return std::nullopt;
+            }
+            items.push_back(pickTensorValue({&entry, 1}, entry.name, path));
+        }
+        return items.empty() ? std::nullopt : std::optional(items.size() == 1 ? items[0] : Datum::ofTuple(items));
+    }
+
     void listArchive(const fs::path& path, std::vector<std::pair<std::string, ValueChoice>>& named) {
         std::set<std::string> keys;
-        const std::vector<NamedDatum> values = readTensorFile(path);
-        if (values.size() == 1 && values[0].name.empty()) {
+        const std::optional<std::vector<NamedDatum>> listed = listTensorFile(path);
+        if (!listed || (isNamedAsText(path) && listed->size() == 1 && listed->front().name.empty())) {
+            requireOneForEach(*models_[0], 1, path);
+            const ValueId input = dataInputs(*models_[0])[0];
+            return named.push_back({(*models_[0])[input].name, {.source = ValueChoice::Source::File, .file = path}});
+        }
+        const std::vector<NamedDatum>& values = *listed;
+        if (const std::optional<Datum> unnamed = unnamedValue(values, path)) {
             return withFirstThatFits(0, [&](std::size_t side) {
-                result_.setups[side] = withPositional(result_.setups[side], *models_[side], values[0].value, path);
+                result_.setups[side] = withPositional(result_.setups[side], *models_[side], *unnamed, path);
             });
+        }
+        // Otherwise the whole archive would be unpacked again for each input. Text is read by each input's type.
+        if (values.size() > 1 && !isNamedAsText(path)) {
+            archives_[path] = values;
         }
         for (const NamedDatum& entry : values) {
             // The items of a sequence are NAME.0, NAME.1.
@@ -238,7 +272,12 @@ private:
                     failForInput(name);
                 }
                 try {
-                    bindChoice(result_.setups[side], *models_[side], input, entry.second, name, readImage_);
+                    const auto archive = archives_.find(entry.second.file);
+                    if (archive != archives_.end() && (*models_[side])[input].type.kind != Type::Kind::Dict) {
+                        giveValue(result_.setups[side], *models_[side], input, pickTensorValue(archive->second, name, archive->first));
+                    } else {
+                        bindChoice(result_.setups[side], *models_[side], input, entry.second, name, readImage_);
+                    }
                 } catch (const Error& error) {
                     fail("--input {}: {}", printable(name), error.what());
                 }
@@ -267,6 +306,7 @@ private:
     ImageReader readImage_;
     BoundInputs result_;
     std::vector<std::string> strays_;
+    std::map<fs::path, std::vector<NamedDatum>> archives_;
 };
 
 } // namespace

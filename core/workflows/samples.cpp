@@ -1,7 +1,9 @@
 #include "core/workflows/samples.h"
 
 #include "core/analysis/signature.h"
+#include "core/base/text.h"
 #include "core/compare/sample_totals.h"
+#include "core/formats/tensor_files/plain_files.h"
 
 #include <fmt/format.h>
 
@@ -9,12 +11,13 @@ namespace graphloupe {
 namespace {
 
 bool holdsOneTensor(const std::filesystem::path& file) {
-    return file.extension() == ".npy" || file.extension() == ".pb";
+    const std::string extension = lowerCaseExtension(file);
+    return isAmong(extension, ".npy .pb") || isNamedAsRaw(file) || (isNamedAsText(file) && extension != ".json");
 }
 
 bool isOnnxDataSet(const std::filesystem::path& folder) {
     std::error_code ignored;
-    return std::filesystem::exists(folder / "input_0.pb", ignored);
+    return std::filesystem::exists(folder / "input_0.pb", ignored) || std::filesystem::exists(folder / "input_0.PB", ignored);
 }
 
 void bindSample(ComparedModel& a, ComparedModel& b, const std::filesystem::path& file, const Samples& samples) {
@@ -56,14 +59,23 @@ std::vector<std::filesystem::path> samplesIn(const std::filesystem::path& folder
     if (unreadable) {
         fail("{} cannot be read: {}", folder.string(), unreadable.message());
     }
+    std::vector<std::filesystem::path> plainFiles;
     for (const std::filesystem::path& path : entries) {
-        const bool isTensors = holdsOneTensor(path) || path.extension() == ".npz" || path.extension() == ".safetensors";
         // File managers leave hidden files with the extensions of the real ones.
-        const std::string name = path.filename().string();
-        if (!name.starts_with('.') && (isOnnxDataSet(path) || isTensors || isImage(path))) {
+        if (path.filename().string().starts_with('.')) {
+            continue;
+        }
+        if (isNamedAsRaw(path) || isNamedAsText(path)) {
+            plainFiles.push_back(path);
+        } else if (isOnnxDataSet(path) || isAmong(lowerCaseExtension(path), ".npy .pb .npz .safetensors") || isImage(path)) {
             files.push_back(path);
         }
     }
+    // Beside other samples, text files are labels and lists.
+    if (std::ranges::any_of(plainFiles, isNamedAsRaw)) {
+        std::erase_if(plainFiles, isNamedAsText);
+    }
+    files = files.empty() ? plainFiles : files;
     // Shorter names first, so that 2 comes before 10.
     std::ranges::sort(files, {},
                       [](const std::filesystem::path& path) { return std::pair(path.native().size(), path); });

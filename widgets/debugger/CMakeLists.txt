@@ -6,6 +6,7 @@ target_sources(graphloupe_widgets PRIVATE
   debugger.cpp
   image_input.cpp
   inputs_panel.cpp
+  picture_levels.cpp
   interventions.cpp
   profile_panel.cpp
   run_bar.cpp

@@ -2,8 +2,10 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/formats/tensor_files/plain_files.h"
 #include "core/ir/elements.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/debugger/picture_levels.h"
 
 #include <QImageReader>
 
@@ -72,13 +74,21 @@ Geometry geometryOf(const Type& declared, ImageOptions::Layout layout, QSize ori
     return geometry;
 }
 
-QImage resized(const QImage& image, QSize size, ImageOptions::Resize resize) {
+/// For the picture before it is cropped or padded to `size`.
+QSize scaledSize(QSize original, QSize size, ImageOptions::Resize resize) {
     constexpr std::array modes{Qt::IgnoreAspectRatio, Qt::KeepAspectRatioByExpanding, Qt::KeepAspectRatio};
-    const QImage scaled = image.convertToFormat(QImage::Format_ARGB32)
-                              .scaled(size, modes.at(static_cast<std::size_t>(resize)), Qt::SmoothTransformation);
-    // What lies outside the picture is copied as zeros.
-    return scaled.copy({{(scaled.width() - size.width()) / 2, (scaled.height() - size.height()) / 2}, size})
-        .convertToFormat(QImage::Format_ARGB32);
+    const QSize scaled = original.scaled(size, modes.at(static_cast<std::size_t>(resize))).expandedTo({1, 1});
+    constexpr std::int64_t mostPixels = std::int64_t{1} << 28;
+    if (std::int64_t{scaled.width()} * std::max(scaled.height(), original.height()) > mostPixels) {
+        fail("a picture of {}×{} is too large once it is scaled to {}×{}", original.height(), original.width(),
+             scaled.height(), scaled.width());
+    }
+    return scaled;
+}
+
+/// Pillow reads grey pictures in 16 bits, and all others in 8.
+bool keepsDepth(const QImage& image, DType dtype) {
+    return dtype == DType::UInt16 || (isDeepGrey(image) && (isFloat(dtype) || bitsPerElement(dtype) > 8));
 }
 
 } // namespace
@@ -88,32 +98,39 @@ std::span<const ImagePreset> imagePresets() {
 }
 
 bool isImageFile(const std::filesystem::path& path) {
-    return !QImageReader::imageFormat(toQString(path)).isEmpty();
+    // Raw numbers may begin like a picture.
+    return !isNamedAsRaw(path) && !isNamedAsText(path) && !QImageReader::imageFormat(toQString(path)).isEmpty();
 }
 
 Tensor readImageInput(const std::filesystem::path& path, const Type& declared, const ImageOptions& options) {
     const ImagePreset& preset = findPreset(options.preset);
-    QImageReader reader(toQString(path));
-    reader.setAutoTransform(true);
-    const QImage original = reader.read();
-    if (original.isNull()) {
-        fail("cannot read {}: {}", path.string(), reader.errorString().toStdString());
-    }
+    const QImage original = readUprightImage(path);
     const Geometry geometry = geometryOf(declared, options.layout, original.size());
-    const QImage image = resized(original, geometry.picture, options.resize);
     const DType dtype = declared.dtype == DType::Unknown ? DType::Float32 : declared.dtype;
-    const std::int64_t pixels = std::int64_t{image.width()} * image.height();
+    const PictureLevels picture =
+        resized(levelsOf(original, static_cast<int>(geometry.channels), keepsDepth(original, dtype)),
+                scaledSize(original.size(), geometry.picture, options.resize));
+    if (dtype == DType::Int16 && std::ranges::max(picture.levels) > INT16_MAX) {
+        fail("{} has levels above {}, which do not fit in int16", path.string(), INT16_MAX);
+    }
+    const QRect area({}, picture.size);
+    const QPoint corner((picture.size.width() - geometry.picture.width()) / 2,
+                        (picture.size.height() - geometry.picture.height()) / 2);
+    // The preset for unscaled levels leaves those of 16 bits unscaled too.
+    const double full = preset.name == "bytes" ? 255 : picture.highest;
+    const std::int64_t width = geometry.picture.width();
+    const std::int64_t pixels = width * geometry.picture.height();
     std::vector<double> numbers(elementCount(geometry.sizes));
     for (std::int64_t i = 0; i < std::ssize(numbers); ++i) {
         const std::int64_t channel = (geometry.channelsLast ? i : i / pixels) % geometry.channels;
-        const QRgb pixel = reinterpret_cast<const QRgb*>(
-            image.constBits())[(geometry.channelsLast ? i / geometry.channels : i) % pixels];
-        const std::array levels{preset.blueFirst ? qBlue(pixel) : qRed(pixel), qGreen(pixel),
-                                preset.blueFirst ? qRed(pixel) : qBlue(pixel), qAlpha(pixel)};
-        const double raw = geometry.channels == 1 ? qGray(pixel) : levels[channel];
+        const std::int64_t pixel = (geometry.channelsLast ? i / geometry.channels : i) % pixels;
+        const QPoint place = corner + QPoint(static_cast<int>(pixel % width), static_cast<int>(pixel / width));
+        const std::int64_t stored = preset.blueFirst && geometry.channels > 1 && channel < 3 ? 2 - channel : channel;
+        const std::int64_t index = (std::int64_t{place.y()} * area.width() + place.x()) * geometry.channels + stored;
+        const double raw = area.contains(place) ? picture.levels[index] : 0;
         numbers[i] = !isFloat(dtype) ? raw
-                     : channel == 3  ? raw / 255
-                                     : (raw / 255 - preset.mean[channel]) / preset.deviation[channel];
+                     : channel == 3  ? raw / picture.highest
+                                     : (raw / full - preset.mean[channel]) / preset.deviation[channel];
     }
     return tensorFromDoubles(dtype, geometry.sizes, numbers);
 }

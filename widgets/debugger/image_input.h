@@ -26,7 +26,7 @@ std::span<const ImagePreset> imagePresets();
 bool isImageFile(const std::filesystem::path& path);
 
 /// Fits the picture to the sizes that `declared` fixes, and repeats it along the batch. Integer dtypes get the levels
-/// from 0 to 255, whatever the preset.
+/// as they are, whatever the preset.
 Tensor readImageInput(const std::filesystem::path& path, const Type& declared, const ImageOptions& options = {});
 
 } // namespace graphloupe

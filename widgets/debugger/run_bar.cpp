@@ -1,5 +1,6 @@
 #include "widgets/debugger/run_bar.h"
 
+#include "core/workflows/suspect_inputs.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/controls/elided_label.h"
 #include "widgets/debugger/timeline.h"
@@ -96,6 +97,9 @@ QString RunBar::statusText() const {
     const auto loop = std::ranges::find_if(state.stack, [](const StackFrame& frame) { return frame.iteration >= 0; });
     if (loop != state.stack.end()) {
         text += tr(", iteration %1").arg(loop->iteration);
+    }
+    if (const std::string suspects = suspectInputsText(model, state); !suspects.empty()) {
+        text += " (" + displayText(suspects) + ')';
     }
     return state.message.empty() ? text : text + ": " + displayText(state.message);
 }

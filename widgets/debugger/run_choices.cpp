@@ -1,6 +1,7 @@
 #include "widgets/debugger/run_choices.h"
 
 #include "core/base/error.h"
+#include "core/run/open_sizes.h"
 #include "core/workflows/input_binding.h"
 #include "widgets/common/plain_text.h"
 
@@ -137,6 +138,7 @@ PreparedSetup prepareSetup(const Model& model, const RunChoices& choices) {
     if (!choices.weights.empty()) {
         attempt({}, [&] { bindWeights(setup, model, choices.weights); });
     }
+    attempt({}, [&] { addForcedSizes(model, setup); });
     return prepared;
 }
 

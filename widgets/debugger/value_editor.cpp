@@ -160,11 +160,12 @@ void ValueEditor::addFile() {
     const bool isImage = choice_.source == Source::Image;
     QLineEdit* field =
         addText(tr("File"), toQString(choice_.file), 1, [this](const QString& text) { choice_.file = toPath(text); });
-    field->setPlaceholderText(isImage ? ".png, .jpg" : ".npy, .npz, .pt, .pb, .safetensors");
+    field->setPlaceholderText(isImage ? ".png, .jpg" : ".npy, .npz, .pt, .pb, .bin, .csv");
     connect(field->addAction(theme::icon("open"), QLineEdit::TrailingPosition), &QAction::triggered, field, [=, this] {
         chooseFile(field, tr("Choose a File"),
-                   isImage ? tr("Images (*.png *.jpg *.jpeg *.bmp *.gif *.webp *.ppm);;All files (*)")
-                           : tensorFileFilter(),
+                   isImage
+                       ? tr("Images (*.png *.jpg *.jpeg *.bmp *.gif *.webp *.ppm *.pgm *.tif *.tiff);;All files (*)")
+                       : tensorFileFilter(),
                    [this, field](const QString& path) {
                        field->setText(path);
                        Q_EMIT edited();
@@ -221,7 +222,8 @@ void chooseFile(QWidget* parent, const QString& title, const QString& filter,
 }
 
 QString tensorFileFilter() {
-    return ValueEditor::tr("Tensor files (*.npy *.npz *.pb *.pt *.pth *.bin *.safetensors *.ckpt);;All files (*)");
+    return ValueEditor::tr("Tensor files (*.npy *.npz *.pb *.pt *.pth *.bin *.raw *.safetensors *.ckpt *.csv *.tsv "
+                           "*.txt *.json);;All files (*)");
 }
 
 } // namespace graphloupe

@@ -4,13 +4,13 @@
 #include "core/base/text.h"
 #include "core/formats/byte_range.h"
 #include "core/formats/read.h"
+#include "core/formats/tensor_files/plain_files.h"
 #include "core/formats/tensor_files/polygraphy.h"
 #include "core/formats/tensor_files/tensor_files.h"
 #include "core/formats/tensor_files/torch_save.h"
 #include "core/ir/traversal.h"
 
 #include <algorithm>
-#include <cctype>
 
 namespace graphloupe {
 namespace {
@@ -20,12 +20,6 @@ namespace fs = std::filesystem;
 // A larger file stays open and is read on demand, and a process may open only so many.
 constexpr std::uint64_t largestReadAtOnce = 1 << 20;
 constexpr std::size_t mostRecordedFiles = 100'000;
-
-std::string lowerExtension(const fs::path& path) {
-    std::string extension = path.extension().string();
-    std::ranges::transform(extension, extension.begin(), [](unsigned char letter) { return std::tolower(letter); });
-    return extension;
-}
 
 /// Numbers are padded, so that `layer_2` comes before `layer_10`.
 std::string countingKey(std::string_view name) {
@@ -85,7 +79,7 @@ private:
 
     /// Logs, settings and the model itself may lie beside the tensors.
     static bool holdsTensors(const fs::path& path) {
-        const std::string extension = lowerExtension(path);
+        const std::string extension = lowerCaseExtension(path);
         return !extension.empty() && (isAmong(extension, ".npy .npz .safetensors .pb .raw .bin") ||
                                       (isAmong(extension, ".json .pt .pth") && isRecording(path)));
     }
@@ -95,7 +89,7 @@ private:
         if (isPolygraphyFile(source)) {
             return readRunners(path, source);
         }
-        if (isAmong(lowerExtension(path), ".raw .bin") && !hasHeader(source)) {
+        if (isNamedAsRaw(path) && !hasHeader(source)) {
             const Tensor bytes = ByteRange(source).tensor(DType::UInt8, {static_cast<std::int64_t>(source.size())});
             return recording_.tensors.push_back(
                 {name, source.size() > largestReadAtOnce ? bytes : bytes.loaded(), true});
@@ -156,7 +150,7 @@ private:
 
 bool isRecording(const fs::path& path) {
     std::error_code ignored;
-    const std::string extension = lowerExtension(path);
+    const std::string extension = lowerCaseExtension(path);
     if (!fs::is_regular_file(path, ignored) || extension.empty()) {
         return fs::is_directory(path, ignored);
     }

@@ -103,6 +103,15 @@ std::vector<Dump> findDumps(std::string_view text) {
     return DumpFinder().find(text);
 }
 
+std::size_t findFirstLine(std::string_view line) {
+    std::size_t first = std::string_view::npos;
+    for (const std::string_view sign : {"# IR entry", "#IR entry", "# [No.", "# 1.This file shows", "# The following shows the",
+                                        "subgraph @", "subgraph attr:", "funcgraph fg_", "graph g_"}) {
+        first = std::min(first, findSign(line, sign));
+    }
+    return first;
+}
+
 /// `%3 = `, `%3(x) = ` or `%3 : type = `, unlike an operand.
 bool atDefinition(std::string_view rest) {
     Scanner scanner(rest);
@@ -158,7 +167,7 @@ bool isFailureBanner(std::string_view line) {
 }
 
 TextFormat textFormat() {
-    return {findDumps, readTextDump, startsLine};
+    return {findDumps, readTextDump, startsLine, findFirstLine};
 }
 
 } // namespace graphloupe::mindspore

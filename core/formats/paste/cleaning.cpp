@@ -99,10 +99,8 @@ std::vector<Line> nonBlankLines(std::string& text) {
     return lines;
 }
 
-void blankFences(Line line) {
-    if (line.empty()) {
-        return;
-    }
+bool blankFences(Line line) {
+    const std::size_t length = line.size();
     if (Scanner in(textOf(line)); in.at("```") || in.at("~~~")) {
         in.takeWhile([](char c) { return c == '`' || c == '~'; });
         const std::size_t fenceEnd = in.position();
@@ -112,7 +110,35 @@ void blankFences(Line line) {
     }
     if (const std::string_view rest = trimmed(textOf(line)); rest.ends_with("```")) {
         std::ranges::fill(line.subspan(rest.size() - 3), ' ');
+        return true;
     }
+    return line.size() != length;
+}
+
+/// Prefixes, line numbers and fences come in any order: a numbered log, quoted in a mail.
+CleanText withoutMargins(std::string text, TextFormats formats) {
+    constexpr int mostLayers = 8;
+    CleanText clean{std::move(text)};
+    std::vector<Line> lines = nonBlankLines(clean.text);
+    for (int layer = 0; layer < mostLayers; ++layer) {
+        if (std::ranges::count_if(lines, blankFences) > 0) {
+            lines = nonBlankLines(clean.text);
+        }
+        FoundPrefixes prefixes = findPrefixes(clean.text, lines, formats);
+        if (prefixes.lengths.empty() && !blankLineNumbers(lines)) {
+            clean.dumps = prefixes.dumps ? std::move(*prefixes.dumps) : findAllDumps(clean.text, formats);
+            return clean;
+        }
+        if (!prefixes.lengths.empty() && clean.withPrefixes.empty()) {
+            clean.withPrefixes = clean.text;
+        }
+        for (const auto& [line, length] : prefixes.lengths) {
+            blankFront(*line, length);
+        }
+        std::erase_if(lines, [](Line line) { return line.empty(); });
+    }
+    clean.dumps = findAllDumps(clean.text, formats);
+    return clean;
 }
 
 } // namespace
@@ -140,20 +166,22 @@ void normalizeCharacters(std::string& text) {
     replaceIfPasted(text, entities);
 }
 
-std::string cleanPaste(std::string text) {
-    normalizeCharacters(text);
-    unquoteLiteral(text);
-    splitAtLineNumbers(text);
-    std::vector<Line> lines = nonBlankLines(text);
-    // Layers come in any order: a numbered log, quoted in a mail.
-    for (int layer = 0; layer < 8; ++layer) {
-        if (!blankQuoteMarks(lines) && !blankLogPrefixes(lines) && !blankLineNumbers(lines)) {
-            break;
-        }
-        std::erase_if(lines, [](Line line) { return line.empty(); });
+CleanText cleanPaste(std::string text, TextFormats formats) {
+    // A notebook's file quotes an output that may be quoted itself.
+    for (int depth = 0; depth < 3 && unquoteDumps(text, formats); ++depth) {
+        normalizeCharacters(text);
     }
-    std::ranges::for_each(lines, blankFences);
-    return text;
+    splitAtLineNumbers(text);
+    splitAtPrefixes(text, formats);
+    CleanText clean = withoutMargins(std::move(text), formats);
+    for (const TextFormat& format : formats) {
+        if (std::optional<std::string> split = splitJoinedLines(clean.text, format)) {
+            if (CleanText restored = withoutMargins(std::move(*split), formats); !format.findDumps(restored.text).empty()) {
+                return restored;
+            }
+        }
+    }
+    return clean;
 }
 
 } // namespace graphloupe

@@ -64,23 +64,6 @@ std::vector<Candidate> findCandidates(Scanner in) {
 
 } // namespace
 
-void unquoteLiteral(std::string& text) {
-    const std::string_view line = trimmed(dominantLine(text).rest());
-    if (line.size() < 2 || (line[0] != '\'' && line[0] != '"') || line.back() != line[0] ||
-        line.find("\\n") == std::string_view::npos) {
-        return;
-    }
-    std::string plain;
-    for (std::size_t i = 1; i + 1 < line.size(); ++i) {
-        if (line[i] == line[0]) {
-            return;
-        }
-        const char escaped = line[i] == '\\' ? line[++i] : '\0';
-        plain += escaped == 'n' ? '\n' : escaped == 't' ? '\t' : line[i];
-    }
-    text.replace(line.data() - text.data(), line.size(), plain);
-}
-
 void splitAtLineNumbers(std::string& text) {
     const Scanner line = dominantLine(text);
     const std::vector<Candidate> candidates = findCandidates(line);
@@ -104,6 +87,35 @@ void splitAtLineNumbers(std::string& text) {
     }
 }
 
+void splitAtPrefixes(std::string& text, TextFormats formats) {
+    constexpr std::size_t longestLine = 1000;
+    Scanner in = dominantLine(text);
+    in.skipSpaces();
+    const std::size_t offset = findAnyFirstLine(in.rest(), formats);
+    if (offset == 0 || offset == std::string_view::npos) {
+        return;
+    }
+    const std::size_t firstLine = in.position() + offset;
+    const auto takeWordForm = [&] { return formOfPrefix(in.takeWhile([](char c) { return !isWhitespace(c); })); };
+    const std::string form = takeWordForm();
+    if (form.size() < 3 || std::ranges::all_of(form, CharSet::word(" "))) {
+        return;
+    }
+    std::vector<std::size_t> starts;
+    while (in.skipSpaces(), !in.atEnd()) {
+        if (const std::size_t begin = in.position(); takeWordForm() == form) {
+            starts.push_back(begin);
+        }
+    }
+    // The dump's own lines must have it, and not only the messages around them.
+    const auto next = std::ranges::upper_bound(starts, firstLine);
+    if (starts.end() - next >= 2 && *next - firstLine < longestLine) {
+        for (const std::size_t start : starts) {
+            text[start - 1] = '\n';
+        }
+    }
+}
+
 std::optional<std::string> splitJoinedLines(std::string_view text, const TextFormat& format) {
     std::optional<std::string> split;
     Scanner in = dominantLine(text);
@@ -113,16 +125,12 @@ std::optional<std::string> splitJoinedLines(std::string_view text, const TextFor
         in.takeWhile([](char c) { return !isWhitespace(c); });
         const std::size_t space = in.position();
         in.skipSpaces();
-        const bool isJitLog = in.at("[DUMP ") || in.at("[DEBUG ") || in.at("[UPDATE ");
-        if (!in.atEnd() && (isJitLog || format.startsLine(text.substr(begin, space - begin), in.rest()))) {
+        if (!in.atEnd() && format.startsLine(text.substr(begin, space - begin), in.rest())) {
             if (!split) {
                 split = text;
             }
             (*split)[space] = '\n';
             begin = in.position();
-        }
-        if (isJitLog) {
-            in.takeWhile([](char c) { return c != ']'; });
         }
     }
     return split;

@@ -1,216 +1,235 @@
+// No tool's prefix is known here. What stands before a dump's first line is taken as a sample, and every line that
+// begins in the same way, apart from its numbers, has that prefix.
+
 #include "core/formats/paste/cleaning.h"
 #include "core/formats/paste/scanner.h"
 
 #include <algorithm>
+#include <set>
 
 namespace graphloupe {
 namespace {
 
-constexpr std::size_t longestField = 160;
-constexpr CharSet isPathChar = CharSet::word("./\\-<>");
-constexpr CharSet isClockChar("0123456789:.,");
+constexpr std::size_t longestPrefix = 500;
+constexpr CharSet isHexDigit("0123456789abcdef");
 
-bool isLevel(std::string_view word) {
-    static constexpr std::string_view levels[] = {"DUMP",    "DEBUG", "UPDATE",   "INFO",  "WARN",
-                                                  "WARNING", "ERROR", "CRITICAL", "TRACE", "VERBOSE"};
-    return std::ranges::find(levels, word) != std::end(levels);
-}
-
-/// `0` stands for any digit.
-bool atPattern(const Scanner& in, std::string_view pattern) {
-    for (std::size_t i = 0; i < pattern.size(); ++i) {
-        if (pattern[i] == '0' ? !isDigit(in.peek(i)) : in.peek(i) != pattern[i]) {
-            return false;
-        }
-    }
-    return true;
-}
-
-bool acceptTimestamp(Scanner& in) {
-    if (atPattern(in, "0000-00-00 00:") || atPattern(in, "0000-00-00T00:") || atPattern(in, "0000/00/00 00:") ||
-        atPattern(in, "00/00/0000 00:") || atPattern(in, "0000-00-00-00:")) {
-        in.advance(11);
-    } else if (atPattern(in, "00-00 00:00") || atPattern(in, "00/00 00:00")) {
-        in.advance(6);
-    } else if (!atPattern(in, "00:00:00")) {
-        return false;
-    }
-    in.takeWhile(isClockChar);
-    if (in.accept('+') || (atPattern(in, "-00") && in.accept('-'))) {
-        in.takeWhile(isClockChar);
-    }
-    in.accept('Z');
-    return true;
-}
-
-/// `pass.cpp:12] `, or `dump.txt:12:` as grep prints it.
-bool acceptSourcePlace(Scanner& in) {
-    return in.takeWhile(isPathChar).find('.') != std::string_view::npos && in.accept(':') &&
-           !in.takeWhile(isDigit).empty() && (in.accept(']') || in.accept(':'));
-}
-
-/// `I1225 12:00:00.123456 4711 pass.cc:12] `
-bool acceptGlog(Scanner& in) {
-    if (!CharSet("IWEFDV")(in.peek())) {
-        return false;
-    }
-    in.advance();
-    const bool hasDate = in.takeWhile(isDigit).size() >= 4;
-    if (!in.accept(' ') || (hasDate && !acceptTimestamp(in))) {
-        return false;
-    }
-    in.takeWhile([](char c) { return isDigit(c) || c == ' '; });
-    return acceptSourcePlace(in);
-}
-
-bool isLogField(std::string_view inside) {
-    if (inside.find('"') != std::string_view::npos) {
-        return false;
-    }
-    Scanner in(inside);
-    const std::string_view word = in.takeWhile([](char c) { return isWordChar(c) && !isDigit(c); });
-    if (isLevel(word) || ((word == "rank" || word == "default") && isDigit(in.peek())) ||
-        (word.starts_with("__") && in.atEnd()) || inside.find("pid=") != std::string_view::npos) {
+/// A number, or an id or address in hexadecimal.
+bool skipNumber(Scanner& in) {
+    constexpr std::size_t shortestId = 8;
+    Scanner id = in;
+    const bool isAddress = id.accept("0x");
+    if ((id.takeWhile(isHexDigit).size() >= shortestId || isAddress) && !isLetter(id.peek())) {
+        in.seek(id.position());
         return true;
     }
-    for (; !in.atEnd(); in.advance()) {
-        if (atPattern(in, "0:00:00") || atPattern(in, ".cpp:0") || atPattern(in, ".cc:0") || atPattern(in, ".py:0") ||
-            atPattern(in, ".h:0")) {
-            return true;
+    return !in.takeWhile(isDigit).empty();
+}
+
+/// Adds the next number, word or sign to the form. Spaces do not count, since numbers are padded with them.
+void extendForm(std::string& form, Scanner& in) {
+    if (isHexDigit(in.peek()) && skipNumber(in)) {
+        form += '0';
+    } else if (isLetter(in.peek())) {
+        form.append(in.takeWhile(isLetter)) += ' ';
+    } else {
+        form += in.peek();
+        in.advance();
+    }
+}
+
+std::string_view commonStart(std::string_view a, std::string_view b) {
+    return a.substr(0, std::ranges::mismatch(a, b).in1 - a.begin());
+}
+
+class PrefixForms {
+public:
+    bool empty() const { return forms_.empty(); }
+    /// Tells whether it is new.
+    bool add(const std::string& form) {
+        longest_ = std::max(longest_, form.size());
+        return !form.empty() && forms_.insert(form).second;
+    }
+    void remove(const std::string& form) { forms_.erase(form); }
+
+    /// Of the longest prefix that the line has; 0 for none.
+    std::size_t lengthIn(std::string_view line) {
+        if (forms_.empty()) {
+            return 0;
         }
-    }
-    return false;
-}
-
-/// What is inside the brackets that are next, or nothing.
-std::string_view takeField(Scanner& in) {
-    if (in.peek() != '[' && in.peek() != '(') {
-        return {};
-    }
-    const std::size_t length = in.rest().substr(0, longestField).find(in.peek() == '[' ? ']' : ')');
-    if (length == std::string_view::npos) {
-        return {};
-    }
-    const std::string_view inside = in.rest().substr(1, length - 1);
-    in.advance(length + 1);
-    in.accept(':');
-    return inside;
-}
-
-bool acceptSureField(Scanner& in) {
-    return isLogField(takeField(in));
-}
-
-/// `INFO`, and the `INFO:root:` of Python's default format.
-bool acceptLevel(Scanner& in) {
-    if (!isLevel(in.takeWhile(isWordChar))) {
-        return false;
-    }
-    if (!in.accept(':')) {
-        return in.peek() == ' ' || in.peek() == '\t';
-    }
-    if (Scanner name = in; !name.takeWhile(CharSet::word(".")).empty() && name.accept(':')) {
-        in = name;
-    }
-    return true;
-}
-
-/// `trainer-1  | `, as containers' logs have it.
-bool acceptColumn(Scanner& in) {
-    if (isDigit(in.peek()) || in.takeWhile([](char c) { return isPathChar(c) || c == ':'; }).empty()) {
-        return false;
-    }
-    in.skipSpaces();
-    return in.accept('|');
-}
-
-// The next three would also match the start of some statements, so they count only after one of the above.
-
-bool acceptSeparator(Scanner& in) {
-    return (in.accept('-') || in.accept('|')) && (in.atEnd() || in.peek() == ' ');
-}
-
-bool acceptLoggerName(Scanner& in) {
-    const std::string_view name = in.takeWhile(isPathChar);
-    const bool isModule = name == "root" || name == "__main__" || name.find('.') != std::string_view::npos;
-    return !name.empty() && !isDigit(name[0]) && (in.accept(" - ") || (isModule && in.accept(": ")));
-}
-
-bool acceptOtherField(Scanner& in) {
-    if (in.peek() != '[') {
-        return false;
-    }
-    const std::string_view inside = takeField(in);
-    return !inside.empty() && inside.find_first_of(",\"%") == std::string_view::npos &&
-           (!isDigit(inside[0]) || inside.find('/') != std::string_view::npos);
-}
-
-using Field = bool (*)(Scanner&);
-
-bool acceptAny(Scanner& in, std::initializer_list<Field> fields) {
-    const std::size_t begin = in.position();
-    for (const Field field : fields) {
-        if (field(in)) {
-            in.skipSpaces();
-            return true;
+        start_.clear();
+        ends_.resize(longest_ + 1);
+        for (Scanner in(line); start_.size() < longest_ && (in.skipSpaces(), !in.atEnd());) {
+            extendForm(start_, in);
+            if (start_.size() <= longest_) {
+                ends_[start_.size()] = in.position();
+            }
         }
-        in.seek(begin);
-    }
-    return false;
-}
-
-std::size_t logPrefixLength(std::string_view line) {
-    const auto acceptSure = [](Scanner& in) {
-        return acceptAny(in,
-                         {acceptSureField, acceptTimestamp, acceptGlog, acceptLevel, acceptSourcePlace, acceptColumn});
-    };
-    Scanner in(line);
-    if (!acceptSure(in)) {
+        // A form that the line begins with sorts before it, and what lies between them begins with that form too.
+        for (std::string_view start = start_; !start.empty();) {
+            const auto after = forms_.upper_bound(start);
+            if (after == forms_.begin()) {
+                break;
+            }
+            const std::string& form = *std::prev(after);
+            if (start.starts_with(form)) {
+                return ends_[form.size()];
+            }
+            start = commonStart(start, form);
+        }
         return 0;
     }
-    while (acceptSure(in) || acceptAny(in, {acceptSeparator, acceptLoggerName, acceptOtherField})) {
-    }
-    return in.position();
+
+private:
+    std::set<std::string, std::less<>> forms_;
+    std::size_t longest_ = 0;
+    // The form of the current line's start, and by its length the place in the line.
+    std::string start_;
+    std::vector<std::size_t> ends_;
+};
+
+bool leavesBracketOpen(std::string_view text) {
+    return std::ranges::count_if(text, CharSet("([{")) > std::ranges::count_if(text, CharSet(")]}"));
 }
 
-/// A mail's `>`, a diff's `+`, pytest's `E`, or the bar of a quotation.
-char quoteMark(Line line) {
-    const bool standsAlone = line.size() == 1 || line[1] == ' ';
-    return line[0] == '>' || line[0] == '+' || line[0] == '|' || (line[0] == 'E' && standsAlone) ? line[0] : '\0';
+/// As opposed to the earlier part of a statement that quotes or nests a graph.
+bool mayBePrefix(std::string_view sample) {
+    const auto has = [&](std::string_view part) { return sample.find(part) != std::string_view::npos; };
+    return sample.size() <= longestPrefix && !leavesBracketOpen(sample) && !has(" = ") && !has(" @") &&
+           std::ranges::count(sample, '"') % 2 == 0 && !trimmed(sample).ends_with('=');
 }
+
+bool beginsComment(std::string_view text) {
+    return text.starts_with("//") || (text.starts_with('#') && !isDigit(Scanner(text).peek(1)));
+}
+
+/// A comment within a prefix may be the dump's own, so it is left for the next round.
+std::string_view beforeInnerComment(std::string_view sample) {
+    for (std::size_t place = sample.find_first_not_of("#/"); place < sample.size(); ++place) {
+        if (beginsComment(sample.substr(place))) {
+            return sample.substr(0, place);
+        }
+    }
+    return sample;
+}
+
+class PrefixLearner {
+public:
+    PrefixLearner(std::string_view text, std::span<Line> lines, TextFormats formats)
+        : text_(text), lines_(lines), formats_(formats) {}
+
+    FoundPrefixes find() && {
+        std::vector<Line*> open;
+        for (std::size_t index = 0; index < lines_.size(); ++index) {
+            if (offsetOf(index) >= bareUntil_ && (learnFrom(index), offsetOf(index) >= bareUntil_)) {
+                open.push_back(&lines_[index]);
+            }
+        }
+        // Beside a real dump, one in comments was commented out, and a single statement is a quotation.
+        PrefixForms& forms = !usual_.empty() || hasBareDump_ ? usual_ : !ofComments_.empty() ? ofComments_ : ofExcerpts_;
+        for (Line* line : open) {
+            if (const std::size_t length = forms.lengthIn(textOf(*line)); length > 0) {
+                found_.lengths.emplace_back(line, length);
+            }
+        }
+        return std::move(found_);
+    }
+
+private:
+    std::size_t offsetOf(std::size_t index) const { return lines_[index].data() - text_.data(); }
+
+    void learnFrom(std::size_t index) {
+        const std::string_view line = textOf(lines_[index]);
+        if (usual_.lengthIn(line) > 0) {
+            lastPrefixed_ = offsetOf(index);
+            return;
+        }
+        const std::size_t first = findAnyFirstLine(line, formats_);
+        if (first == 0 || (line[0] == '%' && !isWhitespace(Scanner(line).peek(1)))) {
+            hasBareDump_ = hasBareDump_ || first == 0;
+            return passBareDump(offsetOf(index));
+        }
+        const std::size_t start = first != std::string_view::npos ? first : findValueStatement(line);
+        if (start == std::string_view::npos || ofComments_.lengthIn(line) > 0 || !mayBePrefix(line.substr(0, start))) {
+            return;
+        }
+        const std::string form = formOfPrefix(beforeInnerComment(line.substr(0, start)));
+        if (start != first) {
+            ofExcerpts_.add(form);
+            return;
+        }
+        PrefixForms& forms = beginsComment(line) ? ofComments_ : usual_;
+        forms.add(form);
+        forms.add(partSharedWithBody(form, index));
+        newest_ = {offsetOf(index) + start, form};
+    }
+
+    /// The first line may have words of its own after the prefix, as in `12:00:01 Exported graph: graph(`.
+    std::string partSharedWithBody(std::string_view form, std::size_t index) const {
+        constexpr std::size_t mostFirstLines = 256;
+        std::span<Line> body = lines_.subspan(index + 1);
+        for (std::size_t passed = 0; passed < mostFirstLines && !body.empty(); ++passed, body = body.subspan(1)) {
+            if (findAnyFirstLine(textOf(body[0]).substr(0, 4 * longestPrefix), formats_) == std::string_view::npos) {
+                break;
+            }
+        }
+        if (body.size() < 2) {
+            return {};
+        }
+        for (const Line line : body.first(2)) {
+            form = commonStart(form, formOfPrefix(textOf(line).substr(0, longestPrefix)));
+        }
+        while (!form.empty() && (isLetter(form.back()) || leavesBracketOpen(form))) {
+            form.remove_suffix(1);
+        }
+        return std::string(form);
+    }
+
+    /// The lines of a dump without prefixes are left alone, whatever they look like.
+    void passBareDump(std::size_t offset) {
+        if (!found_.dumps) {
+            found_.dumps = findAllDumps(text_, formats_);
+        }
+        const auto around =
+            std::ranges::upper_bound(*found_.dumps, offset, {}, [](const FoundDump& found) { return found.dump.end; });
+        if (around == found_.dumps->end() ||
+            around->dump.begin > lineEnd(text_, offset) || lastPrefixed_ > around->dump.begin) {
+            return;
+        }
+        hasBareDump_ = true;
+        bareUntil_ = around->dump.end;
+        if (newest_.first == around->dump.begin) {
+            // Only the first line had it, and the format may take it for a title.
+            usual_.remove(newest_.second);
+        }
+    }
+
+    std::string_view text_;
+    std::span<Line> lines_;
+    TextFormats formats_;
+    FoundPrefixes found_;
+
+    PrefixForms usual_;
+    PrefixForms ofComments_;
+    PrefixForms ofExcerpts_;
+    /// Where the first line began that the last form came from, and that form.
+    std::pair<std::size_t, std::string> newest_;
+    std::size_t lastPrefixed_ = 0;
+    std::size_t bareUntil_ = 0;
+    bool hasBareDump_ = false;
+};
 
 } // namespace
 
-bool blankLogPrefixes(std::span<Line> lines) {
-    static constexpr CharSet mayStartPrefix = CharSet::word("[(./");
-    bool found = false;
-    for (Line& line : lines) {
-        if (const std::size_t length = mayStartPrefix(line[0]) ? logPrefixLength(textOf(line)) : 0; length > 0) {
-            blankFront(line, length);
-            found = true;
-        }
+std::string formOfPrefix(std::string_view prefix) {
+    std::string form;
+    for (Scanner in(prefix); in.skipSpaces(), !in.atEnd();) {
+        extendForm(form, in);
     }
-    return found;
+    return form;
 }
 
-// One such line alone may be the dump's own: ONNX's syntax closes its header with `>`.
-bool blankQuoteMarks(std::span<Line> lines) {
-    bool found = false;
-    for (std::size_t first = 0; first < lines.size();) {
-        const char mark = quoteMark(lines[first]);
-        std::size_t end = first + 1;
-        while (mark != '\0' && end < lines.size() && quoteMark(lines[end]) == mark) {
-            ++end;
-        }
-        if (end - first > 1) {
-            found = true;
-            for (Line& line : lines.subspan(first, end - first)) {
-                blankFront(line, 1);
-            }
-        }
-        first = end;
-    }
-    return found;
+FoundPrefixes findPrefixes(std::string_view text, std::span<Line> lines, TextFormats formats) {
+    return PrefixLearner(text, lines, formats).find();
 }
 
 } // namespace graphloupe

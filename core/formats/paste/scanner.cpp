@@ -33,6 +33,14 @@ std::size_t lineEnd(std::string_view text, std::size_t offset) {
     return std::min(text.find('\n', offset), text.size());
 }
 
+std::size_t findSign(std::string_view line, std::string_view sign) {
+    std::size_t place = line.find(sign);
+    while (place != std::string_view::npos && place > 0 && isLetter(line[place - 1]) && isLetter(sign[0])) {
+        place = line.find(sign, place + 1);
+    }
+    return place;
+}
+
 bool endsInsideString(std::string_view line) {
     return line.size() < 8192 && std::ranges::count(line, '"') % 2 == 1;
 }

@@ -9,7 +9,7 @@
 
 namespace graphloupe {
 
-/// A set of bytes, for Scanner::takeWhile and its kin.
+/// A set of bytes, for Scanner::takeWhile and similar methods.
 class CharSet {
 public:
     constexpr explicit CharSet(std::string_view members) { add(members); }
@@ -36,6 +36,7 @@ private:
 };
 
 inline constexpr CharSet isDigit("0123456789");
+inline constexpr CharSet isLetter("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_");
 inline constexpr CharSet isWordChar = CharSet::word();
 inline constexpr CharSet isWhitespace(" \t\n");
 
@@ -43,6 +44,9 @@ std::string_view trimmed(std::string_view text);
 /// The offset at which the line around `offset` begins, and that of its `\n` or the end of the text.
 std::size_t lineBegin(std::string_view text, std::size_t offset);
 std::size_t lineEnd(std::string_view text, std::size_t offset);
+
+/// The first place where `sign` stands, and not as the end of a longer word; or npos.
+std::size_t findSign(std::string_view line, std::string_view sign);
 
 /// Whether a line has an open quote. One that stays open for long is taken for a stray.
 bool endsInsideString(std::string_view line);

@@ -33,6 +33,9 @@ struct TextFormat {
     /// line numbers to find them by, this is asked at each word: did a line begin here? `line` is what would be the
     /// line before, and `rest` runs from the word to the end of the text.
     bool (*startsLine)(std::string_view line, std::string_view rest) = nullptr;
+    /// Unlike the others, this sees a line that is not cleaned yet: where in it does a line begin that opens a dump or
+    /// a graph? npos for nowhere. What stands before that place is a sample of the text's prefixes.
+    std::size_t (*findFirstLine)(std::string_view line) = nullptr;
 };
 
 /// The dump with that index, or nothing where no format finds one in the text. `path` is where its data files lie.

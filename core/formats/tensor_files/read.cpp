@@ -1,8 +1,11 @@
 #include "core/base/error.h"
 #include "core/base/source_file.h"
 #include "core/base/text.h"
+#include "core/base/text_file.h"
 #include "core/formats/mindspore/mindir.h"
+#include "core/formats/paste/scanner.h"
 #include "core/formats/tensor_files/checkpoints.h"
+#include "core/formats/tensor_files/plain_files.h"
 #include "core/formats/tensor_files/polygraphy.h"
 #include "core/formats/tensor_files/readers.h"
 #include "core/formats/tensor_files/torch_save.h"
@@ -53,7 +56,48 @@ std::vector<NamedDatum> readByContent(const OpenFile& file, const Type& expected
         }
     }
     fail("{}", file->size() == 0 ? "the file is empty"
-                                 : "it is no .npy, .npz, .safetensors, .ckpt or ONNX .pb file, nor one of torch.save");
+                                 : "it is no .npy, .npz, .safetensors, .ckpt or ONNX .pb file, nor one of torch.save; "
+                                   "a file without a header must end in .bin, .raw, .csv, .txt or .json");
+}
+
+bool hasSureSignature(const OpenFile& file) {
+    const ByteSource source{file};
+    return source.read(0, npyMagic.size()).view() == npyMagic || beginsLikeZip(source) || isTorchSave(source) ||
+           isPolygraphyFile(source);
+}
+
+/// For a file that is named as one without a header, and may have one after all. Raw numbers can begin like the
+/// formats that have no sure signature, so those must read to the end.
+std::optional<std::vector<NamedDatum>> readDespiteName(const OpenFile& file, const Type& expected) {
+    const std::optional<Sizes> sizes = expected.fixedSizes();
+    if (isNamedAsRaw(file->path()) && sizes && byteCount(expected.dtype, elementCount(*sizes)) == file->size()) {
+        return std::nullopt;
+    }
+    if (hasSureSignature(file)) {
+        return readByContent(file, expected);
+    }
+    try {
+        std::vector<NamedDatum> values = readByContent(file, expected);
+        const auto holdsElements = [](const NamedDatum& each) {
+            return each.value.hasItems() || (each.value.isTensor() && each.value.tensor().elementCount() > 0);
+        };
+        return std::ranges::any_of(values, holdsElements) ? std::optional(std::move(values)) : std::nullopt;
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
+/// `only` is as for readTextTensors.
+std::vector<NamedDatum> readByNameOrContent(const OpenFile& file, const Type& expected, std::string_view only = {}) {
+    const bool isRaw = isNamedAsRaw(file->path());
+    if (file->size() == 0 || (!isRaw && !isNamedAsText(file->path()))) {
+        return readByContent(file, expected);
+    }
+    if (std::optional<std::vector<NamedDatum>> values = readDespiteName(file, expected)) {
+        return *std::move(values);
+    }
+    return isRaw ? std::vector<NamedDatum>{{"", Datum::ofTensor(readRawTensor({file}, expected))}}
+                 : readTextTensors({file}, expected, only);
 }
 
 /// Errors get the file's name.
@@ -75,7 +119,17 @@ bool holdsOnlyArrays(const ZipDirectory& archive) {
 } // namespace
 
 std::vector<NamedDatum> readTensorFile(const std::filesystem::path& path, const Type& expected) {
-    return readOpened(path, [&](const OpenFile& file) { return readByContent(file, expected); });
+    return readOpened(path, [&](const OpenFile& file) { return readByNameOrContent(file, expected); });
+}
+
+std::optional<std::vector<NamedDatum>> listTensorFile(const std::filesystem::path& path) {
+    return readOpened(path, [&](const OpenFile& file) -> std::optional<std::vector<NamedDatum>> {
+        const bool holdsNames = trimmed(decodeText(ByteSource{file}.read(0, 256).view())).starts_with('{');
+        if (!isNamedAsRaw(path) && (!isNamedAsText(path) || holdsNames)) {
+            return readByNameOrContent(file, {});
+        }
+        return readDespiteName(file, {});
+    });
 }
 
 std::vector<NamedDatum> readWeights(const std::filesystem::path& path) {
@@ -113,14 +167,24 @@ Datum narrowedTo(const Type& declared, const Datum& value) {
 }
 
 Datum readTensorValue(const std::filesystem::path& path, std::string_view name, const Type& expected) {
-    const std::vector<NamedDatum> values = readTensorFile(path, expected);
+    const auto read = [&](const OpenFile& file) { return readByNameOrContent(file, expected, name); };
+    return pickTensorValue(readOpened(path, read), name, path);
+}
+
+Datum pickTensorValue(std::span<const NamedDatum> values, std::string_view name, const std::filesystem::path& path) {
+    const auto usable = [&](const Datum& value) {
+        if (value.isTensor() && value.tensor().isMissing() && value.tensor().dtype == DType::Unknown) {
+            fail("cannot read {}: {}", path.string(), std::get<MissingData>(value.tensor().storage).reason);
+        }
+        return value;
+    };
     const auto find = [&](std::string_view wanted) { return std::ranges::find(values, wanted, &NamedDatum::name); };
     if (const auto named = find(name); named != values.end()) {
-        return named->value;
+        return usable(named->value);
     }
     std::vector<Datum> items;
     for (auto item = values.end(); (item = find(fmt::format("{}.{}", name, items.size()))) != values.end();) {
-        items.push_back(item->value);
+        items.push_back(usable(item->value));
     }
     if (!items.empty()) {
         return Datum::ofList(std::move(items));
@@ -128,7 +192,7 @@ Datum readTensorValue(const std::filesystem::path& path, std::string_view name, 
     if (values.size() != 1) {
         fail("{} holds {} values, and none is called '{}'", path.string(), values.size(), printable(name));
     }
-    return values[0].value;
+    return usable(values[0].value);
 }
 
 } // namespace graphloupe

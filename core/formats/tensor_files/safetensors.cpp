@@ -40,10 +40,7 @@ DType dtypeOf(const std::string& name) {
                                                      {"F8_E4M3FNUZ", DType::Float8E4M3FNUZ},
                                                      {"F8_E5M2FNUZ", DType::Float8E5M2FNUZ}};
     const auto found = dtypes.find(name);
-    if (found == dtypes.end()) {
-        fail("the safetensors dtype '{}' is not supported", printable(name));
-    }
-    return found->second;
+    return found == dtypes.end() ? DType::Unknown : found->second;
 }
 
 } // namespace
@@ -66,9 +63,13 @@ std::vector<NamedDatum> readSafetensors(const std::shared_ptr<const SourceFile>&
         Sizes sizes;
         std::ranges::transform(entry.at("shape").get_ref<const nlohmann::json::array_t&>(), std::back_inserter(sizes),
                                countFromJson);
-        const Tensor tensor{dtypeOf(entry.at("dtype")), std::move(sizes),
-                            FileData{file, dataStart + begin, end - begin}};
-        if (begin > end || end > file->size() - dataStart || end - begin != tensor.byteCount()) {
+        const std::string dtype = entry.at("dtype");
+        Tensor tensor{dtypeOf(dtype), std::move(sizes), FileData{file, dataStart + begin, end - begin}};
+        if (tensor.dtype == DType::Unknown) {
+            // The other tensors of the file can still be used.
+            tensor.storage = MissingData{fmt::format("the safetensors dtype '{}' is not supported", printable(dtype))};
+        }
+        if (begin > end || end > file->size() - dataStart || (!tensor.isMissing() && end - begin != tensor.byteCount())) {
             fail("the data of '{}' is cut short or does not fit its shape", printable(name));
         }
         byOffset.emplace(begin, NamedDatum{name, Datum::ofTensor(tensor)});

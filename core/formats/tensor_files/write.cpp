@@ -1,6 +1,7 @@
 #include "core/base/atomic_file.h"
 #include "core/base/csv.h"
 #include "core/base/error.h"
+#include "core/formats/tensor_files/plain_files.h"
 #include "core/formats/tensor_files/readers.h"
 #include "core/ir/elements.h"
 
@@ -34,7 +35,7 @@ void writeCsv(const std::filesystem::path& path, const Tensor& tensor, Progress&
 
 void writeTensorFile(const std::filesystem::path& path, const std::string& name, const Datum& value,
                      Progress& progress) {
-    const std::filesystem::path extension = path.extension();
+    const std::string extension = lowerCaseExtension(path);
     const auto tensor = asTensor(value);
     if (extension == ".npz") {
         NpzWriter writer(path);

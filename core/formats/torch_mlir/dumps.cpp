@@ -36,6 +36,42 @@ std::size_t findOpening(std::string_view line) {
     return atModule(line.substr(found)) || atFunction(line.substr(found)) ? found : npos;
 }
 
+/// Where the name begins, with its dialect and its quote, of which `word` is the first mention in the line.
+std::size_t findOperationNamed(std::string_view line, std::string_view word) {
+    std::size_t place = line.find(word);
+    if (place == npos) {
+        return npos;
+    }
+    for (const std::string_view before : {"builtin.", "util.", "\""}) {
+        place -= line.substr(0, place).ends_with(before) ? before.size() : 0;
+    }
+    return place;
+}
+
+std::size_t findFirstLine(std::string_view line) {
+    if (line.find("IR Dump ") != npos) {
+        return std::min({line.find("// -----// IR Dump "), line.find("// *** IR Dump "), line.find("*** IR Dump ")});
+    }
+    if (const std::size_t end = std::min(line.find(" = affine_"), line.find(" = loc(")); end != npos) {
+        const std::size_t alias = line.rfind('#', end);
+        return alias != npos && atAlias(line.substr(alias)) ? alias : npos;
+    }
+    if (line.find('{') == npos && !line.ends_with(',') && !line.ends_with('(')) {
+        return npos;
+    }
+    for (const std::string_view sign : {"module {", "module @", "module attributes", "module\""}) {
+        if (const std::size_t place = findOperationNamed(line, sign); place != npos && atModule(line.substr(place))) {
+            return place;
+        }
+    }
+    for (const std::string_view sign : {"func.func", "func @", "func p", "func\""}) {
+        if (const std::size_t place = findOperationNamed(line, sign); place != npos && atFunction(line.substr(place))) {
+            return place > 0 && (isLetter(line[place - 1]) || line[place - 1] == '.') ? npos : place;
+        }
+    }
+    return npos;
+}
+
 bool isTorchStatement(std::string_view line) {
     return atResults(line) && (line.find("= torch.") != npos || line.find("= \"torch.") != npos) &&
            (line.find("!torch.") != npos || line.find("torch.constant.") != npos);
@@ -49,6 +85,25 @@ bool continuesDump(std::string_view line) {
         return true;
     }
     return atOperationName(line) && line.find_first_of("@%{") != npos && line.find("::") == npos;
+}
+
+/// The same after a function or a module has ended, where a compiler's debug output quotes single operations.
+bool followsDefinition(std::string_view line) {
+    if (atResults(line)) {
+        return line.ends_with('{') || line.find("torch.constant.") != npos || line.find("tensor.literal") != npos ||
+               line.find("torch.tensor(") != npos;
+    }
+    const bool isDeclaration = atOperationName(line) && (line.find(" @") != npos || line.starts_with("torch.nn_module"));
+    return line == "}" || line.starts_with("} loc(") || line.starts_with("{-#") || atAlias(line) || atFunction(line) ||
+           (isDeclaration && line.find("::") == npos && line.find("call @") == npos);
+}
+
+/// A line that closes a function or a module, without what a compiler has printed right after the brace.
+std::string_view withoutChatter(std::string_view line) {
+    const std::string_view rest = trimmed(line.substr(1));
+    const bool goesOn = rest.starts_with("loc(") || rest.starts_with(')') || rest.starts_with('}') ||
+                        rest.starts_with("{-#") || rest.starts_with(": ") || atFunction(rest) || atModule(rest);
+    return goesOn ? line : line.substr(0, 1);
 }
 
 /// How many more braces the line opens than it closes.
@@ -90,7 +145,12 @@ private:
         if (line.starts_with("//")) {
             return;
         }
-        if (open_ && (depth_ > 0 || continuesDump(line))) {
+        if (open_ && depth_ == 1 && inDefinition_ && line.starts_with('}')) {
+            const std::string_view closing = withoutChatter(line);
+            extend(closing, begin);
+            hasEnded_ = depth_ == 0;
+            open_ = closing.size() < line.size() && !trimmed(line.substr(1)).starts_with("//") ? nullptr : open_;
+        } else if (open_ && (depth_ > 0 || (hasEnded_ ? followsDefinition(line) : continuesDump(line)))) {
             extend(line, begin);
         } else if (const std::size_t opening = findOpening(line); opening != npos) {
             open(dumps_, begin + opening);
@@ -110,6 +170,7 @@ private:
             {formatNamed("torch-mlir"), std::min(std::exchange(preamble_, npos), begin), 0, std::exchange(title_, {})});
         open_ = &list.back();
         depth_ = 0;
+        inDefinition_ = hasEnded_ = false;
     }
 
     void extend(std::string_view line, std::size_t begin) {
@@ -117,6 +178,10 @@ private:
             dumps_.push_back(std::move(*open_));
             fragments_.pop_back();
             open_ = &dumps_.back();
+        }
+        if (depth_ == 0 && (atFunction(line) || atModule(line))) {
+            inDefinition_ = true;
+            hasEnded_ = false;
         }
         depth_ = std::max(0, depth_ + braceBalance(line));
         open_->end = begin + line.size();
@@ -126,6 +191,9 @@ private:
     std::vector<Dump> fragments_;
     Dump* open_ = nullptr;
     int depth_ = 0;
+    /// Whether the dump has a function or a module, and whether the last of them is closed.
+    bool inDefinition_ = false;
+    bool hasEnded_ = false;
     std::string title_;
     /// Where the aliases and globals begin that would belong to a dump which began now.
     std::size_t preamble_ = npos;
@@ -164,7 +232,7 @@ bool startsLine(std::string_view line, std::string_view rest) {
 } // namespace mlir
 
 TextFormat torchMlirFormat() {
-    return {mlir::findDumps, mlir::readDump, mlir::startsLine};
+    return {mlir::findDumps, mlir::readDump, mlir::startsLine, mlir::findFirstLine};
 }
 
 } // namespace graphloupe

@@ -141,6 +141,8 @@ void Parser::readStatement(GraphId graph) {
     try {
         if (in.peek() == '^') {
             readLabel(graph);
+        } else if (in.peek() != '%' && !model[graph].owner && atFunction(in.rest())) {
+            in.fail("a function begins inside another one; the lines of several processes may be mixed");
         } else {
             readOperation(*this, graph);
         }

@@ -27,7 +27,7 @@ bool atFunction(std::string_view text);
 bool atAlias(std::string_view text);
 /// `%a, %b:2 =`
 bool atResults(std::string_view text);
-/// A name with a dialect, such a name in quotes, `return` or `call`.
+/// A name with a dialect, such a name in quotes, `return`, `call`, or the `assert` of 2021.
 bool atOperationName(std::string_view text);
 
 /// What a dump defines outside its operations, by name.

@@ -126,6 +126,12 @@ std::vector<Dump> findDumps(std::string_view text) {
     return dumps.empty() ? findFragment(text) : dumps;
 }
 
+std::size_t findFirstLine(std::string_view line) {
+    const std::size_t place = findSign(line, "graph(");
+    const bool isHeader = place != npos && atGraphHeader(line.substr(place));
+    return isHeader && (place == 0 || line[place - 1] != '@') ? place : npos;
+}
+
 bool beginsStatement(std::string_view line, std::string_view rest) {
     if (atGraphHeader(rest)) {
         return !line.ends_with('=') && !line.ends_with("graph:");
@@ -175,7 +181,7 @@ bool atReturn(std::string_view text) {
 } // namespace torchscript
 
 TextFormat torchScriptTextFormat() {
-    return {torchscript::findDumps, torchscript::readDump, torchscript::startsLine};
+    return {torchscript::findDumps, torchscript::readDump, torchscript::startsLine, torchscript::findFirstLine};
 }
 
 } // namespace graphloupe

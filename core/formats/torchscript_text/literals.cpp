@@ -117,6 +117,8 @@ std::vector<Datum> parseDisplayedElements(Scanner& in) {
 
 /// `1 2 [ CPULongType{2} ]`; older: `Variable[CPULongType]{2}`, `torch.LongTensor{2}`.
 Tensor parseDisplayedTensor(Scanner& in, const Type& declared) {
+    in.skipWhitespace();
+    in.accept("MKLDNN Tensor:");
     std::vector<Datum> numbers = parseDisplayedElements(in);
     std::string_view name = in.takeWhile([](char c) { return c != '{'; });
     name = name.substr(0, std::min(name.rfind("Type"), name.rfind("Tensor")));
@@ -273,7 +275,7 @@ Type expectedType(std::string_view op, std::string_view name, const Type& result
         const Type real = Type::of(Type::Kind::Float);
         return text.starts_with('[') ? Type::of(Type::Kind::List, {real}) : real;
     }
-    return name == "value" && op.ends_with("Constant") ? result : Type();
+    return name == "value" && (op.ends_with("Constant") || op == "prim::ConstantMKLDNNTensor") ? result : Type();
 }
 
 std::string printTensor(const Tensor& tensor, Losses& losses, std::string_view subject) {

@@ -178,7 +178,7 @@ def test_folders_of_tensor_messages_keep_the_true_types(graphloupe, model_file, 
     [
         (["--input", "z=1"], "no input named 'z'; it has 'x'"),
         (["--input", "x=[1, 2]"], "declared as float32[N,3], but is given as float32[2]"),
-        (["--input", "x=absent.npy"], "neither a file nor a JSON literal"),
+        (["--input", "x=absent.npy"], "neither a file nor a literal"),
         (["--dim", "M=2"], "no symbolic dimension 'M'"),
         (["--until", "z"], "named 'z'"),
         (["--break-on", "zero"], "nan or inf"),

@@ -63,6 +63,24 @@ TEST_CASE("an input file that does not fit keeps the run from starting, and is r
     CHECK(bench.shownNumbers() == Numbers{-1, -1});
 }
 
+TEST_CASE("a failure says that generated inputs may be its cause, until they are given", "[debugger]") {
+    Bench bench(readModelFromMemory(R"(<ir_version: 9, opset_import: ["" : 18]>
+g (int64[1] n) => (y) <float[8] w = {1, 2, 3, 4, 5, 6, 7, 8}> { y = Reshape(w, n) })"));
+    bench.press(Qt::Key_F5);
+    CHECK_THAT(bench.text("runStatus"), ContainsSubstring("the generated input 'n' may be the cause"));
+    bench.choose("n", "Literal", "array([3])");
+    bench.press(Qt::Key_F5);
+    CHECK(bench.state().status == RunStatus::Failed);
+    CHECK_THAT(bench.text("runStatus"), !ContainsSubstring("generated"));
+}
+
+TEST_CASE("generated inputs get the sizes that the graph forces", "[debugger]") {
+    Bench bench(readModelFromMemory(R"(<ir_version: 9, opset_import: ["" : 18]>
+g (float[k] x) => (y) <float[3, 2] w = {0, 0, 0, 0, 0, 0}> { y = MatMul(x, w) })"));
+    bench.press(Qt::Key_F5);
+    CHECK(bench.shownNumbers() == Numbers{0, 0});
+}
+
 TEST_CASE("weights that a dump left out are made up and marked until they are loaded", "[debugger]") {
     Bench bench(readModelFromMemory(R"(func.func @forward() -> !torch.vtensor<[2],f32> {
   %w = torch.vtensor.literal(dense_resource<__elided__> : tensor<2xf32>) : !torch.vtensor<[2],f32>

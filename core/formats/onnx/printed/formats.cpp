@@ -40,10 +40,17 @@ void readPrinted(Model& model, const Dump& dump, Progress& progress) {
     }
 }
 
+std::size_t findFirstPrintedLine(std::string_view line) {
+    if (line.ends_with(" (") || line.ends_with(" {")) {
+        return findSign(line, "graph ");
+    }
+    return line.ends_with("graph(") ? findSign(line, "graph(") : findSign(line, "ir_version=");
+}
+
 } // namespace
 
 TextFormat printedTextFormat() {
-    return {findPrintedDumps, readPrinted};
+    return {.findDumps = findPrintedDumps, .read = readPrinted, .findFirstLine = findFirstPrintedLine};
 }
 
 std::vector<FileFormat> printedFormats() {

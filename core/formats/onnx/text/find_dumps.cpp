@@ -109,7 +109,43 @@ bool atFunction(Lexer lexer) {
     return !lexer.atWord("ir_version");
 }
 
+/// Of `name (float[2] x) => (`.
+std::size_t findSignature(std::string_view line) {
+    std::size_t place = std::min(line.find(") =>"), line.find(")=>"));
+    for (int depth = 1; place != nowhere && depth > 0;) {
+        place = place == 0 ? nowhere : line.find_last_of("()", place - 1);
+        depth += place != nowhere && line[place] == ')' ? 1 : -1;
+    }
+    if (place == nowhere) {
+        return nowhere;
+    }
+    std::string_view before = line.substr(0, line.substr(0, place).find_last_not_of(' ') + 1);
+    if (before.size() > 1 && before.ends_with('"')) {
+        place = before.rfind('"', before.size() - 2);
+    } else {
+        place = std::find_if_not(before.rbegin(), before.rend(), isWordChar).base() - before.begin();
+    }
+    return place != nowhere && atSignature(Lexer(line, place), true) ? place : nowhere;
+}
+
 } // namespace
+
+std::size_t findFirstTextLine(std::string_view line) {
+    std::size_t first = findSign(line, "ir_version:");
+    for (const std::string_view key : {"\"irVersion\":", "\"ir_version\":", "\"opType\":"}) {
+        first = std::min(first, line.find(key));
+    }
+    if (first != nowhere) {
+        const std::size_t last = line.substr(0, first).find_last_not_of(' ');
+        return last != nowhere && (line[last] == '<' || line[last] == '{') ? last : first;
+    }
+    for (const std::string_view field : {"graph {", "node {"}) {
+        if (line.ends_with(field)) {
+            return findSign(line, field);
+        }
+    }
+    return findSignature(line);
+}
 
 bool atJsonModel(Lexer lexer) {
     if (!lexer.take('{') || !lexer.take('"')) {

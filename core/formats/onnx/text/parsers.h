@@ -26,6 +26,8 @@ struct ParseNotes {
     bool isCutOff = false;
 };
 
+/// See TextFormat::findFirstLine.
+std::size_t findFirstTextLine(std::string_view line);
 std::vector<Dump> findProtobufTextDumps(std::string_view text);
 std::vector<Dump> findJsonDumps(std::string_view text);
 std::vector<Dump> findSyntaxDumps(std::string_view text);

@@ -118,7 +118,7 @@ std::optional<Model> readVerbatimText(const ByteSource& source, Format format, P
 }
 
 TextFormat textFormat() {
-    return {findDumps, read, startsLine};
+    return {findDumps, read, startsLine, findFirstTextLine};
 }
 
 } // namespace graphloupe::onnx_format

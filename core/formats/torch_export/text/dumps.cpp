@@ -225,6 +225,11 @@ PrintedProgram findPrintedProgram(std::string_view text, std::size_t begin) {
     return program;
 }
 
+std::size_t findFirstLine(std::string_view line) {
+    return classOnLine(line).empty() ? std::min(findSign(line, forwardHeader), findSign(line, "graph():"))
+                                     : line.find("class ");
+}
+
 std::vector<Dump> findDumps(std::string_view text) {
     std::vector<Dump> dumps;
     addCodeDumps(text, dumps);

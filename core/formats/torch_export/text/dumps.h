@@ -29,5 +29,6 @@ struct PrintedProgram {
 /// The one whose first module has its class, or else its `def`, on the line at `begin`.
 PrintedProgram findPrintedProgram(std::string_view text, std::size_t begin);
 std::vector<Dump> findDumps(std::string_view text);
+std::size_t findFirstLine(std::string_view line);
 
 } // namespace graphloupe::fx

@@ -120,7 +120,8 @@ TextFormat textFormat() {
         .startsLine =
             [](std::string_view line, std::string_view rest) {
                 return atNodeLine(rest) || (rest.starts_with("return ") && atNodeLine(trimmed(line)));
-            }};
+            },
+        .findFirstLine = findFirstLine};
 }
 
 } // namespace graphloupe::fx

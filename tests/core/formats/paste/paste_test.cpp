@@ -1,4 +1,5 @@
 #include "core/base/error.h"
+#include "core/formats/file_format.h"
 #include "core/formats/paste/cleaning.h"
 #include "core/formats/save.h"
 #include "core/ir/traversal.h"
@@ -116,7 +117,15 @@ TEST_CASE("what only looks like a paste's traces is left alone", "[text][paste]"
                  "<\n  ir_version: 7\n>\ng (float[N] X) => (float[N] Y) {\n[add] Y = Add(X, X)\n}\n",
                  "doc_string: \"a\u00A0b &lt; \u201Cc\u201D\"\n",
                  "dims: 1 dims: 2 dims: 3 dims: 4 dims: 5 name: \"6 a 7 b 8 c\"");
-    CHECK(cleanPaste(text) == text);
+    std::vector<TextFormat> formats;
+    for (const FileFormat& format : allFileFormats()) {
+        if (format.text.findDumps) {
+            formats.push_back(format.text);
+        }
+    }
+    std::string normalized = text;
+    normalizeCharacters(normalized);
+    CHECK(cleanPaste(normalized, formats).text == text);
 }
 
 TEST_CASE("a log lists its dumps by pass name, whatever their formats", "[text][paste]") {

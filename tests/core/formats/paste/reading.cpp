@@ -54,6 +54,8 @@ std::string graphText(const Model& model, GraphId id) {
     return text + fmt::format("return{}\n", valuesText(model, graph.outputs));
 }
 
+} // namespace
+
 std::string structureOf(const Model& model) {
     std::string text;
     for (const GraphId graph : model.topLevelGraphs()) {
@@ -61,8 +63,6 @@ std::string structureOf(const Model& model) {
     }
     return text;
 }
-
-} // namespace
 
 Model readDump(std::string_view text, std::size_t dumpIndex) {
     return readModelFromMemory(std::string(text), {.dumpIndex = dumpIndex});

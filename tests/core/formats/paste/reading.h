@@ -5,7 +5,9 @@
 namespace graphloupe::test {
 
 Model readDump(std::string_view text, std::size_t dumpIndex = 0);
-/// Compares operators, wiring, names, types, attributes and scopes, and shows the first statement that differs.
+/// Operators, wiring, names, types, attributes and scopes, as a text.
+std::string structureOf(const Model& model);
+/// Compares those, and shows the first statement that differs.
 void checkSameGraphs(const Model& actual, const Model& expected);
 /// `line:column: message` for each warning and error.
 std::vector<std::string> problemsOf(const Model& model);

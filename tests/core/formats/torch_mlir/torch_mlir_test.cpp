@@ -238,3 +238,46 @@ func.func @f(%x: !torch.tensor<[2],f32>, %k: !torch.list<int>) -> !torch.vtensor
     CHECK_THAT(*saved.sourceText, ContainsSubstring("{torch.onnx.alpha = 0.25 : f32, torch.onnx.axes = [1 : si64]}"));
     CHECK_THAT(*saved.sourceText, ContainsSubstring("{noinline} = dense<[3, 4]> : tensor<2xi32>"));
 }
+
+TEST_CASE("the assert of 2021 and the reducer regions of StableHLO are read", "[text][mlir]") {
+    const Model model = readWhole(
+        R"(builtin.func @f(%x: tensor<2xf32>, %i: tensor<2xi32>, %a: tensor<f32>, %b: tensor<i32>, %ok: i1) -> tensor<f32> {
+  assert %ok, "sizes differ"
+  %r:2 = stablehlo.reduce(%x init: %a), (%i init: %b) across dimensions = [0] : (tensor<2xf32>, tensor<2xi32>, tensor<f32>, tensor<i32>) -> (tensor<f32>, tensor<i32>)
+   reducer(%p: tensor<f32>, %q: tensor<f32>) (%m: tensor<i32>, %n: tensor<i32>)  {
+    %most = stablehlo.maximum %p, %q : tensor<f32>
+    %least = stablehlo.minimum %m, %n : tensor<i32>
+    stablehlo.return %most, %least : tensor<f32>, tensor<i32>
+  }
+  return %r#0 : tensor<f32>
+})");
+    CHECK(nodeCount(model) == 4);
+    CHECK(*model[model[model.entry].nodes[0]].attribute("msg") == Datum::ofString("sizes differ"));
+    const Node& reduce = model[model[model.entry].nodes[1]];
+    CHECK(reduce.inputs.size() == 4);
+    CHECK(typeText(model[reduce.outputs[1]].type) == "int32[]");
+    const Graph& body = model[nodeNamed(model, "most").graph];
+    CHECK((body.inputs.size() == 4 && body.outputs.size() == 2));
+    CHECK(typeText(valueNamed(model, "n").type) == "int32[]");
+}
+
+TEST_CASE("a compiler's debug output after a function is not part of it", "[text][mlir]") {
+    const std::string function = "func.func @f(%x: !torch.int) -> !torch.int {\n"
+                                 "  %y = torch.aten.neg.int %x : !torch.int -> !torch.int\n  return %y : !torch.int\n}";
+    const std::string chatter = GENERATE(
+        "\n\n\n} -> SUCCESS\n//===------===//\n", " -> success : pattern applied\n", "Trying to match \"X\" {\n",
+        "\n%5 = \"torch.aten.neg.int\"(<<UNKNOWN SSA VALUE>>) : (!torch.int) -> !torch.int\n",
+        "\n{anonymous}::ConvertAtenOp result 1\n", "\ntorch.aten.neg.int %x {\n", "\n!!! failed\n^^^\n) -> x\n");
+    INFO(chatter);
+    const Model model = readDump(function + chatter + "// -----// IR Dump After CSE //----- //\n" + function);
+    CHECK(problemsOf(model) == Lines());
+    CHECK(model.dumps.size() == 2);
+    checkSameGraphs(model, readDump(function));
+}
+
+TEST_CASE("mixed lines of two MLIR dumps without prefixes do not pass for one", "[text][mlir]") {
+    const Model model =
+        readDump("func.func @f() {\nfunc.func @f() {\n%0 = torch.constant.int 1\n%0 = torch.constant.int 1\n"
+                 "return\nreturn\n}\n}");
+    CHECK_THAT(problemsOf(model).at(0), ContainsSubstring("several processes"));
+}

@@ -179,3 +179,12 @@ TEST_CASE("edits to TorchScript survive a save, and what cannot is told", "[text
     CHECK(saved[saved.entry].nodes == executionOrder(saved, saved.entry).sorted);
     CHECK(nodeNamed(saved, "y").inputs[0] == findValue(saved, "a_b"));
 }
+
+TEST_CASE("an MKLDNN constant gives its elements", "[text][torchscript]") {
+    const Model model =
+        readDump("graph():\n  %b : Tensor = prim::ConstantMKLDNNTensor[value=MKLDNN Tensor:  1  2\n 3  4 "
+                 "[ MkldnnCPUFloatType{2,2} ]]()\n  return (%b)\n");
+    CHECK(problemsOf(model).empty());
+    CHECK(*nodeNamed(model, "b").attribute("value") ==
+          Datum::ofTensor(tensorFromDoubles(DType::Float32, {2, 2}, std::vector<double>{1, 2, 3, 4})));
+}
