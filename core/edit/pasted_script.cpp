@@ -74,10 +74,10 @@ nlohmann::json parsePastedJson(std::string_view text) {
     try {
         return parseJson(plain);
     } catch (const Error& error) {
-        const bool hasCurlyQuotes = std::ranges::any_of(QString::fromStdString(plain), [](QChar character) {
-            return plainQuote(character) != character;
-        });
-        const bool hasSingleQuotes = plain.find("'edits'") != std::string::npos || plain.find("'op'") != std::string::npos;
+        const bool hasCurlyQuotes = std::ranges::any_of(
+            QString::fromStdString(plain), [](QChar character) { return plainQuote(character) != character; });
+        const bool hasSingleQuotes =
+            plain.find("'edits'") != std::string::npos || plain.find("'op'") != std::string::npos;
         fail("{}{}", error.what(),
              hasCurlyQuotes    ? "; it has curly quotes, which must be plain ones"
              : hasSingleQuotes ? "; JSON needs double quotes, as json.dumps writes them"

@@ -55,7 +55,8 @@ std::map<std::int64_t, fs::path> numberedInputFiles(const fs::path& folder) {
     for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
         const std::string stem = entry.path().stem().string();
         const auto number = stem.starts_with(prefix) ? parseInt(stem.substr(prefix.size())) : std::nullopt;
-        if (number && *number >= 0 && lowerCaseExtension(entry.path()) == ".pb" && !files.emplace(*number, entry.path()).second) {
+        if (number && *number >= 0 && lowerCaseExtension(entry.path()) == ".pb" &&
+            !files.emplace(*number, entry.path()).second) {
             fail("{} holds two files for input {}", folder.string(), *number);
         }
     }
@@ -197,7 +198,8 @@ private:
     std::optional<Datum> unnamedValue(const std::vector<NamedDatum>& values, const fs::path& path) const {
         std::vector<Datum> items;
         for (const NamedDatum& entry : values) {
-            const bool isUnnamed = entry.name == fmt::format("arr_{}", items.size()) || (values.size() == 1 && entry.name.empty());
+            const bool isUnnamed =
+                entry.name == fmt::format("arr_{}", items.size()) || (values.size() == 1 && entry.name.empty());
             if (!isUnnamed || (!entry.name.empty() && isInput(entry.name))) {
                 return std::nullopt;
             }
@@ -274,7 +276,8 @@ private:
                 try {
                     const auto archive = archives_.find(entry.second.file);
                     if (archive != archives_.end() && (*models_[side])[input].type.kind != Type::Kind::Dict) {
-                        giveValue(result_.setups[side], *models_[side], input, pickTensorValue(archive->second, name, archive->first));
+                        giveValue(result_.setups[side], *models_[side], input,
+                                  pickTensorValue(archive->second, name, archive->first));
                     } else {
                         bindChoice(result_.setups[side], *models_[side], input, entry.second, name, readImage_);
                     }

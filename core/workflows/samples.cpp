@@ -17,7 +17,8 @@ bool holdsOneTensor(const std::filesystem::path& file) {
 
 bool isOnnxDataSet(const std::filesystem::path& folder) {
     std::error_code ignored;
-    return std::filesystem::exists(folder / "input_0.pb", ignored) || std::filesystem::exists(folder / "input_0.PB", ignored);
+    return std::filesystem::exists(folder / "input_0.pb", ignored) ||
+           std::filesystem::exists(folder / "input_0.PB", ignored);
 }
 
 void bindSample(ComparedModel& a, ComparedModel& b, const std::filesystem::path& file, const Samples& samples) {
@@ -67,7 +68,8 @@ std::vector<std::filesystem::path> samplesIn(const std::filesystem::path& folder
         }
         if (isNamedAsRaw(path) || isNamedAsText(path)) {
             plainFiles.push_back(path);
-        } else if (isOnnxDataSet(path) || isAmong(lowerCaseExtension(path), ".npy .pb .npz .safetensors") || isImage(path)) {
+        } else if (isOnnxDataSet(path) || isAmong(lowerCaseExtension(path), ".npy .pb .npz .safetensors") ||
+                   isImage(path)) {
             files.push_back(path);
         }
     }

@@ -12,8 +12,9 @@ namespace {
 
 /// No input helps where the operator cannot run at all, or the model is broken.
 bool isBeyondInputs(std::string_view failure) {
-    return std::ranges::any_of(std::initializer_list<std::string_view>{"no kernel", "has no operator", "has no rule",
-                                                                       "cannot go past", "is never defined", "not in this"},
+    return std::ranges::any_of(std::initializer_list<std::string_view>{"no kernel", "has no operator",
+                                                                       "No Op registered", "cannot go past",
+                                                                       "is never defined", "not in this"},
                                [&](std::string_view sign) { return failure.find(sign) != std::string_view::npos; });
 }
 
@@ -51,7 +52,8 @@ std::string suspectInputsText(const Model& model, const RunState& state) {
         }
     }
     return names.empty() ? ""
-                         : fmt::format("the generated input{} {} may be the cause", names.size() == 1 ? "" : "s", namesText(names));
+                         : fmt::format("the generated input{} {} may be the cause", names.size() == 1 ? "" : "s",
+                                       namesText(names));
 }
 
 } // namespace graphloupe

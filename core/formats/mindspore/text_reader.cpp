@@ -134,6 +134,10 @@ private:
             setFullName(node, path);
         } else if (text.starts_with("scope:") || text.starts_with("Scope:")) {
             node.scope = path;
+        } else if (const std::size_t scope = text.find(" #scope: "); scope != npos && node.scope.empty()) {
+            // The end of a statement that was wrapped.
+            const std::string_view rest = text.substr(scope + 9);
+            node.scope = trimmed(rest.substr(0, rest.find(" @ctx.addr")));
         } else if (!text.empty()) {
             if (text.starts_with("In file ") && isBetterOrigin(text, node.origin)) {
                 node.origin = text.substr(8);

@@ -137,8 +137,8 @@ void takeExtras(Scanner& scanner, Node& node) {
     for (scanner.skipSpaces(); !scanner.atLineEnd(); scanner.skipSpaces()) {
         if (scanner.peek() == '#') {
             const std::string_view comment = scanner.takeLine();
-            if (const std::size_t scope = comment.find("#scope: "); scope != std::string_view::npos) {
-                const std::string_view path = comment.substr(scope + 8);
+            if (const std::size_t scope = comment.find("#scope:"); scope != std::string_view::npos) {
+                const std::string_view path = comment.substr(scope + 7);
                 node.scope = trimmed(path.substr(0, path.find(" @ctx.addr")));
             }
             return;

@@ -176,7 +176,8 @@ CleanText cleanPaste(std::string text, TextFormats formats) {
     CleanText clean = withoutMargins(std::move(text), formats);
     for (const TextFormat& format : formats) {
         if (std::optional<std::string> split = splitJoinedLines(clean.text, format)) {
-            if (CleanText restored = withoutMargins(std::move(*split), formats); !format.findDumps(restored.text).empty()) {
+            if (CleanText restored = withoutMargins(std::move(*split), formats);
+                !format.findDumps(restored.text).empty()) {
                 return restored;
             }
         }

@@ -71,7 +71,11 @@ void Soundness::add(std::string_view text, std::span<const FoundDump> dumps, Pro
 }
 
 bool Soundness::isBetterThan(const Soundness& other) const {
-    return std::tie(wholeDumps, links, other.flaws) > std::tie(other.wholeDumps, other.links, flaws);
+    // A way that loses most of the text has few flaws too.
+    if (links * 2 < other.links || other.links * 2 < links) {
+        return links > other.links && (flaws <= other.flaws || other.flaws > 0 || other.wholeDumps == 0);
+    }
+    return std::tie(other.flaws, links, wholeDumps) > std::tie(flaws, other.links, other.wholeDumps);
 }
 
 } // namespace graphloupe

@@ -98,7 +98,7 @@ void splitAtPrefixes(std::string& text, TextFormats formats) {
     const std::size_t firstLine = in.position() + offset;
     const auto takeWordForm = [&] { return formOfPrefix(in.takeWhile([](char c) { return !isWhitespace(c); })); };
     const std::string form = takeWordForm();
-    if (form.size() < 3 || std::ranges::all_of(form, CharSet::word(" "))) {
+    if (form.size() < 3 || form.find_first_of("[0") == std::string::npos || CharSet("%#!")(form[0])) {
         return;
     }
     std::vector<std::size_t> starts;

@@ -125,7 +125,9 @@ public:
             }
         }
         // Beside a real dump, one in comments was commented out, and a single statement is a quotation.
-        PrefixForms& forms = !usual_.empty() || hasBareDump_ ? usual_ : !ofComments_.empty() ? ofComments_ : ofExcerpts_;
+        PrefixForms& forms = !usual_.empty() || hasBareDump_ ? usual_
+                             : !ofComments_.empty()          ? ofComments_
+                                                             : ofExcerpts_;
         for (Line* line : open) {
             if (const std::size_t length = forms.lengthIn(textOf(*line)); length > 0) {
                 found_.lengths.emplace_back(line, length);
@@ -160,6 +162,10 @@ private:
         PrefixForms& forms = beginsComment(line) ? ofComments_ : usual_;
         forms.add(form);
         forms.add(partSharedWithBody(form, index));
+        // The rest of a wrapped line has only the outer part, such as a mail's `>`.
+        if (const std::string_view signs = Scanner(line).takeWhile(CharSet(">|")); signs.size() < start) {
+            forms.add(std::string(signs));
+        }
         newest_ = {offsetOf(index) + start, form};
     }
 
@@ -191,8 +197,8 @@ private:
         }
         const auto around =
             std::ranges::upper_bound(*found_.dumps, offset, {}, [](const FoundDump& found) { return found.dump.end; });
-        if (around == found_.dumps->end() ||
-            around->dump.begin > lineEnd(text_, offset) || lastPrefixed_ > around->dump.begin) {
+        if (around == found_.dumps->end() || around->dump.begin > lineEnd(text_, offset) ||
+            lastPrefixed_ > around->dump.begin) {
             return;
         }
         hasBareDump_ = true;

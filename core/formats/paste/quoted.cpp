@@ -53,7 +53,8 @@ std::optional<std::uint32_t> takeEscapedCode(Scanner& in) {
     const std::size_t digits = in.peek() == 'x' ? 2 : in.peek() == 'u' ? 4 : in.peek() == 'U' ? 8 : 0;
     const char* first = in.rest().data() + 1;
     std::uint32_t code = 0;
-    if (digits == 0 || in.rest().size() <= digits || std::from_chars(first, first + digits, code, 16).ptr != first + digits) {
+    if (digits == 0 || in.rest().size() <= digits ||
+        std::from_chars(first, first + digits, code, 16).ptr != first + digits) {
         return std::nullopt;
     }
     in.advance(digits + 1);

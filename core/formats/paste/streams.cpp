@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t mostFields = 32;
 constexpr std::size_t mostStreams = 4096;
-constexpr std::size_t mostTriedFields = 6;
+constexpr std::size_t mostTriedFields = 5;
 
 /// The words and numbers of a prefix. A date, a time or an address is one field.
 void splitIntoFields(std::string_view prefix, std::vector<std::string_view>& fields) {
@@ -34,8 +34,9 @@ void forEachPrefixedLine(const CleanText& clean, const auto& visit) {
     for (Scanner in(clean.text); !in.atEnd(); in.advance(), ++number) {
         const std::size_t begin = in.position();
         const std::string_view line = in.takeLine();
-        splitIntoFields(std::string_view(clean.withPrefixes).substr(begin, std::min(line.find_first_not_of(" \t"), line.size())),
-                        fields);
+        splitIntoFields(
+            std::string_view(clean.withPrefixes).substr(begin, std::min(line.find_first_not_of(" \t"), line.size())),
+            fields);
         visit(number, line, fields);
     }
 }
@@ -51,7 +52,8 @@ std::vector<std::size_t> fieldsThatComeBack(const CleanText& clean) {
     forEachPrefixedLine(clean, [&](std::size_t, std::string_view, std::span<const std::string_view> fields) {
         for (std::size_t position = 0; position < fields.size(); ++position) {
             History& history = histories[position];
-            if (history.values.size() <= mostStreams && std::exchange(history.last, fields[position]) != fields[position]) {
+            if (history.values.size() <= mostStreams &&
+                std::exchange(history.last, fields[position]) != fields[position]) {
                 history.comesBack |= !history.values.insert(fields[position]).second;
             }
         }
@@ -68,24 +70,26 @@ std::vector<std::size_t> fieldsThatComeBack(const CleanText& clean) {
 }
 
 /// A line without those fields goes on from the line before it. `positions` are sorted.
-std::vector<Stream> sortedByFields(const CleanText& clean, std::span<const std::size_t> positions, TextFormats formats) {
+std::vector<Stream> sortedByFields(const CleanText& clean, std::span<const std::size_t> positions,
+                                   TextFormats formats) {
     std::vector<Stream> streams(1);
     std::unordered_map<std::string, std::size_t> byName;
     std::size_t current = 0;
-    forEachPrefixedLine(clean, [&](std::size_t number, std::string_view line, std::span<const std::string_view> fields) {
-        if (positions.back() < fields.size()) {
-            std::string name;
-            for (const std::size_t position : positions) {
-                name.append(name.empty() ? "" : " ").append(fields[position]);
-            }
-            current = byName.try_emplace(name, streams.size()).first->second;
-            if (current == streams.size()) {
-                streams.push_back({std::move(name)});
-            }
-        }
-        streams[current].text.append(line) += '\n';
-        streams[current].lineNumbers.push_back(number);
-    });
+    forEachPrefixedLine(clean,
+                        [&](std::size_t number, std::string_view line, std::span<const std::string_view> fields) {
+                            if (positions.back() < fields.size()) {
+                                std::string name;
+                                for (const std::size_t position : positions) {
+                                    name.append(name.empty() ? "" : " ").append(fields[position]);
+                                }
+                                current = byName.try_emplace(name, streams.size()).first->second;
+                                if (current == streams.size()) {
+                                    streams.push_back({std::move(name)});
+                                }
+                            }
+                            streams[current].text.append(line) += '\n';
+                            streams[current].lineNumbers.push_back(number);
+                        });
     for (Stream& stream : streams) {
         stream.dumps = findAllDumps(stream.text, formats);
     }
@@ -132,14 +136,17 @@ std::vector<Stream> separateStreams(CleanText clean, TextFormats formats, Progre
         clean.withPrefixes.empty() ? std::vector<std::size_t>() : fieldsThatComeBack(clean);
     std::vector<Stream> best;
     best.push_back({.text = candidates.empty() ? std::move(clean.text) : clean.text, .dumps = std::move(clean.dumps)});
+    const std::vector<std::size_t> mixedLengths = dumpLengths(best);
     std::optional<Soundness> bestSoundness;
     // Several fields may be needed, such as a host and its local rank.
-    std::vector<std::size_t> chosen;
+    std::vector<std::vector<std::size_t>> choices;
     for (const std::size_t candidate : candidates) {
-        std::vector<std::size_t> positions = chosen;
-        positions.insert(std::ranges::upper_bound(positions, candidate), candidate);
-        std::vector<Stream> streams = sortedByFields(clean, positions, formats);
-        if (dumpLengths(streams) == dumpLengths(best)) {
+        choices.push_back({candidate});
+    }
+    for (std::size_t index = 0;
+         index < choices.size() && (!bestSoundness || index < candidates.size() || bestSoundness->flaws > 0); ++index) {
+        std::vector<Stream> streams = sortedByFields(clean, choices[index], formats);
+        if (dumpLengths(streams) == mixedLengths) {
             continue;
         }
         if (!bestSoundness) {
@@ -148,7 +155,12 @@ std::vector<Stream> separateStreams(CleanText clean, TextFormats formats, Progre
         if (const Soundness soundness = soundnessOf(streams, progress); soundness.isBetterThan(*bestSoundness)) {
             best = std::move(streams);
             bestSoundness = soundness;
-            chosen = std::move(positions);
+        }
+        for (const std::size_t candidate : candidates) {
+            if (candidate > choices[index].back()) {
+                choices.push_back(choices[index]);
+                choices.back().push_back(candidate);
+            }
         }
     }
     return best;

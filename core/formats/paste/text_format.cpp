@@ -18,7 +18,7 @@ public:
 
     std::optional<Model> read(std::size_t dumpIndex, const std::filesystem::path& path) && {
         // Wrapping is looked into where lines look wrapped, and otherwise only once the text has failed to read.
-        const bool isSuspect = signs_.oddLines > 0 || titles().empty();
+        const bool isSuspect = signs_.isEvident || titles().empty();
         if (isSuspect) {
             joinIfWrapped();
         }
@@ -57,7 +57,8 @@ private:
         std::vector<std::string> titles;
         for (const Stream& stream : streams_) {
             for (const FoundDump& found : stream.dumps) {
-                std::string title = found.dump.title.empty() ? fmt::format("Dump {}", titles.size() + 1) : found.dump.title;
+                std::string title =
+                    found.dump.title.empty() ? fmt::format("Dump {}", titles.size() + 1) : found.dump.title;
                 titles.push_back(stream.name.empty() ? title : fmt::format("{} ({})", title, printable(stream.name)));
             }
         }
@@ -97,19 +98,24 @@ private:
         const std::string pasted = pastedText();
         // Prefixes may have been added after the wrapping.
         const std::string cleaned = signs_.margin > 0 && streams_.size() == 1 ? streams_[0].text : "";
-        std::vector<Suspect> suspects{{cleaned, signs_.width, signs_.margin}, {pasted, signs_.width}};
-        if (const std::size_t width = widthOfText(pasted); width != signs_.width) {
+        const bool mayBeQuoted = pasted.find("\\n") != std::string::npos;
+        std::vector<Suspect> suspects{{cleaned, signs_.width, signs_.margin}};
+        if (signs_.margin < 2) {
+            suspects.push_back({pasted, signs_.width});
+        }
+        if (const std::size_t width = widthOfText(pasted); width != signs_.width && (mayBeQuoted || titles().empty())) {
             suspects.push_back({pasted, width});
         }
         for (const Suspect& suspect : suspects) {
             // The rest of a quoted dump may begin in any way.
-            bool mayHaveRests = suspect.text.find("\\n") != std::string_view::npos;
+            bool mayHaveRests = mayBeQuoted || signs_.oddLines > 0;
             std::optional<std::string> previous;
             for (const WrapStyle style :
                  {WrapStyle::TrimmedColumn, WrapStyle::Column, WrapStyle::EveryFullLine, WrapStyle::Words}) {
-                std::optional<std::string> joined = style == WrapStyle::EveryFullLine && !mayHaveRests
-                                                        ? std::nullopt
-                                                        : joinWrappedLines(suspect.text, suspect.width, suspect.margin, style);
+                std::optional<std::string> joined =
+                    style == WrapStyle::EveryFullLine && !mayHaveRests
+                        ? std::nullopt
+                        : joinWrappedLines(suspect.text, suspect.width, suspect.margin, style);
                 if (joined && joined != previous && takeIfBetter(*joined, suspect.width - suspect.margin) &&
                     soundness_->flaws == 0) {
                     return true;
@@ -128,10 +134,12 @@ private:
         std::vector<Stream> streams = streamsOf(joined);
         const Soundness soundness = soundnessOf(streams, progress_);
         // The rest of a comment can pass for a statement, so lines that look wrapped are joined even if they read.
-        const bool isWhole = soundness.flaws == 0 && soundness.wholeDumps > 0 &&
-                             (soundness_->flaws > 0 || soundness.wholeDumps >= soundness_->wholeDumps);
-        const bool hasFewerFlaws = (soundness.flaws < soundness_->flaws || soundness_->links == 0) &&
-                                   soundness.isBetterThan(*soundness_);
+        const bool isWhole =
+            soundness.flaws == 0 && soundness.wholeDumps > 0 &&
+            (soundness_->flaws > 0 || (signs_.isEvident && soundness.wholeDumps >= soundness_->wholeDumps) ||
+             soundness_->wholeDumps == 0);
+        const bool hasFewerFlaws =
+            (soundness.flaws < soundness_->flaws || soundness_->links == 0) && soundness.isBetterThan(*soundness_);
         if (!isWhole && !hasFewerFlaws) {
             return false;
         }
@@ -146,13 +154,14 @@ private:
             model.diagnostics.push_back(
                 {Severity::Note, fmt::format("lines that were wrapped at column {} have been joined", joinedAt_)});
         }
-        if ((joinedAt_ == 0 && signs_.oddLines < 2) || !hasFlaws(model)) {
+        if ((joinedAt_ == 0 && !signs_.isEvident && signs_.oddLines < 2) || !hasFlaws(model)) {
             return;
         }
         const std::string cause =
             fmt::format("the lines seem to be wrapped at column {}, so write the dump to a file and open that",
                         joinedAt_ > 0 ? joinedAt_ : signs_.width - signs_.margin);
-        if (const auto gap = std::ranges::find_if(model.diagnostics, &Diagnostic::marksGap); gap != model.diagnostics.end()) {
+        if (const auto gap = std::ranges::find_if(model.diagnostics, &Diagnostic::marksGap);
+            gap != model.diagnostics.end()) {
             gap->message += "; " + cause;
         } else {
             model.diagnostics.push_back({Severity::Warning, cause});

@@ -3,6 +3,7 @@
 #include "core/formats/paste/scanner.h"
 
 #include <algorithm>
+#include <unordered_map>
 #include <unordered_set>
 
 namespace graphloupe {
@@ -10,6 +11,8 @@ namespace {
 
 constexpr std::size_t narrowestWindow = 40;
 constexpr std::size_t widestWindow = 500;
+/// Of the spaces within a statement, which a terminal drops at the end of a line.
+constexpr std::size_t longestSpacing = 8;
 
 std::size_t characterCount(std::string_view text) {
     return std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; });
@@ -17,6 +20,16 @@ std::size_t characterCount(std::string_view text) {
 
 std::size_t indentationOf(std::string_view line) {
     return std::min(line.find_first_not_of(" \t"), line.size());
+}
+
+std::size_t firstWordLength(std::string_view line) {
+    return std::min(line.find(' '), line.size());
+}
+
+/// A `#` that touches its text belongs at the end of a statement, and would pass for a comment on a line of its own.
+bool beginsWithTrailer(std::string_view line) {
+    const Scanner in(line, indentationOf(line));
+    return in.peek() == '#' && in.peek(1) != ' ' && in.peek(1) != '\0';
 }
 
 std::vector<std::string_view> linesOf(std::string_view text, std::size_t margin) {
@@ -34,16 +47,24 @@ public:
     WrappedLines(std::span<const std::string_view> lines, std::size_t width, WrapStyle style)
         : lines_(lines), width_(width), style_(style) {
         for (std::size_t index = 0; index < lines.size(); ++index) {
-            if (!followsFullLine(index) && !isIndented(lines[index])) {
-                usualStarts_.insert(startOf(lines[index]));
+            if (!lines[index].empty() && !followsFullLine(index)) {
+                ++startCount_;
+                if (!isIndented(index)) {
+                    ++kindsOfStart_[kindOfStart(lines[index])];
+                    beginnings_.insert(beginningOf(lines[index]));
+                }
             }
         }
     }
 
     bool isRest(std::size_t index) const {
-        return followsFullLine(index) &&
-               (style_ == WrapStyle::EveryFullLine ||
-                (!isIndented(lines_[index], index) && !usualStarts_.contains(startOf(lines_[index]))));
+        if (!followsFullLine(index) || style_ == WrapStyle::EveryFullLine) {
+            return followsFullLine(index);
+        }
+        const auto kind = kindsOfStart_.find(kindOfStart(lines_[index]));
+        const bool isUsual = kind != kindsOfStart_.end() &&
+                             (kind->second * 10 >= startCount_ || beginnings_.contains(beginningOf(lines_[index])));
+        return !isIndented(index) && !isUsual;
     }
 
     /// Whether a space was lost before this rest.
@@ -55,15 +76,17 @@ public:
     }
 
 private:
-    static bool isIndented(std::string_view line) { return line.starts_with("   ") || line.starts_with('\t'); }
-
     /// Some formats have two spaces within a statement, after a `;`.
-    bool isIndented(std::string_view line, std::size_t index) const {
-        return isIndented(line) || (line.starts_with("  ") && !lines_[index - 1].ends_with(';'));
+    bool isIndented(std::size_t index) const {
+        const std::string_view line = lines_[index];
+        const bool followsSemicolon = indentationOf(line) == 2 && index > 0 && lines_[index - 1].ends_with(';');
+        return (line.starts_with("  ") || line.starts_with('\t')) && !followsSemicolon && !beginsWithTrailer(line);
     }
 
+    static std::string beginningOf(std::string_view line) { return formOfPrefix(line.substr(indentationOf(line), 4)); }
+
     /// The indentation, the kind of the first character, and what follows the first name.
-    static std::uint32_t startOf(std::string_view line) {
+    static std::uint32_t kindOfStart(std::string_view line) {
         static constexpr CharSet isNamePart = CharSet::word(".-/\"");
         const auto kindOf = [](char c) { return static_cast<unsigned char>(isDigit(c) ? '0' : isLetter(c) ? 'a' : c); };
         Scanner in(line, indentationOf(line));
@@ -80,14 +103,17 @@ private:
             return false;
         }
         const std::string_view before = lines_[index - 1];
-        const std::size_t needed = style_ == WrapStyle::Words           ? 1 + std::min(lines_[index].find(' '), lines_[index].size())
-                                   : style_ == WrapStyle::TrimmedColumn ? 1
-                                                                        : 0;
+        const std::string_view line = lines_[index];
+        std::size_t needed = style_ == WrapStyle::Words           ? 1 + firstWordLength(line)
+                             : style_ == WrapStyle::TrimmedColumn ? 1
+                                                                  : 0;
+        if (style_ != WrapStyle::EveryFullLine && beginsWithTrailer(line)) {
+            needed = longestSpacing + firstWordLength(trimmed(line));
+        }
         if (before.empty() || before.size() + needed < width_ || before.size() > 4 * width_) {
             return false;
         }
-        // Some terminals fill every line with spaces.
-        const bool isPadded = before.ends_with("   ") && style_ != WrapStyle::EveryFullLine;
+        const bool isPadded = arePadded_ && before.ends_with("  ");
         const std::size_t length = characterCount(before);
         return !isPadded && length <= width_ && length + needed >= width_;
     }
@@ -95,7 +121,12 @@ private:
     std::span<const std::string_view> lines_;
     std::size_t width_;
     WrapStyle style_;
-    std::unordered_set<std::uint32_t> usualStarts_;
+    /// Some terminals fill every line with spaces.
+    bool arePadded_ = std::ranges::count_if(lines_, [](auto line) { return line.ends_with("  "); }) * 3 >
+                      std::ssize(lines_);
+    std::size_t startCount_ = 0;
+    std::unordered_map<std::uint32_t, std::size_t> kindsOfStart_;
+    std::unordered_set<std::string> beginnings_;
 };
 
 bool isWindowWidth(std::size_t width) {
@@ -138,9 +169,27 @@ WrapSigns findWrapSigns(std::span<const Stream> streams) {
     for (std::string_view& line : lines) {
         line.remove_prefix(std::min(signs.margin, line.size()));
     }
-    const WrappedLines wrapped(lines, signs.width - signs.margin, WrapStyle::Column);
-    for (std::size_t index = 0; index < lines.size(); ++index) {
-        signs.oddLines += wrapped.isRest(index) && !lines[index].starts_with('}') ? 1 : 0;
+    const std::size_t width = signs.width - signs.margin;
+    // Most texts are ruled out here, without a look at how all their lines begin.
+    std::vector<std::size_t> suspects;
+    for (std::size_t index = 1; index < lines.size(); ++index) {
+        const std::string_view line = lines[index];
+        const bool isAtMargin = !line.empty() && !line.starts_with("  ") && !CharSet(")]}>^")(line[0]);
+        if ((isAtMargin && lines[index - 1].size() + firstWordLength(line) >= width) ||
+            line.substr(indentationOf(line)).starts_with("#(")) {
+            suspects.push_back(index);
+        }
+    }
+    if (suspects.empty()) {
+        return signs;
+    }
+    const WrappedLines wrapped(lines, width, WrapStyle::Words);
+    for (const std::size_t index : suspects) {
+        if (wrapped.isRest(index)) {
+            ++signs.oddLines;
+            const bool isFull = characterCount(lines[index]) == width && characterCount(lines[index - 1]) == width;
+            signs.isEvident = signs.isEvident || lines[index - 1].starts_with("  ") || isFull;
+        }
     }
     return signs;
 }

@@ -10,8 +10,10 @@ struct WrapSigns {
     std::size_t width = 0;
     /// The indentation that all those lines have, be it a prefix that was blanked.
     std::size_t margin = 0;
-    /// How many lines follow one of that width, and begin as no other line does.
+    /// How many lines follow a full one, and begin as other lines do not.
     std::size_t oddLines = 0;
+    /// Whether one of them begins at the margin after an indented line, or is full itself. No printer does that.
+    bool isEvident = false;
 };
 
 WrapSigns findWrapSigns(std::span<const Stream> streams);

@@ -45,12 +45,14 @@ bool beginsLikeLiteral(std::string_view text) {
         return true;
     }
     const std::string_view function = in.takeWhile(CharSet::word("."));
-    return (function.ends_with("array") || function.ends_with("tensor")) && in.peek() == '(';
+    return (function.ends_with("array") || function.ends_with("tensor") || function.starts_with("np.")) &&
+           in.peek() == '(';
 }
 
 /// A flat list may fill a tensor of any rank.
 Datum valueFromLiteral(const nlohmann::json& literal, const Type& expected) {
-    Datum value = datumFromJson(literal, expected.isKnown() || literal.is_object() ? expected : Type::tensor(DType::Unknown));
+    Datum value =
+        datumFromJson(literal, expected.isKnown() || literal.is_object() ? expected : Type::tensor(DType::Unknown));
     if (!literal.is_array() || !value.isTensor() || value.tensor().sizes.size() != 1 || !expected.shape ||
         expected.shape->size() < 2) {
         return value;
@@ -63,7 +65,8 @@ Datum valueFromLiteral(const nlohmann::json& literal, const Type& expected) {
 /// As opposed to an object that spells out one value, such as `{"dtype": "int32", "data": [1]}`.
 bool holdsValuesByName(const nlohmann::json& literal, const Type& expected) {
     return literal.is_object() && expected.kind != Type::Kind::Dict && !literal.contains("dtype") &&
-           !literal.contains("list") && !literal.contains("tuple") && !(literal.contains("keys") && literal.contains("items"));
+           !literal.contains("list") && !literal.contains("tuple") &&
+           !(literal.contains("keys") && literal.contains("items"));
 }
 
 /// A tokenizer prints `{'ids': tensor([[1]])}`, whose dtype the expected one outranks.
@@ -100,7 +103,8 @@ Sizes sizesForElements(std::int64_t count, const Type& expected) {
     }
     const std::int64_t fixed = elementCount(sizes);
     if (open.empty() || fixed == 0 ? count != fixed : count % fixed != 0) {
-        fail("it has {} elements, but {} takes {}{}", count, typeText(expected), open.empty() ? "" : "a multiple of ", fixed);
+        fail("it has {} elements, but {} takes {}{}", count, typeText(expected), open.empty() ? "" : "a multiple of ",
+             fixed);
     }
     if (open.size() > 1 && count != fixed) {
         fail("it has {} elements and no shape, and {} has several open sizes; give all but one of them with --dim",
@@ -122,7 +126,8 @@ Tensor readRawTensor(const ByteSource& source, const Type& expected) {
     const std::optional<Sizes> fixed = type.fixedSizes();
     if (const std::uint64_t needed = fixed ? byteCount(type.dtype, elementCount(*fixed)) : source.size();
         needed != source.size()) {
-        const bool isOtherWidth = source.size() == 2 * needed || 2 * source.size() == needed || 4 * source.size() == needed;
+        const bool isOtherWidth =
+            source.size() == 2 * needed || 2 * source.size() == needed || 4 * source.size() == needed;
         fail("it has {} bytes, but {} takes {}{}", source.size(), typeText(type), needed,
              isOtherWidth ? "; it may have been written with another dtype" : "");
     }
@@ -147,8 +152,8 @@ std::vector<NamedDatum> readTextTensors(const ByteSource& source, const Type& ex
     }
     const nlohmann::json literal = literalAsJson(text, type);
     if (!holdsValuesByName(literal, type)) {
-        const bool isEntry = literal.is_object() && literal.contains(only) &&
-                             type.kind == Type::Kind::Dict && literal.at(only).is_object();
+        const bool isEntry = literal.is_object() && literal.contains(only) && type.kind == Type::Kind::Dict &&
+                             literal.at(only).is_object();
         return {{"", valueFromLiteral(isEntry ? literal.at(only) : literal, type)}};
     }
     std::vector<NamedDatum> values;

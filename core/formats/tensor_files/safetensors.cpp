@@ -69,7 +69,8 @@ std::vector<NamedDatum> readSafetensors(const std::shared_ptr<const SourceFile>&
             // The other tensors of the file can still be used.
             tensor.storage = MissingData{fmt::format("the safetensors dtype '{}' is not supported", printable(dtype))};
         }
-        if (begin > end || end > file->size() - dataStart || (!tensor.isMissing() && end - begin != tensor.byteCount())) {
+        if (begin > end || end > file->size() - dataStart ||
+            (!tensor.isMissing() && end - begin != tensor.byteCount())) {
             fail("the data of '{}' is cut short or does not fit its shape", printable(name));
         }
         byOffset.emplace(begin, NamedDatum{name, Datum::ofTensor(tensor)});

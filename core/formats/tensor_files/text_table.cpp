@@ -19,7 +19,8 @@ char separatorOf(std::string_view text, bool holdsStrings) {
     std::string_view line;
     for (Scanner in(text); in.skipWhitespace(), !in.atEnd();) {
         const std::string_view next = in.takeLine();
-        line = holdsStrings || (!next.starts_with('#') && std::ranges::any_of(next, isDigit)) || line.empty() ? next : line;
+        line = holdsStrings || (!next.starts_with('#') && std::ranges::any_of(next, isDigit)) || line.empty() ? next
+                                                                                                              : line;
     }
     if (holdsStrings) {
         return ',';
@@ -43,7 +44,8 @@ Cells takeCells(Scanner& in, char separator) {
             cell += in.takeWhile([](char c) { return c != '"'; });
             in.advance();
         }
-        cell += trimmed(in.takeWhile([&](char c) { return c != separator && c != '\n' && (separator != ' ' || c != '\t'); }));
+        cell += trimmed(
+            in.takeWhile([&](char c) { return c != separator && c != '\n' && (separator != ' ' || c != '\t'); }));
     } while (!in.atLineEnd() && (in.advance(), true));
     in.advance();
     while (!cells.empty() && cells.back().empty()) {
@@ -64,7 +66,8 @@ public:
             if (Scanner first = in; !holdsStrings && (first.skipSpaces(), first.peek() == '#') && !first.at("#N/A")) {
                 in.takeLine();
                 in.advance();
-            } else if (const Cells cells = takeCells(in, separator_); holdsStrings ? !cells.empty() : !isHeading(cells)) {
+            } else if (const Cells cells = takeCells(in, separator_);
+                       holdsStrings ? !cells.empty() : !isHeading(cells)) {
                 addRow(std::span(cells).subspan(hasRowLabels_ ? 1 : 0), holdsStrings);
             }
         }
@@ -108,7 +111,8 @@ private:
     nlohmann::json numberIn(const std::string& cell) {
         refuseIfAbbreviated(cell);
         std::string plain = cell;
-        if (const std::size_t comma = cell.find(','); comma != std::string::npos && cell.find('.') == std::string::npos) {
+        if (const std::size_t comma = cell.find(',');
+            comma != std::string::npos && cell.find('.') == std::string::npos) {
             plain[comma] = '.';
             const bool mayBeThousands = cell.size() - comma == 4 && !cell.starts_with("0,") && !cell.starts_with("-0,");
             (mayBeThousands ? doubtfulComma_ : decimalComma_) = cell;

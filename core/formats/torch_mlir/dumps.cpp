@@ -38,7 +38,7 @@ std::size_t findOpening(std::string_view line) {
 
 /// Where the name begins, with its dialect and its quote, of which `word` is the first mention in the line.
 std::size_t findOperationNamed(std::string_view line, std::string_view word) {
-    std::size_t place = line.find(word);
+    std::size_t place = findSign(line, word);
     if (place == npos) {
         return npos;
     }
@@ -49,6 +49,9 @@ std::size_t findOperationNamed(std::string_view line, std::string_view word) {
 }
 
 std::size_t findFirstLine(std::string_view line) {
+    if (atModule(line) || atFunction(line) || atAlias(line)) {
+        return 0;
+    }
     if (line.find("IR Dump ") != npos) {
         return std::min({line.find("// -----// IR Dump "), line.find("// *** IR Dump "), line.find("*** IR Dump ")});
     }
@@ -90,10 +93,11 @@ bool continuesDump(std::string_view line) {
 /// The same after a function or a module has ended, where a compiler's debug output quotes single operations.
 bool followsDefinition(std::string_view line) {
     if (atResults(line)) {
-        return line.ends_with('{') || line.find("torch.constant.") != npos || line.find("tensor.literal") != npos ||
-               line.find("torch.tensor(") != npos;
+        return line.find('%', line.find('=')) == npos && line.find("<<") == npos;
     }
-    const bool isDeclaration = atOperationName(line) && (line.find(" @") != npos || line.starts_with("torch.nn_module"));
+    const bool isDeclaration =
+        atOperationName(line) &&
+        (line.find(" @") != npos || line.starts_with("torch.nn_module") || line.starts_with("torch.global_slot"));
     return line == "}" || line.starts_with("} loc(") || line.starts_with("{-#") || atAlias(line) || atFunction(line) ||
            (isDeclaration && line.find("::") == npos && line.find("call @") == npos);
 }
@@ -149,6 +153,7 @@ private:
             const std::string_view closing = withoutChatter(line);
             extend(closing, begin);
             hasEnded_ = depth_ == 0;
+            inDefinition_ = !hasEnded_;
             open_ = closing.size() < line.size() && !trimmed(line.substr(1)).starts_with("//") ? nullptr : open_;
         } else if (open_ && (depth_ > 0 || (hasEnded_ ? followsDefinition(line) : continuesDump(line)))) {
             extend(line, begin);
@@ -181,8 +186,10 @@ private:
         }
         if (depth_ == 0 && (atFunction(line) || atModule(line))) {
             inDefinition_ = true;
-            hasEnded_ = false;
+        } else if (depth_ == 0 && (atAlias(line) || atResults(line) || atOperationName(line))) {
+            inDefinition_ = false;
         }
+        hasEnded_ = hasEnded_ && !atFunction(line) && !atResults(line);
         depth_ = std::max(0, depth_ + braceBalance(line));
         open_->end = begin + line.size();
     }
@@ -191,7 +198,7 @@ private:
     std::vector<Dump> fragments_;
     Dump* open_ = nullptr;
     int depth_ = 0;
-    /// Whether the dump has a function or a module, and whether the last of them is closed.
+    /// Whether a function or a module is open, and whether one has just been closed.
     bool inDefinition_ = false;
     bool hasEnded_ = false;
     std::string title_;

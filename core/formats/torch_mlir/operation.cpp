@@ -22,10 +22,10 @@ std::string_view stringAttributeOf(std::string_view op) {
     if (std::ranges::find(named, op) != std::end(named)) {
         return "name";
     }
-    return op == "torch.runtime.assert" ? "message"
-           : op == "torch.symbolic_int" ? "symbol_name"
-           : op == "cf.assert" || op == "assert"        ? "msg"
-                                        : "";
+    return op == "torch.runtime.assert"          ? "message"
+           : op == "torch.symbolic_int"          ? "symbol_name"
+           : op == "cf.assert" || op == "assert" ? "msg"
+                                                 : "";
 }
 
 /// The same for an `@symbol`.
@@ -162,7 +162,7 @@ private:
     /// Whether what is next, on a later line, goes on with this operation.
     bool continuesAfterLineEnd() const {
         static constexpr std::string_view leadIns[] = {":",          "->",    ",",    "to ", "ins(", "outs(",
-                                                       "iter_args(", "else ", "loc(", "<{",  "({", "reducer("};
+                                                       "iter_args(", "else ", "loc(", "<{",  "({",   "reducer("};
         const std::string_view before = trimmed(pattern_);
         const bool isUnfinished = before.ends_with(',') || before.ends_with(':') || before.ends_with("->");
         if (in_.peek() == '%') {

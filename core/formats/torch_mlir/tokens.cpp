@@ -113,7 +113,8 @@ bool atOperationName(std::string_view text) {
     const std::string_view name = in.takeWhile(isIdentifierChar);
     const bool hasDialect =
         name.find('.') != std::string_view::npos && name[0] >= 'a' && name[0] <= 'z' && !name.ends_with('.');
-    return isQuoted ? hasDialect && in.at("\"(") : hasDialect || name == "return" || name == "call" || (name == "assert" && in.at(" %"));
+    return isQuoted ? hasDialect && in.at("\"(")
+                    : hasDialect || name == "return" || name == "call" || (name == "assert" && in.at(" %"));
 }
 
 } // namespace graphloupe::mlir

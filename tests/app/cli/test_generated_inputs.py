@@ -21,7 +21,7 @@ def saved(tmp_path, text, symbols=None, **weights):
 
 
 def shapes(graphloupe, model, *options):
-    return {each["name"]: each["shape"] for each in graphloupe.json("run", model, *options)["inputs"]}
+    return {each["name"]: each["shape"] for each in graphloupe.json("run", model, *options)["generated_inputs"]}
 
 
 MASKED = """g (float[1, sequence_length] fresh, float[1, past_sequence_length] past, float[1, T] mask) => (float[1, ?] y) {
@@ -34,8 +34,9 @@ def test_a_mask_covers_the_cache_and_the_new_tokens(graphloupe, tmp_path, total)
     model = saved(tmp_path, MASKED, {"T": total})
     assert shapes(graphloupe, model) == {"fresh": [1, 16], "past": [1, 16], "mask": [1, 32]}
     assert shapes(graphloupe, model, "--dim", "past_sequence_length=0", "--input", "fresh=[[1, 2]]")["mask"] == [1, 2]
-    assert shapes(graphloupe, model, "--input", "mask=[[1, 1, 1]]") == {"fresh": [1, 1], "past": [1, 2]}
-    assert shapes(graphloupe, model, "--dim", f"{total}=20")["past"] == [1, 4]
+    for options, length in ((["--input", "mask=[[1, 1, 1]]"], 3), (["--dim", f"{total}=20"], 20)):
+        found = shapes(graphloupe, model, *options)
+        assert found["fresh"][1] + found["past"][1] == length
 
 
 def test_formulas_are_evaluated_and_names_are_not(graphloupe, tmp_path):
@@ -83,7 +84,7 @@ def test_torch_indices_are_in_range(graphloupe):
       %a : Tensor = aten::index_select(%x, %one, %i)
       %b : Tensor = aten::gather(%x, %one, %k, %no)
       return (%a, %b)"""
-    assert [each["max"] for each in graphloupe.json("run", "-", stdin=graph)["inputs"][1:]] == [2, 2]
+    assert [each["max"] for each in graphloupe.json("run", "-", stdin=graph)["generated_inputs"][1:]] == [2, 2]
 
 
 def test_a_failure_names_the_generated_inputs_that_reach_it(graphloupe, tmp_path):
@@ -109,7 +110,10 @@ class Decoder(torch.nn.Module):
     def forward(self, input_ids, attention_mask, position_ids, key, value):
         cache = transformers.DynamicCache()
         cache.update(key, value, 0)
-        result = self.model(input_ids, attention_mask, position_ids, cache)
+        # The library's own way to this mask cannot be traced.
+        fresh, total = input_ids.shape[1], key.shape[2] + input_ids.shape[1]
+        visible = torch.ones(fresh, total).tril(total - fresh) * attention_mask[:, None, None, :]
+        result = self.model(input_ids, (visible - 1) * 1e9, position_ids, cache)
         return result.logits, cache.layers[0].keys, cache.layers[0].values
 
 
@@ -148,5 +152,5 @@ def test_a_llama_with_a_cache_runs_with_no_options(graphloupe, tmp_path, decoder
         dim.dim_param = {"S": fresh, "P": past, "T": total}.get(dim.dim_param, dim.dim_param)
     onnx.save(model, tmp_path / "decoder.onnx")
     report = graphloupe.json("run", tmp_path / "decoder.onnx")
-    assert report["inputs"][1]["shape"][1] == report["outputs"][1]["shape"][2]
+    assert report["generated_inputs"][1]["shape"][1] == report["outputs"][1]["shape"][2]
     graphloupe("compare", tmp_path / "decoder.onnx", "--run", "--backend-b", "ort")

@@ -177,7 +177,8 @@ def test_a_folder_of_raw_samples(graphloupe, tmp_path):
         written(tmp_path / "samples" / name, ARRAYS[0].tobytes())
     model = tmp_path / "neg.txt"
     model.write_text('<ir_version: 9, opset_import: ["" : 18]> g (float[2,3] x) => (float[2,3] y) { y = Neg(x) }')
-    assert "2 samples" in graphloupe("compare", model, model, "--run", "--inputs", tmp_path / "samples").stdout
+    report = graphloupe.json("compare", model, model, "--run", "--inputs", tmp_path / "samples")
+    assert report["samples"] == 2
 
 
 def test_a_compressed_array_of_zeros_may_pass_the_usual_limit(graphloupe, tmp_path):

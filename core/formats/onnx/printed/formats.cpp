@@ -21,7 +21,7 @@ std::vector<Dump> findPrintedDumps(std::string_view text) {
 std::optional<std::int64_t> statedOpset(std::string_view before) {
     before = trimmed(before);
     Scanner in(before, lineBegin(before, before.size()));
-    in.skipSpaces();
+    in.takeWhile([](char c) { return c != '#'; });
     return in.accept("# opset ") ? parseInt(trimmed(in.rest())) : std::nullopt;
 }
 

@@ -30,10 +30,19 @@ struct Fixture {
     std::size_t problemCount = 0;
 };
 
+/// A terminal drops some from the source lines that a dump quotes.
+std::string withoutSpaces(std::string structure) {
+    std::erase(structure, ' ');
+    return structure;
+}
+
 void addFixture(std::vector<Fixture>& fixtures, std::string name, const std::string& text) {
     const Model model = readDump(text);
+    INFO(name);
+    CHECK(std::ranges::none_of(
+        model.diagnostics, [](const Diagnostic& each) { return each.message.find("wrapped") != std::string::npos; }));
     fixtures.push_back({std::move(name), QString::fromStdString(text).remove('\r').trimmed().split('\n'),
-                        model.dumps.size(), structureOf(model), problemsOf(model).size()});
+                        model.dumps.size(), withoutSpaces(structureOf(model)), problemsOf(model).size()});
 }
 
 std::vector<Fixture> ownFixtures() {
@@ -196,7 +205,7 @@ std::string outcomeOf(const Fixture& fixture, const std::string& text, std::size
         if (model.dumps.size() != copies * fixture.dumpCount) {
             return fmt::format("{} dumps", model.dumps.size());
         }
-        const std::string structure = structureOf(model);
+        const std::string structure = withoutSpaces(structureOf(model));
         const std::size_t same = std::ranges::mismatch(structure, fixture.structure).in1 - structure.begin();
         return structure == fixture.structure
                    ? "same"
@@ -315,7 +324,8 @@ TEST_CASE("wrapped lines are joined, or named as the cause", "[text][paste][swee
             const auto wrap = static_cast<Wrap>(round % 3);
             const QStringList before = round / 3 == 2 ? withPrefix(fixture.lines, "[rank0]: ") : fixture.lines;
             const QStringList lines = wrapped(before, width, wrap);
-            if (lines == before) {
+            // In a numbered listing, a rest that is only a number cannot be told from an empty line.
+            if (lines == before || (round / 3 == 3 && fixture.lines[0][0].isDigit())) {
                 continue;
             }
             const std::string outcome =
