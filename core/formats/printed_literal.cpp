@@ -225,7 +225,8 @@ std::optional<json> printedNumber(std::string_view word) {
 
 void refuseIfAbbreviated(std::string_view word) {
     if (word == "..." || word == "\u2026") {
-        fail("the text is shortened with '...', so elements are missing; save the tensor with numpy.save or torch.save");
+        fail(
+            "the text is shortened with '...', so elements are missing; save the tensor with numpy.save or torch.save");
     }
 }
 

@@ -20,7 +20,8 @@ constexpr std::int64_t largestTriedSize = 1 << 16;
 bool hasOnlyCommonSizes(const Model& model, const OpenSizes& open, const SymbolSizes& given) {
     std::set<std::string> leading;
     for (const ValueId input : model[model.entry].inputs) {
-        if (const std::optional<Shape>& shape = model[input].type.shape; shape && shape->size() > 1 && !(*shape)[0].isFixed()) {
+        if (const std::optional<Shape>& shape = model[input].type.shape;
+            shape && shape->size() > 1 && !(*shape)[0].isFixed()) {
             leading.insert(dimensionKey(model[input], 0, (*shape)[0]));
         }
     }
@@ -117,7 +118,8 @@ private:
                     }
                     SymbolSizes changed = chosen;
                     changed[key] = candidate;
-                    if (Trial trial = attempt(changed); !trial.conflict || trial.conflict.index > current.conflict.index) {
+                    if (Trial trial = attempt(changed);
+                        !trial.conflict || trial.conflict.index > current.conflict.index) {
                         chosen = std::move(changed);
                         return trial;
                     }
@@ -132,8 +134,10 @@ private:
         std::vector<std::int64_t> candidates(operandSizes.rbegin(), operandSizes.rend());
         for (const std::int64_t wanted : operandSizes) {
             for (const std::int64_t found : operandSizes) {
-                for (const std::int64_t candidate : {size + wanted - found, size * wanted % found == 0 ? size * wanted / found : 0}) {
-                    if (candidate > 0 && candidate <= largestTriedSize && std::ranges::count(candidates, candidate) == 0) {
+                for (const std::int64_t candidate :
+                     {size + wanted - found, size * wanted % found == 0 ? size * wanted / found : 0}) {
+                    if (candidate > 0 && candidate <= largestTriedSize &&
+                        std::ranges::count(candidates, candidate) == 0) {
                         candidates.push_back(candidate);
                     }
                 }

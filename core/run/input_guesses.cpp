@@ -34,7 +34,8 @@ std::optional<std::int64_t> sizeAlong(const Model& model, ValueId table, std::in
 
 /// A constant that is one whole number.
 std::optional<std::int64_t> wholeOperand(const Model& model, const Node& node, std::size_t slot) {
-    const Datum* constant = slot < node.inputs.size() && node.inputs[slot] ? constantOf(model, node.inputs[slot]) : nullptr;
+    const Datum* constant =
+        slot < node.inputs.size() && node.inputs[slot] ? constantOf(model, node.inputs[slot]) : nullptr;
     const std::optional<Tensor> tensor = constant ? asTensor(*constant) : std::nullopt;
     return tensor && isInteger(tensor->dtype) && !tensor->isMissing() && tensor->elementCount() == 1
                ? std::optional(toInts(*tensor)[0])
@@ -65,7 +66,8 @@ std::optional<std::int64_t> tableLength(const Model& model, const Node& node, st
                                                 "nllloss nlllossnd nlllossforward")) {
         return along(1);
     }
-    const bool takesCoordinates = traits.lookup == Lookup::ByCoordinates || isAmong(traits.commonName, "scatternd index indexput");
+    const bool takesCoordinates =
+        traits.lookup == Lookup::ByCoordinates || isAmong(traits.commonName, "scatternd index indexput");
     return (slot == 1 && takesCoordinates) || (slot == 2 && traits.commonName == "roialign" && node.inputs.size() == 3)
                ? std::optional(1)
                : std::nullopt;
@@ -79,14 +81,16 @@ std::optional<std::int64_t> offsetThrough(const Model& model, const Node& node, 
         return other >= 0 && other <= INT32_MAX ? other : std::nullopt;
     }
     const bool gathersOperands = traits.role == OperatorRole::Container || traits.commonName == "concat";
-    return gathersOperands || (slot == 0 && (traits.keepsElements || traits.keepsShape)) ? std::optional(0) : std::nullopt;
+    return gathersOperands || (slot == 0 && (traits.keepsElements || traits.keepsShape)) ? std::optional(0)
+                                                                                         : std::nullopt;
 }
 
 } // namespace
 
 bool mentions(std::string_view name, std::initializer_list<std::string_view> words) {
     const auto lower = [](unsigned char letter) { return static_cast<char>(std::tolower(letter)); };
-    return std::ranges::any_of(words, [&](std::string_view word) { return !std::ranges::search(name, word, {}, lower).empty(); });
+    return std::ranges::any_of(
+        words, [&](std::string_view word) { return !std::ranges::search(name, word, {}, lower).empty(); });
 }
 
 std::optional<std::int64_t> shortestTable(const Model& model, ValueId input) {

@@ -157,7 +157,8 @@ private:
         }
         if (generator_.kind == Kind::Count && !setup_.generators.contains(input_.name) && !sizes.empty()) {
             // More positions than the table has cannot count up.
-            if (const std::optional<std::int64_t> length = shortestTable(model_, id_); length > 1 && length < sizes.back()) {
+            if (const std::optional<std::int64_t> length = shortestTable(model_, id_);
+                length > 1 && length < sizes.back()) {
                 generator_ = {Kind::Uniform, 0, static_cast<double>(*length - 1)};
             }
         }

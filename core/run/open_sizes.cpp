@@ -25,7 +25,8 @@ bool looksLikeFormula(std::string_view key) {
 }
 
 bool isCache(const Value& input) {
-    return input.type.isTensor() && mentions(input.name, {"past", "cache"}) && !mentions(input.name, {"encoder", "position"});
+    return input.type.isTensor() && mentions(input.name, {"past", "cache"}) &&
+           !mentions(input.name, {"encoder", "position"});
 }
 
 } // namespace
@@ -101,7 +102,8 @@ void OpenSizes::findCacheMasks() {
         const Value& input = model_[id];
         const bool isMaskLength = mentions(input.name, {"mask"}) && !mentions(input.name, {"encoder"}) && axis > 0 &&
                                   axis + 1 == innermost(input.type).shape->size() && !outsideMasks.contains(key);
-        if ((isMaskLength || mentions(key, {"total_seq"})) && key != *cached && key != freshKey && !isDerived(freshKey)) {
+        if ((isMaskLength || mentions(key, {"total_seq"})) && key != *cached && key != freshKey &&
+            !isDerived(freshKey)) {
             derived_.try_emplace(key, sum);
         }
     });
@@ -113,8 +115,9 @@ SymbolSizes OpenSizes::givenSizes(const RunSetup& setup) const {
         const Datum* given = givenInput(model_, input, setup);
         const auto generator = setup.generators.find(model_[input].name);
         const Sizes* actual = given ? (given->isTensor() ? &given->tensor().sizes : nullptr)
-                              : generator != setup.generators.end() && generator->second.sizes ? &*generator->second.sizes
-                                                                                               : nullptr;
+                              : generator != setup.generators.end() && generator->second.sizes
+                                  ? &*generator->second.sizes
+                                  : nullptr;
         if (actual && actual->size() == innermost(model_[input].type).shape->size()) {
             sizes.try_emplace(key, (*actual)[axis]);
         }
@@ -124,7 +127,9 @@ SymbolSizes OpenSizes::givenSizes(const RunSetup& setup) const {
 
 /// Of several open symbols, all but the last get their usual sizes, or else 1.
 void OpenSizes::solve(const Derivation& derivation, std::int64_t size, SymbolSizes& sizes) const {
-    const auto keyOf = [&](const std::string& symbol) { return derivation.keys.empty() ? symbol : derivation.keys.at(symbol); };
+    const auto keyOf = [&](const std::string& symbol) {
+        return derivation.keys.empty() ? symbol : derivation.keys.at(symbol);
+    };
     for (const bool takesUsual : {true, false}) {
         SymbolSizes local;
         std::vector<std::string> open;

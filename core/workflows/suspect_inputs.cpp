@@ -1,5 +1,6 @@
 #include "core/workflows/suspect_inputs.h"
 
+#include "core/analysis/signature.h"
 #include "core/ir/traversal.h"
 #include "core/workflows/input_binding.h"
 
@@ -54,6 +55,13 @@ std::string suspectInputsText(const Model& model, const RunState& state) {
     return names.empty() ? ""
                          : fmt::format("the generated input{} {} may be the cause", names.size() == 1 ? "" : "s",
                                        namesText(names));
+}
+
+std::string withSuspectInputs(const std::string& failure, const Model& model, const RunSetup& setup) {
+    RunState state{.status = RunStatus::Failed, .message = failure, .generatedInputs = dataInputs(model)};
+    std::erase_if(state.generatedInputs, [&](ValueId input) { return givenInput(model, input, setup); });
+    const std::string suspects = suspectInputsText(model, state);
+    return suspects.empty() ? failure : fmt::format("{}; {}", failure, suspects);
 }
 
 } // namespace graphloupe

@@ -8,6 +8,7 @@
 #include "core/workflows/export_trial.h"
 #include "core/workflows/input_binding.h"
 #include "core/workflows/other_sizes.h"
+#include "core/workflows/suspect_inputs.h"
 
 #include <fmt/ranges.h>
 
@@ -37,8 +38,8 @@ public:
         try {
             trial_ = trials_.prepare(setup_);
         } catch (const Error& error) {
-            return {Verdict::NotVerified,
-                    fmt::format("It is not verified, since the source does not run: {}", error.what())};
+            return {Verdict::NotVerified, fmt::format("It is not verified, since the source does not run: {}",
+                                                      withSuspectInputs(error.what(), source_, setup_))};
         }
         noteGeneratedInputs();
         result_ = trials_.run(trial_);

@@ -118,21 +118,31 @@ public:
         : text_(text), lines_(lines), formats_(formats) {}
 
     FoundPrefixes find() && {
-        std::vector<Line*> open;
+        std::vector<std::pair<Line*, std::size_t>>& lengths = found_.lengths;
         for (std::size_t index = 0; index < lines_.size(); ++index) {
-            if (offsetOf(index) >= bareUntil_ && (learnFrom(index), offsetOf(index) >= bareUntil_)) {
-                open.push_back(&lines_[index]);
+            if (offsetOf(index) < bareUntil_) {
+                continue;
+            }
+            const std::size_t length = usual_.lengthIn(textOf(lines_[index]));
+            if (length > 0) {
+                lastPrefixed_ = offsetOf(index);
+            } else {
+                learnFrom(index);
+            }
+            if (offsetOf(index) >= bareUntil_) {
+                lengths.emplace_back(&lines_[index], length);
             }
         }
         // Beside a real dump, one in comments was commented out, and a single statement is a quotation.
         PrefixForms& forms = !usual_.empty() || hasBareDump_ ? usual_
                              : !ofComments_.empty()          ? ofComments_
                                                              : ofExcerpts_;
-        for (Line* line : open) {
-            if (const std::size_t length = forms.lengthIn(textOf(*line)); length > 0) {
-                found_.lengths.emplace_back(line, length);
+        for (auto& [line, length] : lengths) {
+            if (&forms != &usual_ || line->data() <= lastChange_) {
+                length = forms.lengthIn(textOf(*line));
             }
         }
+        std::erase_if(lengths, [](const auto& entry) { return entry.second == 0; });
         return std::move(found_);
     }
 
@@ -141,10 +151,6 @@ private:
 
     void learnFrom(std::size_t index) {
         const std::string_view line = textOf(lines_[index]);
-        if (usual_.lengthIn(line) > 0) {
-            lastPrefixed_ = offsetOf(index);
-            return;
-        }
         const std::size_t first = findAnyFirstLine(line, formats_);
         if (first == 0 || (line[0] == '%' && !isWhitespace(Scanner(line).peek(1)))) {
             hasBareDump_ = hasBareDump_ || first == 0;
@@ -166,6 +172,7 @@ private:
         if (const std::string_view signs = Scanner(line).takeWhile(CharSet(">|")); signs.size() < start) {
             forms.add(std::string(signs));
         }
+        lastChange_ = line.data();
         newest_ = {offsetOf(index) + start, form};
     }
 
@@ -206,6 +213,7 @@ private:
         if (newest_.first == around->dump.begin) {
             // Only the first line had it, and the format may take it for a title.
             usual_.remove(newest_.second);
+            lastChange_ = text_.data() + offset;
         }
     }
 
@@ -219,6 +227,8 @@ private:
     PrefixForms ofExcerpts_;
     /// Where the first line began that the last form came from, and that form.
     std::pair<std::size_t, std::string> newest_;
+    /// Lines up to here were measured before all forms were known.
+    const char* lastChange_ = text_.data();
     std::size_t lastPrefixed_ = 0;
     std::size_t bareUntil_ = 0;
     bool hasBareDump_ = false;

@@ -39,6 +39,16 @@ Sizes sizesForTable(const Sizes& table, const Type& expected) {
     fail("it has {} rows of {} numbers, which is not the layout of {}", table[0], table[1], typeText(expected));
 }
 
+std::string withoutCodeFence(std::string text) {
+    const std::size_t opening = text.find_first_not_of(" \t\r\n");
+    const std::size_t closing = text.rfind("\n```");
+    if (closing != std::string::npos && closing > opening && text.compare(opening, 3, "```") == 0 &&
+        text.find_first_not_of("` \t\r\n", closing) == std::string::npos) {
+        text.erase(closing).erase(opening, lineEnd(text, opening) - opening);
+    }
+    return text;
+}
+
 bool beginsLikeLiteral(std::string_view text) {
     Scanner in(trimmed(text));
     if (in.at("Parameter containing:") || CharSet("[{(")(in.peek())) {
@@ -140,7 +150,7 @@ Tensor readRawTensor(const ByteSource& source, const Type& expected) {
 
 std::vector<NamedDatum> readTextTensors(const ByteSource& source, const Type& expected, std::string_view only) {
     requireTextSize(source.size());
-    const std::string text = decodeText(source.read(0, source.size()).view());
+    const std::string text = withoutCodeFence(decodeText(source.read(0, source.size()).view()));
     const Type& type = withoutOptional(expected);
     if (!beginsLikeLiteral(text) && lowerCaseExtension(source.path()) != ".json") {
         if (type.isKnown() && !type.isTensor()) {

@@ -54,6 +54,16 @@ Cells takeCells(Scanner& in, char separator) {
     return cells;
 }
 
+/// A spreadsheet's errors, such as `#DIV/0!` and `#N/A`, and its `####` for a narrow column, are cells.
+bool atComment(Scanner in) {
+    in.skipSpaces();
+    const std::string_view marks = in.takeWhile(CharSet("#"));
+    const std::string_view word = in.takeWhile(CharSet("ABCDEFGHIJKLMNOPQRSTUVWXYZ/0"));
+    const bool isCell =
+        word.empty() ? marks.size() > 2 && CharSet(",;\t")(in.peek()) : word == "N/A" || CharSet("!?")(in.peek());
+    return !marks.empty() && !isCell;
+}
+
 class TableParser {
 public:
     TableParser(std::string_view text, const Type& expected)
@@ -63,11 +73,17 @@ public:
         const bool holdsStrings = expected_.dtype == DType::String;
         for (Scanner in(text_); !in.atEnd();) {
             rowBegin_ = in.position();
-            if (Scanner first = in; !holdsStrings && (first.skipSpaces(), first.peek() == '#') && !first.at("#N/A")) {
+            if (!holdsStrings && atComment(in)) {
                 in.takeLine();
                 in.advance();
-            } else if (const Cells cells = takeCells(in, separator_);
-                       holdsStrings ? !cells.empty() : !isHeading(cells)) {
+                continue;
+            }
+            const Cells cells = takeCells(in, separator_);
+            if (cells.empty()) {
+                const bool hasCells =
+                    separator_ != ' ' && in.since(rowBegin_).find_first_of(",;\"") != std::string_view::npos;
+                followsEmptyCells_ = followsEmptyCells_ || (hasCells && !rows_.empty());
+            } else if (holdsStrings || !isHeading(cells)) {
                 addRow(std::span(cells).subspan(hasRowLabels_ ? 1 : 0), holdsStrings);
             }
         }
@@ -84,10 +100,10 @@ private:
         fail("line {}: {}", LineIndex(text_).span(rowBegin_, rowBegin_).line, reason);
     }
 
-    /// An empty row, or a title or the names of the columns before the first numbers.
+    /// A title or the names of the columns, before the first numbers.
     bool isHeading(const Cells& cells) {
-        if (cells.empty() || !rows_.empty()) {
-            return cells.empty();
+        if (!rows_.empty()) {
+            return false;
         }
         // pandas leaves the corner above its index empty.
         const bool hasEmptyCorner = cells[0].empty() && !hasRowLabels_;
@@ -100,7 +116,8 @@ private:
     }
 
     static bool mayBeNumber(const std::string& cell) {
-        return printedNumber(cell) || (cell.find_first_of("0123456789") < 3 && !isLetter(cell[0]));
+        return printedNumber(cell) || isAmong(cell, "NA N/A n/a #N/A null NULL None") || cell.starts_with('#') ||
+               (cell.find_first_of("0123456789") < 3 && !isLetter(cell[0]));
     }
 
     static bool countsFromZero(std::span<const std::string> cells) {
@@ -127,6 +144,10 @@ private:
     }
 
     void addRow(std::span<const std::string> cells, bool holdsStrings) {
+        // pandas writes a row of NaNs in that way.
+        if (followsEmptyCells_ && !expected_.fixedSizes()) {
+            refuse("the row before it has only empty cells; remove that row, or write nan in it");
+        }
         nlohmann::json row = nlohmann::json::array();
         for (const std::string& cell : cells) {
             row.push_back(holdsStrings ? nlohmann::json(cell) : numberIn(cell));
@@ -169,6 +190,7 @@ private:
     nlohmann::json rows_ = nlohmann::json::array();
     std::size_t rowBegin_ = 0;
     bool hasRowLabels_ = false;
+    bool followsEmptyCells_ = false;
     bool mayNumberColumns_ = false;
     bool hasDecimalPoint_ = false;
     /// A cell of each kind, or nothing.

@@ -10,6 +10,7 @@
 #include "core/workflows/export_trial.h"
 #include "core/workflows/other_sizes.h"
 #include "core/workflows/rewrite/change_summary.h"
+#include "core/workflows/suspect_inputs.h"
 
 #include <fmt/ranges.h>
 
@@ -227,7 +228,8 @@ private:
         RunSetup generated = given;
         generated.inputs.clear();
         if (const std::string reason = whyNoRun(before_, given); !reason.empty()) {
-            return {Verification::Verdict::NotVerified, "It is not verified, since the source does not run: " + reason};
+            return {Verification::Verdict::NotVerified,
+                    "It is not verified, since the source does not run: " + withSuspectInputs(reason, before_, given)};
         }
         if (const std::string reason = whyNoRun(after_, generated); !reason.empty()) {
             return {Verification::Verdict::Differs, fmt::format("The result does not run: {}.", reason)};

@@ -24,7 +24,8 @@ def shapes(graphloupe, model, *options):
     return {each["name"]: each["shape"] for each in graphloupe.json("run", model, *options)["generated_inputs"]}
 
 
-MASKED = """g (float[1, sequence_length] fresh, float[1, past_sequence_length] past, float[1, T] mask) => (float[1, ?] y) {
+MASKED = """g (float[1, sequence_length] fresh, float[1, past_sequence_length] past, float[1, T] mask)
+    => (float[1, ?] y) {
     all = Concat<axis = 1>(past, fresh)
     y = Mul(all, mask) }"""
 
@@ -43,7 +44,12 @@ def test_formulas_are_evaluated_and_names_are_not(graphloupe, tmp_path):
     text = "g (float[A] a, float[B] b, float[C] c, float[D] d) => (float[?] y) { y = Concat<axis = 0>(a, b, c, d) }"
     model = saved(tmp_path, text, {"A": "2*s0 + 1", "B": "s0 - 2", "C": "batch-size", "D": "size (any)"})
     assert shapes(graphloupe, model) == {"a": [7], "b": [1], "c": [1], "d": [1]}
-    assert shapes(graphloupe, model, "--dim", "s0=5", "--dim", "batch-size=4") == {"a": [11], "b": [3], "c": [4], "d": [1]}
+    assert shapes(graphloupe, model, "--dim", "s0=5", "--dim", "batch-size=4") == {
+        "a": [11],
+        "b": [3],
+        "c": [4],
+        "d": [1],
+    }
 
 
 @pytest.mark.parametrize(
@@ -54,7 +60,11 @@ def test_formulas_are_evaluated_and_names_are_not(graphloupe, tmp_path):
         ("float[b, seq] x, float[b, ?] z", "y = Concat<axis = 0>(x, z)", {}),
         ("float[b, seq] x, float[inner, 2] z", "y = MatMul(x, z)", {}),
         ("float[2, a] x, float[2, 3] z, float[c, 2] v", "j = Concat<axis = 1>(x, z) y = MatMul(j, v)", {}),
-        ("float[m, n] x, float[p, q] z", "a = MatMul(x, w) b = MatMul(a, z) y = MatMul(b, v)", {"w": (5, 6), "v": (9, 2)}),
+        (
+            "float[m, n] x, float[p, q] z",
+            "a = MatMul(x, w) b = MatMul(a, z) y = MatMul(b, v)",
+            {"w": (5, 6), "v": (9, 2)},
+        ),
     ],
 )
 def test_sizes_that_the_graph_forces(graphloupe, tmp_path, signature, body, weights):
@@ -92,6 +102,8 @@ def test_a_failure_names_the_generated_inputs_that_reach_it(graphloupe, tmp_path
     model = saved(tmp_path, text)
     assert "the generated inputs 'x', 'shape' may be the cause" in graphloupe("run", model, status=1).stderr
     assert "may be the cause" in graphloupe("compare", model, model, "--run", status=1).stderr
+    converted = graphloupe("edit", model, "--do", "convert-opset to=19", "-o", tmp_path / "out.onnx")
+    assert "may be the cause" in converted.stderr
     given = ["--input", "x=1 2 3 4 5", "--input", "shape=2 2"]
     assert "may be the cause" not in graphloupe("run", model, *given, status=1).stderr
     root = saved(tmp_path, "g (float[50] x) => (y) { y = Sqrt(x) }")

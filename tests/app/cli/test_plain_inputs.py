@@ -90,7 +90,12 @@ def test_an_abbreviated_array_is_refused(graphloupe, tmp_path, printer):
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"delimiter": ","}, {"delimiter": "\t", "newline": "\r\n"}, {"delimiter": ";", "header": "a;b", "comments": ""}]
+    [
+        {},
+        {"delimiter": ","},
+        {"delimiter": "\t", "newline": "\r\n"},
+        {"delimiter": ";", "header": "a;b", "comments": ""},
+    ]
     + [{"header": "made on day 3, twice", "footer": "2 rows"}, {"delimiter": ", ", "encoding": "utf-16"}],
 )
 def test_what_savetxt_writes(graphloupe, tmp_path, options):
@@ -107,6 +112,7 @@ def test_tables_of_spreadsheets_and_data_frames(graphloupe, tmp_path):
         ",a,b\nfirst,1.5,-2.0\nsecond,0.25,4.0\n",
         "0,1\n1.5,-2.0\n0.25,4.0\n",
         '\ufeffsep=;\r\nTitle;;\r\n;;\r\n"1,5";-2;\r\n0,25;4;\r\n;;\r\n',
+        "```csv\n1.5,-2\n0.25,4\n```\n",
         "1.5,\u22122,0.25,4",
     ]
     files = [written(tmp_path / f"{index}.csv", table) for index, table in enumerate(tables)]
@@ -119,6 +125,9 @@ def test_tables_of_spreadsheets_and_data_frames(graphloupe, tmp_path):
         ("x.csv", "1,2\n3,4\n5,6\n", (2, 3), "3 rows of 2 numbers"),
         ("x.csv", "1,2\n3\n", ("n", 2), "line 2: it has 1 values"),
         ("x.csv", "1,2,3\n4,,6\n", (2, 3), "line 2: a cell is empty"),
+        ("x.csv", "#DIV/0!,2\n3,4\n", ("n", 2), "'#DIV/0!' is not a plain number"),
+        ("x.txt", "NA 2\n3 4\n", ("n", 2), "'NA' is not a plain number"),
+        ("x.csv", "1,2\n,\n3,4\n", ("n", 2), "only empty cells"),
         ("x.csv", "1,234;5\n", (2,), "thousands separator"),
         ("x.csv", "0,1\n1.5,2.5\n", ("n", 2), "names of the columns"),
         ("x.txt", "1\n2\n3\n", ("batch", "seq"), "--dim"),
@@ -146,7 +155,9 @@ def test_raw_files_take_the_declared_type_whatever_they_begin_with(graphloupe, t
 def test_a_bin_file_with_a_header_is_read_by_it(graphloupe, tmp_path):
     torch.save(torch.from_numpy(ARRAYS[0]), tmp_path / "saved.bin")
     proto = written(tmp_path / "proto.bin", onnx.numpy_helper.from_array(ARRAYS[0]).SerializeToString())
-    assert_read_as(graphloupe, tmp_path, ARRAYS[:1] * 2, *inputs([tmp_path / "saved.bin", proto]), shapes=[("n", 3)] * 2)
+    assert_read_as(
+        graphloupe, tmp_path, ARRAYS[:1] * 2, *inputs([tmp_path / "saved.bin", proto]), shapes=[("n", 3)] * 2
+    )
 
 
 def test_inputs_without_names_go_in_order(graphloupe, tmp_path):
