@@ -65,6 +65,12 @@ QImage turnedUpright(const QImage& image, int orientation) {
     return isMirrored ? turned.transformed(QTransform::fromScale(-1, 1)) : turned;
 }
 
+bool hasTransparentPixel(const QImage& image) {
+    const QImage plain = image.convertToFormat(QImage::Format_ARGB32);
+    const std::span pixels(reinterpret_cast<const QRgb*>(plain.constBits()), plain.sizeInBytes() / sizeof(QRgb));
+    return std::ranges::any_of(pixels, [](QRgb pixel) { return qAlpha(pixel) < 255; });
+}
+
 std::uint16_t roundedLevel(double level, int highest) {
     return static_cast<std::uint16_t>(std::clamp(level + 0.5, 0.0, static_cast<double>(highest)));
 }
@@ -117,12 +123,18 @@ QImage readUprightImage(const std::filesystem::path& path) {
     QImageReader reader(toQString(path));
     reader.setDecideFormatFromContent(true);
     reader.setAutoTransform(true);
+    const bool isTiff = reader.format() == "tiff";
     const QImage image = reader.read();
     if (image.isNull()) {
         fail("cannot read {}: {}", path.string(), reader.errorString().toStdString());
     }
     if (image.pixelFormat().typeInterpretation() == QPixelFormat::FloatingPoint) {
         fail("cannot read {}: its levels are floats; save them with numpy.save", path.string());
+    }
+    // Its decoder multiplies the colours by the opacity, which cannot be undone.
+    if (isTiff && image.hasAlphaChannel() && hasTransparentPixel(image)) {
+        fail("cannot read {}: the colours of a TIFF with transparency cannot be read exactly; save it as PNG",
+             path.string());
     }
     const int orientation = orientationIn(exifOfPngOrWebp({SourceFile::open(path)}).view());
     return orientation == 1 || reader.transformation() != QImageIOHandler::TransformationNone

@@ -98,7 +98,8 @@ QString RunBar::statusText() const {
     if (loop != state.stack.end()) {
         text += tr(", iteration %1").arg(loop->iteration);
     }
-    if (const std::string suspects = suspectInputsText(model, state); !suspects.empty()) {
+    if (const std::string suspects = suspectInputsText(model, state);
+        state.status == RunStatus::Failed && !suspects.empty()) {
         text += " (" + displayText(suspects) + ')';
     }
     return state.message.empty() ? text : text + ": " + displayText(state.message);

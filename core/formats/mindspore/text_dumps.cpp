@@ -105,6 +105,9 @@ std::vector<Dump> findDumps(std::string_view text) {
 
 std::size_t findFirstLine(std::string_view line) {
     std::size_t first = std::string_view::npos;
+    if (!contains(line, "#") && !contains(line, "graph ")) {
+        return first;
+    }
     for (const std::string_view sign :
          {"# IR entry", "#IR entry", "# [No.", "# 1.This file shows", "# The following shows the", "subgraph @",
           "subgraph attr:", "funcgraph fg_", "graph g_"}) {

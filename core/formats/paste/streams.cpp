@@ -35,8 +35,7 @@ void forEachPrefixedLine(const CleanText& clean, const auto& visit) {
         const std::size_t begin = in.position();
         const std::string_view line = in.takeLine();
         splitIntoFields(
-            std::string_view(clean.withPrefixes).substr(begin, std::min(line.find_first_not_of(" \t"), line.size())),
-            fields);
+            std::string_view(clean.withPrefixes).substr(begin, Scanner(line).takeWhile(isWhitespace).size()), fields);
         visit(number, line, fields);
     }
 }

@@ -19,7 +19,7 @@ std::size_t characterCount(std::string_view text) {
 }
 
 std::size_t indentationOf(std::string_view line) {
-    return std::min(line.find_first_not_of(" \t"), line.size());
+    return Scanner(line).takeWhile(isWhitespace).size();
 }
 
 std::size_t firstWordLength(std::string_view line) {

@@ -83,3 +83,11 @@ def test_orientation_is_that_of_exif_transpose(graphloupe, tmp_path, name):
         with Image.open(tmp_path / name) as image:
             expected = np.asarray(ImageOps.exif_transpose(image).convert("RGB"))
         np.testing.assert_array_equal(read(graphloupe, tmp_path / name, [expected])[0], expected, str(orientation))
+
+
+def test_pictures_that_cannot_be_read_exactly_are_refused(graphloupe, tmp_path):
+    model = tmp_path / "model.txt"
+    model.write_text('<ir_version: 9, opset_import: ["" : 18]> g (float[3,h,w] x) => (y) { y = Neg(x) }')
+    for image, cause in ((with_clear_pixels(), "transparency"), (DEEP.convert("F"), "floats")):
+        image.save(tmp_path / "a.tif")
+        assert cause in graphloupe("run", model, "--input", f"x={tmp_path / 'a.tif'}", status=2).stderr
