@@ -9,6 +9,7 @@ target_sources(graphloupe_workflows PRIVATE
   sample_shapes.cpp
   samples.cpp
   save_review.cpp
+  suspect_inputs.cpp
   test_case.cpp
   value_choice.cpp
   verification.cpp

@@ -7,6 +7,7 @@ target_sources(graphloupe_widgets PRIVATE
   edge_literals.cpp
   image_input.cpp
   inputs_panel.cpp
+  picture_levels.cpp
   interventions.cpp
   profile_panel.cpp
   run_bar.cpp

@@ -192,7 +192,7 @@ void InputsPanel::addDimensions(QBoxLayout& column) {
     for (const std::string& symbol : symbols) {
         addSpinBox(form, displayText(symbol),
                    chosen.dims.contains(symbol) ? static_cast<int>(chosen.dims.at(symbol)) : 0,
-                   tr("automatic (%1)").arg(defaultDimension(symbol)), [symbol](RunChoices& choices, int size) {
+                   tr("automatic (usually %1)").arg(defaultDimension(symbol)), [symbol](RunChoices& choices, int size) {
                        choices.dims[symbol] = size;
                        std::erase_if(choices.dims, [](const auto& dim) { return dim.second == 0; });
                    });

@@ -21,7 +21,7 @@ std::vector<Dump> findPrintedDumps(std::string_view text) {
 std::optional<std::int64_t> statedOpset(std::string_view before) {
     before = trimmed(before);
     Scanner in(before, lineBegin(before, before.size()));
-    in.skipSpaces();
+    in.takeWhile([](char c) { return c != '#'; });
     return in.accept("# opset ") ? parseInt(trimmed(in.rest())) : std::nullopt;
 }
 
@@ -40,10 +40,17 @@ void readPrinted(Model& model, const Dump& dump, Progress& progress) {
     }
 }
 
+std::size_t findFirstPrintedLine(std::string_view line) {
+    if (line.ends_with(" (") || line.ends_with(" {")) {
+        return findSign(line, "graph ");
+    }
+    return line.ends_with("graph(") ? findSign(line, "graph(") : findSign(line, "ir_version=");
+}
+
 } // namespace
 
 TextFormat printedTextFormat() {
-    return {findPrintedDumps, readPrinted};
+    return {.findDumps = findPrintedDumps, .read = readPrinted, .findFirstLine = findFirstPrintedLine};
 }
 
 std::vector<FileFormat> printedFormats() {
