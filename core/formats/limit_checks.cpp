@@ -17,21 +17,29 @@ std::size_t highestRank(const Type& type) {
     return rank;
 }
 
-} // namespace
-
-void requireShallow(const Model& model, GraphId graph) {
-    std::size_t depth = 0;
-    for (GraphId outer = model[graph].parent; outer; outer = model[outer].parent) {
-        if (++depth > limits::graphNesting) {
+void requireShallowNesting(const Model& model) {
+    // One more than the count of graphs around each, and 0 until that is known.
+    std::vector<std::size_t> levels(model.graphLimit());
+    std::vector<GraphId> path;
+    for (GraphId graph : model.graphs()) {
+        for (; graph && levels[graph.index] == 0 && path.size() <= limits::graphNesting + 1;
+             graph = model[graph].parent) {
+            path.push_back(graph);
+        }
+        std::size_t level = graph ? levels[graph.index] : 0;
+        for (; !path.empty(); path.pop_back()) {
+            levels[path.back().index] = ++level;
+        }
+        if (level > limits::graphNesting + 1) {
             fail("its graphs are nested more than {} deep", limits::graphNesting);
         }
     }
 }
 
+} // namespace
+
 void requireWithinLimits(const Model& model) {
-    for (const GraphId graph : model.graphs()) {
-        requireShallow(model, graph);
-    }
+    requireShallowNesting(model);
     for (ValueId id{0}; id.index < model.valueLimit(); ++id.index) {
         if (const std::size_t rank = highestRank(model[id].type); rank > limits::rank) {
             fail("'{}' has {} dimensions, and the limit is {}", printable(model[id].name), rank, limits::rank);

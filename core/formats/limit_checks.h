@@ -5,8 +5,6 @@
 /// The limits of core/base/limits.h that several readers share. Each check throws an Error that names the limit.
 namespace graphloupe {
 
-/// Of the graphs around this one.
-void requireShallow(const Model& model, GraphId graph);
 /// The nesting of its graphs and the ranks of its values.
 void requireWithinLimits(const Model& model);
 

@@ -1,5 +1,6 @@
 #include "core/ir/model.h"
 
+#include "core/ir/list_search.h"
 #include "core/ir/traversal.h"
 
 #include <algorithm>
@@ -14,6 +15,31 @@ Use inputUse(const Model& model, NodeId node, std::size_t slot) {
 
 Use outputUse(GraphId graph, std::size_t slot) {
     return {{}, graph, static_cast<std::uint32_t>(slot)};
+}
+
+/// Up to this many are taken from a list one by one. For more, one sweep of the list is quicker.
+constexpr std::size_t fewItems = 16;
+
+/// Sweeps the uses of each value once, though it may stand in many of the slots.
+template <typename Test>
+void dropUsesIf(Model& model, std::vector<ValueId> slots, Test test) {
+    std::erase(slots, ValueId());
+    std::ranges::sort(slots);
+    slots.erase(std::ranges::unique(slots).begin(), slots.end());
+    for (const ValueId value : slots) {
+        std::erase_if(model.edit(value).uses, test);
+    }
+}
+
+/// After a removal: a value that has lost its definition stays only while it is used.
+void settle(Model& model, ValueId id) {
+    Value& value = model.edit(id);
+    if (!model.contains(value.graph) || (value.producer && !model.contains(value.producer))) {
+        value.role = Value::Role::Undefined;
+        value.producer = {};
+        value.constant.reset();
+    }
+    value.removed = value.role == Value::Role::Undefined && value.uses.empty();
 }
 
 } // namespace
@@ -139,10 +165,10 @@ void Model::undefine(ValueId id) {
         std::ranges::replace(edit(value.producer).outputs, id, ValueId());
     }
     if (value.role == Value::Role::Input) {
-        std::erase(edit(value.graph).inputs, id);
+        eraseFromList(edit(value.graph).inputs, id);
     }
     if (value.constant) {
-        std::erase(edit(value.graph).constants, id);
+        eraseFromList(edit(value.graph).constants, id);
     }
     value.role = Value::Role::Undefined;
     value.producer = {};
@@ -157,7 +183,7 @@ void Model::addUse(ValueId value, Use use) {
 
 void Model::dropUse(ValueId value, Use use) {
     if (value) {
-        std::erase(edit(value).uses, use);
+        eraseFromList(edit(value).uses, use, &Use::node);
     }
 }
 
@@ -169,6 +195,9 @@ void Model::setInput(NodeId node, std::size_t slot, ValueId value) {
 }
 
 void Model::setInputs(NodeId node, std::vector<ValueId> values) {
+    if (nodes_[node].inputs.size() > fewItems) {
+        dropUsesIf(*this, std::exchange(edit(node).inputs, {}), [&](Use use) { return use.node == node; });
+    }
     for (std::size_t slot = 0; slot < std::max(values.size(), nodes_[node].inputs.size()); ++slot) {
         setInput(node, slot, slot < values.size() ? values[slot] : ValueId());
     }
@@ -181,10 +210,7 @@ void Model::addOutput(GraphId graph, ValueId value) {
 }
 
 void Model::setOutputs(GraphId graph, std::vector<ValueId> values) {
-    const std::vector<ValueId> previous = std::exchange(edit(graph).outputs, {});
-    for (std::size_t slot = 0; slot < previous.size(); ++slot) {
-        dropUse(previous[slot], outputUse(graph, slot));
-    }
+    dropUsesIf(*this, std::exchange(edit(graph).outputs, {}), [&](Use use) { return !use.node && use.graph == graph; });
     for (const ValueId value : values) {
         addOutput(graph, value);
     }
@@ -200,7 +226,29 @@ void Model::redirect(Use use, ValueId value) {
 }
 
 void Model::removeNodes(std::span<const NodeId> nodes) {
-    discard({nodes.begin(), nodes.end()}, {});
+    std::vector<NodeId> doomed(nodes.begin(), nodes.end());
+    const auto isSmall = [&](NodeId id) {
+        return nodes_[id].inputs.size() <= fewItems && subgraphs(*this, id).empty();
+    };
+    if (doomed.size() > fewItems || !std::ranges::all_of(doomed, isSmall)) {
+        return discard(std::move(doomed), {});
+    }
+    // A script may remove thousands of nodes one by one, so that must not sweep the graph.
+    for (const NodeId id : doomed) {
+        Node& node = edit(id);
+        node.removed = true;
+        eraseFromList(edit(node.graph).nodes, id);
+        for (std::size_t slot = 0; slot < node.inputs.size(); ++slot) {
+            dropUse(node.inputs[slot], inputUse(*this, id, slot));
+        }
+        for (const auto* slots : {&node.inputs, &node.outputs}) {
+            for (const ValueId value : *slots) {
+                if (value) {
+                    settle(*this, value);
+                }
+            }
+        }
+    }
 }
 
 void Model::removeValue(ValueId value) {
@@ -236,14 +284,8 @@ void Model::discard(std::vector<NodeId> nodes, std::vector<GraphId> graphs) {
     }
     touchedValues.erase(ValueId());
     for (const ValueId id : touchedValues) {
-        Value& value = edit(id);
-        std::erase_if(value.uses, [&](Use use) { return use.node ? !contains(use.node) : !contains(use.graph); });
-        if (!contains(value.graph) || (value.producer && !contains(value.producer))) {
-            value.role = Value::Role::Undefined;
-            value.producer = {};
-            value.constant.reset();
-        }
-        value.removed = value.role == Value::Role::Undefined && value.uses.empty();
+        std::erase_if(edit(id).uses, [&](Use use) { return use.node ? !contains(use.node) : !contains(use.graph); });
+        settle(*this, id);
     }
     for (const GraphId id : touchedGraphs) {
         std::erase_if(edit(id).nodes, [&](NodeId node) { return !contains(node); });

@@ -45,6 +45,53 @@ private:
     std::unordered_set<ValueId> seen_;
 };
 
+std::unordered_set<GraphId> graphsAround(const Model& model, GraphId graph) {
+    std::unordered_set<GraphId> around;
+    for (GraphId outer = model[graph].parent; outer && around.insert(outer).second;) {
+        outer = model[outer].parent;
+    }
+    return around;
+}
+
+/// One past the last node that has a result which another graph reads.
+std::size_t endOfCapturedResults(const Model& model, GraphId graph) {
+    const auto isCaptured = [&](ValueId value) {
+        return value && std::ranges::any_of(model[value].uses, [&](Use use) { return use.graph != graph; });
+    };
+    const std::vector<NodeId>& nodes = model[graph].nodes;
+    std::size_t end = model.graphLimit() > 1 ? nodes.size() : 0;
+    while (end > 0 && std::ranges::none_of(model[nodes[end - 1]].outputs, isCaptured)) {
+        --end;
+    }
+    return end;
+}
+
+/// Whether the file's order is one that runs, as it mostly is. This looks into a nested graph only where that might
+/// read a later result, so deep nesting is not walked again for each of its levels.
+bool runsInFileOrder(const Model& model, GraphId graph) {
+    const std::vector<NodeId>& nodes = model[graph].nodes;
+    // Until an edit moves a node, ids tell the order.
+    const bool idsAscend = std::ranges::is_sorted(nodes);
+    std::unordered_set<NodeId> earlier(idsAscend ? 0 : nodes.size());
+    const std::size_t capturedEnd = endOfCapturedResults(model, graph);
+    for (std::size_t position = 0; position < nodes.size(); ++position) {
+        const NodeId node = nodes[position];
+        const auto isReady = [&](ValueId value) {
+            const NodeId producer = value && model[value].graph == graph ? model[value].producer : NodeId();
+            return !producer || (idsAscend ? producer < node : earlier.contains(producer));
+        };
+        const bool mayCaptureLater = position < capturedEnd && !capturingGraphs(model, node).empty();
+        if (!(mayCaptureLater ? std::ranges::all_of(dependencies(model, node), isReady)
+                              : std::ranges::all_of(model[node].inputs, isReady))) {
+            return false;
+        }
+        if (!idsAscend) {
+            earlier.insert(node);
+        }
+    }
+    return true;
+}
+
 } // namespace
 
 std::vector<GraphId> subgraphs(const Model& model, NodeId node) {
@@ -90,22 +137,22 @@ NodeId ancestorIn(const Model& model, NodeId node, GraphId graph) {
 }
 
 std::vector<ValueId> freeValues(const Model& model, GraphId graph) {
-    const GraphId outside = model[graph].parent;
+    const std::unordered_set<GraphId> around = graphsAround(model, graph);
     UniqueValues free;
     const auto addIfOuter = [&](ValueId value) {
-        if (value && model[value].graph != graph && isWithin(model, outside, model[value].graph)) {
+        if (value && model[value].graph != graph && around.contains(model[value].graph)) {
             free.add(value);
         }
     };
     std::vector<GraphId> pending{graph};
     std::unordered_set<GraphId> seen{graph};
-    for (std::size_t next = 0; outside && next < pending.size(); ++next) {
+    for (std::size_t next = 0; !around.empty() && next < pending.size(); ++next) {
         const Graph& inner = model[pending[next]];
         for (const NodeId node : inner.nodes) {
             std::ranges::for_each(model[node].inputs, addIfOuter);
             for (const GraphId reached : capturingGraphs(model, node)) {
                 // A call to an enclosing graph starts it afresh, and captures nothing of this run of it.
-                if (!isWithin(model, outside, reached) && seen.insert(reached).second) {
+                if (!around.contains(reached) && seen.insert(reached).second) {
                     pending.push_back(reached);
                 }
             }
@@ -130,6 +177,9 @@ std::vector<ValueId> dependencies(const Model& model, NodeId node) {
 
 NodeOrder executionOrder(const Model& model, GraphId graph) {
     const std::vector<NodeId>& nodes = model[graph].nodes;
+    if (runsInFileOrder(model, graph)) {
+        return {nodes};
+    }
     std::unordered_map<NodeId, std::size_t> positions(nodes.size());
     for (std::size_t position = 0; position < nodes.size(); ++position) {
         positions[nodes[position]] = position;

@@ -3,7 +3,6 @@
 #include "core/base/limits.h"
 #include "core/formats/limit_checks.h"
 #include "core/formats/paste/scanner.h"
-#include "core/ir/traversal.h"
 
 #include <algorithm>
 #include <set>
@@ -156,15 +155,33 @@ DType dtypeOfTypeId(std::int64_t id) {
     return found == dtypeNames.end() ? DType::Unknown : found->dtype;
 }
 
-void nestIn(Model& model, GraphId graph, GraphId parent) {
-    requireShallow(model, parent);
-    if (!isWithin(model, parent, graph)) {
-        model.edit(graph).parent = parent;
+void nestGraphs(Model& model, const std::vector<GraphId>& parents) {
+    // For each graph one that lies around it. Searches move these outwards, which keeps later searches short.
+    std::vector<GraphId> around(model.graphLimit());
+    for (const GraphId graph : model.graphs()) {
+        around[graph.index] = model[graph].parent;
     }
+    const auto outermost = [&](GraphId graph) {
+        while (const GraphId outer = around[graph.index]) {
+            if (around[outer.index]) {
+                around[graph.index] = around[outer.index];
+            }
+            graph = around[graph.index];
+        }
+        return graph;
+    };
+    for (const GraphId graph : model.graphs()) {
+        const GraphId parent = parents[graph.index];
+        if (parent && !model[graph].parent && outermost(parent) != graph) {
+            model.edit(graph).parent = around[graph.index] = parent;
+        }
+    }
+    requireWithinLimits(model);
 }
 
 void deriveNesting(Model& model) {
     const std::vector<std::set<GraphId>> enclosing = enclosingGraphs(model);
+    std::vector<GraphId> parents(model.graphLimit());
     for (const GraphId graph : model.graphs()) {
         GraphId innermost;
         for (const GraphId outer : enclosing[graph.index]) {
@@ -172,10 +189,9 @@ void deriveNesting(Model& model) {
                 innermost = outer;
             }
         }
-        if (innermost && !model[graph].parent && graph != model.entry) {
-            nestIn(model, graph, innermost);
-        }
+        parents[graph.index] = graph == model.entry ? GraphId() : innermost;
     }
+    nestGraphs(model, parents);
 }
 
 } // namespace graphloupe::mindspore

@@ -40,8 +40,9 @@ std::string_view nameOfDType(DType dtype);
 /// From MindSpore's numeric type id, in which 43 is float32.
 DType dtypeOfTypeId(std::int64_t id);
 
-/// Unless that would make the graph its own ancestor.
-void nestIn(Model& model, GraphId graph, GraphId parent);
+/// Gives each graph that has no parent the one at its index, unless that would make it its own ancestor. Refuses a
+/// model that is then past a limit.
+void nestGraphs(Model& model, const std::vector<GraphId>& parents);
 /// Sets the parent of each graph that has none and reads values of others, itself or through the graphs it uses.
 void deriveNesting(Model& model);
 

@@ -1,7 +1,6 @@
 #include "core/formats/mindspore/text_names.h"
 
 #include "core/base/text.h"
-#include "core/formats/limit_checks.h"
 #include "core/formats/mindspore/conventions.h"
 #include "core/formats/mindspore/text_types.h"
 #include "core/ir/traversal.h"
@@ -83,22 +82,24 @@ void TextNames::noteOperandType(Use use, std::string_view type) {
         learnType(slots[use.slot], type);
         return;
     }
-    // The slots of the latest statement are the last to be pending.
-    const auto latest = pending_ | std::views::reverse;
-    if (const auto found = std::ranges::find(latest, use, &Pending::use); found != latest.end()) {
+    // The slots of the latest statement are the last to be pending, in their order.
+    const auto found = std::ranges::partition_point(pending_, [&](const Pending& pending) {
+        return pending.use.node != use.node || pending.use.graph != use.graph || pending.use.slot < use.slot;
+    });
+    if (found != pending_.end() && found->use == use) {
         found->type = type;
     }
 }
 
 void TextNames::finish() {
+    std::vector<GraphId> parents(model_.graphLimit());
     for (const GraphId graph : model_.graphs()) {
         const auto parent = graphs_.find(parentNames_[graph.index]);
         if (!parentNames_[graph.index].empty() && parent != graphs_.end()) {
-            nestIn(model_, graph, parent->second);
+            parents[graph.index] = parent->second;
         }
     }
-    // Parents may have been named from the inside out, and looking up a name walks through all of them.
-    requireWithinLimits(model_);
+    nestGraphs(model_, parents);
     for (const PendingCall& call : calls_) {
         Node& node = model_.edit(call.node);
         node.callee = graphNamed(call.graphName, call.node, call.offset);
