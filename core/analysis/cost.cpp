@@ -204,6 +204,12 @@ Cost costOf(const Model& model, const InferredShapes& shapes, std::span<const No
     return sum.cost;
 }
 
+bool mayHaveCost(const Model& model, NodeId id) {
+    const Node& node = model[id];
+    return traitsOf(model, node).product != ProductForm::None || !subgraphs(model, id).empty() ||
+           std::ranges::any_of(node.inputs, [&](ValueId input) { return bool(weightBehind(model, input)); });
+}
+
 std::vector<Cost> costByNode(const Model& model, const InferredShapes& shapes, std::span<const NodeId> nodes) {
     CostSum sum(model, shapes);
     std::vector<Cost> costs;

@@ -22,6 +22,8 @@ struct Cost {
 
 /// With the graphs that the nodes own. A weight that several of them share counts once.
 Cost costOf(const Model& model, const InferredShapes& shapes, std::span<const NodeId> nodes);
+/// False for a node that adds nothing to any cost, as most do.
+bool mayHaveCost(const Model& model, NodeId node);
 /// For each of the nodes alone, without its graphs. A shared weight counts at its first user.
 std::vector<Cost> costByNode(const Model& model, const InferredShapes& shapes, std::span<const NodeId> nodes);
 /// The weight that a value is, also behind Identity, Load or a constant node, or none.

@@ -1,11 +1,14 @@
 target_sources(graphloupe_edit PRIVATE
   attributes.cpp
   bulk_edits.cpp
+  bypass.cpp
   command_text.cpp
   constants.cpp
   declared_types.cpp
+  deletion.cpp
   each_match.cpp
   edit.cpp
+  editor.cpp
   edits.cpp
   entry.cpp
   extract.cpp
@@ -13,9 +16,12 @@ target_sources(graphloupe_edit PRIVATE
   fresh_names.cpp
   graph_copy.cpp
   history.cpp
+  inferred_types.cpp
   merge.cpp
+  name_index.cpp
   names.cpp
   node_patterns.cpp
+  node_ranks.cpp
   nodes.cpp
   paste.cpp
   pattern_renames.cpp

@@ -1,10 +1,9 @@
 #include "core/analysis/schema.h"
-#include "core/analysis/shapes.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/edit/constants.h"
+#include "core/edit/editor.h"
 #include "core/edit/operations.h"
-#include "core/edit/wiring.h"
 #include "core/formats/literal.h"
 #include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
@@ -62,23 +61,24 @@ Type wantedType(const Model& model, NodeId node, const std::string& name) {
     return known ? schemaType(*known) : Type();
 }
 
-void removeOwnedGraphs(Model& model, NodeId node, const Datum& datum) {
-    for (const GraphId graph : subgraphs(model, node)) {
+void removeOwnedGraphs(Entry& entry, NodeId node, const Datum& datum) {
+    for (const GraphId graph : subgraphs(entry.model, node)) {
         const Datum named = Datum::ofGraph(graph);
         if (datum == named || (datum.hasItems() && std::ranges::find(datum.items(), named) != datum.items().end())) {
-            model.removeGraph(graph);
+            entry.editor.removeGraph(graph);
         }
     }
 }
 
-void setAttribute(Model& model, NodeId node, const std::string& name, const Datum& given) {
+void setAttribute(Entry& entry, NodeId node, const std::string& name, const Datum& given) {
+    Model& model = entry.model;
     const Datum value = model.dialect().asAttribute(given);
     const Datum* present = model[node].attribute(name);
     if (present && present->is(Kind::Graph)) {
         fail("'{}' is a graph: edit the nodes in it", printable(name));
     }
     if (present && model[node].outputs.size() == 1 && constantOf(model, model[node].outputs[0]) == present) {
-        return replaceConstant(model, model[node].outputs[0], value);
+        return entry.editor.replaceConstant(model[node].outputs[0], value);
     }
     model.edit(node).setAttribute(name, value);
 }
@@ -90,11 +90,13 @@ DType dtypeOfSlot(const Entry& entry, NodeId node, std::size_t slot) {
     if (!port) {
         return DType::Unknown;
     }
-    const InferredShapes shapes = inferShapes(entry.model, entry.progress);
     const std::vector<ValueId>& inputs = entry.model[node].inputs;
     for (std::size_t other = 0; other < inputs.size(); ++other) {
-        const DType dtype = shapes.typeOf(inputs[other]).dtype;
-        if (dtype != DType::Unknown && schema->input(other) && schema->input(other)->typeName == port->typeName) {
+        if (!schema->input(other) || schema->input(other)->typeName != port->typeName) {
+            continue;
+        }
+        const DType dtype = entry.editor.types.typeOf(inputs[other], InferredTypes::Detail::DType).dtype;
+        if (dtype != DType::Unknown) {
             return dtype;
         }
     }
@@ -112,14 +114,16 @@ void setArgument(Entry& entry, NodeId node, std::size_t slot) {
         // An argument that holds a whole number may well take any.
         wanted = {};
     }
-    FreshNames names(model);
     const OperatorSchema* schema = schemaOf(model, node);
     const PortSchema* port = schema ? schema->input(slot) : nullptr;
     const GraphId graph = model[node].graph;
     const ValueId constant =
-        makeConstant(model, graph, port ? port->name : "argument", entry.datum("to", wanted), names);
-    connect(model, {node, graph, static_cast<std::uint32_t>(slot)}, constant);
-    removeIfUnused(model, old);
+        makeConstant(model, graph, port ? port->name : "argument", entry.datum("to", wanted), entry.editor.names);
+    entry.editor.connect({node, graph, static_cast<std::uint32_t>(slot)}, constant);
+    entry.editor.removeIfUnused(old);
+    if (model[constant].type.dtype == wanted.dtype) {
+        entry.editor.types.keep(InferredTypes::Detail::DType);
+    }
 }
 
 } // namespace
@@ -137,7 +141,7 @@ void setAttributeOrArgument(Entry& entry, NodeId node, const std::string& name) 
             return setArgument(entry, node, *slot);
         }
     }
-    setAttribute(entry.model, node, name, entry.datum("to", wantedType(model, node, name)));
+    setAttribute(entry, node, name, entry.datum("to", wantedType(model, node, name)));
 }
 
 void applySetAttribute(Entry& entry) {
@@ -151,7 +155,7 @@ void applyRemoveAttribute(Entry& entry) {
     if (!present) {
         fail("node '{}' has no attribute '{}'", printable(nodeLabel(entry.model, node)), printable(name));
     }
-    removeOwnedGraphs(entry.model, node, Datum(*present));
+    removeOwnedGraphs(entry, node, Datum(*present));
     std::erase_if(entry.model.edit(node).attributes,
                   [&](const Attribute& attribute) { return attribute.name == name; });
 }

@@ -21,7 +21,7 @@ void declareTypeOf(Value& value, const Datum& data) {
 
 } // namespace
 
-void defineConstant(Model& model, ValueId value, const Datum& given, FreshNames& names) {
+void defineConstant(Model& model, ValueId value, const Datum& given, NameSupply& names) {
     const GraphId graph = model[value].graph;
     const Datum data = model.dialect().asConstant(given);
     declareTypeOf(model.edit(value), data);
@@ -46,7 +46,7 @@ void defineConstant(Model& model, ValueId value, const Datum& given, FreshNames&
     }
 }
 
-ValueId makeConstant(Model& model, GraphId graph, const std::string& wantedName, const Datum& data, FreshNames& names) {
+ValueId makeConstant(Model& model, GraphId graph, const std::string& wantedName, const Datum& data, NameSupply& names) {
     const ValueId value = model.addUndefined(graph, names.forValue(wantedName));
     defineConstant(model, value, data, names);
     return value;

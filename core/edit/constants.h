@@ -6,8 +6,8 @@
 namespace graphloupe::edits {
 
 /// Gives an undefined value this definition, ahead of all other nodes of its graph.
-void defineConstant(Model& model, ValueId value, const Datum& data, FreshNames& names);
-ValueId makeConstant(Model& model, GraphId graph, const std::string& wantedName, const Datum& data, FreshNames& names);
+void defineConstant(Model& model, ValueId value, const Datum& data, NameSupply& names);
+ValueId makeConstant(Model& model, GraphId graph, const std::string& wantedName, const Datum& data, NameSupply& names);
 /// Changes what a weight, an input's default or a constant node holds, and refuses any other value.
 void replaceConstant(Model& model, ValueId value, const Datum& data);
 

@@ -1,7 +1,9 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/edit/bulk_operations.h"
+#include "core/edit/editor.h"
 #include "core/edit/node_patterns.h"
+#include "core/edit/operations.h"
 #include "core/ir/lookup.h"
 
 #include <nlohmann/json.hpp>
@@ -41,6 +43,9 @@ void applyToEachMatch(Entry& entry, const nlohmann::json& fields, const std::fun
         }
     }
 
+    if (entry.text("op") == "bypass") {
+        return bypassEach(entry, nodes);
+    }
     nlohmann::json ofOne = fields;
     ofOne.erase("select");
     if (entry.text("op") == "delete") {
@@ -62,6 +67,7 @@ void applyToEachMatch(Entry& entry, const nlohmann::json& fields, const std::fun
             aimAt(model, node, ofOne);
             Entry one(model, ofOne, entry.script);
             apply(one);
+            entry.editor.types.finishEdit();
         } catch (const Error& error) {
             fail("at node '{}': {}", printable(label), error.what());
         }

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/edit/bulk_operations.h"
 #include "core/edit/command_text.h"
+#include "core/edit/editor.h"
 #include "core/edit/operations.h"
 #include "core/edit/pass.h"
 #include "core/edit/rewriter.h"
@@ -26,6 +27,9 @@ struct Operation {
     std::function<void(Entry&)> apply;
     /// Null for a single edit.
     const Pass* pass = nullptr;
+
+    /// Whether it works on the model as a whole, and not through the Editor.
+    bool rewritesAll() const { return pass || name == "extract" || name == "merge"; }
 };
 
 void applyAnyRename(Entry& entry) {
@@ -45,7 +49,7 @@ const std::vector<Operation>& singleEdits() {
          applyInsertNode},
         {"rewire", {"node", "input", "output", "to"}, applyRewire},
         {"bypass", {"node", "input"}, applyBypass},
-        {"delete", {"node", "nodes", "dependents"}, applyDelete},
+        {"delete", {"node", "nodes", "dependents", "constants"}, applyDelete},
         {"paste", {"family", "opsets", "functions", "weights", "nodes"}, applyPaste},
         {"add-input", {"name", "dtype", "shape", "type"}, applyAddInput},
         {"remove-input", {"value"}, applyRemoveInput},
@@ -121,6 +125,11 @@ void requireAnnexIntact(const Model& before, const Model& after) {
     }
 }
 
+void dropRenumbered(std::vector<ValueId>& values, const Model& before, const Model& after) {
+    std::erase_if(values,
+                  [&](ValueId value) { return !after.contains(value) || after[value].name != before[value].name; });
+}
+
 /// As it would be if the script ended here.
 Snapshot finishedCopy(Model model, DeclaredTypes types, Progress& progress) {
     types.finish(model, progress);
@@ -147,7 +156,8 @@ EditResult applyEditsWithEffects(const Model& model, std::span<const Edit> edits
         return {model};
     }
     Model edited = model;
-    ScriptState script{context, progress, DeclaredTypes(edited)};
+    Editor editor(edited, progress);
+    ScriptState script{context, progress, DeclaredTypes(edited), editor};
     // What the edits so far have led to, where that is at hand.
     Snapshot finished = std::make_shared<const Model>(model);
     for (std::size_t index = 0; index < edits.size(); ++index) {
@@ -164,6 +174,9 @@ EditResult applyEditsWithEffects(const Model& model, std::span<const Edit> edits
             Entry entry(edited, fields, script);
 
             const Model before = edited.annex.values.empty() ? Model() : edited;
+            if (operation.rewritesAll()) {
+                forgetRemovedElements(edited);
+            }
             if (operation.pass) {
                 script.passes.push_back(
                     {operation.pass, index, finished ? finished : finishedCopy(edited, script.types, progress)});
@@ -173,10 +186,16 @@ EditResult applyEditsWithEffects(const Model& model, std::span<const Edit> edits
             operation.apply(entry);
             script.effects.usesIds |= entry.usesIds();
             script.effects.renumbers |= entry.hasRenumbered;
-            if (!entry.hasRenumbered) {
+            if (entry.hasRenumbered) {
+                dropRenumbered(script.leftOperands, *script.passes.back().before, edited);
+            } else {
                 requireAnnexIntact(before, edited);
             }
-            forgetRemovedElements(edited);
+            editor.types.finishEdit();
+            if (operation.rewritesAll()) {
+                editor.forget();
+                forgetRemovedElements(edited);
+            }
             if (operation.pass && index + 1 < edits.size()) {
                 finished = script.passes.back().after = finishedCopy(edited, script.types, progress);
             }
@@ -186,6 +205,9 @@ EditResult applyEditsWithEffects(const Model& model, std::span<const Edit> edits
             refuse(fmt::format("the entry is malformed: {}", printable(error.what())));
         }
     }
+    // Only now, since a script may go on to use or delete these constants itself.
+    removeLeftConstants(edited, script);
+    forgetRemovedElements(edited);
     script.types.finish(edited, progress);
     if (!script.passes.empty() && !script.passes.back().after) {
         script.passes.back().after = std::make_shared<const Model>(edited);

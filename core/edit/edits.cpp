@@ -167,7 +167,7 @@ Edit bypass(const Model& model, NodeId node) {
 Edit deleteNodes(const Model& model, std::span<const NodeId> nodes, bool withDependents) {
     const std::string what = label(model, nodes);
     Scoped entry("delete", model, model[nodes[0]].graph);
-    entry.text.add("nodes", entry.listOf(nodes));
+    entry.text.add("nodes", entry.listOf(nodes)).add("constants", true);
     return withDependents ? entry.text.add("dependents", true).describe("Delete {} with dependents", what)
                           : entry.text.describe("Delete {}", what);
 }

@@ -3,6 +3,7 @@
 #include "core/analysis/schema.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/edit/editor.h"
 #include "core/formats/literal.h"
 #include "core/formats/tensor_files/tensor_files.h"
 
@@ -21,9 +22,9 @@ constexpr std::size_t maxCount = 1'000'000;
 } // namespace
 
 Entry::Entry(Model& target, const json& fields, ScriptState& state)
-    : model(target), script(state), context(state.context), progress(state.progress), fields_(fields),
-      scope_(fields.contains("graph") ? Selectors::graph(target, fields["graph"]) : GraphId()),
-      selectors_(target, scope_) {}
+    : model(target), script(state), editor(state.editor), context(state.context), progress(state.progress),
+      fields_(fields), scope_(fields.contains("graph") ? Selectors::graph(target, fields["graph"]) : GraphId()),
+      selectors_(editor.names, scope_) {}
 
 bool Entry::usesIds() const {
     return selectors_.hasSeenId() || (has("graph") && !at("graph").is_string());

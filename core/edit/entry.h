@@ -6,15 +6,20 @@
 
 namespace graphloupe::edits {
 
+class Editor;
+
 /// What lasts from one entry of a script to the next.
 struct ScriptState {
     const EditContext& context;
     Progress& progress;
     DeclaredTypes types;
+    Editor& editor;
     EditEffects effects;
     std::vector<AppliedPass> passes;
     /// Of the entry that is being applied.
     std::size_t position = 0;
+    /// What deleted nodes have read. The constants among these go at the end, unless an edit has used them again.
+    std::vector<ValueId> leftOperands;
 };
 
 /// One entry of a script, with the model that it is being applied to. A key that is missing or of the wrong kind is
@@ -25,6 +30,7 @@ public:
 
     Model& model;
     ScriptState& script;
+    Editor& editor;
     /// It has built the model anew, so ids mean other things.
     bool hasRenumbered = false;
     const EditContext& context;

@@ -1,9 +1,6 @@
 #include "core/edit/fresh_names.h"
 
-#include "core/base/error.h"
-#include "core/base/text.h"
-#include "core/ir/lookup.h"
-#include "core/ir/traversal.h"
+#include <fmt/format.h>
 
 namespace graphloupe::edits {
 
@@ -29,23 +26,6 @@ std::string FreshNames::take(Taken& taken, const std::string& wanted) {
         name = fmt::format("{}_{}", wanted, ++taken[wanted]);
     }
     return name;
-}
-
-void requireFreeName(const Model& model, GraphId graph, const std::string& name, ValueId except) {
-    if (name.empty()) {
-        fail("a value needs a name");
-    }
-    if (std::ranges::count(model.annex.names, name) > 0) {
-        fail("the name '{}' is taken by a value in the model's {}", printable(name), model.annex.name);
-    }
-    for (ValueId id{0}; id.index < model.valueLimit(); ++id.index) {
-        const Value& other = model[id];
-        if (other.name == name && id != except && model.contains(id) &&
-            (isWithin(model, graph, other.graph) || isWithin(model, other.graph, graph))) {
-            fail("the name '{}' is taken by a value in graph '{}'", printable(name),
-                 printable(graphLabel(model, other.graph)));
-        }
-    }
 }
 
 } // namespace graphloupe::edits

@@ -7,13 +7,22 @@
 namespace graphloupe::edits {
 
 /// Gives out names that nothing in the model has, in any scope: `wanted`, or else `wanted_1`, `wanted_2`.
-class FreshNames {
+class NameSupply {
+public:
+    virtual ~NameSupply() = default;
+
+    /// An empty name stays empty.
+    virtual std::string forValue(const std::string& wanted) = 0;
+    virtual std::string forNode(const std::string& wanted) = 0;
+};
+
+/// For a rewrite of a whole model: it reads all names at the start, and gives out none twice.
+class FreshNames final : public NameSupply {
 public:
     explicit FreshNames(const Model& model);
 
-    /// An empty name stays empty.
-    std::string forValue(const std::string& wanted) { return take(values_, wanted); }
-    std::string forNode(const std::string& wanted) { return take(nodes_, wanted); }
+    std::string forValue(const std::string& wanted) override { return take(values_, wanted); }
+    std::string forNode(const std::string& wanted) override { return take(nodes_, wanted); }
 
 private:
     /// Each name that is taken, with the last suffix that was tried after it.
@@ -23,8 +32,5 @@ private:
     Taken values_;
     Taken nodes_;
 };
-
-/// Refuses a name that a value of `graph` would share with one that it can see or that can see it.
-void requireFreeName(const Model& model, GraphId graph, const std::string& name, ValueId except = {});
 
 } // namespace graphloupe::edits

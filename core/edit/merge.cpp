@@ -116,7 +116,7 @@ public:
     void putInFront(const std::vector<Joint>& joints) {
         // The connected inputs go, so their names are free.
         for (const Joint& joint : joints) {
-            dropInput(model_, joint.input);
+            dropInput(entry_, joint.input);
             model_.edit(joint.input).name.clear();
         }
         const auto oldNodes = std::ssize(model_[graph_].nodes);

@@ -1,6 +1,6 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/edit/fresh_names.h"
+#include "core/edit/editor.h"
 #include "core/edit/operations.h"
 #include "core/ir/dialect.h"
 
@@ -9,12 +9,14 @@
 namespace graphloupe::edits {
 namespace {
 
-void renameNode(Model& model, NodeId node, const std::string& name) {
-    const auto hasName = [&](NodeId other) { return other != node && model[other].name == name; };
-    if (!name.empty() && std::ranges::any_of(model[model[node].graph].nodes, hasName)) {
+void renameNode(Entry& entry, NodeId node, const std::string& name) {
+    const auto isRival = [&](NodeId other) {
+        return other != node && entry.model[other].graph == entry.model[node].graph;
+    };
+    if (std::ranges::any_of(entry.editor.names.nodesNamed(name), isRival)) {
         fail("the name '{}' is taken by another node", printable(name));
     }
-    model.edit(node).name = name;
+    entry.editor.rename(node, name);
 }
 
 void assign(Metadata& metadata, const std::string& key, std::string value) {
@@ -26,13 +28,14 @@ void assign(Metadata& metadata, const std::string& key, std::string value) {
 
 void applyRename(Entry& entry) {
     const std::string name = entry.text("to");
+    entry.editor.types.keep(InferredTypes::Detail::Whole);
     if (entry.has("node")) {
-        return renameNode(entry.model, entry.node(), name);
+        return renameNode(entry, entry.node(), name);
     }
     const ValueId value = entry.value();
     if (name != entry.model[value].name) {
-        requireFreeName(entry.model, entry.model[value].graph, name, value);
-        entry.model.edit(value).name = name;
+        entry.editor.names.requireFree(entry.model[value].graph, name, value);
+        entry.editor.rename(value, name);
     }
 }
 

@@ -14,23 +14,12 @@
 namespace graphloupe::edits {
 namespace {
 
-std::vector<NodeId> nodesMatching(const Entry& entry, const nlohmann::json& patterns) {
+std::vector<NodeId> nodesOfPatterns(const Entry& entry, const nlohmann::json& patterns) {
     requireKnownKeys(patterns, {"op", "domain", "name", "scope"});
     const auto patternFor = [&](const char* key) { return patterns.contains(key) ? textFromJson(patterns[key]) : "*"; };
-    const std::string op = patternFor("op");
-    const std::string domain = patternFor("domain");
-    const std::string name = patternFor("name");
-    const std::string scope = patternFor("scope");
-
-    const Model& model = entry.model;
-    std::vector<NodeId> found;
-    for (const GraphId graph : entry.has("graph") ? graphTree(model, entry.graph()) : model.graphs()) {
-        std::ranges::copy_if(model[graph].nodes, std::back_inserter(found), [&](NodeId id) {
-            const Node& node = model[id];
-            return matchWildcards(op, node.op) && matchWildcards(domain, node.domain) &&
-                   matchWildcards(scope, node.scope) && matchWildcards(name, nodeLabel(model, id));
-        });
-    }
+    std::vector<NodeId> found =
+        nodesMatching(entry.model, {patternFor("op"), patternFor("domain"), patternFor("name"), patternFor("scope")},
+                      entry.has("graph") ? entry.graph() : GraphId());
     if (found.empty()) {
         fail("no node matches {}", printable(jsonText(patterns, -1)));
     }
@@ -39,15 +28,27 @@ std::vector<NodeId> nodesMatching(const Entry& entry, const nlohmann::json& patt
 
 std::vector<NodeId> nodesOfItem(Entry& entry, const nlohmann::json& selector) {
     if (selector.is_string() && textFromJson(selector).find('*') != std::string::npos) {
-        return nodesMatching(entry, nlohmann::json::object({{"name", selector}}));
+        return nodesOfPatterns(entry, nlohmann::json::object({{"name", selector}}));
     }
     if (selector.is_object() && !selector.contains("id")) {
-        return nodesMatching(entry, selector);
+        return nodesOfPatterns(entry, selector);
     }
     return {entry.selectors().node(selector)};
 }
 
 } // namespace
+
+std::vector<NodeId> nodesMatching(const Model& model, const NodePattern& pattern, GraphId within) {
+    std::vector<NodeId> found;
+    for (const GraphId graph : within ? graphTree(model, within) : model.graphs()) {
+        std::ranges::copy_if(model[graph].nodes, std::back_inserter(found), [&](NodeId id) {
+            const Node& node = model[id];
+            return matchWildcards(pattern.op, node.op) && matchWildcards(pattern.domain, node.domain) &&
+                   matchWildcards(pattern.scope, node.scope) && matchWildcards(pattern.name, nodeLabel(model, id));
+        });
+    }
+    return found;
+}
 
 std::vector<NodeId> selectedNodes(Entry& entry, const nlohmann::json& selector) {
     if (!selector.is_array()) {

@@ -1,6 +1,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/edit/constants.h"
+#include "core/edit/editor.h"
 #include "core/edit/fragment.h"
 #include "core/edit/operations.h"
 #include "core/edit/rewriter.h"
@@ -19,7 +20,7 @@ using nlohmann::json;
 /// Builds what writeFragment wrote.
 class FragmentReader {
 public:
-    explicit FragmentReader(Entry& entry) : entry_(entry), model_(entry.model), names_(entry.model) {}
+    explicit FragmentReader(Entry& entry) : entry_(entry), model_(entry.model), names_(entry.editor.names) {}
 
     void read() {
         const json functions = entry_.has("functions") ? entry_.list("functions") : json::array();
@@ -61,6 +62,7 @@ private:
                                 {"domain", Datum::ofString(from.domain)},
                                 {"from", Datum::ofInt(from.version)},
                                 {"to", Datum::ofInt(to)}});
+            entry_.editor.forget();
         }
     }
 
@@ -158,7 +160,7 @@ private:
             }
             // Only a value from another graph can be out of reach, or close a cycle.
             if (value && model_[value].graph != graph) {
-                connect(model_, {node, graph, slot}, value);
+                entry_.editor.connect({node, graph, slot}, value);
             } else {
                 model_.redirect({node, graph, slot}, value);
             }
@@ -210,7 +212,7 @@ private:
 
     Entry& entry_;
     Model& model_;
-    FreshNames names_;
+    NameIndex& names_;
     std::map<std::int64_t, ValueId> values_;
     std::vector<GraphId> functions_;
 };
@@ -223,6 +225,7 @@ void applyPaste(Entry& entry) {
              conventionsOf(entry.model).name);
     }
     FragmentReader(entry).read();
+    entry.editor.order.forget();
 }
 
 } // namespace graphloupe::edits

@@ -1,8 +1,10 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/edit/bulk_operations.h"
+#include "core/edit/editor.h"
 #include "core/edit/node_patterns.h"
 #include "core/edit/wildcards.h"
+#include "core/formats/flat_map.h"
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
 
@@ -73,24 +75,36 @@ void requireDistinctNodeNames(const Model& before, const Model& after) {
 }
 
 void requireDistinctValueNames(const Model& before, const Model& after) {
-    std::multimap<std::pair<GraphId, std::string_view>, ValueId> values;
+    const std::set<std::string_view> ofAnnex(after.annex.names.begin(), after.annex.names.end());
+    std::vector<ValueId> named;
+    // Only a name that several old ones have become can be a new clash.
+    FlatMap<std::string_view, std::string_view> oldNames;
+    std::set<std::string_view> merged;
     for (ValueId value{0}; value.index < after.valueLimit(); ++value.index) {
-        if (after.contains(value) && !before[value].name.empty()) {
-            values.insert({{after[value].graph, after[value].name}, value});
+        const std::string& name = after[value].name;
+        const std::string& oldName = before[value].name;
+        if (!after.contains(value) || oldName.empty()) {
+            continue;
+        }
+        if (name.empty() || (name != oldName && ofAnnex.contains(name))) {
+            fail("'{}' cannot be called '{}'", printable(oldName), printable(name));
+        }
+        named.push_back(value);
+        if (oldNames.emplace(name, oldName) != oldName) {
+            merged.insert(name);
         }
     }
-    const std::set<std::string_view> ofAnnex(after.annex.names.begin(), after.annex.names.end());
-    for (const auto& [place, value] : values) {
-        const std::string& name = after[value].name;
-        if (name.empty() || (name != before[value].name && ofAnnex.contains(name))) {
-            fail("'{}' cannot be called '{}'", printable(before[value].name), printable(name));
-        }
-        for (GraphId graph = place.first; graph; graph = after[graph].parent) {
-            const auto other = values.lower_bound({graph, name});
-            if (other != values.end() && other->first.first == graph && other->first.second == name &&
-                before[other->second].name != before[value].name) {
+    std::erase_if(named, [&](ValueId value) { return !merged.contains(after[value].name); });
+    std::map<std::pair<GraphId, std::string_view>, ValueId> firstValues;
+    for (const ValueId value : named) {
+        firstValues.try_emplace({after[value].graph, after[value].name}, value);
+    }
+    for (const ValueId value : named) {
+        for (GraphId graph = after[value].graph; graph; graph = after[graph].parent) {
+            const auto other = firstValues.find({graph, after[value].name});
+            if (other != firstValues.end() && before[other->second].name != before[value].name) {
                 fail("the values '{}' and '{}' would both be called '{}'", printable(before[other->second].name),
-                     printable(before[value].name), printable(name));
+                     printable(before[value].name), printable(after[value].name));
             }
         }
     }
@@ -130,6 +144,7 @@ void applyPatternRename(Entry& entry) {
     } else {
         renameMatches(model, elementsInScope<Value>(entry), entry.text("value"), to);
     }
+    entry.editor.forget();
     requireDistinctNodeNames(before, model);
     requireDistinctValueNames(before, model);
 }

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/edit/name_index.h"
 #include "core/formats/literal.h"
 #include "core/ir/lookup.h"
 
@@ -29,37 +30,50 @@ bool fitsInJson(const std::string& name) {
     return !name.empty() && printable(name) == name;
 }
 
-} // namespace
-
-const Selectors::Names& Selectors::namesIn(GraphId graph) {
-    const auto [found, isNew] = names_.try_emplace(graph);
-    Names& names = found->second;
-    if (isNew) {
-        for (const NodeId node : model_[graph].nodes) {
-            names.nodes.try_emplace(model_[node].name, node);
-        }
-        for (const ValueId value : definedValues(model_, graph)) {
-            names.values.try_emplace(model_[value].name, value);
-            if (model_[value].producer) {
-                names.nodes.try_emplace(model_[value].name, model_[value].producer);
-            }
-        }
-        names.nodes.erase("");
-        names.values.erase("");
+/// Those of the innermost graph that has any, from `graph` outwards.
+template <typename Element>
+std::vector<Id<Element>> innermostOf(const Model& model, GraphId graph, const std::vector<Id<Element>>& elements) {
+    std::vector<Id<Element>> found;
+    for (std::uint32_t depth = 0; graph && found.empty() && depth < model.graphLimit(); ++depth) {
+        std::ranges::copy_if(elements, std::back_inserter(found),
+                             [&](Id<Element> element) { return model[element].graph == graph; });
+        graph = model[graph].parent;
     }
-    return names;
+    return found;
 }
 
-template <typename Element>
-Id<Element> Selectors::find(const std::string& name, std::unordered_map<std::string, Id<Element>> Names::* table) {
-    GraphId graph = scope_ ? scope_ : model_.entry;
-    for (std::uint32_t depth = 0; graph && depth < model_.graphLimit(); graph = model_[graph].parent, ++depth) {
-        const auto& elements = namesIn(graph).*table;
-        if (const auto found = elements.find(name); found != elements.end()) {
-            return found->second;
+/// Those that have the name, or that define a value of that name.
+std::vector<NodeId> nodesCalled(NameIndex& names, const std::string& name) {
+    std::vector<NodeId> nodes = names.nodesNamed(name);
+    for (const ValueId value : names.valuesNamed(name)) {
+        const NodeId producer = names.model()[value].producer;
+        if (producer && names.model()[producer].name != name) {
+            nodes.push_back(producer);
         }
     }
-    return {};
+    return nodes;
+}
+
+} // namespace
+
+Selectors::Selectors(NameIndex& names, GraphId scope) : names_(names), model_(names.model()), scope_(scope) {}
+
+Selectors::Selectors(const Model& model, GraphId scope)
+    : ownNames_(std::make_shared<NameIndex>(model)), names_(*ownNames_), model_(model), scope_(scope) {}
+
+// Only a name that repeats within one graph needs a walk, to find which element comes first.
+ValueId Selectors::valueInScope(const std::string& name) {
+    std::vector<ValueId> values = names_.valuesNamed(name);
+    std::erase_if(values, [&](ValueId value) { return model_[value].role == Value::Role::Undefined; });
+    values = innermostOf(model_, scope_ ? scope_ : model_.entry, values);
+    return values.empty()       ? ValueId()
+           : values.size() == 1 ? values[0]
+                                : findValue(model_, name, model_[values[0]].graph);
+}
+
+NodeId Selectors::nodeInScope(const std::string& name) {
+    const std::vector<NodeId> nodes = innermostOf(model_, scope_ ? scope_ : model_.entry, nodesCalled(names_, name));
+    return nodes.empty() ? NodeId() : nodes.size() == 1 ? nodes[0] : findNode(model_, name, model_[nodes[0]].graph);
 }
 
 ValueId Selectors::value(const json& selector) {
@@ -67,8 +81,13 @@ ValueId Selectors::value(const json& selector) {
         hasSeenId_ = true;
         return byId<Value>(model_, selector, "value");
     }
-    const ValueId found = find(selector, &Names::values);
-    return found ? found : findValue(model_, selector.get<std::string>(), scope_);
+    const std::string name = selector;
+    if (const ValueId found = valueInScope(name)) {
+        return found;
+    }
+    const std::vector<ValueId> others = names_.valuesNamed(name);
+    const bool isClear = others.size() == 1 && (!scope_ || model_[others[0]].graph == scope_);
+    return isClear ? others[0] : findValue(model_, name, scope_);
 }
 
 NodeId Selectors::node(const json& selector) {
@@ -76,8 +95,12 @@ NodeId Selectors::node(const json& selector) {
         hasSeenId_ = true;
         return byId<Node>(model_, selector, "node");
     }
-    const NodeId found = find(selector, &Names::nodes);
-    return found ? found : findNode(model_, selector.get<std::string>(), scope_);
+    const std::string name = selector;
+    if (const NodeId found = nodeInScope(name)) {
+        return found;
+    }
+    const std::vector<NodeId> others = nodesCalled(names_, name);
+    return others.size() == 1 && !scope_ ? others[0] : findNode(model_, name, scope_);
 }
 
 GraphId Selectors::graph(const Model& model, const json& selector) {
@@ -89,12 +112,12 @@ json Selectors::of(ValueId value) {
         return nullptr;
     }
     const std::string& name = model_[value].name;
-    return fitsInJson(name) && find(name, &Names::values) == value ? json(name) : json{{"id", value.index}};
+    return fitsInJson(name) && valueInScope(name) == value ? json(name) : json{{"id", value.index}};
 }
 
 json Selectors::of(NodeId node) {
     const std::string name = nodeLabel(model_, node);
-    return fitsInJson(name) && find(name, &Names::nodes) == node ? json(name) : json{{"id", node.index}};
+    return fitsInJson(name) && nodeInScope(name) == node ? json(name) : json{{"id", node.index}};
 }
 
 json Selectors::of(const Model& model, GraphId graph) {

@@ -4,16 +4,18 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include <unordered_map>
-
 namespace graphloupe::edits {
 
+class NameIndex;
+
 /// How a script names the elements of a model: by name wherever that is unambiguous, so that the script also fits the
-/// next export, and otherwise as `{"id": N}`. Lookups see the names as they were at the first lookup in each graph.
+/// next export, and otherwise as `{"id": N}`.
 class Selectors {
 public:
     /// Names are looked for in `scope` and the graphs around it; without one, in the entry graph and then everywhere.
-    Selectors(const Model& model, GraphId scope) : model_(model), scope_(scope) {}
+    Selectors(NameIndex& names, GraphId scope);
+    /// For a model that does not change meanwhile.
+    Selectors(const Model& model, GraphId scope);
 
     ValueId value(const nlohmann::json& selector);
     NodeId node(const nlohmann::json& selector);
@@ -26,19 +28,15 @@ public:
     static nlohmann::json of(const Model& model, GraphId graph);
 
 private:
-    struct Names {
-        std::unordered_map<std::string, ValueId> values;
-        std::unordered_map<std::string, NodeId> nodes;
-    };
+    /// In the scope and the graphs around it.
+    ValueId valueInScope(const std::string& name);
+    NodeId nodeInScope(const std::string& name);
 
-    template <typename Element>
-    Id<Element> find(const std::string& name, std::unordered_map<std::string, Id<Element>> Names::* table);
-    const Names& namesIn(GraphId graph);
-
+    std::shared_ptr<NameIndex> ownNames_;
+    NameIndex& names_;
     const Model& model_;
     GraphId scope_;
     bool hasSeenId_ = false;
-    std::unordered_map<GraphId, Names> names_;
 };
 
 } // namespace graphloupe::edits

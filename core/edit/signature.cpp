@@ -1,14 +1,15 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/edit/constants.h"
+#include "core/edit/editor.h"
 #include "core/edit/operations.h"
-#include "core/edit/wiring.h"
 #include "core/formats/literal.h"
 #include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
 
 #include <nlohmann/json.hpp>
 
+#include <map>
 #include <numeric>
 
 namespace graphloupe::edits {
@@ -16,15 +17,6 @@ namespace {
 
 /// For each new position, the old one.
 using Arrangement = std::vector<std::size_t>;
-
-std::vector<NodeId> callsOf(const Model& model, GraphId function) {
-    std::vector<NodeId> calls;
-    for (const GraphId graph : model.graphs()) {
-        std::ranges::copy_if(model[graph].nodes, std::back_inserter(calls),
-                             [&](NodeId node) { return model[node].callee == function; });
-    }
-    return calls;
-}
 
 std::vector<ValueId> arranged(const std::vector<ValueId>& values, const Arrangement& arrangement) {
     std::vector<ValueId> result;
@@ -44,84 +36,102 @@ Arrangement without(const std::vector<ValueId>& values, ValueId dropped) {
     return arrangement;
 }
 
-Arrangement permutation(std::vector<ValueId> values, const std::vector<ValueId>& order, std::string_view what) {
-    if (!std::ranges::is_permutation(values, order)) {
-        fail("\"to\" must list each of the graph's {} {} once", values.size(), what);
+Arrangement permutation(const std::vector<ValueId>& values, const std::vector<ValueId>& order, std::string_view what) {
+    std::multimap<ValueId, std::size_t> positions;
+    for (std::size_t position = 0; position < values.size(); ++position) {
+        positions.emplace(values[position], position);
     }
     Arrangement arrangement;
     for (const ValueId value : order) {
-        arrangement.push_back(std::ranges::find(values, value) - values.begin());
-        values[arrangement.back()] = {};
+        if (const auto first = positions.lower_bound(value); first != positions.end() && first->first == value) {
+            arrangement.push_back(first->second);
+            positions.erase(first);
+        }
+    }
+    if (order.size() != values.size() || !positions.empty()) {
+        fail("\"to\" must list each of the graph's {} {} once", values.size(), what);
     }
     return arrangement;
 }
 
-void arrangeArguments(Model& model, GraphId graph, const Arrangement& arrangement) {
-    for (const NodeId call : callsOf(model, graph)) {
-        model.setInputs(call, arranged(model[call].inputs, arrangement));
+void arrangeArguments(Entry& entry, GraphId graph, const Arrangement& arrangement) {
+    for (const NodeId call : entry.editor.callsOf(graph)) {
+        entry.model.setInputs(call, arranged(entry.model[call].inputs, arrangement));
     }
 }
 
-void arrangeOutputs(Model& model, GraphId graph, const Arrangement& arrangement) {
+void arrangeOutputs(Entry& entry, GraphId graph, const Arrangement& arrangement) {
+    Model& model = entry.model;
     model.setOutputs(graph, arranged(model[graph].outputs, arrangement));
-    for (const NodeId call : callsOf(model, graph)) {
+    for (const NodeId call : entry.editor.callsOf(graph)) {
         const std::vector<ValueId> before = model[call].outputs;
         const std::vector<ValueId> after = arranged(before, arrangement);
+        const std::set<ValueId> kept(after.begin(), after.end());
         for (const ValueId result : before) {
-            if (result && std::ranges::find(after, result) == after.end()) {
+            if (result && !kept.contains(result)) {
                 model.undefine(result);
-                removeIfUnused(model, result);
+                entry.editor.removeIfUnused(result);
             }
         }
         model.edit(call).outputs = after;
     }
+    keepTypesIfMain(entry, graph);
 }
 
-void appendInput(Model& model, ValueId value, FreshNames& names) {
+void appendInput(Entry& entry, ValueId value) {
+    Model& model = entry.model;
     const GraphId graph = model[value].graph;
     const std::size_t slot = model[graph].inputs.size();
     model.defineAsInput(value, graph);
-    for (const NodeId call : callsOf(model, graph)) {
-        model.setInput(call, slot, unconnected(model, call, slot, names));
+    for (const NodeId call : entry.editor.callsOf(graph)) {
+        model.setInput(call, slot, entry.editor.unconnected(call, slot));
     }
 }
 
 } // namespace
 
-void dropInput(Model& model, ValueId input) {
+void dropInput(Entry& entry, ValueId input) {
+    Model& model = entry.model;
     if (model[input].role != Value::Role::Input) {
         fail("'{}' is not an input", printable(model[input].name));
     }
-    arrangeArguments(model, model[input].graph, without(model[model[input].graph].inputs, input));
+    if (const GraphId graph = model[input].graph; !entry.editor.callsOf(graph).empty()) {
+        arrangeArguments(entry, graph, without(model[graph].inputs, input));
+    }
     model.undefine(input);
+}
+
+void keepTypesIfMain(Entry& entry, GraphId graph) {
+    if (graph == entry.model.dialect().mainGraph(entry.model)) {
+        entry.editor.types.keep(InferredTypes::Detail::Whole);
+    }
 }
 
 void applyAddInput(Entry& entry) {
     const std::string name = entry.text("name");
-    requireFreeName(entry.model, entry.graph(), name);
+    entry.editor.names.requireFree(entry.graph(), name);
     const Type type = entry.has("type")
                           ? typeFromJson(entry.at("type"))
                           : Type::tensor(entry.has("dtype") ? dtypeFromJson(entry.at("dtype")) : DType::Float32,
                                          entry.has("shape") ? shapeFromJson(entry.at("shape")) : std::nullopt);
     const ValueId value = entry.model.addUndefined(entry.graph(), name, type);
-    FreshNames names(entry.model);
-    appendInput(entry.model, value, names);
+    appendInput(entry, value);
 }
 
 void applyRemoveInput(Entry& entry) {
     const ValueId value = entry.value();
     const std::optional<Datum> fallback = entry.model[value].constant;
-    dropInput(entry.model, value);
+    dropInput(entry, value);
     if (fallback) {
         entry.model.defineAsConstant(value, entry.model[value].graph, *fallback);
         entry.model.dialect().allowPlainWeights(entry.model);
     }
-    removeIfUnused(entry.model, value);
+    entry.editor.removeIfUnused(value);
 }
 
 void applyReorderInputs(Entry& entry) {
     const std::vector<ValueId> order = entry.values("to");
-    arrangeArguments(entry.model, entry.graph(), permutation(entry.model[entry.graph()].inputs, order, "inputs"));
+    arrangeArguments(entry, entry.graph(), permutation(entry.model[entry.graph()].inputs, order, "inputs"));
     entry.model.edit(entry.graph()).inputs = order;
 }
 
@@ -133,8 +143,9 @@ void applyMakeInput(Entry& entry) {
     }
     if (model[value].producer) {
         entry.script.types.update(model, entry.progress);
+        entry.editor.types.finishEdit();
     }
-    declareTypes(model, {&value, 1}, entry.progress);
+    declareType(entry, value);
     if (model[value].role == Value::Role::Input) {
         const std::vector<ValueId> order = model[model[value].graph].inputs;
         model.undefine(value);
@@ -142,29 +153,28 @@ void applyMakeInput(Entry& entry) {
         model.edit(model[value].graph).inputs = order;
         return;
     }
-    FreshNames names(model);
-    detach(model, value, names);
+    entry.editor.detach(value);
     if (model[value].name.empty()) {
-        model.edit(value).name = names.forValue("input");
+        entry.editor.rename(value, entry.editor.names.forValue("input"));
     }
-    appendInput(model, value, names);
+    appendInput(entry, value);
 }
 
 void applyAddOutput(Entry& entry) {
     Model& model = entry.model;
     const ValueId value = entry.value();
     const GraphId graph = entry.has("graph") ? entry.graph() : model[value].graph;
-    if (std::ranges::find(model[graph].outputs, value) != model[graph].outputs.end()) {
+    if (std::ranges::any_of(model[value].uses, [&](Use use) { return !use.node && use.graph == graph; })) {
         fail("'{}' is an output already", printable(model[value].name));
     }
     const std::size_t slot = model[graph].outputs.size();
     model.addOutput(graph, {});
-    connect(model, {{}, graph, static_cast<std::uint32_t>(slot)}, value);
-    declareTypes(model, {&value, 1}, entry.progress);
+    entry.editor.connect({{}, graph, static_cast<std::uint32_t>(slot)}, value);
+    declareType(entry, value);
+    keepTypesIfMain(entry, graph);
     if (conventionsOf(model).callsBindAllResults) {
-        FreshNames names(model);
-        for (const NodeId call : callsOf(model, graph)) {
-            model.addResult(call, names.forValue(model[value].name), model[value].type);
+        for (const NodeId call : entry.editor.callsOf(graph)) {
+            model.addResult(call, entry.editor.names.forValue(model[value].name), model[value].type);
         }
     }
 }
@@ -177,14 +187,14 @@ void applyRemoveOutput(Entry& entry) {
     if (remaining.size() == model[graph].outputs.size()) {
         fail("'{}' is not an output of graph '{}'", printable(model[value].name), printable(graphLabel(model, graph)));
     }
-    arrangeOutputs(model, graph, remaining);
+    arrangeOutputs(entry, graph, remaining);
     if (model[value].role == Value::Role::Undefined) {
-        removeIfUnused(model, value);
+        entry.editor.removeIfUnused(value);
     }
 }
 
 void applyReorderOutputs(Entry& entry) {
-    arrangeOutputs(entry.model, entry.graph(),
+    arrangeOutputs(entry, entry.graph(),
                    permutation(entry.model[entry.graph()].outputs, entry.values("to"), "outputs"));
 }
 

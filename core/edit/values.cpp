@@ -2,8 +2,8 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/edit/constants.h"
+#include "core/edit/editor.h"
 #include "core/edit/operations.h"
-#include "core/edit/wiring.h"
 #include "core/formats/literal.h"
 #include "core/ir/elements.h"
 #include "core/ir/lookup.h"
@@ -56,13 +56,22 @@ Datum fittedData(const Entry& entry, const Type& wanted) {
     return Datum::ofTensor(std::move(tensor));
 }
 
+bool isFullyDeclared(const Type& type) {
+    return type.isKnown() && (!type.isTensor() || (type.shape && type.dtype != DType::Unknown));
+}
+
+void declareInferred(Entry& entry, ValueId value, InferredTypes::Detail needed) {
+    if (!isFullyDeclared(entry.model[value].type)) {
+        if (Type inferred = entry.editor.types.typeOf(value, needed); inferred.isKnown()) {
+            entry.model.edit(value).type = std::move(inferred);
+        }
+    }
+}
+
 } // namespace
 
 void declareTypes(Model& model, std::span<const ValueId> values, Progress& progress) {
-    const auto isComplete = [&](ValueId value) {
-        const Type& type = model[value].type;
-        return type.isKnown() && (!type.isTensor() || (type.shape && type.dtype != DType::Unknown));
-    };
+    const auto isComplete = [&](ValueId value) { return isFullyDeclared(model[value].type); };
     if (std::ranges::all_of(values, isComplete)) {
         return;
     }
@@ -72,6 +81,10 @@ void declareTypes(Model& model, std::span<const ValueId> values, Progress& progr
             model.edit(value).type = shapes.typeOf(value);
         }
     }
+}
+
+void declareType(Entry& entry, ValueId value) {
+    declareInferred(entry, value, InferredTypes::Detail::Whole);
 }
 
 void applySetShape(Entry& entry) {
@@ -91,10 +104,11 @@ void applySetShape(Entry& entry) {
             tensor = tensor.loaded();
         }
         tensor.sizes = *sizes;
-        return replaceConstant(model, value, Datum::ofTensor(std::move(tensor)));
+        return entry.editor.replaceConstant(value, Datum::ofTensor(std::move(tensor)));
     }
-    declareTypes(model, {&value, 1}, entry.progress);
+    declareInferred(entry, value, InferredTypes::Detail::DType);
     tensorTypeOf(model, value).shape = shape;
+    entry.editor.types.keep(InferredTypes::Detail::DType);
     entry.script.types.keep(model, value);
 }
 
@@ -104,9 +118,8 @@ void applySetDType(Entry& entry) {
     const DType dtype = dtypeFromJson(entry.at("to"));
     if (const Datum* held = heldBy(model, value); held && held->isTensor()) {
         const Tensor& old = held->tensor();
-        replaceConstant(
-            model, value,
-            Datum::ofTensor(old.isMissing() ? Tensor{dtype, old.sizes, old.storage} : castTensor(old, dtype)));
+        entry.editor.replaceConstant(
+            value, Datum::ofTensor(old.isMissing() ? Tensor{dtype, old.sizes, old.storage} : castTensor(old, dtype)));
         if (model[value].role != Value::Role::Input) {
             return;
         }
@@ -128,15 +141,14 @@ void applyUpdateShapes(Entry& entry) {
 void applySetWeight(Entry& entry) {
     const ValueId value = entry.value();
     const Datum* held = heldBy(entry.model, value);
-    replaceConstant(entry.model, value, fittedData(entry, held ? held->type() : Type()));
+    entry.editor.replaceConstant(value, fittedData(entry, held ? held->type() : Type()));
 }
 
 void applyAddWeight(Entry& entry) {
     const std::string name = entry.text("name");
-    requireFreeName(entry.model, entry.graph(), name);
-    FreshNames names(entry.model);
+    entry.editor.names.requireFree(entry.graph(), name);
     const ValueId value = entry.model.addUndefined(entry.graph(), name);
-    defineConstant(entry.model, value, entry.datum("to", Type::of(Type::Kind::Tensor)), names);
+    defineConstant(entry.model, value, entry.datum("to", Type::of(Type::Kind::Tensor)), entry.editor.names);
 }
 
 void applyFreeze(Entry& entry) {
@@ -144,16 +156,16 @@ void applyFreeze(Entry& entry) {
     const ValueId value = entry.value();
     if (model[value].producer) {
         entry.script.types.update(model, entry.progress);
+        entry.editor.types.finishEdit();
     }
-    declareTypes(model, {&value, 1}, entry.progress);
+    declareType(entry, value);
     const Datum data = fittedData(entry, model[value].type);
-    FreshNames names(model);
     if (model[value].role == Value::Role::Input) {
-        dropInput(model, value);
+        dropInput(entry, value);
     } else {
-        detach(model, value, names);
+        entry.editor.detach(value);
     }
-    defineConstant(model, value, data, names);
+    defineConstant(model, value, data, entry.editor.names);
 }
 
 } // namespace graphloupe::edits

@@ -5,15 +5,10 @@
 /// The steps that edits are made of.
 namespace graphloupe::edits {
 
-/// Makes the slot read `value`. Refuses a value that is out of the slot's reach, or that would close a cycle.
-void connect(Model& model, Use use, ValueId value);
-/// What an input slot holds until it is wired: nothing where the operator allows that, and otherwise an undefined
-/// value, which the checks flag.
-ValueId unconnected(Model& model, NodeId node, std::size_t slot, FreshNames& names);
 /// Every use of `from` reads `to`.
 void replaceUses(Model& model, ValueId from, ValueId to);
 /// Leaves the value undefined, with its uses. Its producer goes if it then serves nothing.
-void detach(Model& model, ValueId value, FreshNames& names);
+void detach(Model& model, ValueId value, NameSupply& names);
 /// Puts an undefined value in place of one of the node's results, which is left undefined.
 void replaceResult(Model& model, ValueId result, ValueId replacement);
 /// Defines `result` as `source` under another name, in a dialect that has a renamingOperator.

@@ -1,6 +1,7 @@
 target_sources(graphloupe_dialects PRIVATE
   declarations.cpp
   dialect.cpp
+  fact_table.cpp
   folding.cpp
   full_check.cpp
   inference.cpp

@@ -124,13 +124,8 @@ public:
     }
 
     void resolveOperator(Model& model, NodeId id) const override {
-        Node& node = model.edit(id);
+        const Node& node = model.edit(id);
         edits::importDomain(model, node.graph, node.domain, std::max<std::int64_t>(latestOpset(node.domain), 1));
-        for (const GraphId graph : model.topLevelGraphs()) {
-            if (graph != mainGraph(model) && model[graph].name == node.op && model[graph].domain == node.domain) {
-                node.callee = graph;
-            }
-        }
         if (!node.callee && node.domain.empty() && !schemaOf(model, id)) {
             fail("opset {} has no operator '{}'", opsetVersion(model, node.graph, node.domain), printable(node.op));
         }

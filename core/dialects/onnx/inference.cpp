@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/dialects/onnx/fact_table.h"
 #include "core/dialects/onnx/inference_observer.h"
 #include "core/dialects/onnx/node_inference.h"
 #include "core/dialects/onnx/registry.h"
@@ -29,7 +30,6 @@ public:
           visits_(model.graphLimit()), orders_(model.graphLimit()) {}
 
     InferredShapes infer() {
-        result_.types.resize(model_.valueLimit());
         inferGraph(main_, {}, nullptr);
         for (const GraphId graph : model_.topLevelGraphs()) {
             if (visits_[graph.index] == 0) {
@@ -38,15 +38,18 @@ public:
         }
         std::set<std::pair<NodeId, ValueId>> places;
         std::erase_if(result_.conflicts, [&](const Diagnostic& d) { return !places.emplace(d.node, d.value).second; });
+        Type type;
         for (ValueId id{0}; id.index < model_.valueLimit(); ++id.index) {
             const Value& value = model_[id];
-            Type& type = result_.types[id.index];
+            const auto general = inAllCalls_.find(id);
+            type = general == inAllCalls_.end() ? facts_[id].type : general->second;
             dropPlaceholders(type);
             if (places.contains({value.producer, id})) {
                 complete(type, withoutSizes(value.type));
             } else {
                 complete(type, value.type);
             }
+            result_.setType(id, type);
         }
         return std::move(result_);
     }
@@ -75,7 +78,7 @@ private:
         }
         std::vector<Facts> outputs;
         for (const ValueId output : graph.outputs) {
-            outputs.push_back(output ? facts_[output.index] : Facts());
+            outputs.push_back(output ? facts_[output] : Facts());
         }
         return outputs;
     }
@@ -90,7 +93,7 @@ private:
 
     void noteOpenSizes(const std::vector<ValueId>& inputs) {
         for (const ValueId input : inputs) {
-            for (const Dim& dim : facts_[input.index].type.shape.value_or(Shape())) {
+            for (const Dim& dim : facts_[input].type.shape.value_or(Shape())) {
                 if (!dim.isFixed()) {
                     openSizes_.insert(dim.symbol);
                 }
@@ -145,13 +148,10 @@ private:
                 }
             }
         }
-        // A function's values show what holds in all of its calls.
-        if (visits_[model_[id].graph.index] == 1) {
-            result_.types[id.index] = facts.type;
-        } else {
-            generalise(result_.types[id.index], facts.type);
+        if (visits_[model_[id].graph.index] != 1) {
+            generalise(inAllCalls_.try_emplace(id, facts_[id].type).first->second, facts.type);
         }
-        facts_[id.index] = std::move(facts);
+        facts_.set(id, std::move(facts));
     }
 
     void inferNode(NodeId id, Bindings bindings) {
@@ -196,7 +196,7 @@ private:
         NodeView view{model_, node, effectiveOpset(model_, node.graph, node.domain), {}, symbols_};
         view.inputs.reserve(node.inputs.size());
         for (const ValueId input : node.inputs) {
-            view.inputs.push_back(input && !facts_[input.index].omitted ? &facts_[input.index] : nullptr);
+            view.inputs.push_back(input && !facts_[input].omitted ? &facts_[input] : nullptr);
         }
         if (observer_) {
             observer_->meet(id, view);
@@ -210,8 +210,11 @@ private:
         const auto nested = [&](GraphId graph, const std::vector<Type>& types) {
             return inferBody(graph, types, bindings);
         };
-        std::vector<Facts> results =
-            inferOperator(view, registeredSchema(node.op, node.domain, view.opset), std::ref(nested));
+        const auto infer = [&] {
+            return inferOperator(view, registeredSchema(node.op, node.domain, view.opset), std::ref(nested));
+        };
+        // An observer may have put other operands into the view.
+        std::vector<Facts> results = observer_ ? infer() : facts_.resultsOf(view, std::ref(infer));
         if (const Datum* body = node.op == "Loop" && node.domain.empty() ? node.attribute("body") : nullptr) {
             keepCarriedShapes(view, model_[body->graph()].outputs, results);
         }
@@ -242,7 +245,7 @@ private:
         for (std::size_t slot = 0; slot < results.size() && slot + 1 < returned.size(); ++slot) {
             if (view.has(slot + 2) && returned[slot + 1] && view.inputs[slot + 2]->type.isTensor()) {
                 Type shared = view.inputs[slot + 2]->type;
-                generalise(shared, facts_[returned[slot + 1].index].type);
+                generalise(shared, facts_[returned[slot + 1]].type);
                 complete(results[slot].type, shared);
             }
         }
@@ -308,8 +311,10 @@ private:
     DimSymbols symbols_;
     /// The symbols of the sizes that the model's caller chooses.
     std::set<std::string, std::less<>> openSizes_;
-    /// By value index, for the latest visit of the value's graph.
-    std::vector<Facts> facts_;
+    /// For the latest visit of the value's graph.
+    FactTable facts_;
+    /// Of the values of a function that is called more than once: what holds in all calls.
+    std::unordered_map<ValueId, Type> inAllCalls_;
     // By graph index.
     std::vector<std::size_t> visits_;
     std::vector<std::vector<NodeId>> orders_;

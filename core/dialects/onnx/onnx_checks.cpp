@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/dialects/onnx/registry.h"
 #include "core/dialects/onnx/runtime_shapes.h"
+#include "core/formats/flat_map.h"
 #include "core/formats/onnx/attribute_codec.h"
 #include "core/formats/onnx/metadata.h"
 #include "core/formats/onnx/model_encoder.h"
@@ -17,7 +18,8 @@ namespace graphloupe {
 namespace {
 
 using namespace onnx_format;
-using Names = std::unordered_set<std::string_view>;
+/// True for each that it holds.
+using Names = FlatMap<std::string_view, bool>;
 using OpsetMap = std::unordered_map<std::string, int>;
 
 constexpr std::uint64_t largestSparseToCheck = 1 << 20;
@@ -165,15 +167,15 @@ private:
     /// Inputs and weights may hide an outer name, but results may not.
     void define(ValueId id) {
         const Value& value = model_[id];
-        const auto has = [&](const Names& names) { return names.contains(value.name); };
+        const auto has = [&](const Names& names) { return names.find(value.name) != nullptr; };
+        const bool isRepeated = std::exchange(scopes_.back()[value.name], true);
         if (value.name.empty()) {
             if (originalName(value)) {
                 report({}, id, "an input or weight of graph '{}' has no name", graphLabel(model_, value.graph));
             }
-        } else if (has(scopes_.back()) || (value.producer && std::ranges::any_of(scopes_, has))) {
+        } else if (isRepeated || (value.producer && std::any_of(scopes_.begin(), scopes_.end() - 1, has))) {
             report({}, id, "the name '{}' is defined more than once", value.name);
         }
-        scopes_.back().insert(value.name);
     }
 
     void checkGraph(GraphId id) {
@@ -181,7 +183,7 @@ private:
         if (graph.name.empty() && tagOf(graph.residue) != Tag::Foreign) {
             report(graph.owner, {}, "the graph '{}' has no name", graphLabel(model_, id));
         }
-        scopes_.emplace_back().reserve(graph.nodes.size());
+        scopes_.emplace_back();
         std::ranges::for_each(graph.inputs, [&](ValueId input) { define(input); });
         for (const ValueId constant : graph.constants) {
             if (model_[constant].role == Value::Role::Constant) {
@@ -213,7 +215,7 @@ private:
             progress_.throwIfCancelled();
             const Node& node = model_[id];
             checkNode(id);
-            if (!node.name.empty() && !nodeNames.insert(node.name).second) {
+            if (!node.name.empty() && std::exchange(nodeNames[node.name], true)) {
                 report(id, {}, "two nodes are named '{}', which ONNX Runtime refuses", node.name).severity =
                     Severity::Warning;
             }
@@ -317,7 +319,7 @@ private:
     bool inFunction_ = false;
     onnx::checker::CheckerContext context_;
     onnx::NodeProto scratch_;
-    std::vector<Names> scopes_;
+    std::deque<Names> scopes_;
     /// Those that have been warned of.
     std::set<std::string> runtimeOperators_;
 };

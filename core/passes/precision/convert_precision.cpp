@@ -22,8 +22,8 @@ constexpr int mostTrials = 80;
 class Converter {
 public:
     Converter(Rewriter& rewriter, const std::vector<NodeId>& asked, Change change, InferredShapes shapes)
-        : rewriter_(rewriter), source_(rewriter.model()), asked_(asked),
-          ports_(source_, std::move(shapes.types), change), weights_(convertWeights(ports_, rewriter.progress())) {}
+        : rewriter_(rewriter), source_(rewriter.model()), asked_(asked), ports_(source_, std::move(shapes), change),
+          weights_(convertWeights(ports_, rewriter.progress())) {}
 
     /// Without `runs`, only the weights tell what would overflow.
     void findRangeHazards(const SampleRuns* runs) {
@@ -131,7 +131,12 @@ std::vector<RunSetup> samplesFor(const Rewriter& rewriter) {
 }
 
 bool hasDType(const InferredShapes& shapes, DType dtype) {
-    return std::ranges::count(shapes.types, dtype, &Type::dtype) > 0;
+    for (ValueId value{0}; value.index < shapes.valueLimit(); ++value.index) {
+        if (shapes.typeOf(value).dtype == dtype) {
+            return true;
+        }
+    }
+    return false;
 }
 
 void narrow(Rewriter& rewriter, const std::vector<NodeId>& asked, Change change, bool measures) {

@@ -30,8 +30,8 @@ const Attribute* dtypeAttribute(const Node& node) {
                                                                             : "dtype");
 }
 
-Ports::Ports(const Model& source, std::vector<Type> types, Change wanted)
-    : model(source), change(wanted), types_(std::move(types)), abilities_(source.nodeLimit()) {
+Ports::Ports(const Model& source, InferredShapes shapes, Change wanted)
+    : model(source), change(wanted), shapes_(std::move(shapes)), abilities_(source.nodeLimit()) {
     Values settings;
     for (const GraphId root : model.topLevelGraphs()) {
         for (const GraphId graph : graphTree(model, root)) {
@@ -67,12 +67,12 @@ void Ports::survey(GraphId graph, Values& settings) {
 }
 
 bool Ports::concerns(ValueId value) const {
-    return value && value.index < types_.size() && types_[value.index].isTensor() &&
-           types_[value.index].dtype == change.from && model[value].role != Value::Role::Undefined;
+    return shapes_.typeOf(value).isTensor() && shapes_.typeOf(value).dtype == change.from &&
+           model[value].role != Value::Role::Undefined;
 }
 
 bool Ports::isPlainTensor(ValueId value) const {
-    return !value || (types_[value.index].isTensor() && types_[value.index].dtype != DType::Unknown);
+    return !value || (shapes_.typeOf(value).isTensor() && shapes_.typeOf(value).dtype != DType::Unknown);
 }
 
 const Datum* Ports::weightIn(ValueId value) const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/ir/model.h"
+#include "core/analysis/shapes.h"
 
 #include <unordered_map>
 #include <unordered_set>
@@ -38,15 +38,14 @@ public:
         Settings, ///< It computes from sizes and small constants, where rounding would change a shape or a scale.
     };
 
-    /// `types` is by value index.
-    Ports(const Model& source, std::vector<Type> types, Change wanted);
+    Ports(const Model& source, InferredShapes shapes, Change wanted);
 
     const Model& model;
     const Change change;
 
     /// Whether it is a tensor of the old dtype.
     bool concerns(ValueId value) const;
-    DType dtypeOf(ValueId value) const { return types_[value.index].dtype; }
+    DType dtypeOf(ValueId value) const { return shapes_.typeOf(value).dtype; }
     /// A constant, or the default of one of the model's inputs. Null for other values.
     const Datum* weightIn(ValueId value) const;
     bool isSmallWeight(ValueId value) const;
@@ -74,7 +73,7 @@ private:
     bool followsNode(NodeId node, std::size_t slot) const;
     bool storesNewDType(ValueId weight, const Kept& kept) const;
 
-    std::vector<Type> types_;
+    InferredShapes shapes_;
     std::vector<ValueId> values_;
     std::vector<Ability> abilities_;
     std::unordered_map<GraphId, NodeId> firstCalls_;

@@ -86,7 +86,7 @@ void SampleRuns::watch(const RunSetup& sample, InferredShapes& shapes) {
             magnitudes_[value.index] = std::max(magnitudes_[value.index], summary.statistics.largestMagnitude());
             if (summary.exists && summary.type.isTensor() && shapes.typeOf(value).dtype == DType::Unknown &&
                 edits::rootOf(model, model[value].graph) == model.entry) {
-                shapes.types[value.index] = Type::tensor(summary.type.dtype);
+                shapes.setType(value, Type::tensor(summary.type.dtype));
             }
         }
     };

@@ -90,6 +90,11 @@ void adoptOperator(Model& model, NodeId id, const Graph& function) {
         }
     }
     model.edit(id).callee = {};
+    for (const GraphId graph : model.topLevelGraphs()) {
+        if (model[graph].name == op && model[graph].domain == domain && graph != model.dialect().mainGraph(model)) {
+            model.edit(id).callee = graph;
+        }
+    }
     model.dialect().resolveOperator(model, id);
 }
 

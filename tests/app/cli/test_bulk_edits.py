@@ -182,3 +182,30 @@ def test_merge_puts_a_model_of_another_opset_behind(edit, tmp_path):
 @pytest.mark.parametrize("pair, reason", [("y=c", "takes bool"), ("nothing=x", "must lead from")])
 def test_merge_refuses_what_does_not_connect(edit, before, pair, reason):
     assert reason in edit(f"merge file='{before}' connect.{pair}", status=2)
+
+
+def test_a_node_inserted_before_a_closure_stands_before_its_call(graphloupe, tmp_path):
+    types = "\n      : (<Tensor[Float32], (2)>) -> (<Tensor[Float32], (2)>)"
+    (tmp_path / "in.ir").write_text(f"""# IR entry: @outer
+# Total subgraphs: 2
+
+# Params:
+%para1_x: <Tensor[Float32], (2)>
+
+subgraph @outer() {{
+  %0(a) = ReLU(%para1_x){types}
+  %1(b) = call @inner()
+  Return(%1)
+}}
+
+subgraph @inner parent: [subgraph @outer]() {{
+  %0(c) = Square($(@outer:a)){types}
+  Return(%0)
+}}
+""")
+    edits = ["--do", "insert-node select.op=ReLU operator=Tanh", "--do", "bypass select.op=ReLU"]
+    graphloupe("edit", tmp_path / "in.ir", *edits, "-o", tmp_path / "out.ir")
+    listed = graphloupe.json("info", tmp_path / "out.ir", "--nodes")["nodes"]
+    assert [node["op"] for node in listed] == ["Tanh", "call", "Square"]
+    graphloupe("run", tmp_path / "out.ir", "--input", "para1_x=[-1, 2]", "--save", tmp_path / "y.npz")
+    np.testing.assert_allclose(*np.load(tmp_path / "y.npz").values(), np.tanh([-1, 2]) ** 2, rtol=1e-5)

@@ -194,6 +194,34 @@ def test_inputs_and_outputs_survive_the_deletion_of_their_neighbours(edit):
     np.testing.assert_allclose(run(model, x=X)["y"], leaky(X) * 2)
 
 
+CLIPPED = """g (float[N, 2] x) => (float[N, 2] y) <float high = {3}> {
+    low = Constant <value = float {-1}> ()
+    shared = Constant <value = float {2}> ()
+    [clip] c = Clip(x, low, high)
+    [scale] s = Mul(c, shared)
+    [add] y = Add(s, shared) }"""
+DELETE_BOTH = {"op": "delete", "nodes": ["clip", "scale"]}
+RECONNECT = {"op": "rewire", "node": "add", "input": 0, "to": "x"}
+
+
+@pytest.mark.parametrize(
+    ("edits", "left"),
+    [
+        ([DELETE_BOTH], []),
+        ([DELETE_BOTH | {"constants": True}], []),
+        ([DELETE_BOTH | {"constants": False}], ["low", "high"]),
+        ([DELETE_BOTH, {"op": "delete", "node": "low"}], []),
+        ([DELETE_BOTH, RECONNECT, {"op": "convert-opset", "to": 19}], []),
+        ([DELETE_BOTH, {"op": "add-node", "operator": "Neg", "inputs": ["high"], "outputs": ["n"]}], ["n", "high"]),
+    ],
+)
+def test_constants_go_with_their_last_user_unless_the_script_needs_them(edit, edits, left):
+    model = edit(CLIPPED, *edits, RECONNECT)
+    defined = [node.output[0] for node in model.graph.node] + [weight.name for weight in model.graph.initializer]
+    assert sorted(defined) == sorted(["shared", "y", *left])
+    np.testing.assert_allclose(run(model, x=X)["y"], X + 2)
+
+
 def test_a_declared_shape_follows_a_bypass(edit):
     graph = "g (float[3, 4] x) => (float[4, 3] y) { r = Relu(x)  t = Transpose(r)  y = Neg(t) }"
     output = edit(graph, {"op": "bypass", "node": "t"}).graph.output[0]

@@ -52,3 +52,18 @@ def test_operands_follow_the_schema_of_the_operator(edit, change, expected):
 )
 def test_what_libtorch_does_not_know_is_refused(edit, bad, reason):
     assert reason in edit(bad, status=2)
+
+
+def test_a_deleted_node_takes_its_lists_and_fetched_weights_along(graphloupe, tmp_path):
+    (tmp_path / "in.txt").write_text("""graph(%self : __torch__.Net, %x : Float(2, 3)):
+  %layer : __torch__.Layer = prim::GetAttr[name="layer"](%self)
+  %weight : Tensor = prim::GetAttr[name="weight"](%layer)
+  %two : int = prim::Constant[value=2]()
+  %three : int = prim::Constant[value=3]()
+  %sizes : int[] = prim::ListConstruct(%three, %two)
+  %view : Tensor = aten::reshape(%weight, %sizes)
+  %y : Tensor = aten::mul(%x, %two)
+  return (%y)
+""")
+    graphloupe("edit", tmp_path / "in.txt", "--do", "delete node=view", "-o", tmp_path / "out.txt")
+    assert [node["node"] for node in graphloupe.json("info", tmp_path / "out.txt", "--nodes")["nodes"]] == ["two", "y"]

@@ -1,5 +1,6 @@
 #include "core/analysis/check.h"
 #include "core/base/error.h"
+#include "core/edit/command_text.h"
 #include "core/edit/edits.h"
 #include "core/edit/history.h"
 #include "core/ir/elements.h"
@@ -8,6 +9,7 @@
 #include "tests/core/edit/sample.h"
 
 #include <random>
+#include <set>
 
 namespace graphloupe {
 namespace {
@@ -35,7 +37,9 @@ public:
         case 8: return edits::insertNode(model, value, pick(model[value].uses), "Abs");
         case 9: return edits::rewire(model, {node, graph, 0}, value);
         case 10: return edits::bypass(model, node);
-        case 11: return edits::deleteNodes(model, {&node, 1}, random_() % 4 == 0);
+        case 11:
+            return random_() % 3 == 0 ? parseEditCommand(fmt::format("delete node.id={}", node.index))
+                                      : edits::deleteNodes(model, {&node, 1}, random_() % 4 == 0);
         case 12: return edits::paste(model, pick(model.graphs()), model, {&node, 1}).at(0);
         case 13: return edits::addInput(model, graph, name, data.type());
         case 14: return edits::removeInput(model, value);
@@ -63,7 +67,7 @@ private:
     std::mt19937 random_;
 };
 
-/// Empty if each slot and each value know of one another, and no graph has a cycle.
+/// Empty if each slot and each value know of one another, and each node stands after those that it reads.
 std::string inconsistency(const Model& model) {
     std::size_t slots = 0;
     const auto isKnownTo = [&](ValueId value, Use use) {
@@ -89,8 +93,14 @@ std::string inconsistency(const Model& model) {
                 return "an output of " + graphLabel(model, graph);
             }
         }
-        if (!executionOrder(model, graph).cyclic.empty()) {
-            return "a cycle in " + graphLabel(model, graph);
+        std::set<NodeId> earlier;
+        for (const NodeId node : model[graph].nodes) {
+            for (const ValueId value : dependencies(model, node)) {
+                if (model[value].graph == graph && model[value].producer && !earlier.contains(model[value].producer)) {
+                    return "the place of " + nodeLabel(model, node);
+                }
+            }
+            earlier.insert(node);
         }
     }
     for (ValueId value{0}; value.index < model.valueLimit(); ++value.index) {
@@ -133,6 +143,50 @@ TEST_CASE("random edits keep the model whole, replay from their script, and undo
         }
     }
     CHECK(applied > 1500);
+}
+
+TEST_CASE("a long script gives the names and the order that its edits give one by one", "[edit]") {
+    const Model original = test::editSample();
+    for (unsigned seed = 0; seed < 10; ++seed) {
+        std::mt19937 random(seed);
+        Model model = original;
+        std::vector<Edit> script;
+        while (script.size() < 150) {
+            const std::vector<NodeId>& nodes = model[model.entry].nodes;
+            const std::vector<ValueId> values = definedValues(model, model.entry);
+            const NodeId node = nodes[random() % nodes.size()];
+            const ValueId value = values[random() % values.size()];
+            const Use use{node, model.entry, 0};
+            const std::array choices{edits::insertNode(model, value, std::nullopt, "Neg"),
+                                     edits::addNode(model, model.entry, {.op = "Neg", .inputs = {value}}),
+                                     edits::rewire(model, use, value),
+                                     edits::bypass(model, node),
+                                     edits::setArgument(model, node, 0, Datum::ofFloat(1)),
+                                     edits::renameNode(model, node, fmt::format("Neg_{}", random() % 40))};
+            const Edit& edit = choices[random() % choices.size()];
+            try {
+                model = applyEdits(model, {&edit, 1});
+            } catch (const Error&) {
+                continue;
+            }
+            script.push_back(edit);
+        }
+        INFO(editScriptText(script));
+        const Model atOnce = applyEdits(original, script);
+        CHECK(inconsistency(atOnce).empty());
+        CHECK(atOnce[atOnce.entry].nodes == model[model.entry].nodes);
+        CHECK(test::serialized(atOnce) == test::serialized(model));
+    }
+}
+
+TEST_CASE("nodes keep a valid order when many are inserted at one place", "[edit]") {
+    const std::vector before(100, parseEditCommand("insert-node operator=Neg value=x"));
+    const std::vector after(100, parseEditCommand("insert-node operator=Abs node=a input=0"));
+    for (const std::vector<Edit>& script : {before, after}) {
+        const Model model = applyEdits(test::editSample(), script);
+        CHECK(inconsistency(model).empty());
+        CHECK(model[model.entry].nodes[100] == findNode(model, "a"));
+    }
 }
 
 } // namespace graphloupe
