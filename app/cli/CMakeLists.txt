@@ -6,6 +6,7 @@ target_sources(graphloupe_app PRIVATE
   info.cpp
   model_source.cpp
   model_target.cpp
+  node_report.cpp
   recorded_sides.cpp
   reduce.cpp
   render_command.cpp

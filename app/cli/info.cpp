@@ -1,9 +1,12 @@
 #include "app/cli/commands.h"
 #include "app/cli/model_source.h"
+#include "app/cli/node_report.h"
 #include "app/cli/weight_report.h"
 #include "core/analysis/check.h"
 #include "core/analysis/signature.h"
+#include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/edit/node_patterns.h"
 #include "core/formats/literal.h"
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
@@ -23,20 +26,6 @@ std::map<std::string, std::size_t> operatorCounts(const Model& model) {
         }
     }
     return counts;
-}
-
-json valuesJson(const Model& model, const InferredShapes& shapes, const std::vector<ValueId>& values) {
-    json list = json::array();
-    for (const ValueId value : values) {
-        const Type& type = shapes.typeOf(value);
-        const bool hasDType = type.isTensor() && type.dtype != DType::Unknown;
-        list.push_back({{"name", value ? model[value].name : ""},
-                        {"dtype", hasDType                             ? json(dtypeName(type.dtype))
-                                  : type.isKnown() && !type.isTensor() ? json(typeText(type))
-                                                                       : json()},
-                        {"shape", shapeToJson(type.shape)}});
-    }
-    return list;
 }
 
 json diagnosticsJson(const Model& model, const std::vector<Diagnostic>& diagnostics) {
@@ -82,17 +71,6 @@ json infoJson(const Model& model, const InferredShapes& shapes, const std::vecto
             {"diagnostics", diagnosticsJson(model, diagnostics)}};
 }
 
-void printRow(std::string_view key, std::string_view text) {
-    fmt::print("{:<17} {}\n", printable(key), printable(text));
-}
-
-void printValues(const Model& model, const InferredShapes& shapes, std::string_view key,
-                 const std::vector<ValueId>& values) {
-    for (const ValueId value : values) {
-        printRow(key, value ? fmt::format("{}: {}", model[value].name, typeText(shapes.typeOf(value))) : "left out");
-    }
-}
-
 void printInfo(const Model& model, const InferredShapes& shapes) {
     printRow("format", formatInfo(model.format).title);
     for (const auto& [key, text] : model.properties) {
@@ -120,53 +98,13 @@ void printInfo(const Model& model, const InferredShapes& shapes) {
     }
 }
 
-/// A nested graph goes by its label, and data by its literal.
-json attributeJson(const Model& model, const Datum& value) {
-    if (value.is(Datum::Kind::Graph)) {
-        return {{"graph", graphLabel(model, value.graph())}};
-    }
-    if (!value.is(Datum::Kind::List) || value.items().empty() || !value.items()[0].is(Datum::Kind::Graph)) {
-        return datumToJson(value);
-    }
-    json list = json::array();
-    for (const Datum& item : value.items()) {
-        list.push_back(attributeJson(model, item));
-    }
-    return list;
-}
-
-json nodeJson(const Model& model, const InferredShapes& shapes, NodeId id) {
-    const Node& node = model[id];
-    json attributes = json::object();
-    for (const Attribute& attribute : node.attributes) {
-        attributes[attribute.name] = attributeJson(model, attribute.value);
-    }
-    return {{"node", nodeLabel(model, id)},
-            {"op", node.op},
-            {"domain", node.domain},
-            {"scope", node.scope},
-            {"origin", node.origin},
-            {"inputs", valuesJson(model, shapes, node.inputs)},
-            {"outputs", valuesJson(model, shapes, node.outputs)},
-            {"attributes", attributes}};
-}
-
-void printNode(const Model& model, const InferredShapes& shapes, NodeId id) {
-    const Node& node = model[id];
-    printRow("node", nodeLabel(model, id));
-    printRow("operator", node.domain.empty() ? node.op : fmt::format("{} ({})", node.op, node.domain));
-    for (const auto& [key, text] : {std::pair("scope", node.scope), std::pair("written at", node.origin)}) {
-        if (!text.empty()) {
-            printRow(key, text);
-        }
-    }
-    printValues(model, shapes, "input", node.inputs);
-    printValues(model, shapes, "output", node.outputs);
-    for (const Attribute& attribute : node.attributes) {
-        const Datum& value = attribute.value;
-        printRow("attribute",
-                 fmt::format("{}: {}", attribute.name,
-                             value.is(Datum::Kind::Graph) ? graphLabel(model, value.graph()) : datumText(value)));
+void listNodes(const Model& model, const InferredShapes& shapes, GraphId graph, const Arguments& arguments) {
+    const edits::NodePattern pattern{.op = arguments.text("op").value_or("*"),
+                                     .name = arguments.text("name").value_or("*")};
+    const std::vector<NodeId> nodes = edits::nodesMatching(model, pattern, graph);
+    printNodeList(model, shapes, nodes, arguments.has("json"));
+    if (nodes.empty()) {
+        fmt::print(stderr, "note: no node matches; a pattern covers the whole name, and * stands for any text\n");
     }
 }
 
@@ -180,23 +118,29 @@ void declareReport(Arguments& arguments) {
 ExitStatus infoCommand(Arguments& arguments) {
     declareReport(arguments);
     arguments.addOption({"node"}, "NAME", "Show this node's operator, inputs, outputs and attributes instead.");
-    arguments.addOption({"graph"}, "NAME", "The graph in which to look for --node (default: the entry first).");
+    arguments.addFlag("nodes", "List the nodes instead, one on each line.");
+    arguments.addOption({"op"}, "OP", "List only the nodes of this operator. * stands for any text.");
+    arguments.addOption({"name"}, "PATTERN", "List only the nodes of this name. * stands for any text.");
+    arguments.addOption({"graph"}, "NAME", "The graph in which to look for --node or --nodes.");
     arguments.parse();
-    const bool mayBeWeights =
-        arguments.positional(0) != "-" && !arguments.has("node") && !arguments.has("dump") && !arguments.has("entry");
+    const bool listsNodes = arguments.has("nodes") || arguments.has("op") || arguments.has("name");
+    if (listsNodes && arguments.has("node")) {
+        fail("--node shows one node, and cannot be combined with --nodes, --op or --name");
+    }
+    const bool mayBeWeights = arguments.positional(0) != "-" && !listsNodes && !arguments.has("node") &&
+                              !arguments.has("dump") && !arguments.has("entry");
     if (const auto weights = mayBeWeights ? readWeightFile(arguments.positional(0)) : std::nullopt) {
         printWeightFile(*weights, arguments.has("json"));
         return ExitStatus::Fine;
     }
     const Model model = openModelSource(arguments);
     const InferredShapes shapes = inferShapes(model);
-    if (const std::optional<std::string> name = arguments.text("node")) {
-        const std::optional<std::string> graph = arguments.text("graph");
-        const NodeId node = findNode(model, *name, graph ? findGraph(model, *graph) : GraphId());
-        if (arguments.has("json")) {
-            fmt::print("{}\n", jsonText(nodeJson(model, shapes, node)));
+    if (listsNodes || arguments.has("node")) {
+        const GraphId graph = arguments.has("graph") ? findGraph(model, arguments.required("graph")) : GraphId();
+        if (listsNodes) {
+            listNodes(model, shapes, graph, arguments);
         } else {
-            printNode(model, shapes, node);
+            printNode(model, shapes, findNode(model, arguments.required("node"), graph), arguments.has("json"));
         }
         return ExitStatus::Fine;
     }

@@ -35,6 +35,35 @@ def test_info_shows_one_node(graphloupe, tmp_path):
     assert "ghost" in graphloupe("info", model, "--node", "ghost", status=2).stderr
 
 
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ([], ["a", "y", "t", "e"]),
+        (["--op", "Relu"], ["a", "t"]),
+        (["--op", "*e*", "--name", "e*"], ["e"]),
+        (["--graph", "yes"], ["t"]),
+        (["--op", "Rel"], []),
+    ],
+)
+def test_info_lists_nodes(graphloupe, tmp_path, options, expected):
+    model = save(tmp_path, MODEL)
+    assert [node["node"] for node in graphloupe.json("info", model, "--nodes", *options)["nodes"]] == expected
+    printed = graphloupe("info", model, "--nodes", *options)
+    assert [line.split()[0] for line in printed.stdout.splitlines()] == expected
+    assert ("no node matches" in printed.stderr) == (not expected)
+
+
+def test_a_listed_node_has_its_types_but_no_large_tensor(graphloupe, tmp_path):
+    constants = f"s = Constant <value = float[1] {{2}}> ()  l = Constant <value = float[100] {{{'1, ' * 99}1}}> ()"
+    model = save(tmp_path, MODEL.replace("a = Relu(x)", f"{constants}  a = Relu(x)"))
+    small, large, *_, last = graphloupe.json("info", model, "--nodes")["nodes"]
+    assert small["attributes"]["value"]["data"] == [2]
+    assert large["attributes"] == {"value": {"dtype": "float32", "shape": [100]}}
+    assert (last["graph"], last["outputs"]) == ("no", [{"name": "e", "dtype": "float32", "shape": ["batch", 3]}])
+    assert graphloupe("info", model, "--op", "Neg").stdout == "e  Neg(a) -> e: float32[batch,3]  (in no)\n"
+    assert "--nodes" in graphloupe("info", model, "--nodes", "--node", "a", status=2).stderr
+
+
 def test_check_names_the_node_at_fault(graphloupe, tmp_path):
     assert graphloupe("check", save(tmp_path, MODEL)).stdout == "0 errors, 0 warnings\n"
     broken = save(tmp_path, MODEL.replace("Neg(a)", "Neg(ghost)"))
