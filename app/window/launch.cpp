@@ -102,6 +102,16 @@ void saveScreenshot(MainWindow& window, const std::string& path) {
     writeFileAtomically(path, picture.data().toStdString());
 }
 
+/// Freeing a huge model node by node would hold up quitting for a second. The system takes it all back at once.
+void leaveModelsToSystem(MainWindow& window) {
+    static auto& kept = *new std::vector<Snapshot>;
+    for (const Tab* tab : window.workspace().tabs()) {
+        if (tab->view()) {
+            kept.push_back(tab->view()->document().snapshot());
+        }
+    }
+}
+
 } // namespace
 
 ExitStatus runWindow(int argc, char** argv) {
@@ -139,6 +149,7 @@ ExitStatus runWindow(int argc, char** argv) {
         QTimer::singleShot(0, &window, &MainWindow::offerLostWork);
         QApplication::exec();
     }
+    leaveModelsToSystem(window);
     return ExitStatus::Fine;
 }
 

@@ -1,4 +1,5 @@
 #include "core/analysis/cost.h"
+#include "core/formats/flat_map.h"
 #include "core/layout/flow.h"
 
 #include <algorithm>
@@ -6,7 +7,7 @@
 #include <bit>
 #include <numeric>
 #include <ranges>
-#include <unordered_map>
+#include <utility>
 
 namespace graphloupe::grouping {
 namespace {
@@ -48,6 +49,9 @@ Index countBlocks(const Sequence& sequence, std::span<const Item> items, Index p
     return count;
 }
 
+/// Of a run of single nodes that is worth folding, at least this many at its start come again.
+constexpr Index leastRecurring = 20;
+
 /// A few equal nodes in a row read better as they are.
 bool isWorthFolding(std::span<const Item> block, Index count) {
     const Index nodes = block.back().last - block.front().first;
@@ -57,18 +61,33 @@ bool isWorthFolding(std::span<const Item> block, Index count) {
     return count >= 3 ? nodes * count >= 30 : count == 2 && nodes >= 40;
 }
 
+std::uint64_t keyOfRun(std::span<const Item> items, Index first, Index length) {
+    std::uint64_t key = 0;
+    for (const Item& item : items.subspan(first, std::min<std::size_t>(length, items.size() - first))) {
+        key = mixed(key, item.signature);
+    }
+    return key;
+}
+
+/// For each item, false if no later one starts the same `length` signatures.
+std::vector<bool> mayRecur(std::span<const Item> items, Index length) {
+    constexpr std::size_t bitsPerItem = 16;
+    std::vector<bool> seen(std::bit_ceil(items.size() * bitsPerItem));
+    std::vector<bool> recurs(items.size());
+    for (auto i = static_cast<Index>(items.size()); i-- > 0;) {
+        const std::size_t bit = keyOfRun(items, i, length) & (seen.size() - 1);
+        recurs[i] = seen[bit];
+        seen[bit] = true;
+    }
+    return recurs;
+}
+
 /// For each item, the next one that starts the same `length` signatures.
 std::vector<Index> nextAlike(std::span<const Item> items, Index length) {
     std::vector<Index> next(items.size(), none);
-    std::unordered_map<std::uint64_t, Index> seen;
+    FlatMap<std::uint64_t, Index> seen;
     for (auto i = static_cast<Index>(items.size()); i-- > 0;) {
-        std::uint64_t key = 0;
-        for (const Item& item : items.subspan(i, std::min<std::size_t>(length, items.size() - i))) {
-            key = mixed(key, item.signature);
-        }
-        if (const auto [entry, isNew] = seen.try_emplace(key, i); !isNew) {
-            next[i] = std::exchange(entry->second, i);
-        }
+        next[i] = std::exchange(seen.emplace(keyOfRun(items, i, length), none), i);
     }
     return next;
 }
@@ -98,9 +117,16 @@ std::uint64_t signatureOf(const Model& model, const Node& node) {
 std::vector<Repeat> findRepeats(const Sequence& sequence, std::span<const Item> items) {
     constexpr int mostTries = 12;
     const std::array candidates{nextAlike(items, 1), nextAlike(items, 8)};
+    const std::vector<bool> recurs = mayRecur(items, leastRecurring);
     std::vector<Repeat> repeats;
     for (Index first = 0; first < items.size();) {
         const std::span<const Item> rest = items.subspan(first);
+        const bool startsWithSingleNodes =
+            rest.size() >= leastRecurring && rest[leastRecurring - 1].last - rest.front().first == leastRecurring;
+        if (startsWithSingleNodes && !recurs[first]) {
+            ++first;
+            continue;
+        }
         Repeat best{first};
         for (const std::vector<Index>& next : candidates) {
             Index second = next[first];

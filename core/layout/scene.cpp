@@ -10,6 +10,13 @@ namespace {
 std::shared_ptr<const std::vector<GroupSummary>> summarize(const Scene& scene, Progress& progress) {
     const GroupTree& tree = *scene.tree;
     std::vector<GroupSummary> summaries(tree.size());
+    // A node lies in several groups, so those without a cost are left out once for all.
+    std::vector<NodeId> costly;
+    std::ranges::copy_if(tree.order(), std::back_inserter(costly),
+                         [&](NodeId node) { return mayHaveCost(*scene.model, node); });
+    const auto costlyFrom = [&](std::uint32_t position) {
+        return std::ranges::lower_bound(costly, position, {}, [&](NodeId node) { return tree.positionOf(node); });
+    };
     for (GroupId id{tree.size()}; id.index-- > 1;) {
         progress.throwIfCancelled();
         GroupSummary& summary = summaries[id.index];
@@ -21,8 +28,7 @@ std::shared_ptr<const std::vector<GroupSummary>> summarize(const Scene& scene, P
                                        std::plus{});
             }
         }
-        summary.cost = costOf(*scene.model, *scene.shapes,
-                              std::span(tree.order()).subspan(tree[id].first, tree[id].last - tree[id].first));
+        summary.cost = costOf(*scene.model, *scene.shapes, {costlyFrom(tree[id].first), costlyFrom(tree[id].last)});
     }
     return std::make_shared<const std::vector<GroupSummary>>(std::move(summaries));
 }

@@ -28,7 +28,11 @@ void CanvasNavigator::updateModel(Snapshot model) {
 void CanvasNavigator::setShapes(std::shared_ptr<const InferredShapes> shapes) {
     if (shapes != layout_.shapes()) {
         layout_.setShapes(std::move(shapes));
-        startLayout();
+        // The first layout of a huge model is not thrown away: the next one takes over its groups.
+        constexpr std::uint32_t manyNodes = 50'000;
+        if (layout_.scene() || !layout_.isRunning() || !layout_.shapes() || layout_.model()->nodeLimit() < manyNodes) {
+            startLayout();
+        }
     }
 }
 
@@ -93,6 +97,9 @@ void CanvasNavigator::showFinishedScene(std::shared_ptr<const Scene> scene) {
     }
     if (hasNewFolds) {
         Q_EMIT canvas_.foldsChanged();
+    }
+    if (!layout_.isRunning() && layout_.scene() && layout_.shapes() && layout_.scene()->shapes != layout_.shapes()) {
+        startLayout();
     }
     // A receiver of those signals may have started another layout.
     if (!layout_.isRunning()) {

@@ -8,6 +8,8 @@ namespace graphloupe {
 namespace {
 
 const MarkTable::Tally unmarked;
+const MarkTable::Tally unmarkedNode{.size = 1};
+constexpr std::size_t talliesInPage = 256;
 
 NodeId hostInScene(const Scene& scene, NodeId node) {
     return scene.tree->hostOf(nodeInScene(scene, node));
@@ -78,7 +80,7 @@ private:
 } // namespace
 
 MarkTable::MarkTable(const Scene& scene, const Decorations& decorations)
-    : tree_(scene.tree), nodes_(tree_->order().size() + 1, Tally{.size = 1}), groups_(tree_->size()),
+    : tree_(scene.tree), nodePages_(tree_->order().size() / talliesInPage + 1), groups_(tree_->size()),
       madeUp_(decorations.madeUp.begin(), decorations.madeUp.end()), combine_(decorations.overlay.combine),
       overlayText_(decorations.overlay.text) {
     addSelection(scene, decorations.selection);
@@ -107,7 +109,18 @@ MarkTable::MarkTable(const Scene& scene, const Decorations& decorations)
 }
 
 MarkTable::Tally& MarkTable::tallyOf(const Scene& scene, NodeId node) {
-    return nodes_[std::min<std::size_t>(tree_->positionOf(nodeInScene(scene, node)), nodes_.size() - 1)];
+    return editAt(std::min<std::size_t>(tree_->positionOf(nodeInScene(scene, node)), tree_->order().size()));
+}
+
+MarkTable::Tally& MarkTable::editAt(std::size_t position) {
+    std::vector<Tally>& page = nodePages_[position / talliesInPage];
+    page.resize(talliesInPage, unmarkedNode);
+    return page[position % talliesInPage];
+}
+
+const MarkTable::Tally& MarkTable::at(std::size_t position) const {
+    const std::vector<Tally>& page = nodePages_[position / talliesInPage];
+    return page.empty() ? unmarkedNode : page[position % talliesInPage];
 }
 
 void MarkTable::add(Tally& sum, const Tally& part) const {
@@ -145,7 +158,7 @@ void MarkTable::addRun(const Scene& scene, const RunMarks& run) {
     isRunning_ = !run.ran.empty();
     for (std::size_t position = 0; isRunning_ && position < tree_->order().size(); ++position) {
         const std::uint32_t index = tree_->order()[position].index;
-        nodes_[position].ran = index < run.ran.size() && run.ran[index] ? 1 : 0;
+        editAt(position).ran = index < run.ran.size() && run.ran[index] ? 1 : 0;
     }
 }
 
@@ -176,7 +189,7 @@ void MarkTable::trace(const Scene& scene, const Selection& from, bool upstream) 
 void MarkTable::sumUp(const Scene& scene) {
     for (GroupId id{tree_->size()}; id.index-- > 0;) {
         for (const Member& member : (*tree_)[id].members) {
-            const Tally& part = member.node ? nodes_[tree_->positionOf(member.node)] : groups_[member.group.index];
+            const Tally& part = member.node ? at(tree_->positionOf(member.node)) : groups_[member.group.index];
             add(groups_[id.index], part);
             const bool isInSight = scene.panels[id.index] && (member.node || !scene.open[member.group.index]);
             if (isInSight && part.overlay && std::isfinite(*part.overlay)) {
@@ -187,7 +200,7 @@ void MarkTable::sumUp(const Scene& scene) {
 }
 
 const MarkTable::Tally& MarkTable::of(const Box& box) const {
-    return tree_ && box.node ? nodes_[tree_->positionOf(box.node)] : of(box.group);
+    return tree_ && box.node ? at(tree_->positionOf(box.node)) : of(box.group);
 }
 
 const MarkTable::Tally& MarkTable::of(GroupId group) const {

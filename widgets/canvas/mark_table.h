@@ -70,6 +70,8 @@ public:
 
 private:
     Tally& tallyOf(const Scene& scene, NodeId node);
+    Tally& editAt(std::size_t position);
+    const Tally& at(std::size_t position) const;
     void add(Tally& sum, const Tally& part) const;
     void addSelection(const Scene& scene, const Selection& selection);
     void addRun(const Scene& scene, const RunMarks& run);
@@ -78,8 +80,8 @@ private:
     void sumUp(const Scene& scene);
 
     std::shared_ptr<const GroupTree> tree_;
-    /// By position, with one more for nodes that the scene does not show.
-    std::vector<Tally> nodes_;
+    /// By position, with one more for nodes that the scene does not show. A page is empty until it has a mark.
+    std::vector<std::vector<Tally>> nodePages_;
     std::vector<Tally> groups_;
     std::unordered_set<ValueId> selectedValues_;
     std::unordered_set<ValueId> madeUp_;

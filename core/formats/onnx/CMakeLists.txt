@@ -4,6 +4,7 @@ target_sources(graphloupe_formats PRIVATE
   metadata.cpp
   model_decoder.cpp
   model_encoder.cpp
+  node_stream.cpp
   residue.cpp
   tensor_codec.cpp
   training_info.cpp

@@ -1,8 +1,7 @@
 #include "core/formats/onnx/binary.h"
 
-#include "core/base/error.h"
-#include "core/base/limits.h"
 #include "core/formats/onnx/model_decoder.h"
+#include "core/formats/onnx/node_stream.h"
 
 #include <google/protobuf/io/coded_stream.h>
 #include <onnx/onnx_pb.h>
@@ -23,13 +22,13 @@ std::optional<Model> read(const ByteSource& source, std::span<const BlobRoute> r
     const std::string message = cutOutBlobs(source, routes, blobs, progress);
     google::protobuf::Arena arena;
     auto& proto = *google::protobuf::Arena::Create<onnx::ModelProto>(&arena);
-    if (!parseMessage(message, proto)) {
-        fail("it begins like an ONNX model, but is damaged or nested more than {} deep: protobuf cannot read it",
-             limits::messageNesting);
+    const SplitModel split = splitOffNodes(message);
+    if (!parseMessage(split.rest, proto)) {
+        failDamagedModel();
     }
     Model model;
     TensorDecoder tensors(source.path(), &blobs);
-    decodeModel(proto, model, tensors, {}, progress);
+    decodeModel(proto, model, tensors, {}, progress, split.nodes);
     return tensors.blobsFound() == blobs.size() ? std::optional(std::move(model)) : std::nullopt;
 }
 

@@ -4,6 +4,7 @@
 #include "core/formats/onnx/attribute_codec.h"
 #include "core/formats/onnx/metadata.h"
 #include "core/formats/onnx/model_encoder.h"
+#include "core/formats/onnx/node_stream.h"
 #include "core/formats/onnx/residue.h"
 #include "core/formats/onnx/training_info.h"
 
@@ -26,6 +27,16 @@ struct Scope {
     GraphId graph;
     Scope* outer = nullptr;
     FlatMap<std::string_view, Binding> names;
+    // In a huge graph each search of `names` waits for memory, and these two spare most searches.
+    /// Those of the nodes' results, in their order, and how many of them have been defined.
+    std::vector<Binding*> results;
+    std::size_t definedResults = 0;
+    /// Some of the latest results, by the hash of their name.
+    std::array<const Binding*, 128> recent{};
+
+    const Binding*& recentLike(std::string_view name) {
+        return recent[std::hash<std::string_view>()(name) % recent.size()];
+    }
 
     /// The nearest definition above the use, or else the nearest one below it.
     const Binding* find(std::string_view name) const {
@@ -47,7 +58,7 @@ public:
     ModelDecoder(Model& model, TensorDecoder& tensors, const SpanTable& spans, Progress& progress)
         : model_(model), tensors_(tensors), spans_(spans), progress_(progress) {}
 
-    void decode(onnx::ModelProto& proto) {
+    void decode(onnx::ModelProto& proto, std::span<const std::string_view> mainNodes) {
         takeDescription(proto, model_);
         const GraphId main = model_.addGraph({});
         std::vector<GraphId> functions;
@@ -56,7 +67,7 @@ public:
             callees_.try_emplace({function.domain(), function.name(), function.overload()}, functions.back());
         }
         if (proto.has_graph()) {
-            decodeGraph(*proto.mutable_graph(), main, nullptr);
+            decodeGraph(*proto.mutable_graph(), main, nullptr, mainNodes);
         } else {
             model_.edit(main).residue = makeResidue(Tag::AbsentGraph, proto.graph());
             model_.entry = functions.front();
@@ -86,6 +97,9 @@ private:
 
     /// A name that nothing defines becomes an undefined value of the outermost graph.
     ValueId use(Scope& scope, const std::string& name) {
+        if (const Scope::Binding* recent = scope.recentLike(name); recent && model_[recent->value].name == name) {
+            return recent->value;
+        }
         if (const Scope::Binding* binding = scope.find(name)) {
             unsorted_ = unsorted_ || binding->pending;
             return binding->value;
@@ -140,7 +154,8 @@ private:
         bind(scope, value);
     }
 
-    void decodeGraph(onnx::GraphProto& proto, GraphId id, Scope* outer) {
+    void decodeGraph(onnx::GraphProto& proto, GraphId id, Scope* outer,
+                     std::span<const std::string_view> unparsedNodes = {}) {
         Scope scope{id, outer};
         for (const onnx::ValueInfoProto& input : proto.input()) {
             const ValueId value = model_.addInput(id, input.name());
@@ -155,7 +170,11 @@ private:
         }
         proto.clear_initializer();
         proto.clear_sparse_initializer();
-        decodeNodes(*proto.mutable_node(), scope);
+        if (unparsedNodes.empty()) {
+            decodeNodes(*proto.mutable_node(), scope);
+        } else {
+            decodeNodes(unparsedNodes, scope);
+        }
         for (const onnx::ValueInfoProto& output : proto.output()) {
             model_.addOutput(id, use(scope, output.name()));
             declare(model_[id].outputs.back(), output, scope);
@@ -199,25 +218,44 @@ private:
         graph.residue = makeResidue(tag, proto);
     }
 
-    void decodeNodes(Repeated<onnx::NodeProto>& nodes, Scope& scope) {
-        // All results come first, since a node may use one from further down.
-        std::vector<std::vector<ValueId>> results(nodes.size());
-        for (int i = 0; i < nodes.size(); ++i) {
-            for (const std::string& name : nodes[i].output()) {
-                results[i].push_back(name.empty() ? ValueId() : model_.addUndefined(scope.graph, name));
-                if (!name.empty()) {
-                    scope.names.emplace(model_[results[i].back()].name, Scope::Binding{results[i].back(), true});
-                }
+    /// All results come first, since a node may use one from further down.
+    std::vector<ValueId> announceResults(const auto& names, Scope& scope) {
+        std::vector<ValueId> results;
+        for (const std::string_view name : names) {
+            results.push_back(name.empty() ? ValueId() : model_.addUndefined(scope.graph, std::string(name)));
+            if (!name.empty()) {
+                scope.results.push_back(&scope.names.emplace(model_[results.back()].name, {results.back(), true}));
             }
         }
+        return results;
+    }
+
+    void decodeNodes(Repeated<onnx::NodeProto>& nodes, Scope& scope) {
+        std::vector<std::vector<ValueId>> results;
+        for (const onnx::NodeProto& node : nodes) {
+            results.push_back(announceResults(node.output(), scope));
+        }
         for (int i = 0; i < nodes.size(); ++i) {
-            progress_.throwIfCancelled();
             decodeNode(nodes[i], std::move(results[i]), scope);
         }
         nodes.Clear();
     }
 
+    void decodeNodes(std::span<const std::string_view> nodes, Scope& scope) {
+        std::vector<std::vector<ValueId>> results;
+        results.reserve(nodes.size());
+        for (const std::string_view node : nodes) {
+            results.push_back(announceResults(outputNames(node), scope));
+        }
+        onnx::NodeProto proto;
+        for (std::size_t i = 0; i < nodes.size(); ++i) {
+            parseNode(nodes[i], proto);
+            decodeNode(proto, std::move(results[i]), scope);
+        }
+    }
+
     void decodeNode(onnx::NodeProto& proto, std::vector<ValueId> results, Scope& scope) {
+        progress_.throwIfCancelled();
         Node node{.span = spanOf(&proto), .outputs = std::move(results)};
         takeDescription(proto, node);
         if (!callees_.empty()) {
@@ -233,7 +271,9 @@ private:
         for (const ValueId result : model_[id].outputs) {
             if (result) {
                 model_.edit(result).span = model_[id].span;
-                bind(scope, result);
+                Scope::Binding* binding = scope.results[scope.definedResults++];
+                *binding = {result};
+                scope.recentLike(model_[result].name) = binding;
             }
         }
         proto.clear_input();
@@ -269,11 +309,11 @@ private:
 } // namespace
 
 void decodeModel(onnx::ModelProto& proto, Model& model, TensorDecoder& tensors, const SpanTable& spans,
-                 Progress& progress) {
+                 Progress& progress, std::span<const std::string_view> mainNodes) {
     if (!proto.has_graph() && proto.functions().empty()) {
         fail("it begins like an ONNX model but holds no graph, so it may be truncated");
     }
-    ModelDecoder(model, tensors, spans, progress).decode(proto);
+    ModelDecoder(model, tensors, spans, progress).decode(proto, mainNodes);
 }
 
 } // namespace graphloupe::onnx_format
