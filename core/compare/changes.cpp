@@ -77,6 +77,35 @@ bool isUsedConstant(const Model& model, NodeId node) {
     return outputs.size() == 1 && constantOf(model, outputs[0]) && !model[outputs[0]].uses.empty();
 }
 
+std::multimap<ValueId, std::size_t> placesIn(const std::vector<ValueId>& values) {
+    std::multimap<ValueId, std::size_t> places;
+    for (std::size_t place = 0; place < values.size(); ++place) {
+        places.emplace(values[place], place);
+    }
+    return places;
+}
+
+using AttributeValues = std::map<std::string_view, Datum>;
+
+bool takesFunctionDefaults(const Model& model, NodeId node) {
+    return model[node].callee && conventionsOf(model).takesAttributes;
+}
+
+/// The node's own, and the defaults of the function that it calls.
+AttributeValues attributeValues(const Model& model, NodeId node) {
+    AttributeValues values;
+    for (const Attribute& attribute : model[node].attributes) {
+        values.emplace(attribute.name,
+                       attribute.reference.empty() ? attribute.value : Datum::ofSymbol("@" + attribute.reference));
+    }
+    if (takesFunctionDefaults(model, node)) {
+        for (const Attribute& attribute : model[model[node].callee].attributes) {
+            values.emplace(attribute.name, attribute.value);
+        }
+    }
+    return values;
+}
+
 class ChangeFinder {
 public:
     ChangeFinder(const Model& a, const Model& b, const Matching& matching, Progress& progress)
@@ -166,32 +195,26 @@ private:
         }
     }
 
-    static Datum attributeOrDefault(const Model& model, NodeId node, const std::string& name) {
-        if (const Attribute* attribute = model[node].findAttribute(name)) {
-            return attribute->reference.empty() ? attribute->value : Datum::ofSymbol("@" + attribute->reference);
+    static Datum attributeOrDefault(const Model& model, NodeId node, const AttributeValues& given,
+                                    const std::string& name) {
+        if (const auto found = given.find(name); found != given.end()) {
+            return found->second;
         }
-        if (const GraphId callee = model[node].callee; callee && conventionsOf(model).takesAttributes) {
-            const auto found = std::ranges::find(model[callee].attributes, name, &Attribute::name);
-            return found == model[callee].attributes.end() ? Datum() : found->value;
-        }
-        const OperatorSchema* schema = schemaOf(model, node);
+        const OperatorSchema* schema = takesFunctionDefaults(model, node) ? nullptr : schemaOf(model, node);
         return schema && schema->attribute(name) ? schema->attribute(name)->defaultValue : Datum();
     }
 
     void compareAttributes(NodeId a, NodeId b, Notes& notes) {
+        const std::array given{attributeValues(a_, a), attributeValues(b_, b)};
         std::set<std::string> names;
-        const auto defaultsOf = [](const Model& model, NodeId node) {
-            return model[node].callee && conventionsOf(model).takesAttributes ? &model[model[node].callee].attributes
-                                                                              : &model[node].attributes;
-        };
-        for (const auto* attributes : {&a_[a].attributes, &b_[b].attributes, defaultsOf(a_, a), defaultsOf(b_, b)}) {
-            for (const Attribute& attribute : *attributes) {
-                names.insert(attribute.name);
+        for (const AttributeValues& attributes : given) {
+            for (const auto& attribute : attributes) {
+                names.emplace(attribute.first);
             }
         }
         for (const std::string& name : names) {
-            const Datum ofA = attributeOrDefault(a_, a, name);
-            const Datum ofB = attributeOrDefault(b_, b, name);
+            const Datum ofA = attributeOrDefault(a_, a, given[0], name);
+            const Datum ofB = attributeOrDefault(b_, b, given[1], name);
             if (const std::string difference = describeDifference(ofA, ofB, progress_); !difference.empty()) {
                 notes.push_back(fmt::format("attribute {}: {}", name, difference));
             } else if (ofA.is(Datum::Kind::Graph) && a_[ofA.graph()].owner) {
@@ -259,19 +282,19 @@ private:
         const auto add = [&](Change::Kind kind, ValueId a, ValueId b, const std::string& what) {
             changes_.push_back({kind, {}, {}, a, b, b ? b_[b].name : a_[a].name, op, printable(what)});
         };
-        const std::array before{ofA, ofB};
+        std::multimap<ValueId, std::size_t> placesInA = placesIn(ofA);
+        std::multimap<ValueId, std::size_t> placesInB = placesIn(ofB);
         for (const auto& [a, b] : pairByNameOrPosition(a_, ofA, b_, ofB)) {
-            const auto from = std::ranges::find(before[0], a) - before[0].begin();
-            const auto to = std::ranges::find(before[1], b) - before[1].begin();
-            ofA.erase(std::ranges::find(ofA, a));
-            ofB.erase(std::ranges::find(ofB, b));
+            const std::size_t from = placesInA.extract(placesInA.lower_bound(a)).mapped();
+            const std::size_t to = placesInB.extract(placesInB.lower_bound(b)).mapped();
+            ofA[from] = ofB[to] = {};
             const std::string wiring = compareOperands("the " + op, a, b);
             if (op == "input" && !declaresTheSame(a_[a].type, b_[b].type)) {
                 add(Change::Kind::Changed, a, b,
                     fmt::format("shape: {} → {}", typeText(a_[a].type), typeText(b_[b].type)));
             } else if (!wiring.empty()) {
                 add(Change::Kind::Changed, a, b, wiring);
-            } else if (from != to && before[0].size() == before[1].size()) {
+            } else if (from != to && ofA.size() == ofB.size()) {
                 add(Change::Kind::Changed, a, b, fmt::format("position: {} → {}", from, to));
             }
         }

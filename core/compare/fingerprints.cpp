@@ -45,8 +45,15 @@ std::uint64_t hashDatum(const Datum& datum) {
 class Fingerprinter {
 public:
     Fingerprinter(const Model& model, std::span<const std::uint64_t> inputKeys)
-        : model_(model), prints_(model.nodeLimit()), sources_(model.valueLimit()) {
+        : model_(model), prints_(model.nodeLimit()), sources_(model.valueLimit()), outputSlots_(model.valueLimit()) {
         for (const GraphId graph : model.graphs()) {
+            for (const NodeId node : model[graph].nodes) {
+                for (std::uint32_t slot = 0; slot < model[node].outputs.size(); ++slot) {
+                    if (const ValueId output = model[node].outputs[slot]) {
+                        outputSlots_[output.index] = slot;
+                    }
+                }
+            }
             const std::vector<ValueId>& inputs = model[graph].inputs;
             for (std::size_t slot = 0; slot < inputs.size(); ++slot) {
                 sources_[inputs[slot].index] = mixHashes(1, graph == model.entry ? inputKeys[slot] : slot);
@@ -91,7 +98,7 @@ private:
                                          : producer ? prints_[producer.index].upstream
                                                     : sources_[input.index];
             const Datum* constant = constantOf(model_, input);
-            print.upstream = mixHashes(print.upstream, source + outputSlot(input));
+            print.upstream = mixHashes(print.upstream, source + (input ? outputSlots_[input.index] : 0));
             print.upstreamOps += mixHashes(2, producer ? prints_[producer.index].upstreamOps : constant ? 0 : source);
             if (constant) {
                 print.own += mixHashes(slot, source);
@@ -102,14 +109,6 @@ private:
         }
         print.upstream = mixHashes(print.upstream, print.own);
         print.upstreamOps = mixHashes(print.upstreamOps, print.op);
-    }
-
-    std::size_t outputSlot(ValueId value) const {
-        if (!value || !model_[value].producer) {
-            return 0;
-        }
-        const std::vector<ValueId>& outputs = model_[model_[value].producer].outputs;
-        return std::ranges::find(outputs, value) - outputs.begin();
     }
 
     void addDownstream(NodeId id) {
@@ -133,6 +132,8 @@ private:
     std::vector<Fingerprint> prints_;
     /// Of the values that no node defines.
     std::vector<std::uint64_t> sources_;
+    /// Of the others.
+    std::vector<std::uint32_t> outputSlots_;
 };
 
 } // namespace

@@ -43,10 +43,21 @@ Key printKey(std::uint64_t Fingerprint::* first, std::uint64_t Fingerprint::* se
     };
 }
 
+/// Each once. Unlike `dependencies`, it does not follow a call into closures, which may be nested thousands deep.
+std::vector<ValueId> readValues(const Model& model, NodeId node) {
+    if (!subgraphs(model, node).empty()) {
+        return dependencies(model, node);
+    }
+    std::vector<ValueId> values = model[node].inputs;
+    std::ranges::sort(values);
+    values.erase(std::ranges::unique(values).begin(), values.end());
+    return values;
+}
+
 /// The nodes of the same graph that read the node's results, or that it reads.
 Nodes neighbours(const Model& model, NodeId node, bool downstream) {
     Nodes found;
-    for (const ValueId value : downstream ? model[node].outputs : dependencies(model, node)) {
+    for (const ValueId value : downstream ? model[node].outputs : readValues(model, node)) {
         if (!value) {
             continue;
         }
@@ -178,11 +189,12 @@ private:
         }
         const auto isConsistent = [&](const NodePair& pair) {
             // A quantiser keeps the names, and puts nodes of its own between the named ones.
-            const Nodes producersOfB = near(b_.model, neighbours(b_.model, pair.second, false), false, maxGap,
-                                            [&](NodeId node) { return namedInB.contains(node); });
+            Nodes producersOfB = near(b_.model, neighbours(b_.model, pair.second, false), false, maxGap,
+                                      [&](NodeId node) { return namedInB.contains(node); });
+            std::ranges::sort(producersOfB);
             const auto agrees = [&](NodeId producer) {
                 const auto found = namesake.find(producer);
-                return found == namesake.end() || std::ranges::find(producersOfB, found->second) != producersOfB.end();
+                return found == namesake.end() || std::ranges::binary_search(producersOfB, found->second);
             };
             return sameOperator(pair.first, pair.second) &&
                    std::ranges::all_of(neighbours(a_.model, pair.first, false), agrees);
