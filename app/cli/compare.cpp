@@ -17,6 +17,7 @@
 #include <cmath>
 #include <future>
 #include <ranges>
+#include <set>
 
 namespace graphloupe {
 namespace {
@@ -80,9 +81,9 @@ NumericComparison runBoth(const Arguments& arguments, const ComparedSides& sides
     SharedRun run = runOrAdvise(arguments, sides.first, sides.second, matching, options);
     diagnoseBackEnd(run.a, run.b, matching, options, run.numbers);
     RunState invented;
-    for (const std::string& name : run.generatedInputs) {
-        invented.generatedInputs.push_back(findValue(*a, name, a->entry));
-    }
+    const std::set<std::string> generated(run.generatedInputs.begin(), run.generatedInputs.end());
+    std::ranges::copy_if((*a)[a->entry].inputs, std::back_inserter(invented.generatedInputs),
+                         [&](ValueId input) { return generated.contains((*a)[input].name); });
     invented.madeUpWeights =
         run.numbers.a.madeUpWeights.empty() ? run.numbers.b.madeUpWeights : run.numbers.a.madeUpWeights;
     printInventedData(*a, run.a.setup, invented);

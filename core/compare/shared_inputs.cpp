@@ -10,18 +10,32 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 namespace graphloupe {
 namespace {
 
-ValueId inputNamed(const Model& model, const std::string& name, std::string_view side) {
-    const std::vector<ValueId>& inputs = model[model.entry].inputs;
-    const auto found = std::ranges::find(inputs, name, [&](ValueId input) { return model[input].name; });
-    if (found == inputs.end()) {
-        fail("{} has no input '{}', only {}", side, printable(name), signatureText(model));
+class InputFinder {
+public:
+    InputFinder(const Model& model, std::string_view side) : model_(model), side_(side) {
+        for (const ValueId input : model[model.entry].inputs) {
+            inputs_.emplace(model[input].name, input);
+        }
     }
-    return *found;
-}
+
+    ValueId named(const std::string& name) const {
+        const auto found = inputs_.find(name);
+        if (found == inputs_.end()) {
+            fail("{} has no input '{}', only {}", side_, printable(name), signatureText(model_));
+        }
+        return found->second;
+    }
+
+private:
+    const Model& model_;
+    std::string_view side_;
+    std::unordered_map<std::string_view, ValueId> inputs_;
+};
 
 /// Converts between floats, or between integers, and leaves any other mismatch for checkInput to name.
 Datum fitted(const Datum& given, const Type& declared) {
@@ -58,10 +72,12 @@ void shareOptionalInputs(const ComparedModel& from, ComparedModel& to) {
 
 /// Returns the names of the generated ones, as A calls them.
 std::vector<std::string> shareInputs(ComparedModel& a, ComparedModel& b, const InputMapping& mapping) {
+    const InputFinder inputsOfA(*a.model, "A");
+    const InputFinder inputsOfB(*b.model, "B");
     std::vector<std::string> generated;
     for (const auto& [nameInA, nameInB] : completeMapping(*a.model, *b.model, mapping)) {
-        const ValueId ofA = inputNamed(*a.model, nameInA, "A");
-        const ValueId ofB = inputNamed(*b.model, nameInB, "B");
+        const ValueId ofA = inputsOfA.named(nameInA);
+        const ValueId ofB = inputsOfB.named(nameInB);
         const Type& typeInA = (*a.model)[ofA].type;
         const Type& typeInB = (*b.model)[ofB].type;
         Datum datum;
@@ -110,9 +126,11 @@ std::string signatureText(const Model& model) {
 InputMapping completeMapping(const Model& a, const Model& b, const InputMapping& mapping) {
     std::vector<ValueId> ofA = dataInputs(a);
     std::vector<ValueId> ofB = dataInputs(b);
+    const InputFinder inputsOfA(a, "A");
+    const InputFinder inputsOfB(b, "B");
     for (const auto& [nameInA, nameInB] : mapping) {
-        std::erase(ofA, inputNamed(a, nameInA, "A"));
-        std::erase(ofB, inputNamed(b, nameInB, "B"));
+        std::erase(ofA, inputsOfA.named(nameInA));
+        std::erase(ofB, inputsOfB.named(nameInB));
     }
     InputMapping complete = mapping;
     for (const auto& [inputOfA, inputOfB] : pairByNameOrPosition(a, ofA, b, ofB)) {

@@ -120,7 +120,7 @@ if __name__ == "__main__":
         write_classifier(stem, target, with_archives=True)
     for stem in ("densenet121", "swin_t", "bert_base", "llama_32", "llama_80"):
         write_onnx(stem, target)
-    for stem, length in (("tiny", 3), ("unnamed_10k", 10_000), ("unnamed_100k", 100_000)):
+    for stem, length in (("tiny", 3), ("unnamed_10k", 10_000), ("unnamed_100k", 100_000), ("unnamed_1m", 1_000_000)):
         write_chain(target / f"{stem}.onnx", nameless_steps(length), 8)
     if "--huge" in sys.argv[2:]:
         write_huge(target / "huge_8g.onnx")

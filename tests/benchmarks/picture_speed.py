@@ -1,6 +1,8 @@
 """How soon a model is on screen, in the real window under Xvfb, and how the canvas responds once it is.
 
-Usage: picture_speed.py MODELS_FOLDER [SECONDS_FOR_DOT]
+Usage: picture_speed.py MODELS_FOLDER [SECONDS_FOR_DOT | --million]
+
+`--million` measures only the first picture of unnamed_1m.onnx.
 
 Times to a picture are those of the whole program with `--screenshot`, less tiny.onnx's in the same run; each is the
 best of up to five. `dot` gets the graph as `graphloupe render` writes it, without its clusters.
@@ -71,6 +73,12 @@ def opening_table(folder, scratch, limit):
             print(f"| {path.stem} | {cells} | {whole_graph_dot(path, scratch, limit)} |", flush=True)
 
 
+def million_nodes(folder, scratch):
+    if (folder / "unnamed_1m.onnx").exists():
+        (tiny, _), (seconds, peak) = (window(folder / f"{name}.onnx", scratch) for name in ("tiny", "unnamed_1m"))
+        print(f"\nunnamed_1m takes {seconds:.2f} s, which is {seconds / tiny:.1f} times tiny.onnx, and {peak:.0f} MiB.")
+
+
 def write_extreme(path, statements):
     nodes = [helper.make_node(op, [f"v{j}" for j in reads], [f"v{i + 1}"]) for i, (op, reads) in enumerate(statements)]
     ends = [[helper.make_tensor_value_info(f"v{i}", TensorProto.FLOAT, [1, 8])] for i in (0, len(nodes))]
@@ -94,7 +102,10 @@ def canvas_table(folder, scratch):
 def main(folder, limit="3"):
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.update(dict.fromkeys(("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"), scratch))
+        if limit == "--million":
+            return million_nodes(Path(folder), Path(scratch))
         opening_table(Path(folder), Path(scratch), float(limit))
+        million_nodes(Path(folder), Path(scratch))
         canvas_table(Path(folder), Path(scratch))
 
 

@@ -46,7 +46,7 @@ def test_operands_follow_the_schema_of_the_operator(edit, change, expected):
     ("bad", "reason"),
     [
         ({"op": "set-operator", "node": "n", "to": "aten::rleu"}, "no operator 'aten::rleu'"),
-        ({"op": "set-operator", "node": "n", "to": "torch.aten.relu"}, "spells operators like aten::relu"),
+        ({"op": "set-operator", "node": "n", "to": "torch.aten.relu"}, "writes operators like aten::relu"),
         ({"op": "set-attribute", "node": "y", "name": "beta", "to": 2}, "no argument 'beta'"),
     ],
 )
