@@ -9,6 +9,7 @@
 #include "core/compare/back_end.h"
 #include "core/ir/lookup.h"
 #include "core/run/blocking_run.h"
+#include "core/workflows/profile/chrome_trace.h"
 
 #include <fmt/ranges.h>
 
@@ -25,6 +26,8 @@ void declareArguments(Arguments& arguments) {
     arguments.addOption({"break-on"}, "nan|inf", "Stop at the first node that makes one. May be repeated.");
     arguments.addFlag("all", "Report and save every value that the entry graph computed.");
     arguments.addOption({"save"}, "OUT.npz|FOLDER/", "Write the outputs: by name, or as ONNX's output_N.pb.");
+    arguments.addFlag("profile", "Report the time by operator, group and node, and the peak memory.");
+    arguments.addOption({"trace"}, "OUT.json", "Write the profile as a Chrome trace, for Perfetto or chrome://tracing.");
     arguments.addFlag("json", "Print the result as JSON.");
 }
 
@@ -120,6 +123,9 @@ RunReport stepThrough(const Arguments& arguments, const Snapshot& model, const R
     // Without marks, the run never began, or the model has no nodes.
     if (!report.state.marks.empty() || report.state.status == RunStatus::Finished) {
         collectValues(run, *model, target, arguments.has("all"), report);
+        if (arguments.has("profile") || arguments.has("trace")) {
+            report.profile = run.measure({.withSteps = arguments.has("trace")});
+        }
     }
     if (until && report.state.status == RunStatus::Finished && target.node) {
         fmt::print(stderr, "note: the run never got to '{}'\n", printable(*until));
@@ -152,7 +158,7 @@ ValueSummary summaryOf(const Datum& datum, bool isMadeUp, std::string_view kerne
 
 RunReport runWhole(const Arguments& arguments, const BackEnd& backEnd, const Model& model, RunSetup setup,
                    std::optional<ValueOutput>& destination) {
-    for (const char* option : {"until", "break-on", "all"}) {
+    for (const char* option : {"until", "break-on", "all", "profile", "trace"}) {
         if (arguments.has(option)) {
             fail("--{} needs the values within the model, and the back end {} gives only the outputs", option,
                  backEnd.name);
@@ -185,6 +191,16 @@ RunReport runWhole(const Arguments& arguments, const BackEnd& backEnd, const Mod
     return report;
 }
 
+std::filesystem::path checkedTracePath(const std::string& path, const Model& model) {
+    if (!QString::fromStdString(path).endsWith(".json", Qt::CaseInsensitive)) {
+        fail("--trace takes a file that ends in .json, not '{}'", path);
+    }
+    if (std::error_code missing; std::filesystem::equivalent(path, model.path, missing)) {
+        fail("--trace would replace the model {}; choose another name", path);
+    }
+    return path;
+}
+
 } // namespace
 
 ExitStatus runCommand(Arguments& arguments) {
@@ -198,9 +214,20 @@ ExitStatus runCommand(Arguments& arguments) {
     if (const auto path = arguments.text("save")) {
         destination.emplace(*path);
     }
-    const RunReport report = &backEnd == allBackEnds().data()
-                                 ? stepThrough(arguments, model, setup, destination)
-                                 : runWhole(arguments, backEnd, *model, setup, destination);
+    const std::optional<std::string> tracePath = arguments.text("trace");
+    std::optional<AtomicFile> trace;
+    if (tracePath) {
+        trace.emplace(checkedTracePath(*tracePath, *model));
+    }
+    RunReport report = &backEnd == allBackEnds().data() ? stepThrough(arguments, model, setup, destination)
+                                                        : runWhole(arguments, backEnd, *model, setup, destination);
+    if (trace && report.profile && (report.state.status != RunStatus::Failed || mayWriteAfterFailure(*tracePath))) {
+        writeChromeTrace(*trace, *model, *report.profile);
+        trace->commit();
+    }
+    if (!arguments.has("profile")) {
+        report.profile.reset();
+    }
     for (const Diagnostic& diagnostic : model->diagnostics) {
         if (diagnostic.kind == Diagnostic::Kind::CutOff) {
             printDiagnostics(*model, {&diagnostic, 1});

@@ -4,6 +4,7 @@
 #include "core/formats/literal.h"
 #include "core/ir/lookup.h"
 #include "core/run/blocking_run.h"
+#include "core/workflows/profile/profile_report.h"
 
 #include <nlohmann/json.hpp>
 
@@ -112,6 +113,9 @@ void printRunText(const Model& model, const RunReport& report) {
     printSection(model, "generated inputs", report.inputs);
     printSection(model, "values", report.values);
     printSection(model, "outputs", report.outputs);
+    if (report.profile) {
+        fmt::print("{}", profileText(model, *report.profile));
+    }
     const std::string place = stopText(model, state);
     fmt::print("{}{}{}\n", statusWord(state), state.node ? " at " : place.empty() ? "" : ": ", place);
     for (std::size_t level = 0; level + 1 < std::min(state.stack.size(), deepestPrinted); ++level) {
@@ -133,6 +137,9 @@ void printRunJson(const Model& model, const RunReport& report) {
                 {"steps", report.state.position}};
     if (report.state.status != RunStatus::Finished) {
         result["at"] = placeJson(model, report);
+    }
+    if (report.profile) {
+        result["profile"] = profileJson(model, *report.profile);
     }
     fmt::print("{}\n", jsonText(result));
 }

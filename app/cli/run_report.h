@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/ir/model.h"
-#include "core/run/run_state.h"
+#include "core/run/profile.h"
 
 /// What `graphloupe run` prints.
 namespace graphloupe {
@@ -23,6 +23,7 @@ struct RunReport {
     std::vector<ReportedValue> values;
     /// Of the node at which it stopped.
     std::vector<ReportedValue> operands;
+    std::optional<RunProfile> profile;
 };
 
 /// `finished`, `stopped` or `failed`.

@@ -102,7 +102,12 @@ private:
             obey(message, arguments);
             send(Message::Answer, encode(session_.state()));
         } else {
-            send(Message::Answer, answer(message, arguments));
+            const std::string bytes = answer(message, arguments);
+            // Afterwards, so that a write while the answer was made is noticed too.
+            if (message < Message::Types) {
+                session_.requireIntactFiles();
+            }
+            send(Message::Answer, bytes);
         }
     }
 
@@ -154,7 +159,9 @@ private:
         switch (message) {
         case Message::Fetch: return encode(session_.fetch(arguments.next<ValueRef>()));
         case Message::Types: return encode(session_.types());
+        case Message::TimeColdSteps: return encode(session_.timeColdSteps(std::chrono::milliseconds(50)));
         case Message::Profile: return encode(session_.profile(arguments.next<bool>()));
+        case Message::Measure: return encode(session_.measure(arguments.next<ProfileOptions>()));
         case Message::Summarize: {
             std::vector<ValueSummary> summaries;
             for (const ValueRef& value : arguments.next<std::vector<ValueRef>>()) {

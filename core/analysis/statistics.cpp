@@ -217,7 +217,7 @@ Statistics computeStatistics(const Datum& datum, Progress& progress) {
         const double number = datum.asFloat();
         appendNumbers<double>(result, {&number, 1});
     } else if (datum.hasItems()) {
-        for (const Datum& item : datum.items()) {
+        for (const Datum& item : datum.itemsInPlace()) {
             result.append(computeStatistics(item, progress));
         }
     }
@@ -239,7 +239,7 @@ bool hasNonFinite(const Tensor& tensor) {
 
 bool hasNonFinite(const Datum& datum) {
     if (datum.hasItems()) {
-        return std::ranges::any_of(datum.items(), [](const Datum& item) { return hasNonFinite(item); });
+        return std::ranges::any_of(datum.itemsInPlace(), [](const Datum& item) { return hasNonFinite(item); });
     }
     return datum.isTensor() ? hasNonFinite(datum.tensor())
                             : datum.is(Datum::Kind::Float) && !std::isfinite(datum.asFloat());

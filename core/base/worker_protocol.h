@@ -31,13 +31,15 @@ enum class Message : std::uint64_t {
     SupplyResults,
     ClearReplacements,
 
-    // Questions.
+    // Questions. The first four read values.
     Summarize,
     Query,
     Fetch,
     FetchMany,
     Types,
+    TimeColdSteps,
     Profile,
+    Measure,
     Timeline,
     Service,
 

@@ -5,16 +5,46 @@
 #include "core/ir/elements.h"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cmath>
+#include <mutex>
 
 namespace graphloupe {
+namespace {
+
+/// The items of lists that were made from one another by appending. Each slot is written once, and never moves.
+struct SharedItems {
+    SharedItems(std::span<const Datum> first, std::size_t capacity) : slots(capacity), used(first.size()) {
+        std::ranges::copy(first, slots.begin());
+    }
+
+    /// False where there is no such slot, or another list has appended there.
+    bool claim(std::size_t slot) { return slot < slots.size() && used.compare_exchange_strong(slot, slot + 1); }
+
+    std::vector<Datum> slots;
+    std::atomic<std::size_t> used;
+};
+
+/// The first `count` of some shared items.
+struct ItemPrefix {
+    std::shared_ptr<SharedItems> shared;
+    std::size_t count = 0;
+    std::once_flag isCopied;
+    std::vector<Datum> copy;
+
+    std::span<const Datum> items() const { return std::span(shared->slots).first(count); }
+};
+
+} // namespace
 
 struct Datum::Container {
     std::vector<Datum> items;
     std::vector<Datum> keys;
     Type itemType;
     std::string className;
+    /// In place of `items`.
+    std::unique_ptr<ItemPrefix> prefix;
 };
 
 namespace {
@@ -56,7 +86,7 @@ std::string tensorText(const Tensor& tensor) {
 
 std::string itemsText(const Datum& datum, std::string_view brackets, std::size_t limit) {
     std::string text(1, brackets[0]);
-    for (std::size_t i = 0; i < datum.items().size(); ++i) {
+    for (std::size_t i = 0; i < datum.itemsInPlace().size(); ++i) {
         text += i > 0 ? ", " : "";
         if (text.size() >= limit) {
             text += "…";
@@ -65,7 +95,7 @@ std::string itemsText(const Datum& datum, std::string_view brackets, std::size_t
         if (datum.is(Kind::Dict)) {
             text += datumText(datum.keys()[i], limit) + ": ";
         }
-        text += datumText(datum.items()[i], limit - std::min(limit, text.size()));
+        text += datumText(datum.itemsInPlace()[i], limit - std::min(limit, text.size()));
     }
     return text + brackets[1];
 }
@@ -187,7 +217,30 @@ const Tensor& Datum::tensor() const {
 }
 
 const std::vector<Datum>& Datum::items() const {
-    return container().items;
+    ItemPrefix* prefix = container().prefix.get();
+    if (!prefix) {
+        return container().items;
+    }
+    std::call_once(prefix->isCopied, [&] { prefix->copy.assign(prefix->items().begin(), prefix->items().end()); });
+    return prefix->copy;
+}
+
+std::span<const Datum> Datum::itemsInPlace() const {
+    const Container& held = container();
+    return held.prefix ? held.prefix->items() : std::span(held.items);
+}
+
+Datum Datum::appended(Datum item) const {
+    require(is(Kind::List), "a list");
+    const std::span<const Datum> present = itemsInPlace();
+    auto longer = std::make_unique<ItemPrefix>();
+    longer->shared = container().prefix ? container().prefix->shared : nullptr;
+    while (!longer->shared || !longer->shared->claim(present.size())) {
+        longer->shared = std::make_shared<SharedItems>(present, 2 * present.size() + 1);
+    }
+    longer->shared->slots[present.size()] = std::move(item);
+    longer->count = present.size() + 1;
+    return {Kind::List, 0, share(Container{.itemType = itemType(), .prefix = std::move(longer)})};
 }
 
 const std::vector<Datum>& Datum::keys() const {
@@ -209,7 +262,7 @@ const Type& Datum::asType() const {
 }
 
 Type Datum::type() const {
-    const auto typeOfFirst = [](const std::vector<Datum>& data) { return data.empty() ? Type() : data[0].type(); };
+    const auto typeOfFirst = [](std::span<const Datum> data) { return data.empty() ? Type() : data[0].type(); };
     switch (kind_) {
     case Kind::None: return Type::of(Type::Kind::None);
     case Kind::Bool: return Type::of(Type::Kind::Bool);
@@ -218,8 +271,8 @@ Type Datum::type() const {
     case Kind::String: return Type::of(Type::Kind::String);
     case Kind::Tensor: return tensor().type();
     case Kind::List: {
-        Type item = itemType().isKnown() ? itemType() : typeOfFirst(items());
-        if (!itemType().isKnown() && items().size() > 1) {
+        Type item = itemType().isKnown() ? itemType() : typeOfFirst(itemsInPlace());
+        if (!itemType().isKnown() && itemsInPlace().size() > 1) {
             item.shape.reset();
         }
         return Type::of(Type::Kind::List, {std::move(item)});
@@ -242,7 +295,7 @@ bool Datum::operator==(const Datum& other) const {
         return true;
     }
     if (hasItems()) {
-        return items() == other.items() && keys() == other.keys() &&
+        return std::ranges::equal(itemsInPlace(), other.itemsInPlace()) && keys() == other.keys() &&
                container().className == other.container().className;
     }
     if (isTensor()) {

@@ -63,11 +63,18 @@ public:
     const std::string& text() const;
     const Tensor& tensor() const;
     const std::vector<Datum>& items() const;
+    /// The same. For a list that `appended` made, `items` has to copy them and this does not.
+    std::span<const Datum> itemsInPlace() const;
     const std::vector<Datum>& keys() const;
     const Type& itemType() const;
     GraphId graph() const;
     const Type& asType() const;
 
+    /// This list with one more item. The two share the others, so n items in a row cost O(n) with every version kept.
+    Datum appended(Datum item) const;
+
+    /// Whether both stem from the same tensor or container, as opposed to being merely equal.
+    bool isCopyOf(const Datum& other) const { return payload_ && payload_ == other.payload_; }
     /// The type of a value that holds this.
     Type type() const;
     /// Compares floats and tensors bit by bit, so a NaN equals itself.

@@ -9,15 +9,20 @@ target_sources(graphloupe_run PRIVATE
   inputs.cpp
   interpreter.cpp
   kernel.cpp
+  live_memory.cpp
+  long_list.cpp
   map_tensors.cpp
+  memory_blocks.cpp
   program.cpp
   recompute.cpp
   reuse.cpp
   same_stored.cpp
   session.cpp
+  session_profile.cpp
   session_views.cpp
   trace.cpp
   value_store.cpp
+  warm_up.cpp
   client.h
 )
 

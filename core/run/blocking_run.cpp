@@ -88,6 +88,10 @@ std::vector<NodeProfile> BlockingRun::profile(bool withStatistics) {
         [&](QObject* context, auto done) { client_->profile(withStatistics, context, done); });
 }
 
+RunProfile BlockingRun::measure(const ProfileOptions& options) {
+    return await<RunProfile>([&](QObject* context, auto done) { client_->measure(options, context, done); });
+}
+
 std::string stopText(const Model& model, const RunState& state) {
     if (!state.node) {
         return state.message;

@@ -2,6 +2,7 @@
 
 #include "core/base/progress.h"
 #include "core/run/inputs.h"
+#include "core/run/profile.h"
 #include "core/run/run_state.h"
 
 namespace graphloupe {
@@ -30,6 +31,7 @@ public:
     Datum fetch(ValueId value, bool asOutput = false);
     std::vector<std::pair<ValueId, Type>> types();
     std::vector<NodeProfile> profile(bool withStatistics);
+    RunProfile measure(const ProfileOptions& options = {});
 
 private:
     const RunState& waitUntilStopped();

@@ -2,6 +2,7 @@
 
 #include "core/ir/traversal.h"
 #include "core/run/conversation.h"
+#include "core/run/profile.h"
 #include "core/run/type_table.h"
 
 namespace graphloupe {
@@ -20,6 +21,15 @@ Conversation::Receiver receiverOf(RunClient::Callback<T> done) {
         }
         done(std::move(reply));
     };
+}
+
+/// The worker times a few steps at a time, so that a command need not wait for all of them.
+void afterWarmUp(Conversation& conversation, QObject* context, const std::function<void()>& next) {
+    const auto goOn = [&conversation, context, next](const Reply<bool>& isDone) {
+        // Where a step fails the second time, its first time stands.
+        isDone.value || !isDone.error.empty() ? next() : afterWarmUp(conversation, context, next);
+    };
+    conversation.ask(Message::TimeColdSteps, {}, context, receiverOf<bool>(goOn));
 }
 
 } // namespace
@@ -141,7 +151,15 @@ void RunClient::types(QObject* context, Callback<std::vector<std::pair<ValueId, 
 }
 
 void RunClient::profile(bool withStatistics, QObject* context, Callback<std::vector<NodeProfile>> done) {
-    conversation_->ask(Message::Profile, encode(withStatistics), context, receiverOf(std::move(done)));
+    afterWarmUp(*conversation_, context, [=, this, done = std::move(done)] {
+        conversation_->ask(Message::Profile, encode(withStatistics), context, receiverOf(done));
+    });
+}
+
+void RunClient::measure(const ProfileOptions& options, QObject* context, Callback<RunProfile> done) {
+    afterWarmUp(*conversation_, context, [=, this, done = std::move(done)] {
+        conversation_->ask(Message::Measure, encode(options), context, receiverOf(done));
+    });
 }
 
 void RunClient::timeline(std::uint64_t first, std::uint64_t count, NodeId node, QObject* context,

@@ -13,6 +13,8 @@
 namespace graphloupe {
 
 class Conversation;
+struct ProfileOptions;
+struct RunProfile;
 
 /// An answer from the worker. Where `error` is not empty, `value` means nothing.
 template <typename T>
@@ -84,8 +86,11 @@ public:
     void fetch(ValueRef value, QObject* context, Callback<Datum> done);
     /// The real type of every input and result that exists at the current position.
     void types(QObject* context, Callback<std::vector<std::pair<ValueId, Type>>> done);
-    /// Of the nodes that have run. Statistics take a pass over every value the first time, so they are optional.
+    /// Of the nodes that have run. Statistics take a pass over every value the first time, so they are optional. To
+    /// leave out warm-up, the first step of each node is timed again, and later requests may be answered meanwhile.
     void profile(bool withStatistics, QObject* context, Callback<std::vector<NodeProfile>> done);
+    /// The same, with the totals and the memory; see core/run/profile.h.
+    void measure(const ProfileOptions& options, QObject* context, Callback<RunProfile> done);
     /// At most `count` steps from `first`, also beyond the current position; with a `node`, only that node's.
     void timeline(std::uint64_t first, std::uint64_t count, NodeId node, QObject* context,
                   Callback<std::vector<TimelineStep>> done);

@@ -7,6 +7,7 @@
 #include "core/ir/lookup.h"
 #include "core/run/reuse.h"
 #include "core/run/seeds.h"
+#include "core/run/warm_up.h"
 
 #include <mutex>
 #include <unordered_set>
@@ -30,11 +31,8 @@ const std::string* interned(const std::string& name) {
 
 /// Whether one is a copy of the other, as opposed to merely equal.
 bool isCopy(const RunValue& a, const RunValue& b) {
-    if (a.datum.kind() != b.datum.kind() || a.live != b.live || a.madeUp != b.madeUp) {
-        return false;
-    }
-    return a.datum.isTensor() ? &a.datum.tensor() == &b.datum.tensor()
-                              : a.datum.hasItems() && &a.datum.items() == &b.datum.items();
+    return a.datum.isCopyOf(b.datum) && (a.datum.isTensor() || a.datum.hasItems()) && a.live == b.live &&
+           a.madeUp == b.madeUp;
 }
 
 void requireResults(const Node& node, std::size_t count) {
@@ -155,12 +153,22 @@ bool Interpreter::takeEarlier(const Node& node) {
     for (const ValueId output : node.outputs) {
         records_.push_back(computedOutput(*options_.earlier, *old.frame, output));
         if (output) {
-            records_.back()->frame = top_;
-            records_.back()->step = next_.index;
+            Record& record = *records_.back();
+            record.frame = top_;
+            record.step = next_.index;
+            if (!record.formerBlocks.empty()) {
+                // A value of this run may lie where it once did.
+                record.formerBlocks = {{&record, record.bytes}};
+            }
         }
     }
     Step& step = trace_->addStep(top_);
-    step = {step.position, 0, old.step().seconds, old.step().seconds, old.step().kernel, old.step().kernelName, true};
+    step.seconds = step.totalSeconds = old.step().seconds;
+    step.kernel = old.step().kernel;
+    step.kernelName = old.step().kernelName;
+    step.isPure = true;
+    step.mayBeCold = old.step().mayBeCold;
+    next_.addWarmUp(old.step().warmUp);
     seconds_ += step.seconds;
     ++reusedSteps_;
     endStep(next_, records_);
@@ -169,6 +177,7 @@ bool Interpreter::takeEarlier(const Node& node) {
 
 void Interpreter::runKernel(const Node& node) {
     std::shared_ptr<Kernel>& kernel = top_->table->kernels[next_.index];
+    const bool isFirstOfNode = !kernel || top_->ordinal == 0;
     if (!kernel) {
         kernel = program_->prepare(next_.node(), top_->table->bindings);
     }
@@ -182,6 +191,7 @@ void Interpreter::runKernel(const Node& node) {
     std::ranges::for_each(kernel->captures, gather);
     feed(next_, *kernel, values_);
 
+    const double warmUpBefore = WarmUp::seconds();
     const Clock::time_point start = Clock::now();
     Kernel::Outcome outcome = kernel->run({values_, seedOf(next_)});
     const float seconds = secondsSince(start);
@@ -194,13 +204,14 @@ void Interpreter::runKernel(const Node& node) {
     }
 
     Step& step = trace_->addStep(top_);
-    step = {step.position,
-            0,
-            seconds,
-            seconds,
-            kernel,
-            interned(kernel->name),
-            outputs && !kernel->isRandom && !kernel->mutates};
+    step.seconds = step.totalSeconds = seconds;
+    step.kernel = kernel;
+    step.kernelName = interned(kernel->name);
+    step.isPure = outputs && !kernel->isRandom && !kernel->mutates;
+    step.mayBeCold = isFirstOfNode;
+    if (const double warmUp = WarmUp::seconds() - warmUpBefore; warmUp > 0) {
+        next_.addWarmUp(std::min(static_cast<float>(warmUp), seconds));
+    }
     if (!outputs) {
         calls_.push_back({next_, std::get<1>(std::move(outcome)), std::move(records_), {}, madeUp, madeUp, seconds_});
         seconds_ += seconds;
@@ -282,7 +293,7 @@ void Interpreter::resumeCall(RunValues results) {
         output.madeUp |= call.hasMadeUpOperand;
         records.push_back(passOn(call, std::move(output)));
     }
-    next_.step().totalSeconds = static_cast<float>(seconds_ - call.secondsAtStart);
+    trace_->endCall(next_, seconds_ - call.secondsAtStart);
     endStep(next_, records);
     calls_.pop_back();
 }

@@ -3,11 +3,11 @@
 namespace graphloupe {
 
 Datum mapItems(const Datum& datum, const std::function<Datum(const Datum&, std::size_t)>& change) {
-    if (!datum.hasItems() || datum.items().empty()) {
+    if (!datum.hasItems() || datum.itemsInPlace().empty()) {
         return datum;
     }
     std::vector<Datum> items;
-    for (const Datum& item : datum.items()) {
+    for (const Datum& item : datum.itemsInPlace()) {
         items.push_back(change(item, items.size()));
     }
     switch (datum.kind()) {

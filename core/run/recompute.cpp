@@ -1,9 +1,11 @@
 // Brings back data that was dropped for the memory budget. Pure steps are simply run again; whatever involves random
-// state, mutation or a loop's gathered outputs comes from a second run from the start.
+// state, mutation or a loop's gathered outputs comes from a second run from the start. A profile runs pure steps again
+// too, to time them warm.
 
 #include "core/base/error.h"
 #include "core/run/interpreter.h"
 #include "core/run/reuse.h"
+#include "core/run/warm_up.h"
 
 namespace graphloupe {
 namespace {
@@ -100,6 +102,38 @@ void Interpreter::repeat(const std::vector<Location>& steps, const RecordPtr& wa
             }
         }
     }
+}
+
+void Interpreter::timeAgain(const Location& location) {
+    // Beyond this, what is left of the warm-up is a small share.
+    constexpr float longestRepeated = 1;
+    Step& step = location.step();
+    const float first = step.warmSeconds();
+    // A node without results is there for its effect, such as printing.
+    if (!std::exchange(step.mayBeCold, false) || !step.isPure || first > longestRepeated ||
+        model_[location.node()].outputs.empty()) {
+        return;
+    }
+    const std::vector<RecordPtr> operands = operandsOf(*trace_, location);
+    if (std::ranges::any_of(operands, [](const RecordPtr& each) { return each && (!isAtHand(*each) || each->hasChanged()); })) {
+        return;
+    }
+    // The operands that are closures have no record.
+    const std::vector<ValueId>& reads = model_[location.node()].inputs;
+    RunValues inputs;
+    for (const RecordPtr& record : operands) {
+        if (!record && inputs.size() < reads.size() && reads[inputs.size()]) {
+            return;
+        }
+        inputs.push_back(record ? valueOf(record) : RunValue());
+    }
+    feed(location, *step.kernel, inputs);
+    const double warmUpBefore = WarmUp::seconds();
+    const auto start = std::chrono::steady_clock::now();
+    const Kernel::Outcome outcome = step.kernel->run({inputs, seedOf(location)});
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    const auto second = static_cast<float>(taken.count() - (WarmUp::seconds() - warmUpBefore));
+    location.addWarmUp(first - std::clamp(second, 0.0F, first));
 }
 
 RunValue Interpreter::replayFor(const Record& record) const {

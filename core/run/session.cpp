@@ -8,8 +8,10 @@ namespace {
 
 using Reason = RunState::Reason;
 
-// A remembered step takes about a kilobyte beside its data.
-constexpr std::size_t usualCapacity = 250'000;
+/// A remembered step takes about a kilobyte beside its data, and all of them at most half as much as the budget.
+std::size_t timelineCapacity(const Model& model, std::uint64_t budget) {
+    return std::max<std::size_t>(std::clamp<std::uint64_t>(budget / 2048, 10'000, 250'000), 2 * nodeCount(model));
+}
 
 } // namespace
 
@@ -94,7 +96,7 @@ bool Session::begin(std::shared_ptr<const Trace> earlier) {
         return false;
     }
     if (!interpreter_) {
-        const std::size_t capacity = capacity_ > 0 ? capacity_ : std::max(usualCapacity, 2 * nodeCount(*model_));
+        const std::size_t capacity = capacity_ > 0 ? capacity_ : timelineCapacity(*model_, engine_->budget());
         interpreter_ =
             std::make_unique<Interpreter>(program_, Interpreter::Options{setup_.seed, replacements_, std::move(earlier),
                                                                          capacity, workerPosition_, standIns_});
@@ -161,8 +163,23 @@ bool Session::meetsCondition(const BreakpointSet& breakpoints) {
     return true;
 }
 
-/// Forwards, through what is remembered and then by running.
 void Session::moveForwards(const Goal& goal, Reason reason, const BreakpointSet* breakpoints) {
+    advanceUntil(goal, reason, breakpoints);
+    failIfFilesChanged();
+}
+
+/// The steps may have read some of the old contents and some of the new, so none of their results is kept.
+void Session::failIfFilesChanged() {
+    try {
+        requireIntactFiles();
+    } catch (const Error& error) {
+        forgetRun();
+        state_ = {.status = RunStatus::Failed, .message = error.what()};
+    }
+}
+
+/// Through what is remembered, and then by running.
+void Session::advanceUntil(const Goal& goal, Reason reason, const BreakpointSet* breakpoints) {
     // The node that the user is looking at must not stop the run again.
     bool mayStopAtNext = isNextUnseen_;
     bool hasMoved = false;

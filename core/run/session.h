@@ -2,9 +2,11 @@
 
 #include "core/run/breakpoints.h"
 #include "core/run/interpreter.h"
+#include "core/run/profile.h"
 #include "core/run/type_table.h"
 
 #include <atomic>
+#include <chrono>
 #include <mutex>
 #include <unordered_set>
 
@@ -55,7 +57,12 @@ public:
     /// Throws an Error where it does not exist at the current position.
     Datum fetch(ValueRef value);
     TypeTable types() const;
+    /// Throws an Error where a mapped file has been written to, so that what was read from it may mix old and new.
+    void requireIntactFiles() const;
+    /// Takes the warm-up out of the times that the next two give. False where `patience` ran out first.
+    bool timeColdSteps(std::chrono::milliseconds patience);
     std::vector<NodeProfile> profile(bool withStatistics) const;
+    RunProfile measure(ProfileOptions options) const;
     std::vector<TimelineStep> timeline(std::uint64_t first, std::uint64_t count, NodeId node = {}) const;
 
 private:
@@ -76,10 +83,12 @@ private:
     const Location& locationAt(std::uint64_t position) const;
     bool begin(std::shared_ptr<const Trace> earlier = nullptr);
     void moveForwards(const Goal& goal, RunState::Reason reason, const BreakpointSet* breakpoints);
+    void advanceUntil(const Goal& goal, RunState::Reason reason, const BreakpointSet* breakpoints);
     bool meetsCondition(const BreakpointSet& breakpoints);
     void refreshBreakpoints();
     void stopAt(RunStatus status, Location location, RunState::Reason reason = RunState::Reason::Step);
     void stopAtEnd();
+    void failIfFilesChanged();
     void moveTo(std::uint64_t position, RunState::Reason reason);
     void stepUntil(const std::function<bool(const Location&)>& isTarget);
     Location justEnded(const std::function<bool(const Location&)>& wanted) const;

@@ -9,10 +9,6 @@ namespace {
 
 constexpr std::size_t deepestShown = 1000;
 
-std::string kernelName(const Step& step) {
-    return step.kernelName ? *step.kernelName : "supplied by you";
-}
-
 } // namespace
 
 /// The frame whose values stand for the graph: the one that the current node can see or was called from, or else the
@@ -124,7 +120,7 @@ ValueSummary Session::summarize(ValueRef value) {
     const Record::Digest& digest = *record->digest;
     ValueSummary summary{true,        record->value.madeUp, record->isReplacement, digest.type,
                          digest.text, digest.statistics,    record->bytes};
-    summary.kernel = producer ? kernelName(producer.step()) : "";
+    summary.kernel = producer ? producer.step().kernelText() : "";
     return summary;
 }
 
@@ -140,8 +136,21 @@ Datum Session::fetch(ValueRef value) {
     if (!record) {
         fail("'{}' has no value at this point of the run", printable(declared.name));
     }
-    engine_->requireIntactFiles();
-    return interpreter_->valueOf(record).datum;
+    requireIntactFiles();
+    Datum datum = interpreter_->valueOf(record).datum;
+    requireIntactFiles();
+    if (!record->totals) {
+        return datum;
+    }
+    // Whoever asked a shared list for its `items` would leave a copy of them in the run.
+    const std::span<const Datum> items = datum.itemsInPlace();
+    return Datum::ofList({items.begin(), items.end()}, datum.itemType());
+}
+
+void Session::requireIntactFiles() const {
+    if (engine_) {
+        engine_->requireIntactFiles();
+    }
 }
 
 TypeTable Session::types() const {
@@ -170,45 +179,6 @@ TypeTable Session::types() const {
         }
     }
     return table;
-}
-
-std::vector<NodeProfile> Session::profile(bool withStatistics) const {
-    if (!interpreter_) {
-        return {};
-    }
-    std::vector<NodeProfile> profiles(model_->nodeLimit());
-    std::vector<const Location*> latest(model_->nodeLimit());
-    for (const auto& [node, forgotten] : trace().forgotten()) {
-        profiles[node.index] = {node, forgotten.count, forgotten.seconds, forgotten.seconds};
-    }
-    for (std::uint64_t position = trace().first(); position < state_.position; ++position) {
-        const Location& location = trace().at(position);
-        if (const Step& step = location.step(); step.isDoneAt(state_.position)) {
-            NodeProfile& profile = profiles[location.node().index];
-            profile.node = location.node();
-            ++profile.count;
-            profile.seconds += step.seconds;
-            profile.totalSeconds += step.totalSeconds;
-            latest[profile.node.index] = &location;
-        }
-    }
-    std::erase_if(profiles, [](const NodeProfile& profile) { return !profile.node; });
-    for (NodeProfile& profile : profiles) {
-        const Location* location = latest[profile.node.index];
-        if (!location) {
-            continue;
-        }
-        profile.kernel = kernelName(location->step());
-        for (const ValueId output : (*model_)[profile.node].outputs) {
-            if (const RecordPtr& record = trace().find(*location->frame, output)) {
-                profile.bytes += record->bytes;
-                if (withStatistics && (record->isResident || record->digest)) {
-                    profile.statistics.append(record->digested().statistics);
-                }
-            }
-        }
-    }
-    return profiles;
 }
 
 std::vector<TimelineStep> Session::timeline(std::uint64_t first, std::uint64_t count, NodeId node) const {

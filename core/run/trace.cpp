@@ -25,6 +25,13 @@ const Frame* Frame::enclosing(GraphId wanted) const {
     return frame;
 }
 
+void Location::addWarmUp(float seconds) const {
+    step().warmUp += seconds;
+    for (Location at = *this; at && seconds > 0; at = at.caller()) {
+        at.step().totalWarmUp += seconds;
+    }
+}
+
 Trace::Trace(std::shared_ptr<Program> program, std::size_t capacity)
     : program_(std::move(program)), capacity_(capacity) {}
 
@@ -91,12 +98,23 @@ Step& Trace::addStep(const Scope& frame) {
     timeline_.push_back({frame, static_cast<std::uint32_t>(frame->steps.size() - 1)});
     if (timeline_.size() > capacity_) {
         Forgotten& forgotten = forgotten_[timeline_.front().node()];
+        const Step& oldest = timeline_.front().step();
         ++forgotten.count;
-        forgotten.seconds += timeline_.front().step().seconds;
+        forgotten.seconds += oldest.warmSeconds();
+        forgotten.totalSeconds += oldest.end != 0 ? oldest.warmTotalSeconds() : 0;
+        forgotten.warmUp += oldest.warmUp;
         timeline_.pop_front();
         ++first_;
     }
     return frame->steps.back();
+}
+
+void Trace::endCall(const Location& call, double totalSeconds) {
+    Step& step = call.step();
+    step.totalSeconds = static_cast<float>(totalSeconds);
+    if (step.position < first_) {
+        forgotten_[call.node()].totalSeconds += step.warmTotalSeconds();
+    }
 }
 
 void Trace::noteCaptured(const Scope& frame) {

@@ -13,14 +13,22 @@ struct Step {
     std::uint64_t end = 0;
     float seconds = 0;
     float totalSeconds = 0;
+    /// The parts of those two that a profile leaves out.
+    float warmUp = 0;
+    float totalWarmUp = 0;
     /// Null where the user supplied the results.
     std::shared_ptr<Kernel> kernel;
     /// The kernel's name in this step; it may differ in the next iteration.
     const std::string* kernelName = nullptr;
     /// Its kernel gave the outputs from the inputs alone, so that it may be run again or left out.
     bool isPure = false;
+    /// It is the first of its node, and has been timed only once.
+    bool mayBeCold = false;
 
     bool isDoneAt(std::uint64_t at) const { return end != 0 && end <= at; }
+    float warmSeconds() const { return std::max(seconds - warmUp, 0.0F); }
+    float warmTotalSeconds() const { return std::max(totalSeconds - totalWarmUp, 0.0F); }
+    std::string kernelText() const { return kernelName ? *kernelName : "supplied by you"; }
 };
 
 struct Slot {
@@ -69,6 +77,8 @@ struct Location {
     bool hasBegun() const { return index < frame->steps.size(); }
     Step& step() const { return frame->steps[index]; }
     Location caller() const { return {frame->caller, frame->callerStep}; }
+    /// Also to the steps that called it.
+    void addWarmUp(float seconds) const;
     StackFrame describe() const { return {frame->graph(), node(), frame->iteration, frame->ordinal}; }
 };
 
@@ -78,6 +88,8 @@ public:
     struct Forgotten {
         std::uint64_t count = 0;
         double seconds = 0;
+        double totalSeconds = 0;
+        double warmUp = 0;
     };
 
     /// Remembers the last `capacity` steps.
@@ -103,6 +115,8 @@ public:
     /// Sets its ordinal.
     void addFrame(const Scope& frame);
     Step& addStep(const Scope& frame);
+    /// For a step that has run graphs, and may have been forgotten meanwhile.
+    void endCall(const Location& call, double totalSeconds);
     void noteCaptured(const Scope& frame);
     /// Stands in for a weight throughout the run.
     void replaceWeight(ValueId value, RecordPtr record) { replacedWeights_[value] = std::move(record); }

@@ -8,37 +8,21 @@ constexpr std::uint64_t smallestDropped = 256;
 
 } // namespace
 
-std::uint64_t bytesOf(const Datum& datum) {
-    std::uint64_t bytes = 0;
-    if (datum.hasItems()) {
-        for (const Datum& item : datum.items()) {
-            bytes += bytesOf(item);
-        }
-    } else if (!datum.isTensor()) {
-        return 0;
-    } else if (const auto* data = std::get_if<Bytes>(&datum.tensor().storage)) {
-        bytes = data->size();
-    } else if (const auto* strings = std::get_if<StringData>(&datum.tensor().storage)) {
-        for (const std::string& text : **strings) {
-            bytes += text.size();
-        }
-    }
-    return bytes;
-}
-
 std::unique_ptr<Record::Digest> digestOf(const Datum& datum) {
     return std::make_unique<Record::Digest>(datum.type(), datumText(datum), computeStatistics(datum));
 }
 
 Record::~Record() {
     if (store && isResident) {
-        store->kept_ -= bytes;
+        store->discharge(*this);
     }
 }
 
 const Record::Digest& Record::digested() {
     if (!digest) {
-        digest = digestOf(value.datum);
+        const Datum& datum = value.datum;
+        digest = totals ? std::make_unique<Digest>(datum.type(), datumText(datum), totals->statisticsOf(datum))
+                        : digestOf(datum);
     }
     return *digest;
 }
@@ -49,27 +33,58 @@ Type Record::type() const {
 
 bool Record::hasNonFinite() {
     if (!isFinite) {
-        isFinite = digest ? digest->statistics.nanCount + digest->statistics.infCount == 0
-                          : !graphloupe::hasNonFinite(value.datum);
+        const Statistics* known = digest ? &digest->statistics : totals ? &totals->statisticsOf(value.datum) : nullptr;
+        isFinite = known ? known->nanCount + known->infCount == 0 : !graphloupe::hasNonFinite(value.datum);
     }
     return !*isFinite;
 }
 
+MemoryBlocks Record::blocks() const {
+    return isResident && formerBlocks.empty() ? memoryBlocksOf(value, bytes) : formerBlocks;
+}
+
+void ValueStore::charge(Record& record) {
+    const Datum& datum = record.value.datum;
+    record.isResident = true;
+    if (!isLongList(datum)) {
+        kept_ += record.bytes = bytesOf(datum);
+        return;
+    }
+    SharedList& list = lists_[datum.itemsInPlace().data()];
+    ++list.residents;
+    record.totals = &list.totals;
+    kept_ -= list.totals.heldBytes();
+    record.bytes = list.totals.bytesOf(datum);
+    kept_ += list.totals.heldBytes();
+}
+
+void ValueStore::discharge(Record& record) {
+    record.isResident = false;
+    if (!std::exchange(record.totals, nullptr)) {
+        kept_ -= record.bytes;
+    } else if (const auto list = lists_.find(record.value.datum.itemsInPlace().data()); --list->second.residents == 0) {
+        kept_ -= list->second.totals.heldBytes();
+        lists_.erase(list);
+    }
+}
+
 RecordPtr ValueStore::add(RunValue value) {
     auto record = std::make_shared<Record>();
-    record->bytes = bytesOf(value.datum);
     record->value = std::move(value);
-    record->isResident = true;
     record->store = this;
-    kept_ += record->bytes;
+    charge(*record);
     return record;
 }
 
 void ValueStore::refill(const RecordPtr& record, RunValue value) {
     value.madeUp = record->value.madeUp;
+    const bool wasResident = record->isResident;
+    if (wasResident) {
+        discharge(*record);
+    }
     record->value = std::move(value);
-    if (!std::exchange(record->isResident, true)) {
-        kept_ += record->bytes;
+    charge(*record);
+    if (!wasResident) {
         offer(record);
     }
 }
@@ -80,7 +95,7 @@ void ValueStore::release(const RecordPtr& record) {
 }
 
 void ValueStore::offer(const RecordPtr& record) {
-    if (record->pins > 0 || record->bytes < smallestDropped) {
+    if (record->pins > 0 || (record->bytes < smallestDropped && !record->totals)) {
         return;
     }
     unused_.push_back(record);
@@ -104,11 +119,11 @@ void ValueStore::trim() {
         }
         if (keepsDigests_) {
             record->digested();
+            record->formerBlocks = record->blocks();
         }
+        discharge(*record);
         record->lostLive |= bool(record->value.live);
         record->value = {.madeUp = record->value.madeUp};
-        record->isResident = false;
-        kept_ -= record->bytes;
     }
 }
 

@@ -1,9 +1,11 @@
 #pragma once
 
-#include "core/run/kernel.h"
+#include "core/run/long_list.h"
+#include "core/run/memory_blocks.h"
 #include "core/run/run_state.h"
 
 #include <deque>
+#include <unordered_map>
 
 namespace graphloupe {
 
@@ -45,6 +47,10 @@ struct Record {
 
     ValueStore* store = nullptr;
     std::unique_ptr<Digest> digest;
+    /// Of a long list, while it is resident.
+    ListTotals* totals = nullptr;
+    /// Where its data lay until it was first dropped.
+    MemoryBlocks formerBlocks;
 
     bool isWeight() const { return origin.value && origin.ordinal < 0; }
     bool hasChanged() const { return value.live && value.live->changed(); }
@@ -52,10 +58,10 @@ struct Record {
     const Digest& digested();
     Type type() const;
     bool hasNonFinite();
+    MemoryBlocks blocks() const;
 };
 using RecordPtr = std::shared_ptr<Record>;
 
-std::uint64_t bytesOf(const Datum& datum);
 std::unique_ptr<Record::Digest> digestOf(const Datum& datum);
 
 /// Keeps the data of a run within a budget, by dropping what has been out of use the longest. Outlives its records.
@@ -76,11 +82,21 @@ public:
 
 private:
     friend Record;
+    /// Lists that share their items count once.
+    struct SharedList {
+        ListTotals totals;
+        std::size_t residents = 0;
+    };
+
+    void charge(Record& record);
+    void discharge(Record& record);
     void offer(const RecordPtr& record);
 
     std::uint64_t budget_;
     bool keepsDigests_;
     std::uint64_t kept_ = 0;
+    /// By the address of the first item.
+    std::unordered_map<const Datum*, SharedList> lists_;
     std::deque<std::weak_ptr<Record>> unused_;
     std::size_t sweepAt_ = 1024;
 };

@@ -8,6 +8,7 @@ target_sources(graphloupe_widgets PRIVATE
   inputs_panel.cpp
   interventions.cpp
   profile_panel.cpp
+  profile_table.cpp
   run_bar.cpp
   run_choices.cpp
   session_panel.cpp

@@ -1,8 +1,7 @@
 #include "widgets/debugger/profile_panel.h"
 
-#include "core/base/text.h"
 #include "widgets/common/plain_text.h"
-#include "widgets/tensor_view/number_text.h"
+#include "widgets/debugger/profile_table.h"
 #include "widgets/theme/theme.h"
 
 #include <QtWidgets>
@@ -10,165 +9,215 @@
 namespace graphloupe {
 namespace {
 
-enum Column : std::uint8_t { Name, Operator, Time, Share, Runs, Size, Range, Kernel };
+using ProfileView = ProfileTable::View;
+using ProfileColumn = ProfileTable::Column;
 
 /// Makes its texts only when they are shown, since a model may have 100,000 nodes.
-class ProfileRow : public QTreeWidgetItem {
+class ProfileItem : public QTreeWidgetItem {
 public:
-    ProfileRow(NodeProfile profile, QString name, QString op, double total)
-        : profile_(std::move(profile)), name_(std::move(name)), op_(std::move(op)),
-          share_(total > 0 ? profile_.seconds / total : 0) {}
+    ProfileItem(const ProfileTable& table, const ProfileTable::Row& row) : row(row), table_(table) {
+        setChildIndicatorPolicy(ProfileTable::partsOf(row).empty() ? DontShowIndicator : ShowIndicator);
+    }
 
-    NodeId node() const { return profile_.node; }
-
-    QVariant data(int column, int role) const override {
+    QVariant data(int index, int role) const override {
+        const auto column = static_cast<ProfileColumn>(index);
         switch (role) {
-        case Qt::DisplayRole: return textOf(column);
-        case Qt::ToolTipRole: return plainToolTip(textOf(column));
-        case Qt::TextAlignmentRole:
-            return QVariant::fromValue(Qt::AlignVCenter |
-                                       (isNumeric(column) && column != Range ? Qt::AlignRight : Qt::AlignLeft));
-        case Qt::ForegroundRole: return column == Range && isBad() ? theme::color(theme::Color::Error) : QVariant();
+        case Qt::DisplayRole: return table_.text(row, column);
+        case Qt::ToolTipRole: return plainToolTip(table_.description(row));
+        case Qt::TextAlignmentRole: return QVariant::fromValue(ProfileTable::alignmentOf(column));
+        case Qt::ForegroundRole:
+            return column == ProfileColumn::Range && ProfileTable::hasNonFinite(row) ? theme::color(theme::Color::Error)
+                                                                                     : QVariant();
         default: return {};
         }
     }
 
-    bool operator<(const QTreeWidgetItem& item) const override {
-        const auto& other = static_cast<const ProfileRow&>(item);
-        const int column = treeWidget()->sortColumn();
-        return isNumeric(column) ? numberOf(column) < other.numberOf(column) : textOf(column) < other.textOf(column);
+    bool operator<(const QTreeWidgetItem& other) const override {
+        return table_.isLess(row, static_cast<const ProfileItem&>(other).row,
+                             static_cast<ProfileColumn>(treeWidget()->sortColumn()));
     }
+
+    const ProfileTable::Row row;
 
 private:
-    static bool isNumeric(int column) { return column >= Time && column <= Range; }
-    bool isBad() const { return profile_.statistics.nanCount + profile_.statistics.infCount > 0; }
-
-    double numberOf(int column) const {
-        switch (column) {
-        case Runs: return static_cast<double>(profile_.count);
-        case Size: return static_cast<double>(profile_.bytes);
-        case Range: return isBad() ? qInf() : profile_.statistics.largestMagnitude();
-        default: return profile_.seconds;
-        }
-    }
-
-    QString textOf(int column) const {
-        switch (column) {
-        case Name: return name_;
-        case Operator: return op_;
-        case Time: return durationText(profile_.seconds);
-        case Share: return QString::number(share_ * 100, 'f', 1) + '%';
-        case Runs: return countText(static_cast<std::int64_t>(profile_.count));
-        case Size: return displayText(byteCountText(profile_.bytes));
-        case Range: return rangeText(profile_.statistics);
-        default: return displayText(profile_.kernel);
-        }
-    }
-
-    NodeProfile profile_;
-    QString name_;
-    QString op_;
-    double share_;
+    const ProfileTable& table_;
 };
 
-QList<QTreeWidgetItem*> rowsByOperator(const Model& model, const std::vector<NodeProfile>& profile, double total) {
-    std::map<std::string, std::pair<NodeProfile, int>> sums;
-    for (const NodeProfile& entry : profile) {
-        auto& [sum, nodes] = sums[model[entry.node].op];
-        sum.kernel = nodes++ == 0 || sum.kernel == entry.kernel ? entry.kernel : "several";
-        sum.count += entry.count;
-        sum.seconds += entry.seconds;
-        sum.bytes += entry.bytes;
-        sum.statistics.append(entry.statistics);
+QList<QTreeWidgetItem*> profileItems(const ProfileTable& table, const std::vector<ProfileTable::Row>& rows) {
+    QList<QTreeWidgetItem*> items;
+    for (const ProfileTable::Row& row : rows) {
+        items << new ProfileItem(table, row);
     }
-    QList<QTreeWidgetItem*> rows;
-    for (const auto& [op, sum] : sums) {
-        rows << new ProfileRow(
-            sum.first, sum.second == 1 ? ProfilePanel::tr("1 node") : ProfilePanel::tr("%1 nodes").arg(sum.second),
-            displayText(op), total);
-    }
-    return rows;
+    return items;
+}
+
+QString pathOfItem(const QTreeWidgetItem* item) {
+    return item ? pathOfItem(item->parent()) + '\n' + item->text(0) : QString();
 }
 
 } // namespace
 
 ProfilePanel::ProfilePanel(DebugSession& session, const QList<QAction*>& overlays)
-    : SessionPanel(session), total_(plainLabel()), byOperator_(new QCheckBox(tr("By operator"))),
-      list_(makeList(
-          tr("Profile"),
-          {tr("Node"), tr("Operator"), tr("Time"), tr("Share"), tr("Runs"), tr("Output"), tr("Range"), tr("Kernel")},
-          tr("Run the model to see where its time and memory go."))) {
-    theme::setLook(total_, theme::Look::Muted);
-    total_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    : SessionPanel(session), view_(new QComboBox), summary_(plainLabel()),
+      list_(makeList(tr("Profile"), {}, tr("Run the model to see where its time and memory go."))) {
+    view_->setAccessibleName(tr("Profile view"));
+    view_->addItems({tr("Time by node"), tr("Time by operator"), tr("Time by group"), tr("Peak memory"),
+                     tr("Output ranges")});
+    view_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    auto* onNodes = new QToolButton;
+    onNodes->setText(tr("On Nodes"));
+    onNodes->setToolTip(tr("Show a measure on the nodes of the canvas"));
+    onNodes->setPopupMode(QToolButton::InstantPopup);
+    onNodes->setMenu(new QMenu(onNodes));
+    onNodes->menu()->addActions(overlays);
     auto* bar = new QHBoxLayout;
-    bar->setContentsMargins(8, 4, 8, 0);
-    bar->addWidget(byOperator_);
-    bar->addSpacing(12);
-    bar->addWidget(total_, 1);
-    for (QAction* overlay : overlays) {
-        auto* button = new QToolButton;
-        button->setDefaultAction(overlay);
-        bar->addWidget(button);
-    }
-    const std::array widths{26, 14, 10, 8, 6, 11, 22};
-    for (int column = 0; column < std::ssize(widths); ++column) {
-        list_->setColumnWidth(column, widths[column] * fontMetrics().horizontalAdvance('0'));
-        if (column >= Time && column <= Size) {
-            list_->headerItem()->setTextAlignment(column, Qt::AlignRight | Qt::AlignVCenter);
-        }
-    }
-    list_->setSortingEnabled(true);
-    list_->sortByColumn(Time, Qt::DescendingOrder);
+    bar->setContentsMargins(8, 4, 8, 2);
+    bar->addWidget(view_);
+    bar->addStretch();
+    bar->addWidget(onNodes);
+
+    summary_->setObjectName("profileSummary");
+    summary_->setWordWrap(true);
+    summary_->setContentsMargins(8, 0, 8, 2);
+    theme::setLook(summary_, theme::Look::Muted);
+
+    list_->setIndentation(fontMetrics().height() * 3 / 4);
+    list_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    list_->header()->setStretchLastSection(false);
+    list_->viewport()->installEventFilter(this);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(0, 0, 0, 0);
     layout->setSpacing(0);
     layout->addLayout(bar);
-    layout->addWidget(list_);
+    layout->addWidget(summary_);
+    layout->addWidget(list_, 1);
+    showTable(std::make_shared<ProfileTable>());
     followRun();
-    connect(byOperator_, &QCheckBox::toggled, this, &ProfilePanel::invalidate);
+
+    connect(view_, &QComboBox::currentIndexChanged, this, &ProfilePanel::invalidate);
+    connect(list_, &QTreeWidget::itemExpanded, this, &ProfilePanel::fillParts);
+    connect(list_, &QTreeWidget::itemCollapsed, this,
+            [this](const QTreeWidgetItem* item) { opened_.remove(pathOfItem(item)); });
     connect(list_, &QTreeWidget::itemSelectionChanged, this, [this] {
-        const auto* row = static_cast<ProfileRow*>(list_->selectedItems().value(0));
-        if (row && session_.model().contains(row->node())) {
-            session_.document().navigation().goTo(row->node());
+        const auto* item = static_cast<ProfileItem*>(list_->selectedItems().value(0));
+        const auto goTo = [this](auto element) {
+            if (session_.model().contains(element)) {
+                session_.document().navigation().goTo(element);
+            }
+        };
+        if (item) {
+            item->row.alive ? goTo(item->row.alive->value) : goTo(item->row.timed->sum.node);
         }
     });
 }
 
 void ProfilePanel::refresh() {
-    if (session_.isAtRest()) {
-        session_.client().profile(
-            true, context(), [this](Reply<std::vector<NodeProfile>> reply) { showProfile(std::move(reply.value)); });
-    } else {
-        showProfile({});
+    summing_.cancel();
+    const auto view = static_cast<ProfileView>(view_->currentIndex());
+    if (!session_.isAtRest()) {
+        return showTable(std::make_shared<ProfileTable>(view));
+    }
+    const auto showMessage = [this, view](const QString& message) {
+        showTable(std::make_shared<ProfileTable>(view));
+        summary_->setText(message);
+        summary_->show();
+    };
+    if (list_->topLevelItemCount() == 0) {
+        showMessage(tr("Measuring…"));
+    }
+    session_.client().measure({.withStatistics = true}, context(), [=, this](Reply<RunProfile> reply) {
+        if (!reply.error.empty()) {
+            return showMessage(displayText(reply.error));
+        }
+        summing_.start(
+            [view, model = session_.document().snapshot(), profile = std::move(reply.value)](Progress& progress) mutable {
+                return std::make_shared<const ProfileTable>(view, std::move(model), std::move(profile), progress);
+            },
+            [this](const std::shared_ptr<const ProfileTable>& table) { showTable(table); }, showMessage);
+    });
+}
+
+void ProfilePanel::showTable(const std::shared_ptr<const ProfileTable>& table) {
+    const bool isOtherView = !table_ || table_->view() != table->view();
+    {
+        const QSignalBlocker quiet(list_);
+        list_->setSortingEnabled(false);
+        list_->clear();
+        table_ = table;
+        list_->addTopLevelItems(profileItems(*table_, table_->rows()));
+    }
+    if (isOtherView) {
+        setUpColumns();
+    }
+    list_->setSortingEnabled(true);
+    if (table_->view() == ProfileView::Groups) {
+        reopenParts(list_->invisibleRootItem());
+    }
+    const bool showsRandom = table_->view() == ProfileView::Ranges && !session_.state().madeUpWeights.empty();
+    summary_->setText(showsRandom ? tr("These ranges come from random weights") : table_->summary());
+    summary_->setToolTip(plainToolTip(table_->explanation()));
+    summary_->setVisible(!summary_->text().isEmpty());
+}
+
+void ProfilePanel::setUpColumns() {
+    list_->setColumnCount(ProfileTable::columnCount);
+    for (int index = 0; index < ProfileTable::columnCount; ++index) {
+        const auto column = static_cast<ProfileColumn>(index);
+        list_->headerItem()->setText(index, table_->title(column));
+        list_->headerItem()->setTextAlignment(index, ProfileTable::alignmentOf(column));
+    }
+    list_->setRootIsDecorated(table_->view() == ProfileView::Groups);
+    list_->header()->setSortIndicator(static_cast<int>(table_->columns().front()), Qt::DescendingOrder);
+    fitColumns();
+}
+
+void ProfilePanel::fitColumns() {
+    const QFontMetrics metrics = list_->fontMetrics();
+    const int padding = 3 * metrics.horizontalAdvance('0');
+    QHeaderView* header = list_->header();
+    header->setSectionResizeMode(0, QHeaderView::Stretch);
+    std::array<bool, ProfileTable::columnCount> isShown{true};
+    // Names get more of a wide panel.
+    const int total = list_->viewport()->width();
+    int room = total - std::max(12 * metrics.horizontalAdvance('0'), total / 4);
+    for (const ProfileColumn column : table_->columns()) {
+        const int index = static_cast<int>(column);
+        const int width = std::max(metrics.horizontalAdvance(ProfileTable::widestText(column)),
+                                   metrics.horizontalAdvance(table_->title(column)) + metrics.height()) + padding;
+        room -= width;
+        isShown[index] = room >= 0 || column == table_->columns().front();
+        header->setSectionHidden(index, !isShown[index]);
+        header->resizeSection(index, width);
+    }
+    for (int index = 0; index < ProfileTable::columnCount; ++index) {
+        header->setSectionHidden(index, !isShown[index]);
     }
 }
 
-void ProfilePanel::showProfile(std::vector<NodeProfile> profile) {
-    const Model& model = session_.model();
-    std::erase_if(profile, [&](const NodeProfile& entry) { return !model.contains(entry.node); });
-    double total = 0;
-    for (const NodeProfile& entry : profile) {
-        total += entry.seconds;
+bool ProfilePanel::eventFilter(QObject* watched, QEvent* event) {
+    if (event->type() == QEvent::Resize && table_) {
+        fitColumns();
     }
-    QList<QTreeWidgetItem*> rows;
-    if (byOperator_->isChecked()) {
-        rows = rowsByOperator(model, profile, total);
-    } else {
-        for (const NodeProfile& entry : profile) {
-            rows << new ProfileRow(entry, nodeName(model, entry.node), displayText(model[entry.node].op), total);
+    return SessionPanel::eventFilter(watched, event);
+}
+
+void ProfilePanel::fillParts(QTreeWidgetItem* item) {
+    opened_.insert(pathOfItem(item));
+    if (item->childCount() == 0) {
+        item->addChildren(profileItems(*table_, ProfileTable::partsOf(static_cast<ProfileItem*>(item)->row)));
+        reopenParts(item);
+    }
+}
+
+void ProfilePanel::reopenParts(QTreeWidgetItem* item) {
+    for (int index = 0; index < item->childCount(); ++index) {
+        QTreeWidgetItem* part = item->child(index);
+        const bool hasParts = part->childIndicatorPolicy() == QTreeWidgetItem::ShowIndicator;
+        // A group that is all there is tells nothing while it is closed.
+        if (hasParts && (item->childCount() == 1 || opened_.contains(pathOfItem(part)))) {
+            part->setExpanded(true);
         }
     }
-    const QSignalBlocker quiet(list_);
-    list_->setSortingEnabled(false);
-    list_->clear();
-    list_->addTopLevelItems(rows);
-    list_->setSortingEnabled(true);
-    const QString summary = tr("%1 in kernels · %2 of values kept")
-                                .arg(durationText(total), displayText(byteCountText(session_.state().keptBytes)));
-    total_->setText(profile.empty() ? QString()
-                    : session_.state().madeUpWeights.empty()
-                        ? summary
-                        : tr("%1 · ranges come from made-up weights").arg(summary));
 }
 
 } // namespace graphloupe

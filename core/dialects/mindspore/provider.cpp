@@ -92,21 +92,23 @@ private:
 
 class PrimitiveKernel : public Kernel {
 public:
-    PrimitiveKernel(Host& host, const Model& model, Node node) : host_(host) {
-        const Type declared = node.outputs.empty() || !node.outputs[0] ? Type() : model[node.outputs[0]].type;
-        resultCount_ = std::exchange(node.outputs, {}).size();
-        node.inputs.clear();
+    PrimitiveKernel(Host& host, const Model& model, const Node& node)
+        : host_(host), op_(node.op), attributes_(node.attributes),
+          declared_(node.outputs.empty() || !node.outputs[0] ? Type() : model[node.outputs[0]].type),
+          resultCount_(node.outputs.size()) {
         mutates = mindspore::assignsToWeight(node);
         isRandom = mindspore::isRandom(node);
-        node_ = source_.addNode(source_.addGraph({}), std::move(node));
-        source_.addResult(node_, {}, declared);
     }
 
     Outcome run(const KernelCall& call) override {
+        // Rules read a node of a model. Even the smallest takes tens of kilobytes, so no kernel keeps one.
+        Model source;
+        const NodeId primitive = source.addNode(source.addGraph({}), {.op = op_, .attributes = attributes_});
+        source.addResult(primitive, {}, declared_);
         Handles handles;
         lower::Operands operands;
         for (const RunValue& input : call.inputs) {
-            operands.push_back(handles.toOperand(input, mindspore::handsOn(source_[node_], operands.size())));
+            operands.push_back(handles.toOperand(input, mindspore::handsOn(source[primitive], operands.size())));
         }
         std::vector<std::string> used;
         lower::Builder builder([&](const Model& model, NodeId node, std::span<const Datum> inputs) {
@@ -115,7 +117,7 @@ public:
             }
             return evaluate(model, node, inputs, call.seed);
         });
-        const Operand result = mindspore::applyPrimitive(builder, source_, node_, std::move(operands));
+        const Operand result = mindspore::applyPrimitive(builder, source, primitive, std::move(operands));
         name = used.empty() ? "Graphloupe" : fmt::format("ONNX Runtime, as {}", fmt::join(used, ", "));
         if (mutates) {
             assign(call.inputs[0], result.constant());
@@ -146,10 +148,10 @@ private:
     }
 
     Host& host_;
-    /// Just the node and its declared result, since the kernel may outlive the real model.
-    Model source_;
-    NodeId node_;
-    std::size_t resultCount_ = 0;
+    std::string op_;
+    std::vector<Attribute> attributes_;
+    Type declared_;
+    std::size_t resultCount_;
 };
 
 /// A graph that an edit gave several outputs returns them as one tuple.

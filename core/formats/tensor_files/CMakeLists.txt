@@ -1,5 +1,6 @@
 target_sources(graphloupe_formats PRIVATE
   checkpoints.cpp
+  large_arrays.cpp
   npy.cpp
   npz.cpp
   pickle_parser.cpp

@@ -168,17 +168,34 @@ DType numpyDType(DType dtype) {
     return isFloat(dtype) ? DType::Float32 : isSignedInteger(dtype) ? DType::Int8 : DType::UInt8;
 }
 
-} // namespace
-
-Tensor parseNpy(const Bytes& bytes) {
+/// The header, and where the elements begin.
+std::pair<Header, std::size_t> readNpyStart(const Bytes& bytes) {
     if (!bytes.view().starts_with(npyMagic) || bytes.size() < 12) {
         fail("the array has no .npy header");
     }
     const int lengthBytes = bytes.view()[6] == 1 ? 2 : 4;
     const std::size_t length = readBits(bytes.data() + 8, lengthBytes * 8, 0);
     const std::size_t dataStart = exactly(bytes, 8 + lengthBytes + length).size();
-    const Header header = parseHeader(bytes.view().substr(8 + lengthBytes, length));
+    return {parseHeader(bytes.view().substr(8 + lengthBytes, length)), dataStart};
+}
+
+} // namespace
+
+Tensor parseNpy(const Bytes& bytes) {
+    const auto [header, dataStart] = readNpyStart(bytes);
     return arrayOf(header, bytes.slice(dataStart, bytes.size() - dataStart));
+}
+
+std::optional<Tensor> npyInPlace(const ByteRange& npy) {
+    // Far more than the header of any array of numbers.
+    const auto [header, dataStart] = readNpyStart(npy.read(0, 1 << 20));
+    const auto found = std::ranges::find(typeCodes, header.code, &decltype(typeCodes)::value_type::second);
+    const ByteRange elements = npy.part(dataStart, npy.size() - dataStart);
+    if (found == typeCodes.end() || header.bigEndian || header.fortranOrder ||
+        elements.size() < byteCount(found->first, elementCount(header.sizes))) {
+        return std::nullopt;
+    }
+    return elements.tensor(found->first, header.sizes);
 }
 
 Tensor numpyArray(std::string_view dtype, bool fortranOrder, const Sizes& sizes, const Bytes& elements) {

@@ -1,6 +1,7 @@
 #include "core/base/atomic_file.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/formats/tensor_files/large_arrays.h"
 #include "core/formats/tensor_files/readers.h"
 #include "core/formats/zip_directory.h"
 #include "core/formats/zip_writer.h"
@@ -30,6 +31,10 @@ std::vector<NamedDatum> readNpz(const ByteSource& source, Progress& progress) {
         const std::string& name = entry.name;
         if (!name.ends_with(".npy")) {
             fail("it is a zip archive but no .npz: it holds '{}'", printable(name));
+        }
+        if (const std::optional<Tensor> large = largeNpzEntry(archive, entry)) {
+            arrays.push_back({name.substr(0, name.size() - 4), Datum::ofTensor(*large)});
+            continue;
         }
         const Bytes contents = archive.verifiedContents(entry);
         try {

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/formats/mindspore/mindir.h"
 #include "core/formats/tensor_files/checkpoints.h"
+#include "core/formats/tensor_files/large_arrays.h"
 #include "core/formats/tensor_files/polygraphy.h"
 #include "core/formats/tensor_files/readers.h"
 #include "core/formats/tensor_files/torch_save.h"
@@ -21,7 +22,9 @@ using OpenFile = std::shared_ptr<const SourceFile>;
 std::optional<WeightFile> readFlatFile(const OpenFile& file, Progress& progress) {
     const Bytes start = file->read(0, std::min<std::uint64_t>(file->size(), 16));
     if (start.view().starts_with(npyMagic)) {
-        return WeightFile{"npy", "NumPy array", {{"", Datum::ofTensor(parseNpy(file->read(0, file->size())))}}};
+        const std::optional<Tensor> large = largeNpy(ByteSource{file});
+        const Tensor array = large ? *large : parseNpy(file->read(0, file->size()));
+        return WeightFile{"npy", "NumPy array", {{"", Datum::ofTensor(array)}}};
     }
     if (beginsLikeZip(start)) {
         return WeightFile{"npz", "NumPy archive", readNpz({file}, progress)};
@@ -46,6 +49,9 @@ std::vector<NamedDatum> readByContent(const OpenFile& file, const Type& expected
     }
     if (isPolygraphyFile({file})) {
         return readPolygraphyFile({file}).front().firstIteration;
+    }
+    if (auto large = expected.isTensor() || !expected.isKnown() ? largeTensorProto(file) : std::nullopt) {
+        return {*large};
     }
     if (file->size() <= INT32_MAX) {
         if (auto value = parseValueProto(file->read(0, file->size()).view(), expected, file->path().parent_path())) {

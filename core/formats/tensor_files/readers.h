@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/formats/byte_source.h"
+#include "core/formats/byte_range.h"
 #include "core/formats/tensor_files/tensor_files.h"
 
 #include <functional>
@@ -11,6 +11,8 @@ namespace graphloupe {
 inline constexpr std::string_view npyMagic = "\x93NUMPY";
 
 Tensor parseNpy(const Bytes& bytes);
+/// Without reading the elements. Nothing where they are not whole, or not stored as a Tensor has them.
+std::optional<Tensor> npyInPlace(const ByteRange& npy);
 /// `dtype` has its byte order in front, as in `<f4`.
 Tensor numpyArray(std::string_view dtype, bool fortranOrder, const Sizes& sizes, const Bytes& elements);
 /// Hands the file's bytes to `write`, piece by piece.

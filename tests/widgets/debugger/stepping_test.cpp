@@ -76,7 +76,7 @@ TEST_CASE("an edit or a replaced value changes what follows", "[debugger]") {
     bench.choose("x", "Literal", "[1, -24]");
     bench.press(Qt::Key_F5);
     CHECK(bench.shownNumbers() == Numbers{110, -40});
-    CHECK(bench.rows("Profile").size() == 3);
+    CHECK(QTest::qWaitFor([&] { return bench.rows("Profile").size() == 3; }));
     bench.selectValue("b");
     bench.press(Qt::SHIFT | Qt::Key_F9);
     bench.select("b");

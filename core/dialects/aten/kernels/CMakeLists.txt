@@ -8,6 +8,7 @@ add_library(graphloupe_torch MODULE
   fx_operations.cpp
   higher_order.cpp
   hooks.cpp
+  list_snapshots.cpp
   live_value.cpp
   method_builder.cpp
   mlir_operations.cpp
@@ -24,6 +25,7 @@ add_library(graphloupe_torch MODULE
   tensor_layout.cpp
   vmap.cpp
   weight_notes.cpp
+  writes.cpp
 )
 graphloupe_product_target(graphloupe_torch)
 target_link_libraries(graphloupe_torch PRIVATE graphloupe_core libtorch)

@@ -7,6 +7,7 @@
 #include "core/formats/torch_export/enumerators.h"
 #include "core/ir/elements.h"
 #include "core/ir/wire.h"
+#include "core/run/warm_up.h"
 
 namespace graphloupe::libtorch {
 namespace {
@@ -94,6 +95,12 @@ at::Tensor plainTensor(const Tensor& stored) {
                                                                  c10::scalarTypeToTypeMeta(type));
     tensor.unsafeGetTensorImpl()->set_sizes_contiguous(stored.sizes);
     return tensor;
+}
+
+at::Tensor rowMajorCopy(const at::Tensor& tensor) {
+    // PyTorch makes no such copy, so a profile must not charge it to the view.
+    const WarmUp copying;
+    return tensor.detach().clone(at::MemoryFormat::Contiguous);
 }
 
 class DatumMaker {
@@ -310,7 +317,7 @@ Tensor snapshot(const at::Tensor& tensor) {
     // A small view would keep all of its storage alive, and have that copied at each write through another view.
     const bool shares = tensor.is_contiguous() && !tensor.is_conj() && !tensor.is_neg() && !tensor._is_zerotensor() &&
                         tensor.nbytes() > 0 && tensor.nbytes() * 2 > tensor.storage().nbytes();
-    const at::Tensor dense = shares ? tensor : tensor.detach().clone(at::MemoryFormat::Contiguous);
+    const at::Tensor dense = shares ? tensor : rowMajorCopy(tensor);
     const std::size_t offset = dense.storage_offset() * dense.itemsize();
     if (offset + dense.nbytes() > dense.storage().nbytes()) {
         fail("a tensor of {} reaches beyond its storage", sizesText(tensor.sizes()));
@@ -330,6 +337,7 @@ void prepareToWrite(const at::Tensor& tensor) {
     }
     const SharedMemory* memory = sharedMemoryOf(tensor.storage());
     if (memory && (!memory->writable || memory->bytes.owner.use_count() > 1)) {
+        const WarmUp copying;
         tensor.storage().set_data_ptr_noswap(c10::GetCPUAllocator()->clone(memory->bytes.data(), memory->bytes.size()));
     }
 }

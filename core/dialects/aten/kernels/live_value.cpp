@@ -1,69 +1,62 @@
 #include "core/dialects/aten/kernels/live_value.h"
 
 #include "core/dialects/aten/kernels/kernels.h"
+#include "core/dialects/aten/kernels/list_snapshots.h"
 #include "core/dialects/aten/kernels/vmap.h"
+#include "core/run/long_list.h"
+#include "core/run/memory_blocks.h"
 
 namespace graphloupe::libtorch {
 namespace {
 
-/// When each storage or container was last written to. An address that is used again does no harm, since all entries
-/// of its last user are older than its new one.
-struct Writes {
-    std::uint64_t count = 0;
-    std::unordered_map<const void*, std::uint64_t> last;
-
-    bool touched(const void* address, std::uint64_t since) const {
-        const auto found = last.find(address);
-        return found != last.end() && found->second > since;
+/// `seen` ends the recursion in a value that contains itself.
+void addStorages(const IValue& value, MemoryBlocks& blocks, std::unordered_set<const void*>& seen) {
+    if (value.isTensor()) {
+        const at::Tensor tensor = withBatchAxes(value.toTensor());
+        if (tensor.defined() && !tensor.is_meta()) {
+            blocks.push_back({addressesOf(value)[1], tensor.has_storage() ? tensor.storage().nbytes()
+                                                                          : tensor.numel() * tensor.itemsize()});
+        }
+    } else if (value.isPtrType() && seen.insert(value.internalToPointer()).second) {
+        anyPart(value, [&](const IValue& part) {
+            addStorages(part, blocks, seen);
+            return false;
+        });
     }
-};
-
-Writes& writes() {
-    static Writes all;
-    return all;
 }
 
-const void* storageOf(const IValue& value) {
-    const at::Tensor tensor = value.isTensor() ? withBatchAxes(value.toTensor()) : at::Tensor();
-    return tensor.has_storage() ? tensor.storage().unsafeGetStorageImpl() : value.internalToPointer();
-}
-
-/// A value that contains itself was written to, so the recursion ends there.
-bool writtenSince(const IValue& value, std::uint64_t time) {
-    if (!value.isPtrType()) {
-        return false;
-    }
-    if (writes().touched(value.internalToPointer(), time) || writes().touched(storageOf(value), time)) {
-        return true;
-    }
-    const auto written = [time](const IValue& item) { return writtenSince(item, time); };
-    if (value.isGenericDict()) {
-        const c10::impl::GenericDict dict = value.toGenericDict();
-        return std::any_of(dict.begin(), dict.end(), [&](const auto& entry) { return written(entry.value()); });
-    }
-    return (value.isList() && std::ranges::any_of(value.toListRef(), written)) ||
-           (value.isTuple() && std::ranges::any_of(value.toTupleRef().elements(), written)) ||
-           (value.isObject() && std::ranges::any_of(value.toObjectRef().slots(), written));
-}
-
-class LiveValue : public LiveObject {
+class LiveValue : public LiveMemory {
 public:
-    explicit LiveValue(IValue value) : value_(std::move(value)), madeAt_(writes().count) {}
+    explicit LiveValue(IValue value)
+        : value_(std::move(value)), madeAt_(writeCount()),
+          snapshots_(value_.isList() ? ListSnapshots::of(value_) : nullptr) {}
 
     const IValue& value() const { return value_; }
-    bool changed() const override { return madeAt_ != writes().count && writtenSince(value_, madeAt_); }
-    std::optional<Datum> current() const override { return toDatum(value_); }
+    bool changed() const override { return writtenSince(value_, madeAt_); }
+    std::optional<Datum> current() const override { return snapshots_ ? snapshots_->take() : toDatum(value_); }
+
+    MemoryBlocks blocks(std::uint64_t bytes) const override {
+        // What such a list holds now does not tell what it held when this value was made.
+        if (snapshots_ && (snapshots_->hasChangedLength() || value_.toListRef().size() >= shortestLongList)) {
+            return {{value_.internalToPointer(), bytes}};
+        }
+        MemoryBlocks found;
+        std::unordered_set<const void*> seen;
+        addStorages(value_, found, seen);
+        return found;
+    }
 
 private:
     IValue value_;
     std::uint64_t madeAt_;
+    std::shared_ptr<ListSnapshots> snapshots_;
 };
 
 } // namespace
 
 RunValue makeLive(IValue value) {
-    Datum datum = toDatum(value);
-    return makeLive(std::move(value), std::move(datum));
+    const auto live = std::make_shared<LiveValue>(std::move(value));
+    return {*live->current(), live};
 }
 
 RunValue makeLive(IValue value, Datum datum) {
@@ -82,25 +75,6 @@ RunValue refreshed(RunValue value) {
     RunValue fresh = makeLive(liveValueOf(value));
     fresh.madeUp = value.madeUp;
     return fresh;
-}
-
-void announceWrite(const IValue& target) {
-    if (!target.isPtrType()) {
-        return;
-    }
-    if (target.isTensor()) {
-        prepareToWrite(withBatchAxes(target.toTensor()));
-    }
-    markAsChanged(target);
-}
-
-void markAsChanged(const IValue& target) {
-    Writes& all = writes();
-    all.last[target.internalToPointer()] = all.last[storageOf(target)] = ++all.count;
-}
-
-std::uint64_t writeCount() {
-    return writes().count;
 }
 
 } // namespace graphloupe::libtorch

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/dialects/aten/kernels/conversion.h"
+#include "core/dialects/aten/kernels/writes.h"
 #include "core/run/kernel.h"
 
 /// Programs work on libtorch's own values, so views and in-place operators behave as in PyTorch. What is shown of a
@@ -12,12 +12,5 @@ RunValue makeLive(IValue value);
 RunValue makeLive(IValue value, Datum datum);
 /// Values from other providers have no live form yet.
 IValue liveValueOf(const RunValue& value);
-
-/// Must come before each write to a tensor, or to a list, dict or object as opposed to what it holds.
-void announceWrite(const IValue& target);
-/// As after a write, though there is none.
-void markAsChanged(const IValue& target);
-/// Of all time.
-std::uint64_t writeCount();
 
 } // namespace graphloupe::libtorch

@@ -16,6 +16,11 @@ bool updatesStatistics(const c10::FunctionSchema& schema, const Stack& arguments
     return !schema.name().ends_with("no_training") && !schema.name().ends_with("no_update");
 }
 
+/// `aten::add_` of two lists is Python's `+=`.
+bool appendsToList(const c10::FunctionSchema& schema) {
+    return schema.name() == "aten::append" || schema.name() == "aten::extend" || schema.name() == "aten::add_";
+}
+
 void announceWrites(const c10::FunctionSchema& schema, const Stack& arguments) {
     for (std::size_t i = 0; i < schema.arguments().size(); ++i) {
         const c10::Argument& argument = schema.arguments()[i];
@@ -25,7 +30,7 @@ void announceWrites(const c10::FunctionSchema& schema, const Stack& arguments) {
             std::ranges::for_each(arguments[i].toListRef(), announceWrite);
         } else if ((alias && alias->isWrite()) ||
                    (argument.name().starts_with("running_") && updatesStatistics(schema, arguments))) {
-            announceWrite(arguments[i]);
+            arguments[i].isList() && appendsToList(schema) ? announceAppend(arguments[i]) : announceWrite(arguments[i]);
         }
     }
 }

@@ -11,6 +11,9 @@ namespace {
 
 namespace functorch = at::functorch;
 
+/// Until then no operand needs looking through, which for a long list costs more than most steps.
+bool hasMadeBatchedTensor = false;
+
 const functorch::BatchedTensorImpl* batchedOrNull(const at::Tensor& tensor) {
     return tensor.defined() ? functorch::maybeGetBatchedImpl(tensor) : nullptr;
 }
@@ -40,6 +43,7 @@ Stack addBatchAxis(Step& step) {
     if (level < 1 || level >= functorch::kVmapNumLevels) {
         fail("vmap has no level {}", level);
     }
+    hasMadeBatchedTensor = true;
     return {functorch::addBatchDim(tensor, c10::maybe_wrap_dim(step.input(1).toInt(), tensor.dim()), level)};
 }
 
@@ -59,7 +63,9 @@ Stack removeBatchAxis(Step& step) {
 VmapLevels::VmapLevels(const Stack& values) {
     Sizes sizes;
     for (const IValue& value : values) {
-        gatherBatchSizes(value, sizes);
+        if (hasMadeBatchedTensor) {
+            gatherBatchSizes(value, sizes);
+        }
     }
     for (; count_ < sizes.size(); ++count_) {
         functorch::initAndPushDynamicLayer(functorch::TransformType::Vmap, sizes[count_],

@@ -9,6 +9,7 @@ target_sources(graphloupe_runtime PRIVATE
   scan.cpp
   shape_shortcuts.cpp
   structure_kernels.cpp
+  wide_nodes.cpp
   widening.cpp
 )
 

@@ -90,10 +90,10 @@ class SequenceMapRun : public Activation {
 public:
     SequenceMapRun(std::shared_ptr<const Body> body, std::span<const RunValue> inputs)
         : body_(std::move(body)), inputs_(inputs.begin(), inputs.end()), mapped_(body_->outputTypes.size()) {
-        length_ = inputs_.empty() ? 0 : std::ssize(inputs_[0].datum.items());
+        length_ = inputs_.empty() ? 0 : std::ssize(inputs_[0].datum.itemsInPlace());
         for (const RunValue& input : inputs_) {
-            if (input.datum.hasItems() && std::ssize(input.datum.items()) != length_) {
-                fail("its sequences have {} and {} items", length_, input.datum.items().size());
+            if (input.datum.hasItems() && std::ssize(input.datum.itemsInPlace()) != length_) {
+                fail("its sequences have {} and {} items", length_, input.datum.itemsInPlace().size());
             }
         }
     }
@@ -105,7 +105,7 @@ public:
         RunValues values;
         if (iteration_ < length_) {
             for (const RunValue& input : inputs_) {
-                values.push_back(input.datum.hasItems() ? RunValue{input.datum.items()[iteration_]} : input);
+                values.push_back(input.datum.hasItems() ? RunValue{input.datum.itemsInPlace()[iteration_]} : input);
             }
             return GraphCall{body_->graph, std::move(values), nullptr, iteration_++};
         }

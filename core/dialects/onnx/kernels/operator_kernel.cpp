@@ -10,6 +10,7 @@
 #include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
+#include "core/run/warm_up.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -165,6 +166,7 @@ private:
                 return variant;
             }
         }
+        const WarmUp preparing;
         Variant variant;
         for (const RunValue& input : call.inputs) {
             variant.inputTypes.push_back(ortTypeOf(input.datum));

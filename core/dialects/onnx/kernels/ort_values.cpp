@@ -129,9 +129,10 @@ void OrtValueDeleter::operator()(OrtValue* value) const {
 Type ortTypeOf(const Datum& datum) {
     switch (datum.kind()) {
     case Datum::Kind::None: return Type::of(Type::Kind::None);
-    case Datum::Kind::List:
-        return Type::of(Type::Kind::List,
-                        {datum.items().empty() ? Type::tensor(datum.itemType().dtype) : ortTypeOf(datum.items()[0])});
+    case Datum::Kind::List: {
+        const std::span<const Datum> items = datum.itemsInPlace();
+        return Type::of(Type::Kind::List, {items.empty() ? Type::tensor(datum.itemType().dtype) : ortTypeOf(items[0])});
+    }
     case Datum::Kind::Dict:
         return Type::of(Type::Kind::Dict,
                         {Type::tensor(datum.keys().empty() ? DType::Int64 : columnDType(datum.keys())),
@@ -145,7 +146,7 @@ OrtValuePtr toOrt(const Datum& datum) {
     switch (datum.kind()) {
     case Datum::Kind::Tensor: return viewInOrt(datum.tensor());
     case Datum::Kind::List:
-        std::ranges::transform(datum.items(), std::back_inserter(parts), toOrt);
+        std::ranges::transform(datum.itemsInPlace(), std::back_inserter(parts), toOrt);
         return containerOf(parts, ONNX_TYPE_SEQUENCE);
     case Datum::Kind::Dict:
         parts.push_back(copyToOrt(datum.keys().empty() ? tensorFromInts(DType::Int64, {0}, {}) : column(datum.keys())));

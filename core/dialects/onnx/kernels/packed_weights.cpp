@@ -2,6 +2,7 @@
 
 #include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
+#include "core/run/warm_up.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -70,6 +71,7 @@ RunValues PackedWeights::run(std::span<const RunValue> inputs, const std::functi
         return &inputs[slot].datum.tensor() == &held.tensor();
     };
     if (!session_ || dtypes != inputDTypes_ || !std::ranges::equal(slots_, weights_, isSame)) {
+        const WarmUp packing;
         forget();
         onnx::ModelProto model = describe();
         std::map<std::string, Datum> constants;
@@ -88,6 +90,7 @@ RunValues PackedWeights::run(std::span<const RunValue> inputs, const std::functi
     }
     RunValues outputs = session_->run(fed);
     if (allowance_->used > allowance_->limit) {
+        const WarmUp freeing;
         forget();
     }
     return outputs;

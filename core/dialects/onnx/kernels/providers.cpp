@@ -4,6 +4,7 @@
 #include "core/dialects/onnx/kernels/operator_kernel.h"
 #include "core/dialects/onnx/kernels/shape_shortcuts.h"
 #include "core/dialects/onnx/kernels/structure_kernels.h"
+#include "core/dialects/onnx/kernels/wide_nodes.h"
 #include "core/dialects/onnx/kernels/widening.h"
 #include "core/ir/lookup.h"
 
@@ -24,6 +25,9 @@ public:
     std::shared_ptr<Kernel> prepareInOpset(const Model& model, const Node& node, std::int64_t opset) override {
         if (node.domain.empty() || node.domain == "ai.onnx") {
             if (std::shared_ptr<Kernel> kernel = interpreterKernel(model, node, opset)) {
+                return kernel;
+            }
+            if (std::shared_ptr<Kernel> kernel = wideNodeKernel(host_, node, opset)) {
                 return kernel;
             }
             return withShapeShortcut(operatorKernel(host_, sessions_, model, node, opset), node, opset);

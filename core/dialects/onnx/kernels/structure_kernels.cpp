@@ -42,7 +42,7 @@ Datum constantValue(const Node& node) {
 
 /// `extra` is 1 where the position may be one past the last item. An omitted position is the last possible.
 std::ptrdiff_t positionIn(const Datum& sequence, const Datum& position, std::int64_t extra = 0) {
-    const std::int64_t length = std::ssize(sequence.items());
+    const std::int64_t length = std::ssize(sequence.itemsInPlace());
     if (!position.isNone() && position.tensor().elementCount() != 1) {
         fail("the position must be a single element, but is {}", typeText(position.type()));
     }
@@ -71,25 +71,34 @@ Datum sequenceConstruct(Inputs inputs) {
 
 Datum sequenceInsert(Inputs inputs) {
     const Datum& sequence = inputAt(inputs, 0);
-    std::vector<Datum> items = sequence.items();
-    items.insert(items.begin() + positionIn(sequence, inputAt(inputs, 2), 1), inputAt(inputs, 1));
+    const Datum& item = inputAt(inputs, 1);
+    const std::span<const Datum> present = sequence.itemsInPlace();
+    const std::ptrdiff_t position = positionIn(sequence, inputAt(inputs, 2), 1);
+    const DType dtype = item.tensor().dtype;
+    if (position > 0 && position == std::ssize(present) && present[0].tensor().dtype == dtype &&
+        sequence.itemType() == Type::tensor(dtype)) {
+        return sequence.appended(item);
+    }
+    std::vector<Datum> items(present.begin(), present.end());
+    items.insert(items.begin() + position, item);
     return sequenceOf(std::move(items), DType::Unknown);
 }
 
 Datum sequenceErase(Inputs inputs) {
     const Datum& sequence = inputAt(inputs, 0);
-    std::vector<Datum> items = sequence.items();
+    const std::span<const Datum> present = sequence.itemsInPlace();
+    std::vector<Datum> items(present.begin(), present.end());
     items.erase(items.begin() + positionIn(sequence, inputAt(inputs, 1)));
-    return sequenceOf(std::move(items), sequence.items()[0].tensor().dtype);
+    return sequenceOf(std::move(items), present[0].tensor().dtype);
 }
 
 Datum sequenceAt(Inputs inputs) {
-    return inputAt(inputs, 0).items()[positionIn(inputAt(inputs, 0), inputAt(inputs, 1))];
+    return inputAt(inputs, 0).itemsInPlace()[positionIn(inputAt(inputs, 0), inputAt(inputs, 1))];
 }
 
 Datum sequenceLength(Inputs inputs) {
     return Datum::ofTensor(
-        filledTensor(DType::Int64, {}, static_cast<double>(inputAt(inputs, 0).items().size())).loaded());
+        filledTensor(DType::Int64, {}, static_cast<double>(inputAt(inputs, 0).itemsInPlace().size())).loaded());
 }
 
 /// An optional is its element, or None.

@@ -7,7 +7,10 @@ namespace graphloupe {
 namespace {
 
 void convert(RunValue& value, DType from, DType to) {
-    if (!value.datum.isTensor() || value.datum.tensor().dtype == from) {
+    // The items of a sequence have one dtype.
+    const bool isSequence = value.datum.is(Datum::Kind::List) && !value.datum.itemsInPlace().empty();
+    const Datum& first = isSequence ? value.datum.itemsInPlace()[0] : value.datum;
+    if (!first.isTensor() || first.tensor().dtype == from) {
         value.datum = mapTensors(
             value.datum, [&](const Tensor& tensor) { return tensor.dtype == from ? castTensor(tensor, to) : tensor; });
     }
