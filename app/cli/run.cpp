@@ -27,7 +27,8 @@ void declareArguments(Arguments& arguments) {
     arguments.addFlag("all", "Report and save every value that the entry graph computed.");
     arguments.addOption({"save"}, "OUT.npz|FOLDER/", "Write the outputs: by name, or as ONNX's output_N.pb.");
     arguments.addFlag("profile", "Report the time by operator, group and node, and the peak memory.");
-    arguments.addOption({"trace"}, "OUT.json", "Write the profile as a Chrome trace, for Perfetto or chrome://tracing.");
+    arguments.addOption({"trace"}, "OUT.json",
+                        "Write the profile as a Chrome trace, for Perfetto or chrome://tracing.");
     arguments.addFlag("json", "Print the result as JSON.");
 }
 

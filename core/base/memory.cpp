@@ -8,12 +8,15 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <atomic>
+#include <chrono>
 #include <cstdlib>
 #include <fstream>
 #include <system_error>
 
 #ifdef __GLIBC__
 #include <malloc.h>
+#include <sys/prctl.h>
 #endif
 
 namespace graphloupe {
@@ -49,6 +52,38 @@ std::uint64_t containerLimit() {
     return numberIn("/sys/fs/cgroup/memory.max").value_or(UINT64_MAX);
 }
 
+std::atomic<bool> watchesHugePages = false;
+
+/// A new huge page usually costs a tenth of the small pages that it replaces. In a virtual machine that hands free
+/// memory back to its host, it can cost five times as much. So this times the heap's growth, and gives them up there.
+void* allocateWatchingHugePages(std::size_t bytes) {
+#ifdef __GLIBC__
+    using namespace std::chrono;
+    constexpr microseconds costOfSmallPages(1000);
+    constexpr milliseconds mostLost(15);
+    static thread_local steady_clock::duration lost{};
+
+    const steady_clock::time_point start = steady_clock::now();
+    const auto oldEnd = reinterpret_cast<std::uintptr_t>(::sbrk(0));
+    auto* memory = static_cast<char*>(std::malloc(bytes));
+    const auto pages = (static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(::sbrk(0)) - oldEnd)) /
+                       static_cast<std::int64_t>(hugePageBytes);
+    if (memory && pages > 0) {
+        for (std::size_t offset = 0; offset < bytes; offset += hugePageBytes) {
+            static_cast<volatile char*>(memory)[offset] = 0;
+        }
+        lost = std::max(lost + (steady_clock::now() - start) - pages * costOfSmallPages, steady_clock::duration{});
+        if (lost > mostLost) {
+            ::prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+            watchesHugePages = false;
+        }
+    }
+    return memory;
+#else
+    return std::malloc(bytes);
+#endif
+}
+
 } // namespace
 
 std::uint64_t installedMemory() {
@@ -62,8 +97,10 @@ std::uint64_t availableMemory() {
 
 void* allocateTensorMemory(std::size_t bytes) {
     constexpr std::size_t worthAsking = 256 << 20;
-    void* memory = nullptr;
-    if ((bytes >= worthAsking && bytes > availableMemory()) || ::posix_memalign(&memory, 64, bytes) != 0) {
+    void* memory = bytes >= worthAsking && bytes > availableMemory() ? nullptr
+                   : bytes > pageBytes && watchesHugePages           ? allocateWatchingHugePages(bytes)
+                                                                     : std::malloc(std::max<std::size_t>(bytes, 1));
+    if (!memory) {
         fail("there is not enough memory: it needs {}, and {} is free", byteCountText(bytes),
              byteCountText(availableMemory()));
     }
@@ -81,6 +118,7 @@ void tuneProcessForKernels() {
     // Faulting fresh pages in costs as much as most kernels do.
     ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
     ::mallopt(M_TRIM_THRESHOLD, 1 << 30);
+    watchesHugePages = true;
 #endif
 #ifdef __linux__
     std::ofstream("/proc/self/oom_score_adj") << 1000;

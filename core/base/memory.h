@@ -9,7 +9,7 @@ std::uint64_t installedMemory();
 /// What can still be had without swapping, as far as the system tells.
 std::uint64_t availableMemory();
 
-/// Aligned for any vector instruction, and freed by `std::free`. Throws an Error where the machine cannot back the
+/// Aligned for every dtype, and freed by `std::free`. Throws an Error where the machine cannot back the
 /// memory, since the system would promise it anyway and kill a process once it is touched.
 void* allocateTensorMemory(std::size_t bytes);
 

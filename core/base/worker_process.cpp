@@ -10,9 +10,10 @@ WorkerProcess::WorkerProcess(QObject* parent) : QObject(parent) {
     new (page_.data()) WorkerPosition;
     process_.setProgram(QString::fromStdU16String(workerProgram().u16string()));
     process_.setArguments({QString::number(page_.descriptor())});
-    // Huge pages for all of malloc, which halves a first run. glibc reads this only as a process starts.
+    // glibc reads these only as a process starts. Huge pages for all of malloc halve a first run. The long cache keeps
+    // the small blocks of one run for the next, where merging and splitting them took a quarter of a run of tiny nodes.
     QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
-    environment.insert("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1");
+    environment.insert("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1:glibc.malloc.tcache_count=32768");
     process_.setProcessEnvironment(environment);
     process_.setProcessChannelMode(QProcess::ForwardedErrorChannel);
     shareWithChild(process_, page_);

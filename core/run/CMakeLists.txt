@@ -9,6 +9,7 @@ target_sources(graphloupe_run PRIVATE
   inputs.cpp
   interpreter.cpp
   kernel.cpp
+  leftovers.cpp
   live_memory.cpp
   long_list.cpp
   map_tensors.cpp

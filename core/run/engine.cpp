@@ -111,13 +111,13 @@ RunValue Engine::loadWeight(const Datum& stored, std::string_view name) {
     return value;
 }
 
-Tensor Engine::loaded(const Tensor& tensor) {
+Tensor Engine::loaded(const Tensor& tensor, bool mayBeMisaligned) {
     const auto* stored = std::get_if<FileData>(&tensor.storage);
     const int elementBytes = std::max(1, bitsPerElement(tensor.dtype) / 8);
     // With its residue, which holds the scales of a quantized tensor.
     Tensor result = tensor;
     if (!stored || stored->length < smallestMapped || stored->length != tensor.byteCount() ||
-        stored->offset % elementBytes != 0) {
+        (stored->offset % elementBytes != 0 && !mayBeMisaligned)) {
         result.storage = tensor.loaded().storage;
         return result;
     }

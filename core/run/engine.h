@@ -27,6 +27,8 @@ public:
     /// Mapped weights change along with their file, and then nothing that a run shows can be trusted.
     std::shared_ptr<const SourceFile> changedFile() const;
     void requireIntactFiles() const;
+    /// Mapped from its file, where it is large and aligned.
+    Tensor loaded(const Tensor& tensor, bool mayBeMisaligned = false);
 
     std::shared_ptr<Kernel> loweredKernel(const Model& model, const Node& node, std::int64_t opset) override;
     std::shared_ptr<Kernel> fragmentKernel(Model fragment) override;
@@ -37,7 +39,6 @@ public:
 
 private:
     void applyBudget();
-    Tensor loaded(const Tensor& tensor);
 
     ProviderFactory factory_;
     RunSetup setup_;

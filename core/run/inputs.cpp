@@ -44,6 +44,13 @@ private:
     std::uint64_t drawn_ = 0;
 };
 
+std::size_t positionAmong(const std::vector<ValueId>& inputs, ValueId input) {
+    // Unless they have been edited, their ids follow one another.
+    const std::size_t likely = inputs.empty() ? 0 : input.index - inputs[0].index;
+    return likely < inputs.size() && inputs[likely] == input ? likely
+                                                             : std::ranges::find(inputs, input) - inputs.begin();
+}
+
 Tensor generateTensor(DType dtype, const Sizes& sizes, const Generator& generator, Numbers& numbers) {
     const std::int64_t count = elementCount(sizes);
     const std::int64_t columns = sizes.empty() ? 1 : sizes.back();
@@ -117,6 +124,23 @@ std::optional<std::int64_t> sizeInGivenInputs(const Model& model, const RunSetup
     return std::nullopt;
 }
 
+/// What each open dimension that `setup.dims` lacks gets.
+SymbolSizes settledSizes(const Model& model, const RunSetup& setup) {
+    SymbolSizes sizes;
+    for (const bool isFromGiven : {true, false}) {
+        for (const ValueId input : model[model.entry].inputs) {
+            const Datum* given = givenInput(model, input, setup);
+            const Shape shape = innermost(model[input].type).shape.value_or(Shape());
+            const bool tellsSizes = given && given->isTensor() && given->tensor().sizes.size() == shape.size();
+            for (std::size_t axis = 0; axis < shape.size() && tellsSizes == isFromGiven; ++axis) {
+                const std::string key = dimensionKey(model[input], axis, shape[axis]);
+                sizes.try_emplace(key, tellsSizes ? given->tensor().sizes[axis] : defaultDimension(key));
+            }
+        }
+    }
+    return sizes;
+}
+
 class InputMaker {
 public:
     InputMaker(const Model& model, ValueId input, const RunSetup& setup)
@@ -124,8 +148,7 @@ public:
           generator_(setup.generators.contains(input_.name) ? setup.generators.at(input_.name)
                                                             : suggestedGenerator(model, input)),
           // By position and not by name, so that a model and its export get the same numbers.
-          numbers_(mixSeed(setup.seed,
-                           std::ranges::find(model[model.entry].inputs, input) - model[model.entry].inputs.begin())),
+          numbers_(mixSeed(setup.seed, positionAmong(model[model.entry].inputs, input))),
           sample_(setup.seed == 0 && !setup.generators.contains(input_.name) ? sampleOf(model, input) : nullptr),
           symbols_(model.inputRules.ranges.empty() ? SymbolSizes() : symbolSizes(model, setup)) {}
 
@@ -320,6 +343,15 @@ void checkInput(const Model& model, ValueId input, const Datum& given) {
         fail("input '{}' is declared as {}, but is given as {}", printable(model[input].name), typeText(declared),
              typeText(given.type()));
     }
+}
+
+RunSetup withSettledSizes(const Model& model, RunSetup setup) {
+    if (model.inputRules.ranges.empty()) {
+        for (const auto& [key, size] : settledSizes(model, setup)) {
+            setup.dims.try_emplace(key, size);
+        }
+    }
+    return setup;
 }
 
 Datum generateInput(const Model& model, ValueId input, const RunSetup& setup) {

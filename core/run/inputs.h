@@ -85,6 +85,8 @@ const Datum* givenInput(const Model& model, ValueId input, const RunSetup& setup
 /// Throws an Error where `given` has another dtype, rank or fixed size than the input declares, in a dialect
 /// that enforces that.
 void checkInput(const Model& model, ValueId input, const Datum& given);
+/// With every open dimension in `dims`, so that generating one input need not look at all the others.
+RunSetup withSettledSizes(const Model& model, RunSetup setup);
 /// The value that a run with this setup makes for an input of the entry graph that is not given.
 Datum generateInput(const Model& model, ValueId input, const RunSetup& setup);
 

@@ -25,8 +25,34 @@ float secondsSince(Clock::time_point start) {
 const std::string* interned(const std::string& name) {
     static std::mutex mutex;
     static std::unordered_set<std::string> names;
+    // Most runs go back and forth between two.
+    thread_local std::array<const std::string*, 2> recent{};
+    for (const std::string* known : recent) {
+        if (known && *known == name) {
+            return known;
+        }
+    }
     const std::scoped_lock lock(mutex);
-    return &*names.insert(name).first;
+    recent = {&*names.insert(name).first, recent[0]};
+    return recent[0];
+}
+
+/// The tensors of a run push all else out of the processor's caches. Waiting for the next nodes to come back would take
+/// longer than most small kernels do.
+void prefetchAfter(const Model& model, const Frame& frame, std::size_t step) {
+    const Plan& plan = *frame.plan;
+    constexpr std::size_t near = 4;
+    constexpr std::size_t far = 8;
+    if (step + far < plan.order.size()) {
+        __builtin_prefetch(&model[plan.order[step + far]].inputs);
+        __builtin_prefetch(&model[plan.order[step + far]].graph);
+        __builtin_prefetch(frame.table->kernels[step + far].get());
+        __builtin_prefetch(frame.steps.data() + step + far);
+        const Node& node = model[plan.order[step + near]];
+        __builtin_prefetch(node.inputs.data());
+        __builtin_prefetch(node.outputs.data());
+        __builtin_prefetch(plan.lastRead[step + near].data());
+    }
 }
 
 /// Whether one is a copy of the other, as opposed to merely equal.
@@ -119,6 +145,7 @@ void Interpreter::advance() {
 
 void Interpreter::execute() {
     publishPosition(next_, trace_->last());
+    prefetchAfter(model_, *top_, next_.index);
     program_->store().trim();
     const Node& node = model_[next_.node()];
     if (const Diagnostic* gap = program_->gapIn(node.graph); gap && follows(node, *gap)) {
@@ -419,7 +446,7 @@ void Interpreter::feed(const Location& location, const Kernel& kernel, RunValues
         const std::int64_t ordinal =
             place.kind == Program::Place::Kind::Slot ? location.frame->enclosing(place.graph)->ordinal : -1;
         const OperandRead read{location.node(), slot, {value, ordinal}, record->origin};
-        if (const std::optional<Datum> other = options_.standIns(read, operands[slot].datum)) {
+        if (const std::optional<Datum> other = options_.standIns(read, inPlainForm(operands[slot].datum))) {
             operands[slot] = program_->adopt(value, *other);
         }
     }

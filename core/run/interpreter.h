@@ -49,7 +49,7 @@ public:
     RunValue valueOf(const RecordPtr& record);
     /// Of a run that has finished.
     RunValues outputs();
-    /// Runs the kernel of a cold step once more, where that is harmless, and counts what the first time took longer
+    /// Runs the kernel of a cold step again, where that is harmless, and counts what the first time took longer
     /// as warm-up.
     void timeAgain(const Location& location);
 

@@ -150,6 +150,9 @@ public:
     virtual std::optional<RunValue> implicitInput(const Model& /*model*/, ValueId /*input*/) { return std::nullopt; }
     /// A run begins: forget whatever the last one wrote.
     virtual void startRun() {}
+    /// Whether all kernels that read this weight take its elements at any address, so that it can be mapped from its
+    /// file even where it lies misaligned, as three in four do within an ONNX file.
+    virtual bool readsMisaligned(const Model& /*model*/, ValueId /*weight*/) const { return false; }
 };
 
 using ProviderFactory = std::function<std::unique_ptr<Provider>(const Dialect&, Host&)>;

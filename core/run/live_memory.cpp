@@ -48,7 +48,8 @@ public:
                 addValues(*frame);
             }
         }
-        std::ranges::stable_sort(found_, {}, [](const Lifetime& each) { return std::tuple(each.begin, each.isResult, !each.isWeight); });
+        std::ranges::stable_sort(
+            found_, {}, [](const Lifetime& each) { return std::tuple(each.begin, each.isResult, !each.isWeight); });
         return std::move(found_);
     }
 
@@ -77,10 +78,10 @@ private:
             const std::uint64_t begin = std::max(slot.since - (isResult ? 1 : 0), trace_.first());
             if (begin < ends[index]) {
                 const Record& record = *slot.record;
-                const bool isModule = frame.depth == 0 && !isResult &&
-                                      record.value.datum.is(Datum::Kind::Object);
+                const bool isModule = frame.depth == 0 && !isResult && record.value.datum.is(Datum::Kind::Object);
                 const bool isWeight = record.isWeight() || isModule || constantOf(model_, value);
-                found_.push_back({&record, value, frame.iteration, isWeight, isResult, begin, ends[index], record.blocks()});
+                found_.push_back(
+                    {&record, value, frame.iteration, isWeight, isResult, begin, ends[index], record.blocks()});
             }
         }
     }

@@ -135,7 +135,11 @@ RunValue Program::load(Record& weight) {
         return weight.value;
     }
     const ValueId id = weight.origin.value;
-    RunValue value = adopt(id, *(*model_)[id].constant);
+    const Datum& stored = *(*model_)[id].constant;
+    const bool isInFile = stored.isTensor() && std::holds_alternative<FileData>(stored.tensor().storage);
+    RunValue value = isInFile && provider_.readsMisaligned(*model_, id)
+                         ? provider_.adopt(*model_, id, Datum::ofTensor(engine_.loaded(stored.tensor(), true)))
+                         : adopt(id, stored);
     weight.bytes = bytesOf(value.datum);
     weight.value.madeUp = value.madeUp;
     if (value.live || heldWeightBytes_ + weight.bytes <= std::min(engine_.budget(), mostHeldWeightBytes)) {
@@ -172,7 +176,10 @@ std::optional<RunValue> Program::entryInput(ValueId input) {
         }
     }
     if (!generated_.contains(input)) {
-        generated_.emplace(input, generateInput(*model_, input, setup));
+        if (!settledSetup_) {
+            settledSetup_ = withSettledSizes(*model_, setup);
+        }
+        generated_.emplace(input, generateInput(*model_, input, *settledSetup_));
     }
     return adopt(input, generated_.at(input));
 }

@@ -79,6 +79,7 @@ private:
     std::vector<RecordPtr> weights_;
     std::uint64_t heldWeightBytes_ = 0;
     std::map<ValueId, Datum> generated_;
+    std::optional<RunSetup> settledSetup_;
 };
 
 } // namespace graphloupe

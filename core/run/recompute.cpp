@@ -22,6 +22,14 @@ bool isAtHand(const Record& record) {
     return record.isWeight() || (record.isResident && (record.value.live || !record.lostLive));
 }
 
+float warmSecondsOf(Kernel& kernel, const KernelCall& call) {
+    const double warmUpBefore = WarmUp::seconds();
+    const auto start = std::chrono::steady_clock::now();
+    const Kernel::Outcome outcome = kernel.run(call);
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    return static_cast<float>(std::max(taken.count() - (WarmUp::seconds() - warmUpBefore), 0.0));
+}
+
 } // namespace
 
 RunValue Interpreter::valueOf(const RecordPtr& record) {
@@ -106,7 +114,7 @@ void Interpreter::repeat(const std::vector<Location>& steps, const RecordPtr& wa
 
 void Interpreter::timeAgain(const Location& location) {
     // Beyond this, what is left of the warm-up is a small share.
-    constexpr float longestRepeated = 1;
+    constexpr float longestRepeated = 0.5;
     Step& step = location.step();
     const float first = step.warmSeconds();
     // A node without results is there for its effect, such as printing.
@@ -115,7 +123,8 @@ void Interpreter::timeAgain(const Location& location) {
         return;
     }
     const std::vector<RecordPtr> operands = operandsOf(*trace_, location);
-    if (std::ranges::any_of(operands, [](const RecordPtr& each) { return each && (!isAtHand(*each) || each->hasChanged()); })) {
+    if (std::ranges::any_of(operands,
+                            [](const RecordPtr& each) { return each && (!isAtHand(*each) || each->hasChanged()); })) {
         return;
     }
     // The operands that are closures have no record.
@@ -128,12 +137,12 @@ void Interpreter::timeAgain(const Location& location) {
         inputs.push_back(record ? valueOf(record) : RunValue());
     }
     feed(location, *step.kernel, inputs);
-    const double warmUpBefore = WarmUp::seconds();
-    const auto start = std::chrono::steady_clock::now();
-    const Kernel::Outcome outcome = step.kernel->run({inputs, seedOf(location)});
-    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-    const auto second = static_cast<float>(taken.count() - (WarmUp::seconds() - warmUpBefore));
-    location.addWarmUp(first - std::clamp(second, 0.0F, first));
+    // Twice, since the first of them may write to memory that the system has yet to provide.
+    float fastest = first;
+    for (int round = 0; round < 2; ++round) {
+        fastest = std::min(fastest, warmSecondsOf(*step.kernel, {inputs, seedOf(location)}));
+    }
+    location.addWarmUp(first - fastest);
 }
 
 RunValue Interpreter::replayFor(const Record& record) const {

@@ -8,9 +8,9 @@ namespace {
 
 using Reason = RunState::Reason;
 
-/// A remembered step takes about a kilobyte beside its data, and all of them at most half as much as the budget.
+/// A remembered step takes about a kilobyte beside its data, and all of them at most a quarter as much as the budget.
 std::size_t timelineCapacity(const Model& model, std::uint64_t budget) {
-    return std::max<std::size_t>(std::clamp<std::uint64_t>(budget / 2048, 10'000, 250'000), 2 * nodeCount(model));
+    return std::max<std::size_t>(std::clamp<std::uint64_t>(budget / 4096, 10'000, 250'000), 2 * nodeCount(model));
 }
 
 } // namespace
@@ -67,7 +67,17 @@ void Session::forgetRun() {
 }
 
 void Session::stop() {
+    std::vector<RecordPtr> values;
+    if (const Scope entry = interpreter_ ? trace().frame(program_->model().entry, 0) : nullptr) {
+        for (Slot& slot : entry->slots) {
+            slot.unpin();
+            values.push_back(std::move(slot.record));
+        }
+    }
     forgetRun();
+    if (engine_) {
+        engine_->store().retire(std::move(values));
+    }
     replacements_.clear();
 }
 

@@ -137,14 +137,9 @@ Datum Session::fetch(ValueRef value) {
         fail("'{}' has no value at this point of the run", printable(declared.name));
     }
     requireIntactFiles();
-    Datum datum = interpreter_->valueOf(record).datum;
+    Datum datum = inPlainForm(interpreter_->valueOf(record).datum);
     requireIntactFiles();
-    if (!record->totals) {
-        return datum;
-    }
-    // Whoever asked a shared list for its `items` would leave a copy of them in the run.
-    const std::span<const Datum> items = datum.itemsInPlace();
-    return Datum::ofList({items.begin(), items.end()}, datum.itemType());
+    return datum;
 }
 
 void Session::requireIntactFiles() const {

@@ -8,6 +8,22 @@ constexpr std::uint64_t smallestDropped = 256;
 
 } // namespace
 
+Datum inPlainForm(const Datum& datum) {
+    if (isLongList(datum)) {
+        const std::span<const Datum> items = datum.itemsInPlace();
+        return Datum::ofList({items.begin(), items.end()}, datum.itemType());
+    }
+    const Bytes* bytes = datum.isTensor() ? std::get_if<Bytes>(&datum.tensor().storage) : nullptr;
+    const int alignment = bytes ? std::clamp(bitsPerElement(datum.tensor().dtype) / 8, 1, 8) : 1;
+    if (!bytes || reinterpret_cast<std::uintptr_t>(bytes->data()) % alignment == 0) {
+        return datum;
+    }
+    Tensor copy = datum.tensor();
+    copy.storage =
+        Bytes::build(bytes->size(), [&](std::span<std::byte> out) { std::ranges::copy(bytes->span, out.data()); });
+    return Datum::ofTensor(std::move(copy));
+}
+
 std::unique_ptr<Record::Digest> digestOf(const Datum& datum) {
     return std::make_unique<Record::Digest>(datum.type(), datumText(datum), computeStatistics(datum));
 }
@@ -69,6 +85,7 @@ void ValueStore::discharge(Record& record) {
 }
 
 RecordPtr ValueStore::add(RunValue value) {
+    leftovers_.freeOne();
     auto record = std::make_shared<Record>();
     record->value = std::move(value);
     record->store = this;
@@ -108,6 +125,21 @@ void ValueStore::offer(const RecordPtr& record) {
         });
         sweepAt_ = std::max<std::size_t>(1 << 16, unused_.size() * 2);
     }
+}
+
+void ValueStore::retire(std::vector<RecordPtr> records) {
+    // A larger tensor may be mapped from a file, which must not be held on to.
+    constexpr std::uint64_t largestLeftover = 48 << 10;
+    unused_.clear();
+    std::erase_if(records, [&](const RecordPtr& record) {
+        if (!record || record->store != this || !record->isResident || record->bytes > largestLeftover ||
+            record->value.live || !record->value.datum.isTensor()) {
+            return true;
+        }
+        discharge(*record);
+        return false;
+    });
+    leftovers_.reset(std::move(records));
 }
 
 void ValueStore::trim() {

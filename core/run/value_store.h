@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/run/leftovers.h"
 #include "core/run/long_list.h"
 #include "core/run/memory_blocks.h"
 #include "core/run/run_state.h"
@@ -62,6 +63,9 @@ struct Record {
 };
 using RecordPtr = std::shared_ptr<Record>;
 
+/// For all but kernels: with a misaligned weight copied, and a long list's items its own, since whoever asked a shared
+/// list for its `items` would leave a copy of them in the run.
+Datum inPlainForm(const Datum& datum);
 std::unique_ptr<Record::Digest> digestOf(const Datum& datum);
 
 /// Keeps the data of a run within a budget, by dropping what has been out of use the longest. Outlives its records.
@@ -79,6 +83,8 @@ public:
     /// Takes one pin away.
     void release(const RecordPtr& record);
     void trim();
+    /// Takes values of a run that is over, when no run is left that uses this store.
+    void retire(std::vector<RecordPtr> records);
 
 private:
     friend Record;
@@ -99,6 +105,7 @@ private:
     std::unordered_map<const Datum*, SharedList> lists_;
     std::deque<std::weak_ptr<Record>> unused_;
     std::size_t sweepAt_ = 1024;
+    Leftovers leftovers_;
 };
 
 } // namespace graphloupe

@@ -67,17 +67,29 @@ def span(numbers, digits):
 
 
 def shapes(folder, runs):
-    print("| With `--memory 100M` | N | Time (s) | Over that of N/10 | Peak (MiB) |\n" + "| --- " * 5 + "|")
+    print(
+        "| With `--memory 100M` | N | Time (s) | Over that of N/10 | Peak (MiB) | With N = 10 |\n" + "| --- " * 6 + "|"
+    )
     for title, make, size in SHAPES:
-        small, large = ([cost(model, "--memory", "100M") for model in [make(folder, n)] * runs] for n in (size // 10, size))
+        small, large = (
+            [cost(model, "--memory", "100M") for model in [make(folder, n)] * runs] for n in (size // 10, size)
+        )
         seconds, peaks = zip(*large, strict=True)
         growth = [big[0] / little[0] for big, little in zip(large, small, strict=True)]
-        print(f"| {title} | {size:,} | {span(seconds, 2)} | {span(growth, 1)} | {span(peaks, 0)} |", flush=True)
+        tiny = cost(make(folder, 10))[1]
+        print(
+            f"| {title} | {size:,} | {span(seconds, 2)} | {span(growth, 1)} | {span(peaks, 0)} | {tiny:.0f} |",
+            flush=True,
+        )
 
 
 def input_files(folder, runs):
     """Here the pages of mapped files count too, and what a tiny input takes is subtracted."""
-    print(f"\n| An input of {INPUT_MEBIBYTES} MiB as | Peak (MiB) | Beyond a tiny input, over its size |\n" + "| --- " * 3 + "|")
+    print(
+        f"\n| An input of {INPUT_MEBIBYTES} MiB as | Peak (MiB) | Beyond a tiny input, over its size |\n"
+        + "| --- " * 3
+        + "|"
+    )
     model = growing_runs.largest_element(folder)
     tiny = cost(model, "--input", "x=[1, 2]", fields="VmHWM")[1]
     for name, write in WRITERS.items():

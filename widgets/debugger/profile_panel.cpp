@@ -61,8 +61,8 @@ ProfilePanel::ProfilePanel(DebugSession& session, const QList<QAction*>& overlay
     : SessionPanel(session), view_(new QComboBox), summary_(plainLabel()),
       list_(makeList(tr("Profile"), {}, tr("Run the model to see where its time and memory go."))) {
     view_->setAccessibleName(tr("Profile view"));
-    view_->addItems({tr("Time by node"), tr("Time by operator"), tr("Time by group"), tr("Peak memory"),
-                     tr("Output ranges")});
+    view_->addItems(
+        {tr("Time by node"), tr("Time by operator"), tr("Time by group"), tr("Peak memory"), tr("Output ranges")});
     view_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     auto* onNodes = new QToolButton;
     onNodes->setText(tr("On Nodes"));
@@ -130,7 +130,8 @@ void ProfilePanel::refresh() {
             return showMessage(displayText(reply.error));
         }
         summing_.start(
-            [view, model = session_.document().snapshot(), profile = std::move(reply.value)](Progress& progress) mutable {
+            [view, model = session_.document().snapshot(),
+             profile = std::move(reply.value)](Progress& progress) mutable {
                 return std::make_shared<const ProfileTable>(view, std::move(model), std::move(profile), progress);
             },
             [this](const std::shared_ptr<const ProfileTable>& table) { showTable(table); }, showMessage);
@@ -164,7 +165,9 @@ void ProfilePanel::setUpColumns() {
     for (int index = 0; index < ProfileTable::columnCount; ++index) {
         const auto column = static_cast<ProfileColumn>(index);
         list_->headerItem()->setText(index, table_->title(column));
-        list_->headerItem()->setTextAlignment(index, ProfileTable::alignmentOf(column));
+        // Not at the right like the numbers, where the sort arrow would cover the title.
+        const bool isAtRight = ProfileTable::alignmentOf(column).testFlag(Qt::AlignRight);
+        list_->headerItem()->setTextAlignment(index, isAtRight ? Qt::AlignCenter : ProfileTable::alignmentOf(column));
     }
     list_->setRootIsDecorated(table_->view() == ProfileView::Groups);
     list_->header()->setSortIndicator(static_cast<int>(table_->columns().front()), Qt::DescendingOrder);
@@ -183,7 +186,8 @@ void ProfilePanel::fitColumns() {
     for (const ProfileColumn column : table_->columns()) {
         const int index = static_cast<int>(column);
         const int width = std::max(metrics.horizontalAdvance(ProfileTable::widestText(column)),
-                                   metrics.horizontalAdvance(table_->title(column)) + metrics.height()) + padding;
+                                   metrics.horizontalAdvance(table_->title(column)) + metrics.height()) +
+                          padding;
         room -= width;
         isShown[index] = room >= 0 || column == table_->columns().front();
         header->setSectionHidden(index, !isShown[index]);

@@ -41,9 +41,9 @@ QString ProfileTable::explanation() const {
     if (!profile_.peak.node || !model_->contains(profile_.peak.node)) {
         return {};
     }
-    QStringList lines{tr("The times leave out %1 of warm-up.").arg(durationText(profile_.warmUpSeconds)),
-                      tr("The values that are still needed take the most memory at %1.")
-                          .arg(nodeName(*model_, profile_.peak.node))};
+    QStringList lines{
+        tr("The times leave out %1 of warm-up.").arg(durationText(profile_.warmUpSeconds)),
+        tr("The values that are still needed take the most memory at %1.").arg(nodeName(*model_, profile_.peak.node))};
     if (profile_.forgottenSteps > 0) {
         lines << tr("The peak does not cover the first %1 steps.")
                      .arg(countText(static_cast<std::int64_t>(profile_.forgottenSteps)));
@@ -79,8 +79,14 @@ Qt::Alignment ProfileTable::alignmentOf(Column column) {
 }
 
 QString ProfileTable::widestText(Column column) {
-    constexpr std::array texts{"",       "float32[1,128,768]", "000.0 ms",           "000.0 MiB",
-                               "100.0%", "000,000",            "-0.0000 to 00.0000", "libtorch aten::add.Tensor"};
+    constexpr std::array texts{"",
+                               "float32[1,128,768]",
+                               "000.0 ms",
+                               "000.0 MiB",
+                               "100.0%",
+                               "000,000",
+                               "-0.0000 to 00.0000",
+                               "libtorch aten::add.Tensor"};
     return texts.at(static_cast<std::size_t>(column));
 }
 

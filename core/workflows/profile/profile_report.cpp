@@ -95,10 +95,8 @@ private:
 };
 
 json rowJson(const ProfileRow& row) {
-    return {{"name", row.name},
-            {"count", row.sum.count},
-            {"seconds", row.sum.seconds},
-            {"output_bytes", row.sum.bytes}};
+    return {
+        {"name", row.name}, {"count", row.sum.count}, {"seconds", row.sum.seconds}, {"output_bytes", row.sum.bytes}};
 }
 
 json sumJson(const ProfileRow& row) {

@@ -7,12 +7,13 @@ import torch
 from onnx import helper, numpy_helper
 from support import growing_runs
 from support.growing_runs import saved, vector
+from support.whole_model import relative_error
 
 X = np.array([1.5, -2], np.float32)
 
 
 def outputs(graphloupe, model, *options):
-    graphloupe("run", model, *options, "--save", model.with_name("out.npz"))
+    graphloupe("run", model, *options, "--threads", 1, "--save", model.with_name("out.npz"))
     return dict(np.load(model.with_name("out.npz")))
 
 
@@ -70,6 +71,12 @@ def test_a_node_with_many_inputs(graphloupe, tmp_path, op, dtype):
     np.testing.assert_allclose(got, expected, rtol=6e-4 if dtype == np.float16 else 1e-5)
 
 
+def test_an_empty_input_of_another_shape_is_refused(graphloupe, tmp_path):
+    join = helper.make_node("Concat", ["a", "b"], ["y"], axis=0)
+    model = saved(tmp_path / "m.onnx", [join], [vector("a", (2, 0)), vector("b", (1, 3))], [vector("y", None)])
+    assert "must have the same shape" in graphloupe("run", model, status=1).stderr
+
+
 WRITERS = {
     "x.npy": np.save,
     "big_endian.npy": lambda path, x: np.save(path, x.astype(">f4")),
@@ -82,10 +89,33 @@ WRITERS = {
 def test_a_large_input_file_is_read_right_or_refused(graphloupe, tmp_path, name):
     x = np.random.default_rng(0).standard_normal(5 << 20, np.float32)
     WRITERS[name](tmp_path / name, x)
-    model = saved(tmp_path / "m.onnx", [helper.make_node("Neg", ["x"], ["y"])], [vector("x", ("n",))], [vector("y", None)])
+    model = saved(
+        tmp_path / "m.onnx", [helper.make_node("Neg", ["x"], ["y"])], [vector("x", ("n",))], [vector("y", None)]
+    )
     np.testing.assert_array_equal(outputs(graphloupe, model, "--input", f"x={tmp_path / name}")["y"], -x)
 
     data = bytearray((tmp_path / name).read_bytes())
     data[1000] ^= 1
     (tmp_path / name).write_bytes(data if name == "x.npz" else data[:-8])
     assert f"cannot read {tmp_path / name}" in graphloupe("run", model, f"--input=x={tmp_path / name}", status=2).stderr
+
+
+@pytest.mark.parametrize("padding", range(4))
+def test_weights_at_any_offset_in_their_file(graphloupe, tmp_path, padding):
+    random = np.random.default_rng(0)
+    shapes = {"table": (300, 64), "small": (64, 300), "packed": (300, 300), "other": (200, 300), "added": (200, 200)}
+    weights = {name: random.standard_normal(shape, np.float32) for name, shape in shapes.items()}
+    nodes = [
+        helper.make_node("Gather", ["table", "x"], ["a"], "n" * (1 + padding)),
+        helper.make_node("MatMul", ["a", "small"], ["b"]),
+        helper.make_node("MatMul", ["b", "packed"], ["c"]),
+        helper.make_node("Gemm", ["c", "other"], ["d"], transB=1),
+        helper.make_node("Add", ["d", "added"], ["y"]),
+    ]
+    path = saved(tmp_path / "m.onnx", nodes, [vector("x", (1,), onnx.TensorProto.INT64)], [vector("y", None)])
+    model = onnx.load(path)
+    model.graph.initializer.extend(numpy_helper.from_array(array, name) for name, array in weights.items())
+    onnx.save(model, path)
+    expected = weights["table"][[7]] @ weights["small"] @ weights["packed"] @ weights["other"].T + weights["added"]
+    assert relative_error(outputs(graphloupe, path, "--input", "x=[7]")["y"], expected) < 1e-5
+    np.testing.assert_array_equal(outputs(graphloupe, path, "--until", "packed")["packed"], weights["packed"])

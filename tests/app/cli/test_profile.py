@@ -96,14 +96,14 @@ def test_a_loop_holds_its_steps(graphloupe, loop):
     )
     # The loop's own operand lives until the loop ends, beside what the second iteration is given.
     assert {value["name"]: value["bytes"] for value in profile["memory"]["values"]} == {
-        "twice": 2048, "a": 1024, "v": 1024, "top": 4, "go": 1,
+        "twice": 2048, "a": 1024, "v": 1024, "i": 8, "go": 1,
     }  # fmt: skip
     events = [event for event in json.loads(trace.read_text())["traceEvents"] if event["ph"] == "X"]
     assert [event["name"] for event in events] == ["a", "b", *["twice", "top", "w"] * 5, "y"]
     outer, last = events[1], events[-2]
     assert outer["ts"] + outer["dur"] == pytest.approx(last["ts"] + last["dur"])
     assert profile["groups"][0]["seconds"] == pytest.approx(outer["dur"] / 1e6, rel=1e-2)
-    assert "peak memory: 4.0 KiB at node 'top' (ReduceMax)" in graphloupe("run", loop, "--profile").stdout
+    assert "peak memory: 4.0 KiB at node 'twice' (Concat)" in graphloupe("run", loop, "--profile").stdout
 
 
 def test_torch_views_and_writes_take_no_new_memory(graphloupe, tmp_path):
@@ -127,10 +127,19 @@ def test_a_list_that_grew_counts_in_full(graphloupe, tmp_path, make):
 def test_a_trace_replaces_nothing_that_it_should_not(graphloupe, loop, tmp_path):
     assert ".json" in graphloupe("run", loop, "--trace", loop, status=2).stderr
     graphloupe("convert", loop, "-o", tmp_path / "model.json")
-    assert "replace the model" in graphloupe("run", tmp_path / "model.json", "--trace", tmp_path / "model.json", status=2).stderr
+    assert (
+        "replace the model"
+        in graphloupe("run", tmp_path / "model.json", "--trace", tmp_path / "model.json", status=2).stderr
+    )
     assert "only the outputs" in graphloupe("run", loop, "--backend", "ort", "--profile", status=2).stderr
 
     nodes = [helper.make_node("Neg", ["x"], ["a"]), helper.make_node("NoSuchOperator", ["a"], ["y"])]
     (tmp_path / "trace.json").write_text("earlier")
-    graphloupe("run", saved(tmp_path / "m.onnx", nodes, [vector("x")], [vector("y")]), "--trace", tmp_path / "trace.json", status=1)
+    graphloupe(
+        "run",
+        saved(tmp_path / "m.onnx", nodes, [vector("x")], [vector("y")]),
+        "--trace",
+        tmp_path / "trace.json",
+        status=1,
+    )
     assert (tmp_path / "trace.json").read_text() == "earlier"

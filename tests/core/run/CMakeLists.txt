@@ -4,6 +4,7 @@ target_sources(core_tests PRIVATE
   inputs_test.cpp
   long_runs_test.cpp
   models.cpp
+  shortcuts_test.cpp
   stepping_test.cpp
 )
 

@@ -30,7 +30,8 @@ struct SmallProfile {
         for (int step = 0; step < index; ++step) {
             QTest::keyClick(views, Qt::Key_Down);
         }
-        REQUIRE(QTest::qWaitFor([&] { return list->headerItem()->text(0) == firstTitle && list->topLevelItemCount() > 0; }));
+        REQUIRE(QTest::qWaitFor(
+            [&] { return list->headerItem()->text(0) == firstTitle && list->topLevelItemCount() > 0; }));
     }
 
     QStringList names() const {
@@ -60,7 +61,6 @@ TEST_CASE("every view of the profile fits a small panel", "[debugger][profile]")
         profile.chooseView(view++, title);
         INFO(title);
         QCoreApplication::processEvents();
-        profile.panel->grab().save(QString("/tmp/runs/panel%1.png").arg(view));
         CHECK(profile.panel->size() == QSize(300, 250));
         for (const QWidget* control : profile.panel->findChildren<QWidget*>()) {
             if (qobject_cast<const QComboBox*>(control) || qobject_cast<const QToolButton*>(control)) {
@@ -75,7 +75,8 @@ TEST_CASE("every view of the profile fits a small panel", "[debugger][profile]")
         for (int column = 0; column < list.columnCount(); ++column) {
             if (!list.isColumnHidden(column)) {
                 CHECK(list.columnWidth(column) >= list.header()->sectionSizeHint(column));
-                CHECK(list.columnWidth(column) >= static_cast<const QAbstractItemView&>(list).sizeHintForColumn(column));
+                CHECK(list.columnWidth(column) >=
+                      static_cast<const QAbstractItemView&>(list).sizeHintForColumn(column));
             }
         }
     }

@@ -14,8 +14,8 @@ void addStorages(const IValue& value, MemoryBlocks& blocks, std::unordered_set<c
     if (value.isTensor()) {
         const at::Tensor tensor = withBatchAxes(value.toTensor());
         if (tensor.defined() && !tensor.is_meta()) {
-            blocks.push_back({addressesOf(value)[1], tensor.has_storage() ? tensor.storage().nbytes()
-                                                                          : tensor.numel() * tensor.itemsize()});
+            blocks.push_back({addressesOf(value)[1],
+                              tensor.has_storage() ? tensor.storage().nbytes() : tensor.numel() * tensor.itemsize()});
         }
     } else if (value.isPtrType() && seen.insert(value.internalToPointer()).second) {
         anyPart(value, [&](const IValue& part) {

@@ -7,7 +7,6 @@ target_sources(graphloupe_runtime PRIVATE
   packed_weights.cpp
   providers.cpp
   scan.cpp
-  shape_shortcuts.cpp
   structure_kernels.cpp
   wide_nodes.cpp
   widening.cpp

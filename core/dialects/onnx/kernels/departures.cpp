@@ -302,6 +302,25 @@ bool attendsOtherwise(const Operands& operands) {
            masksWholeRow(mask, length(0), isCausal ? std::optional(past) : std::nullopt);
 }
 
+/// It does not check the shape of an empty input, and leaves that one's share of the result unwritten.
+bool joinsEmptyOfOtherShape(const Operands& operands) {
+    if (!hasEmptyInput(operands)) {
+        return false;
+    }
+    const std::int64_t axis = operands.integer("axis");
+    const auto takesRoom = [&](const Tensor& tensor) {
+        return tensor.elementCount() == 0 && tensor.sizes.at(axis < 0 ? axis + std::ssize(tensor.sizes) : axis) > 0;
+    };
+    return anyInput(operands, takesRoom) &&
+           anyInput(operands, [](const Tensor& tensor) { return tensor.elementCount() > 0; });
+}
+
+std::shared_ptr<Kernel> refuseShapes(Host& /*host*/, const OnnxOperator& /*refused*/) {
+    return makeKernel({}, [](const KernelCall&) -> Kernel::Outcome {
+        fail("its inputs must have the same shape except along the axis, but only some of them are empty");
+    });
+}
+
 using DepartureTable = std::unordered_map<std::string_view, std::vector<Departure>>;
 
 DepartureTable listDepartures() {
@@ -341,6 +360,7 @@ DepartureTable listDepartures() {
     add({"ConvInteger", "MatMulInteger", "QLinearConv", "QLinearMatMul"},
         {saturatesProducts, fallback::onUnsignedOperands});
     add({"ConvTranspose"}, {stridesBeyondKernel});
+    add({"Concat"}, {joinsEmptyOfOtherShape, refuseShapes});
     add({"Pad"}, {padsBeyondLength});
     add({"Slice"}, {slicesBackToLargestEnd});
     add({"ScatterElements", "ScatterND"}, {reducesWronglyInScatter});

@@ -17,17 +17,37 @@ namespace {
 /// MLAS's quantised kernels for ARM read past the end of a buffer, and ONNX Runtime's own allocator leaves room for it.
 constexpr std::size_t overrunBytes = 64;
 
+/// MLAS wants this alignment. The C library's aligned allocation is slow, and leaves splinters all over its heap.
+constexpr std::size_t kernelAlignment = 64;
+
+/// The byte before the memory says how far it lies from the start of its block.
+void* allocateAligned(std::size_t bytes) {
+    if (bytes > SIZE_MAX / 2) {
+        throw std::bad_alloc();
+    }
+    auto* block = static_cast<std::uint8_t*>(allocateTensorMemory(kernelAlignment + bytes + overrunBytes));
+    const auto lead =
+        static_cast<std::uint8_t>(kernelAlignment - reinterpret_cast<std::uintptr_t>(block) % kernelAlignment);
+    block[lead - 1] = lead;
+    return block + lead;
+}
+
+void freeAligned(void* memory) {
+    if (auto* start = static_cast<std::uint8_t*>(memory)) {
+        std::free(start - start[-1]);
+    }
+}
+
 /// In place of ONNX Runtime's arena, which would never give back what the memory budget drops.
 OrtAllocator* tensorAllocator() {
-    static OrtAllocator allocator{
-        .version = ORT_API_VERSION,
-        .Alloc = [](OrtAllocator*, std::size_t bytes) { return allocateTensorMemory(bytes + overrunBytes); },
-        .Free = [](OrtAllocator*, void* memory) { std::free(memory); },
-        .Info = [](const OrtAllocator*) -> const OrtMemoryInfo* {
-            static const OrtMemoryInfo* info =
-                Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeDefault).release();
-            return info;
-        }};
+    static OrtAllocator allocator{.version = ORT_API_VERSION,
+                                  .Alloc = [](OrtAllocator*, std::size_t bytes) { return allocateAligned(bytes); },
+                                  .Free = [](OrtAllocator*, void* memory) { freeAligned(memory); },
+                                  .Info = [](const OrtAllocator*) -> const OrtMemoryInfo* {
+                                      static const OrtMemoryInfo* info =
+                                          Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeDefault).release();
+                                      return info;
+                                  }};
     return &allocator;
 }
 

@@ -19,6 +19,24 @@ bool packsWeights(std::string_view op) {
            op == "GRU";
 }
 
+/// None where the weights are known to be too small.
+std::vector<std::size_t> slotsToPack(const Model& model, const Node& node) {
+    std::vector<std::size_t> slots;
+    std::uint64_t bytes = 0;
+    for (std::size_t slot = 1; slot < node.inputs.size() && packsWeights(node.op); ++slot) {
+        const ValueId input = node.inputs[slot];
+        const Datum* weight =
+            conventionsOf(model).hasOpsets && model.contains(input) ? constantOf(model, input) : nullptr;
+        if (weight) {
+            slots.push_back(slot);
+            // Widening doubles a weight.
+            const bool isKnown = weight->isTensor() && !weight->tensor().isMissing();
+            bytes += isKnown ? std::min(2 * weight->tensor().byteCount(), smallestPacked) : smallestPacked;
+        }
+    }
+    return bytes >= smallestPacked ? slots : std::vector<std::size_t>();
+}
+
 void turnIntoConstant(onnx::GraphProto& graph, const std::string& name, const Tensor& weight) {
     auto& inputs = *graph.mutable_input();
     inputs.erase(std::ranges::find(inputs, name, &onnx::ValueInfoProto::name));
@@ -35,13 +53,10 @@ void turnIntoConstant(onnx::GraphProto& graph, const std::string& name, const Te
 } // namespace
 
 PackedWeights::PackedWeights(const Model& model, const Node& node, std::shared_ptr<PackingAllowance> allowance)
-    : allowance_(std::move(allowance)) {
-    for (std::size_t slot = 1; slot < node.inputs.size() && packsWeights(node.op); ++slot) {
-        if (conventionsOf(model).hasOpsets && model.contains(node.inputs[slot]) &&
-            constantOf(model, node.inputs[slot])) {
-            slots_.push_back(slot);
-        }
-    }
+    : allowance_(std::move(allowance)), slots_(slotsToPack(model, node)) {}
+
+bool PackedWeights::mayApplyTo(const Model& model, const Node& node) {
+    return !slotsToPack(model, node).empty();
 }
 
 /// 0 unless all of the weights are tensors of numbers.

@@ -22,6 +22,8 @@ public:
     PackedWeights& operator=(const PackedWeights&) = delete;
     ~PackedWeights() { forget(); }
 
+    /// Whether the node has weights that may be large enough, so that its kernel is its own.
+    static bool mayApplyTo(const Model& model, const Node& node);
     bool suits(std::span<const RunValue> inputs) const;
     /// `describe` gives the node's model with all its operands as inputs.
     RunValues run(std::span<const RunValue> inputs, const std::function<onnx::ModelProto()>& describe, int threads);

@@ -2,14 +2,45 @@
 
 #include "core/dialects/onnx/kernels/control_flow.h"
 #include "core/dialects/onnx/kernels/operator_kernel.h"
-#include "core/dialects/onnx/kernels/shape_shortcuts.h"
+#include "core/dialects/onnx/kernels/shortcuts/shortcuts.h"
 #include "core/dialects/onnx/kernels/structure_kernels.h"
 #include "core/dialects/onnx/kernels/wide_nodes.h"
 #include "core/dialects/onnx/kernels/widening.h"
+#include "core/dialects/onnx/schemas.h"
 #include "core/ir/lookup.h"
+#include "core/ir/wire.h"
 
 namespace graphloupe {
 namespace {
+
+bool isStandard(const Node& node) {
+    return !node.callee && (node.domain.empty() || node.domain == "ai.onnx");
+}
+
+bool isSmallAttribute(const Attribute& attribute) {
+    constexpr std::int32_t mostElements = 64;
+    const Datum& value = attribute.value;
+    return value.isNumber() || value.is(Datum::Kind::String) ||
+           (value.isTensor() && value.tensor().isSmallAndWhole(mostElements)) ||
+           (value.is(Datum::Kind::List) && value.items().size() <= mostElements &&
+            std::ranges::all_of(value.items(), &Datum::isNumber));
+}
+
+/// The same for all nodes that one kernel can serve. Empty where the kernel has state or graphs of the node's own.
+std::string sharingKey(const Model& model, const Node& node, std::int64_t opset) {
+    if (!isStandard(node) || !std::ranges::all_of(node.attributes, isSmallAttribute) || drawsRandom(node) ||
+        PackedWeights::mayApplyTo(model, node)) {
+        return {};
+    }
+    WireWriter key;
+    key(node.op, opset, node.attributes, node.inputs.size());
+    for (const std::vector<ValueId>* slots : {&node.inputs, &node.outputs}) {
+        for (const ValueId value : *slots) {
+            key(bool(value));
+        }
+    }
+    return key.take();
+}
 
 class OnnxRuntimeProvider : public Provider {
 public:
@@ -17,8 +48,7 @@ public:
 
     std::shared_ptr<Kernel> prepare(const Model& model, const Node& node) override {
         std::shared_ptr<Kernel> kernel =
-            model.contains(node.callee) ? callKernel(model, node)
-                                        : prepareInOpset(model, node, opsetVersion(model, node.graph, node.domain));
+            model.contains(node.callee) ? callKernel(model, node) : sharedKernel(model, node);
         return host_.widens() ? withoutFloat16Rounding(std::move(kernel), model, node) : kernel;
     }
 
@@ -30,7 +60,7 @@ public:
             if (std::shared_ptr<Kernel> kernel = wideNodeKernel(host_, node, opset)) {
                 return kernel;
             }
-            return withShapeShortcut(operatorKernel(host_, sessions_, model, node, opset), node, opset);
+            return withShortcut(operatorKernel(host_, sessions_, model, node, opset), node, opset);
         }
         return operatorKernel(host_, sessions_, model, node, opset);
     }
@@ -40,7 +70,33 @@ public:
         sessions_.packing->limit = std::min(bytes / 2, mostPacked);
     }
 
+    /// ONNX Runtime copies these, as they are or into its packed layout, or reads them with unaligned loads.
+    bool readsMisaligned(const Model& model, ValueId weight) const override {
+        const Tensor& tensor = model[weight].constant->tensor();
+        const auto isTolerant = [&](const Use& use) {
+            const std::string op = use.node && isStandard(model[use.node]) ? model[use.node].op : "";
+            return (op == "Gather" && use.slot == 0) || ((op == "Gemm" || op == "MatMul") && use.slot == 1);
+        };
+        return tensor.dtype == DType::Float32 && tensor.sizes.size() == 2 &&
+               std::ranges::all_of(model[weight].uses, isTolerant);
+    }
+
 private:
+    /// The thousands of nodes of a transformer are of a few dozen kinds. One kernel for each kind is prepared sooner,
+    /// and stays in the processor's cache.
+    std::shared_ptr<Kernel> sharedKernel(const Model& model, const Node& node) {
+        const std::int64_t opset = opsetVersion(model, node.graph, node.domain);
+        const std::string key = sharingKey(model, node, opset);
+        if (key.empty()) {
+            return prepareInOpset(model, node, opset);
+        }
+        std::shared_ptr<Kernel>& kernel = kernels_[key];
+        if (!kernel || kernel->isRandom) {
+            kernel = prepareInOpset(model, node, opset);
+        }
+        return kernel;
+    }
+
     std::shared_ptr<Kernel> interpreterKernel(const Model& model, const Node& node, std::int64_t opset) {
         return node.op == "If"            ? ifKernel(node)
                : node.op == "Loop"        ? loopKernel(model, node)
@@ -51,6 +107,7 @@ private:
 
     Host& host_;
     SessionCache sessions_;
+    std::unordered_map<std::string, std::shared_ptr<Kernel>> kernels_;
 };
 
 } // namespace
