@@ -154,8 +154,18 @@ public:
     }
 
 private:
+    /// As findInput, but a file may name thousands.
+    ValueId inputNamed(const Model& model, const std::string& name) const {
+        const auto [entry, isNew] = inputsByName_.try_emplace(&model);
+        for (const ValueId input : isNew ? model[model.entry].inputs : std::vector<ValueId>()) {
+            entry->second.try_emplace(model[input].name, input);
+        }
+        const auto found = entry->second.find(name);
+        return found != entry->second.end() ? found->second : findInput(model, name);
+    }
+
     bool isInput(const std::string& name) const {
-        return std::ranges::any_of(models_, [&](const Model* model) { return bool(findInput(*model, name)); });
+        return std::ranges::any_of(models_, [&](const Model* model) { return bool(inputNamed(*model, name)); });
     }
 
     [[noreturn]] void failForInput(std::string_view name) const {
@@ -225,15 +235,15 @@ private:
     void bindNamed(const std::vector<std::pair<std::string, ValueChoice>>& named) {
         const auto knownTo = [&](const Model* model) {
             return std::ranges::count_if(named,
-                                         [&](const auto& entry) { return bool(findInput(*model, entry.first)); });
+                                         [&](const auto& entry) { return bool(inputNamed(*model, entry.first)); });
         };
         const std::size_t preferred = std::ranges::max_element(models_, {}, knownTo) - models_.begin();
         for (const auto& entry : named) {
             const std::string& name = entry.first;
             const std::size_t first =
-                findInput(*models_[preferred], name) ? preferred : (preferred + 1) % models_.size();
+                inputNamed(*models_[preferred], name) ? preferred : (preferred + 1) % models_.size();
             withFirstThatFits(first, [&](std::size_t side) {
-                const ValueId input = findInput(*models_[side], name);
+                const ValueId input = inputNamed(*models_[side], name);
                 if (!input) {
                     failForInput(name);
                 }
@@ -263,6 +273,7 @@ private:
         result_.notes.insert(result_.notes.end(), strays_.begin(), strays_.end());
     }
 
+    mutable std::map<const Model*, std::unordered_map<std::string, ValueId>> inputsByName_;
     std::span<const Model* const> models_;
     ImageReader readImage_;
     BoundInputs result_;

@@ -59,12 +59,13 @@ def test_a_node_with_many_inputs(graphloupe, tmp_path, op, dtype):
     random = np.random.default_rng(0)
     arrays = {f"x{i}": random.uniform(1, 2, (3, random.choice([1, 4]))).astype(dtype) for i in range(257 + 255 + 1)}
     arrays["x300"][1, 0] = np.nan
-    np.savez(tmp_path / "in.npz", **arrays)
+    for index, array in enumerate(arrays.values()):
+        onnx.save_tensor(numpy_helper.from_array(array), tmp_path / f"input_{index}.pb")
     code = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
     node = helper.make_node(op, list(arrays), ["y"], **({"axis": -1} if op == "Concat" else {}))
     inputs = [vector(name, array.shape, code) for name, array in arrays.items()]
     model = saved(tmp_path / "m.onnx", [node], inputs, [vector("y", None, code)])
-    got = outputs(graphloupe, model, "--inputs", tmp_path / "in.npz")["y"]
+    got = outputs(graphloupe, model, "--inputs", tmp_path)["y"]
     stacked = np.stack(np.broadcast_arrays(*arrays.values())).astype(np.float64)
     expected = np.concatenate(list(arrays.values()), -1) if op == "Concat" else getattr(np, op.lower())(stacked, 0)
     assert got.dtype == dtype
