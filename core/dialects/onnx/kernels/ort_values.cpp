@@ -103,6 +103,14 @@ Tensor tensorFromOrt(OrtValuePtr owned) {
         return Tensor::fromStrings(std::move(sizes), std::move(strings));
     }
     const std::span bytes(static_cast<const std::byte*>(value.GetTensorRawData()), byteCount(dtype, count));
+    // The value around a few numbers takes several hundred bytes, and a loop may keep 100,000 of them.
+    using Few = std::array<std::int64_t, 4>;
+    if (!bytes.empty() && bytes.size() <= sizeof(Few)) {
+        const auto few = std::make_shared<Few>();
+        const std::span copy = std::as_writable_bytes(std::span(*few)).first(bytes.size());
+        std::ranges::copy(bytes, copy.begin());
+        return {dtype, std::move(sizes), Bytes{few, copy}};
+    }
     return {dtype, std::move(sizes), Bytes{std::shared_ptr<OrtValue>(std::move(owned)), bytes}};
 }
 

@@ -6,7 +6,7 @@
 
 struct OrtValue;
 
-/// Between data and ONNX Runtime's values. The numbers of a tensor are shared, never copied.
+/// Between data and ONNX Runtime's values. The numbers of a tensor are shared, unless they are very few.
 namespace graphloupe {
 
 struct OrtValueDeleter {
