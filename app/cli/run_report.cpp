@@ -6,6 +6,7 @@
 #include "core/run/blocking_run.h"
 #include "core/workflows/profile/profile_report.h"
 
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 namespace graphloupe {

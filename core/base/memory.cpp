@@ -60,7 +60,7 @@ void* allocateWatchingHugePages(std::size_t bytes) {
 #ifdef __GLIBC__
     using namespace std::chrono;
     constexpr microseconds costOfSmallPages(1000);
-    constexpr milliseconds mostLost(15);
+    constexpr milliseconds mostLost(100);
     static thread_local steady_clock::duration lost{};
 
     const steady_clock::time_point start = steady_clock::now();

@@ -4,6 +4,8 @@
 #include "core/base/installation.h"
 #include "core/base/parent_pipes.h"
 
+#include <fmt/format.h>
+
 namespace graphloupe {
 
 WorkerProcess::WorkerProcess(QObject* parent) : QObject(parent) {

@@ -7,6 +7,8 @@
 #include "core/run/reuse.h"
 #include "core/run/warm_up.h"
 
+#include <ranges>
+
 namespace graphloupe {
 namespace {
 

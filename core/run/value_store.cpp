@@ -1,5 +1,7 @@
 #include "core/run/value_store.h"
 
+#include <unordered_set>
+
 namespace graphloupe {
 namespace {
 

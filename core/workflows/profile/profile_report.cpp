@@ -5,7 +5,11 @@
 #include "core/ir/lookup.h"
 #include "core/workflows/profile/profile_rows.h"
 
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
+
+#include <functional>
+#include <ranges>
 
 namespace graphloupe {
 namespace {

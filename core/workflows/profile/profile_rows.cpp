@@ -4,6 +4,10 @@
 #include "core/ir/traversal.h"
 #include "core/layout/group_tree.h"
 
+#include <map>
+#include <ranges>
+#include <unordered_set>
+
 namespace graphloupe {
 namespace {
 

@@ -5,6 +5,7 @@
 #include <QVarLengthArray>
 
 #include <cstring>
+#include <ranges>
 
 namespace graphloupe::shortcuts {
 namespace {
