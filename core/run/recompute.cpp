@@ -1,9 +1,13 @@
 // Brings back data that was dropped for the memory budget. Pure steps are simply run again; whatever involves random
-// state, mutation or a loop's gathered outputs comes from a second run from the start.
+// state, mutation or a loop's gathered outputs comes from a second run from the start. A profile runs pure steps again
+// too, to time them warm.
 
 #include "core/base/error.h"
 #include "core/run/interpreter.h"
 #include "core/run/reuse.h"
+#include "core/run/warm_up.h"
+
+#include <ranges>
 
 namespace graphloupe {
 namespace {
@@ -18,6 +22,14 @@ std::vector<RecordPtr> operandsOf(const Trace& trace, const Location& location) 
 
 bool isAtHand(const Record& record) {
     return record.isWeight() || (record.isResident && (record.value.live || !record.lostLive));
+}
+
+float warmSecondsOf(Kernel& kernel, const KernelCall& call) {
+    const double warmUpBefore = WarmUp::seconds();
+    const auto start = std::chrono::steady_clock::now();
+    const Kernel::Outcome outcome = kernel.run(call);
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    return static_cast<float>(std::max(taken.count() - (WarmUp::seconds() - warmUpBefore), 0.0));
 }
 
 } // namespace
@@ -100,6 +112,39 @@ void Interpreter::repeat(const std::vector<Location>& steps, const RecordPtr& wa
             }
         }
     }
+}
+
+void Interpreter::timeAgain(const Location& location) {
+    // Beyond this, what is left of the warm-up is a small share.
+    constexpr float longestRepeated = 0.5;
+    Step& step = location.step();
+    const float first = step.warmSeconds();
+    // A node without results is there for its effect, such as printing.
+    if (!std::exchange(step.mayBeCold, false) || !step.isPure || first > longestRepeated ||
+        model_[location.node()].outputs.empty()) {
+        return;
+    }
+    const std::vector<RecordPtr> operands = operandsOf(*trace_, location);
+    if (std::ranges::any_of(operands,
+                            [](const RecordPtr& each) { return each && (!isAtHand(*each) || each->hasChanged()); })) {
+        return;
+    }
+    // The operands that are closures have no record.
+    const std::vector<ValueId>& reads = model_[location.node()].inputs;
+    RunValues inputs;
+    for (const RecordPtr& record : operands) {
+        if (!record && inputs.size() < reads.size() && reads[inputs.size()]) {
+            return;
+        }
+        inputs.push_back(record ? valueOf(record) : RunValue());
+    }
+    feed(location, *step.kernel, inputs);
+    // Twice, since the first of them may write to memory that the system has yet to provide.
+    float fastest = first;
+    for (int round = 0; round < 2; ++round) {
+        fastest = std::min(fastest, warmSecondsOf(*step.kernel, {inputs, seedOf(location)}));
+    }
+    location.addWarmUp(first - fastest);
 }
 
 RunValue Interpreter::replayFor(const Record& record) const {

@@ -10,6 +10,7 @@ target_sources(graphloupe_widgets PRIVATE
   picture_levels.cpp
   interventions.cpp
   profile_panel.cpp
+  profile_table.cpp
   run_bar.cpp
   run_choices.cpp
   session_panel.cpp

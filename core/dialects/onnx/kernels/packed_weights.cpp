@@ -2,6 +2,7 @@
 
 #include "core/ir/dialect.h"
 #include "core/ir/lookup.h"
+#include "core/run/warm_up.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -16,6 +17,24 @@ constexpr std::uint64_t largestPacked = 32 << 20;
 bool packsWeights(std::string_view op) {
     return op.find("MatMul") != std::string_view::npos || op == "Gemm" || op == "Attention" || op == "LSTM" ||
            op == "GRU";
+}
+
+/// None where the weights are known to be too small.
+std::vector<std::size_t> slotsToPack(const Model& model, const Node& node) {
+    std::vector<std::size_t> slots;
+    std::uint64_t bytes = 0;
+    for (std::size_t slot = 1; slot < node.inputs.size() && packsWeights(node.op); ++slot) {
+        const ValueId input = node.inputs[slot];
+        const Datum* weight =
+            conventionsOf(model).hasOpsets && model.contains(input) ? constantOf(model, input) : nullptr;
+        if (weight) {
+            slots.push_back(slot);
+            // Widening doubles a weight.
+            const bool isKnown = weight->isTensor() && !weight->tensor().isMissing();
+            bytes += isKnown ? std::min(2 * weight->tensor().byteCount(), smallestPacked) : smallestPacked;
+        }
+    }
+    return bytes >= smallestPacked ? slots : std::vector<std::size_t>();
 }
 
 void turnIntoConstant(onnx::GraphProto& graph, const std::string& name, const Tensor& weight) {
@@ -34,13 +53,10 @@ void turnIntoConstant(onnx::GraphProto& graph, const std::string& name, const Te
 } // namespace
 
 PackedWeights::PackedWeights(const Model& model, const Node& node, std::shared_ptr<PackingAllowance> allowance)
-    : allowance_(std::move(allowance)) {
-    for (std::size_t slot = 1; slot < node.inputs.size() && packsWeights(node.op); ++slot) {
-        if (conventionsOf(model).hasOpsets && model.contains(node.inputs[slot]) &&
-            constantOf(model, node.inputs[slot])) {
-            slots_.push_back(slot);
-        }
-    }
+    : allowance_(std::move(allowance)), slots_(slotsToPack(model, node)) {}
+
+bool PackedWeights::mayApplyTo(const Model& model, const Node& node) {
+    return !slotsToPack(model, node).empty();
 }
 
 /// 0 unless all of the weights are tensors of numbers.
@@ -70,6 +86,7 @@ RunValues PackedWeights::run(std::span<const RunValue> inputs, const std::functi
         return &inputs[slot].datum.tensor() == &held.tensor();
     };
     if (!session_ || dtypes != inputDTypes_ || !std::ranges::equal(slots_, weights_, isSame)) {
+        const WarmUp packing;
         forget();
         onnx::ModelProto model = describe();
         std::map<std::string, Datum> constants;
@@ -88,6 +105,7 @@ RunValues PackedWeights::run(std::span<const RunValue> inputs, const std::functi
     }
     RunValues outputs = session_->run(fed);
     if (allowance_->used > allowance_->limit) {
+        const WarmUp freeing;
         forget();
     }
     return outputs;
