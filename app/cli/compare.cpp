@@ -34,7 +34,7 @@ void declareCompareOptions(Arguments& arguments) {
     arguments.addOption({"backend-a"}, "NAME", "What runs A: " + backEndNames() + ". The first is the default.");
     arguments.addOption({"backend-b"}, "NAME", "The same for B. Either implies --run.");
     declareTolerances(arguments);
-    arguments.addOption({"map-input"}, "A=B", "An input of A and its counterpart in B. May be repeated.");
+    arguments.addOption({"map-input"}, "A=B", "An input of A and the matching input of B. May be repeated.");
     arguments.addOption({"pair"}, "A=B", "Values that should be equal; =B leaves B's unpaired. May be repeated.");
     declareRunInputs(arguments);
     arguments.addFlag("json", "Print JSON.");
@@ -120,8 +120,7 @@ void printPair(std::string_view title, const ComparisonReport& report, const Val
 void printRanking(const ComparisonReport& report, const Ranking& ranking) {
     constexpr std::size_t mostShown = 20;
     constexpr double longestBar = 30;
-    fmt::print("layers by the error that each alone makes at the outputs:{}\n",
-               ranking.layers.empty() ? " none makes any" : "");
+    fmt::print("layers by the output error that each causes:{}\n", ranking.layers.empty() ? " none makes any" : "");
     for (const LayerCost& layer : ranking.layers | std::views::take(mostShown)) {
         const double share = std::isinf(layer.cost) ? 1 : layer.cost > 0 ? layer.cost / ranking.layers[0].cost : 0;
         const NodeId node = report.b[layer.pair.b].producer;
@@ -139,8 +138,8 @@ void printRanking(const ComparisonReport& report, const Ranking& ranking) {
 
 void printNumbers(const ComparisonReport& report) {
     const NumericComparison& numbers = *report.numbers;
-    fmt::print("pairs of values: {} ({} diverging, {} doubtful); without a partner: {} in A, {} in B\n",
-               numbers.pairs.size(), std::ranges::count_if(numbers.pairs, &ValuePair::diverges),
+    fmt::print("pairs of values: {} ({} diverging, {} doubtful); unpaired: {} in A, {} in B\n", numbers.pairs.size(),
+               std::ranges::count_if(numbers.pairs, &ValuePair::diverges),
                std::ranges::count_if(numbers.pairs, &ValuePair::isDoubtful), numbers.a.unpairedValues,
                numbers.b.unpairedValues);
     const std::vector<ValueId>& outputs = report.b[report.b.entry].outputs;
@@ -181,7 +180,7 @@ std::pair<Snapshot, Snapshot> openBothSides(const Arguments& arguments) {
     const bool picksAlike =
         arguments.text("dump-a") == arguments.text("dump-b") && arguments.text("entry-a") == arguments.text("entry-b");
     if (!hasB && picksAlike && !arguments.has("backend-a") && !arguments.has("backend-b")) {
-        fail("B is missing. Give a second file, or hold this one against itself on a back end with --backend-b.");
+        fail("B is missing. Give a second file, or compare this one with itself on a back end with --backend-b.");
     }
     const auto open = [&](int position, const QString& suffix) {
         return std::make_shared<const Model>(openModelSource(arguments, position, suffix));
@@ -233,7 +232,7 @@ ExitStatus compareCommand(Arguments& arguments) {
         printChanges(changes, changes.size());
     }
     if (report.verdict() == ComparisonReport::Verdict::NothingShown) {
-        fmt::print(arguments.has("json") ? stderr : stdout, "nothing was shown: {}\n",
+        fmt::print(arguments.has("json") ? stderr : stdout, "nothing could be compared: {}\n",
                    fmt::join(report.doubts(), "; "));
     }
     return report.differs() ? ExitStatus::ModelAtFault : ExitStatus::Fine;

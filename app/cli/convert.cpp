@@ -48,14 +48,14 @@ ExitStatus convertCommand(Arguments& arguments) {
     declareModelSource(arguments);
     declareModelTarget(arguments);
     arguments.addFlag("verify",
-                      "Fail unless FILE and OUT are shown to give the same results, also where OUT is no export.");
-    arguments.addFlag("no-verify", "Write an export without holding it against FILE.");
-    arguments.addFlag("make-up-weights", "Export made-up numbers for the weights that FILE leaves out.");
+                      "Fail unless FILE and OUT are shown to give the same results, even if OUT is not an export.");
+    arguments.addFlag("no-verify", "Write an export without comparing it with FILE.");
+    arguments.addFlag("make-up-weights", "Export random numbers for the weights that FILE does not contain.");
     arguments.addOption({"opset"}, "N", "Write ONNX of this opset, from 7 on. It is verified as an export is.");
     declareRunInputs(arguments);
     arguments.parse();
     if (arguments.has("verify") && arguments.has("no-verify")) {
-        fail("--verify and --no-verify rule each other out");
+        fail("--verify and --no-verify cannot be used together");
     }
     const Model source = openModelSource(arguments);
     const Format format = targetFormat(arguments, source);

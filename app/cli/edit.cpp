@@ -101,7 +101,7 @@ ExitStatus editCommand(Arguments& arguments) {
     arguments.addOption({"script"}, "EDITS.json", "The edits, applied whole or not at all; - for standard input.");
     arguments.addOption({"do"}, "'OP KEY=VALUE ...'", "One edit, in place of a script. May be repeated.");
     declareModelTarget(arguments);
-    arguments.addFlag("no-verify", "Write the result of a pass without holding it against the model before.");
+    arguments.addFlag("no-verify", "Write the result of a pass without comparing it with the model before.");
     arguments.addFlag("force", "Write OUT even if the edits have made a valid model invalid.");
     declareRunInputs(arguments);
     arguments.addOption({"samples"}, "N", "How many samples to run: of the folder in --inputs, or generated.");

@@ -51,7 +51,8 @@ void declareReduceOptions(Arguments& arguments) {
     arguments.addOption({"o", "output"}, "FOLDER", "Where to write the small model and its inputs.");
     arguments.addOption({"while"}, "WHAT", "What counts as failing: fails, nan, inf or differs.");
     arguments.addOption({"check"}, "COMMAND", "Instead: a command that exits with other than 0 on the model at {}.");
-    arguments.addOption({"message"}, "TEXT", "With fails or --check: the error or the output must also hold this.");
+    arguments.addOption({"message"}, "TEXT",
+                        "With fails or --check: the error or the output must also contain this text.");
     arguments.addOption({"backend-b"}, "NAME",
                         "With --while: what runs the model: " + backEndNames() +
                             ". The default is the first, and with differs the second.");

@@ -104,7 +104,7 @@ void declareRunInputs(Arguments& arguments) {
                         "Inputs by name or in order from a tensor file, or a folder of ONNX's input_N.pb.");
     arguments.addOption({"weights"}, "FILE", "Weights that the model leaves out: .pt, .npz, .safetensors or .ckpt.");
     arguments.addOption({"dim"}, "NAME=SIZE", "The size of a symbolic dimension in generated inputs. May be repeated.");
-    arguments.addOption({"seed"}, "N", "For generated inputs, made-up weights and random operators (default: 0).");
+    arguments.addOption({"seed"}, "N", "For generated inputs, random weights and random operators (default: 0).");
     arguments.addFlag("widen", "Keep float16 as float32 between nodes, as ONNX Runtime does in a whole model.");
     arguments.addOption({"memory"}, "SIZE", "How much of the values to keep, such as 2G (default: a quarter of RAM).");
     arguments.addOption({"threads"}, "N", "Threads for kernels (default: one per core).");

@@ -42,8 +42,8 @@ Launch parseArguments(std::span<char*> words) {
     arguments.addOption({"entry"}, "NAME", "Which function or method.");
     arguments.addOption({"screenshot"}, "OUT.png", "Save the first complete picture of the window, and quit.");
     arguments.addFlag("expand-all", "Unfold every group.");
-    arguments.addOption({"theme"}, "light|dark", "The theme, for this once.");
-    arguments.addOption({"memory"}, "SIZE", "How much of a run's values to keep, for this once.");
+    arguments.addOption({"theme"}, "light|dark", "The theme, for this start only.");
+    arguments.addOption({"memory"}, "SIZE", "How much of a run's values to keep, for this start only.");
     arguments.parse();
     if (const std::optional<std::string> size = arguments.text("memory")) {
         RunChoices::overrideMemory(parseByteCount(*size));

@@ -166,11 +166,12 @@ public:
         if (backEnd_->count() > 1) {
             addKind(QObject::tr("Another back end gives another result"), Kind::Differs);
         }
-        addKind(QObject::tr("Command of your own fails"), Kind::Check);
+        addKind(QObject::tr("Your own command fails"), Kind::Check);
         dialog.addRow(QObject::tr("While"), kind_);
         dialog.addRow(QObject::tr("Back end"), backEnd_);
         command_ = dialog.addField(QObject::tr("Command"), {}, QObject::tr("compiler --model {}"));
-        message_ = dialog.addField(QObject::tr("Message"), {}, QObject::tr("Optional: text that the error must hold"));
+        message_ =
+            dialog.addField(QObject::tr("Message"), {}, QObject::tr("Optional: text that the error must contain"));
         QObject::connect(kind_, &QComboBox::currentIndexChanged, kind_, [*this] { followKind(); });
         followKind();
     }
@@ -213,8 +214,9 @@ void askToShrink(DocumentView& view, Workspace& workspace) {
     auto* dialog = new FormDialog(QObject::tr("Shrink a Failing Model"), QObject::tr("Shrink"), &view);
     const SymptomFields fields(*dialog, view.document().model());
     QLineEdit* folder = addFolderField(*dialog, view.document());
-    dialog->addNote(QObject::tr("Finds the fewest nodes that fail in the same way on what the Inputs panel holds, and "
-                                "saves them with their real inputs for a bug report."));
+    dialog->addNote(
+        QObject::tr("Finds the fewest nodes that fail in the same way on the inputs of the Inputs panel, and "
+                    "saves them with their real inputs for a bug report."));
     dialog->ask([&view, &workspace, dialog, fields, folder] {
         if (folder->text().isEmpty()) {
             fail("the result needs a folder");

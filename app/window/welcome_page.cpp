@@ -68,8 +68,9 @@ WelcomePage::WelcomePage(Workspace& workspace) : workspace_(workspace), recent_(
     QPushButton* open =
         addOffer(column, tr("Open a model"), tr("%1. Or drop a file here.").arg(QString::fromStdString(dialectNames())),
                  tr("Open…"));
-    QPushButton* paste = addOffer(column, tr("Paste a dump"),
-                                  tr("Straight from a log or a web page, line numbers and all."), tr("Paste"));
+    QPushButton* paste =
+        addOffer(column, tr("Paste a dump"),
+                 tr("Straight from a log or a web page, also with line numbers or log prefixes."), tr("Paste"));
     column->addSpacing(10);
     recent_->setSpacing(2);
     column->addLayout(recent_);

@@ -57,7 +57,7 @@ std::string describeDifference(const Datum& a, const Datum& b, Progress& progres
         const std::string types =
             a.type() == b.type() ? "" : fmt::format("{} → {}", typeText(a.type()), typeText(b.type()));
         if (!error.comparable || error.isExact()) {
-            return types.empty() ? "the same numbers in other bits" : types;
+            return types.empty() ? "equal numbers with different bits" : types;
         }
         return fmt::format("{}{}differs by up to {:.3g} ({:.3g} of its largest element)",
                            a.tensor().elementCount() == 1 && types.empty() ? texts + ", " : types,

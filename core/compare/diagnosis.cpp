@@ -59,7 +59,7 @@ std::vector<std::string> BackEndDiagnosis::sentences() const {
         sentences.push_back(levelsSentence(*this));
     }
     if (isExcusedByPrecision) {
-        sentences.emplace_back("rounding can explain the error that there is; give an rtol to search for its cause");
+        sentences.emplace_back("rounding can explain the remaining error; give an rtol to search for its cause");
     }
     if (blamesOptimizations()) {
         sentences.push_back(cures.empty() ? "no optimiser that can be disabled fixes it" : curesText(cures));

@@ -47,7 +47,7 @@ void accountForRecording(const ComparedModel& a, const ComparedModel& b, Numeric
     comparison.recording = b.recording ? b.recording : a.recording;
     if (!comparison.recording) {
         if (a.backEnd == recordedBackEnd().name || b.backEnd == recordedBackEnd().name) {
-            fail("recorded tensors are no back end to pick: give their file or folder in place of a model");
+            fail("recorded tensors cannot be chosen as a back end: give their file or folder in place of a model");
         }
         return;
     }

@@ -102,7 +102,8 @@ std::vector<std::string> shareInputs(ComparedModel& a, ComparedModel& b, const I
             const std::string& name = (*side->model)[input].name;
             if (!side->setup.inputs.contains(name) && !side->setup.weights.contains(name)) {
                 failToFit(*a.model, *b.model,
-                          fmt::format("{}'s input '{}' has no partner", side == &a ? "A" : "B", printable(name)));
+                          fmt::format("{}'s input '{}' has no match in the other model", side == &a ? "A" : "B",
+                                      printable(name)));
             }
         }
     }

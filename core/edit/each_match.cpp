@@ -30,7 +30,7 @@ void aimAt(const Model& model, NodeId node, nlohmann::json& fields) {
 void applyToEachMatch(Entry& entry, const nlohmann::json& fields, const std::function<void(Entry&)>& apply) {
     for (const char* key : {"node", "nodes", "value", "output"}) {
         if (entry.has(key)) {
-            fail(R"("select" and "{}" rule each other out)", key);
+            fail(R"("select" and "{}" cannot be used together)", key);
         }
     }
     Model& model = entry.model;

@@ -160,7 +160,7 @@ RunValue Interpreter::replayFor(const Record& record) const {
     }
     if (!replay.found_) {
         fail("it was dropped to save memory, and computing it again failed: {}",
-             replay.failure_ ? replay.failure_->message : "the run took another course");
+             replay.failure_ ? replay.failure_->message : "the run took a different path");
     }
     return {replay.found_->datum};
 }

@@ -375,7 +375,7 @@ Replacement Session::replacementOf(ValueRef value, Datum datum) const {
 
 Replacement Session::resultsOfCurrentNode(std::vector<Datum> results) const {
     if (!view_) {
-        fail("the run is at no node");
+        fail("the run is not paused at a node");
     }
     return {{}, view_.node(), view_.frame->ordinal, std::move(results)};
 }

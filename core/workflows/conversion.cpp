@@ -13,7 +13,7 @@ Model withStoredWeights(const Model& model, const RunSetup& setup, ConversionOut
     std::vector<std::string> taken;
     Model result = withGivenWeights(model, setup, taken);
     if (taken.size() < setup.weights.size()) {
-        outcome.notes.push_back(fmt::format("OUT holds {} of the {} given weights; the model has no gap for the others",
+        outcome.notes.push_back(fmt::format("OUT holds {} of the {} given weights; the model is not missing the others",
                                             taken.size(), setup.weights.size()));
     }
     return result;

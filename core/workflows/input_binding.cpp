@@ -70,7 +70,7 @@ RunSetup withFolder(RunSetup setup, const Model& model, const fs::path& folder) 
     std::set<ValueId> bound;
     for (const auto& [index, file] : numberedInputFiles(folder)) {
         if (index >= std::ssize(inputs)) {
-            fail("{} has no input to go to: the model has {}", file.string(), inputs.size());
+            fail("{} matches no input: the model has {}", file.string(), inputs.size());
         }
         const NamedDatum given = readTensorFile(file, model[inputs[index]].type).at(0);
         const ValueId named = findInput(model, given.name);
@@ -134,9 +134,9 @@ public:
         result_.setups.assign(models_.size(), common);
         requireKnownDimensions(common);
         if (const std::vector<std::string> held = heldWeights(*models_[0], common); !held.empty()) {
-            result_.notes.push_back(fmt::format(
-                "--weights only fills gaps, so the model keeps its own {}; the edit set-weight replaces one",
-                namesText(held)));
+            result_.notes.push_back(fmt::format("--weights only supplies missing weights, so the model keeps its own "
+                                                "{}; the edit set-weight replaces one",
+                                                namesText(held)));
         }
         std::vector<std::pair<std::string, ValueChoice>> named;
         for (const fs::path& collection : given.collections) {
@@ -241,7 +241,7 @@ private:
             const std::string key = isInput(entry.name) ? entry.name : entry.name.substr(0, entry.name.rfind('.'));
             if (!isInput(key)) {
                 strays_.push_back(
-                    fmt::format("'{}' in {} is no input of the model", printable(entry.name), path.string()));
+                    fmt::format("'{}' in {} is not an input of the model", printable(entry.name), path.string()));
             } else if (keys.insert(key).second) {
                 named.push_back({key, {.source = ValueChoice::Source::File, .file = path}});
             }

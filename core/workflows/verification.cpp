@@ -201,12 +201,11 @@ private:
             }
         }
         if (!doubts.empty()) {
-            return {
-                Verdict::NotVerified,
-                fmt::format(
-                    "Nothing was shown: {}. So it is not verified: give inputs for which the source computes numbers.",
-                    fmt::join(doubts, "; ")),
-                notes_};
+            return {Verdict::NotVerified,
+                    fmt::format("Nothing could be compared: {}. So it is not verified: give inputs for which the "
+                                "source computes numbers.",
+                                fmt::join(doubts, "; ")),
+                    notes_};
         }
         if (!result_.randomOutputs.empty()) {
             return {

@@ -52,7 +52,7 @@ void askForInputMapping(Comparison& comparison, QWidget* parent) {
 void askForPartner(Comparison& comparison, ValueId ofB, QWidget* parent) {
     const Model& a = comparison.a();
     std::vector<ValueId> values{ValueId()};
-    std::vector<Row> rows{{.text = QObject::tr("No partner"), .muted = true}};
+    std::vector<Row> rows{{.text = QObject::tr("Leave unpaired"), .muted = true}};
     for (const GraphId graph : a.graphs()) {
         for (const ValueId value : definedValues(a, graph)) {
             if (isComputed(a, value) || a[value].role == Value::Role::Input) {
@@ -62,8 +62,8 @@ void askForPartner(Comparison& comparison, ValueId ofB, QWidget* parent) {
             }
         }
     }
-    auto* picker = new Picker(QObject::tr("Partner in A of %1").arg(displayText(comparison.b()[ofB].name)),
-                              std::move(rows), parent);
+    auto* picker =
+        new Picker(QObject::tr("Pair %1 with").arg(displayText(comparison.b()[ofB].name)), std::move(rows), parent);
     if (const ValuePair* pair = comparison.pairOf(ofB, true)) {
         picker->setCurrent((std::ranges::find(values, pair->a) - values.begin()) % values.size());
     }

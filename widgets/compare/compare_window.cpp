@@ -4,6 +4,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/ir/lookup.h"
+#include "core/run/input_sizes.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/common/sentence.h"
 #include "widgets/compare/compare_prompts.h"
@@ -22,7 +23,6 @@
 #include <fmt/ranges.h>
 
 #include <ranges>
-#include "core/run/input_sizes.h"
 
 namespace graphloupe {
 namespace {
@@ -31,7 +31,7 @@ constexpr std::size_t mostSentences = 3;
 
 QString nothingShown(const ComparisonReport& report) {
     const std::vector<std::string> doubts = report.doubts();
-    return QObject::tr("Nothing was shown: %1.")
+    return QObject::tr("Nothing could be compared: %1.")
         .arg(displayText(fmt::to_string(fmt::join(doubts | std::views::take(mostSentences), "; "))));
 }
 
@@ -132,7 +132,7 @@ QWidget* CompareWindow::buildToolBar() {
         if (value) {
             askForPartner(comparison_, value, this);
         } else {
-            banner_->showMessage(tr("Select the node or value of B that is to get a partner."), Severity::Note);
+            banner_->showMessage(tr("Select the node or value of B to pair."), Severity::Note);
         }
     });
     bar->addAction(theme::icon("export"), tr("Save Report…"), QKeySequence::Save, this, [this] {
@@ -224,8 +224,10 @@ void CompareWindow::showOutcome() {
                          .arg(displayText(comparison_.inputTrial()));
     } else if (!comparison_.generatedInputs().empty()) {
         const ComparedModel& a = comparison_.models().a;
-const auto isSampled = [&](ValueId input) { return takesSample(*a.model, input, a.setup); };
-sentences << (std::ranges::any_of((*a.model)[a.model->entry].inputs, isSampled) ? tr("The inputs are the samples in the file.") : tr("The inputs were generated."));
+        const auto isSampled = [&](ValueId input) { return takesSample(*a.model, input, a.setup); };
+        sentences << (std::ranges::any_of((*a.model)[a.model->entry].inputs, isSampled)
+                          ? tr("The inputs are the samples in the file.")
+                          : tr("The inputs were generated."));
     }
     if (!numbers.a.madeUpWeights.empty() || !numbers.b.madeUpWeights.empty()) {
         sentences << tr("Random weights were used where a file has none.");

@@ -92,7 +92,7 @@ void FindingsPanel::listPairs() {
         return pairRow(comparison_, pair, relativeErrorText(pair.error));
     });
     pairDetail_->clear();
-    setTabText(ValuesPage, tr("Values (%1 paired; without a partner: %2 in A, %3 in B)")
+    setTabText(ValuesPage, tr("Values (%1 paired; unpaired: %2 in A, %3 in B)")
                                .arg(numbers.pairs.size())
                                .arg(numbers.a.unpairedValues)
                                .arg(numbers.b.unpairedValues));
@@ -111,7 +111,7 @@ void FindingsPanel::listLayers() {
         const LayerCost& layer = comparison_.numbers()->ranking.value().layers[row];
         return pairRow(comparison_, layer.pair, costText(layer.cost));
     });
-    QString detail = tr("The error of the outputs with each layer's own error alone, as a share of their norm.");
+    QString detail = tr("The output error that each layer causes by itself, relative to the norm of the outputs.");
     if (ranking && ranking->unranked > 0) {
         detail += ' ' + tr("%1 layers with smaller errors of their own were not ranked.").arg(ranking->unranked);
     }

@@ -27,7 +27,7 @@ constexpr std::array<ImagePreset, 6> presets{{
 const ImagePreset& findPreset(std::string_view name) {
     const auto found = std::ranges::find(presets, name, &ImagePreset::name);
     if (found == presets.end()) {
-        fail("'{}' is no image preset: there are {}", printable(name),
+        fail("'{}' is not an image preset: there are {}", printable(name),
              fmt::join(presets | std::views::transform(&ImagePreset::name), ", "));
     }
     return *found;

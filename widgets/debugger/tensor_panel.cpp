@@ -47,7 +47,7 @@ QList<TensorView::Badge> badgesOf(const DebugSession& session, ValueId value, co
 TensorPanel::TensorPanel(DebugSession& session, QAction* loadWeights, QList<QAction*> runActions)
     : SessionPanel(session), stopMessage_(plainLabel()), operands_(makeValueList(tr("Inputs and outputs"), {})),
       runRow_(new QWidget), run_(new QSpinBox), view_(new TensorView),
-      pin_(iconButton("pin", tr("Stay on this value, whatever is selected"))),
+      pin_(iconButton("pin", tr("Keep showing this value when the selection changes"))),
       compute_(new QAction(tr("Run Up to Here"), this)), loadWeights_(loadWeights), runActions_(std::move(runActions)) {
     buildLayout();
     followRun();

@@ -172,7 +172,7 @@ void mergeModel(Document& document, QWidget* parent) {
                               {"at", place->currentData().toString().toStdString()}};
         for (const QString& pair : pairs->text().split(',', Qt::SkipEmptyParts)) {
             if (!pair.contains('=')) {
-                fail("'{}' lacks the = between an output and an input", pair.trimmed().toStdString());
+                fail("'{}' needs a = between an output and an input", pair.trimmed().toStdString());
             }
             fields["connect"][pair.section('=', 0, 0).trimmed().toStdString()] =
                 pair.section('=', 1).trimmed().toStdString();

@@ -49,14 +49,14 @@ void trimTo(Site& site, const OperatorSchema& before, const OperatorSchema& next
         // consumed_inputs was a hint for reusing memory.
         const AttributeSchema* old = before.attribute(attribute.name);
         if (attribute.name != "consumed_inputs" && !(old && site.attribute(attribute.name) == old->defaultValue)) {
-            fail("its attribute {} = {} has no equal there", printable(attribute.name),
+            fail("its attribute {} = {} has no equivalent in that opset", printable(attribute.name),
                  datumText(site.attribute(attribute.name), 40));
         }
         site.drop(attribute.name);
     }
     for (std::size_t slot = site.node().inputs.size(); slot-- > 0 && !next.input(slot);) {
         if (site.input(slot)) {
-            fail("its input {} has no equal there", before.input(slot) ? before.input(slot)->name : "");
+            fail("its input {} has no equivalent in that opset", before.input(slot) ? before.input(slot)->name : "");
         }
         site.keepInputs(slot);
     }
@@ -74,7 +74,7 @@ void takeStep(Site& site, Adapter adapter, std::int64_t opset) {
     if (!site.isReplaced()) {
         const OperatorSchema* next = schemaAt(site, opset);
         if (!next) {
-            fail("it came with opset {}, and has no equal before", before.sinceVersion);
+            fail("it came with opset {}, and has no equivalent before that", before.sinceVersion);
         }
         trimTo(site, before, *next);
     }

@@ -49,7 +49,7 @@ void Site::keepOutputs(std::size_t count) {
     while (node().outputs.size() > count) {
         if (const ValueId last = node().outputs.back()) {
             if (!model_[last].uses.empty() || model_.annex.needs(last)) {
-                fail("its result {} has no equal there", describe(last));
+                fail("its result {} has no equivalent in that opset", describe(last));
             }
             model_.removeValue(last);
         }

@@ -39,7 +39,7 @@ public:
             return plainError;
         }
         const std::vector<ValueId> suspects = roundedValues();
-        std::vector<std::string> reasons(suspects.size(), "the search for accuracy ended before it");
+        std::vector<std::string> reasons(suspects.size(), "the search for accuracy ended before reaching it");
         double error = 0;
         std::deque<std::pair<std::size_t, std::size_t>> stretches;
         const auto divide = [&](std::size_t begin, std::size_t end, double cost) {

@@ -28,7 +28,7 @@ Replacement readReplacement(const std::string& text, std::int64_t opset) {
         text));
     for (const Diagnostic& problem : model.diagnostics) {
         if (problem.severity == Severity::Error || problem.marksGap()) {
-            fail(R"("with" is no function such as 'F (x) => (y) {{ y = Relu(x) }}': line {}: {})",
+            fail(R"("with" is not a function such as 'F (x) => (y) {{ y = Relu(x) }}': line {}: {})",
                  std::max(problem.span.line, 1U), problem.message);
         }
     }

@@ -26,7 +26,7 @@ const BackEnd& backEndOf(const Symptom& symptom, const Model& model) {
         return &backEnd != &reference && !backEnd.isRecording && backEnd.appliesTo(model);
     });
     if (other == allBackEnds().end()) {
-        fail("only the back end {} runs {}, so there is none to differ from it", reference.name,
+        fail("only the back end {} runs {}, so there is no other to compare it with", reference.name,
              formatInfo(model.format).title);
     }
     return symptom.backEnd.empty() ? *other : backEndFor(model, symptom.backEnd);

@@ -89,7 +89,7 @@ class Report(Record):
 
 def summary(report: Report) -> list[str]:
     lines = numbers_summary(report) if hasattr(report, "pairs") else structure_summary(report)
-    return [*lines, *(f"nothing was shown: {doubt}" for doubt in report.doubts), *few(report.notes)]
+    return [*lines, *(f"nothing could be compared: {doubt}" for doubt in report.doubts), *few(report.notes)]
 
 
 def structure_summary(report: Report) -> list[str]:

@@ -100,7 +100,7 @@ def test_renames_take_patterns(edit):
     [
         ("bypass select.op=Gelu", "no node matches"),
         ("bypass select.kind=Mul", '"kind" is not one of its keys'),
-        ("bypass select=square node=square", "rule each other out"),
+        ("bypass select=square node=square", "cannot be used together"),
         ("set-attribute select=* name=alpha to=1", "at node 'choice'"),
         ("remove-attribute select.op=Mul name=alpha", "none of the selected nodes"),
         ("rename node=a/*/act to=act", "would both be called 'act'"),

@@ -102,7 +102,7 @@ def test_nans_alone_show_nothing(compare, shift, options):
 
 
 @pytest.mark.parametrize(
-    ("shift", "status", "said"), [(50, 0, "floats from 100 to 1000"), (10**9, 1, "Nothing was shown")]
+    ("shift", "status", "said"), [(50, 0, "floats from 100 to 1000"), (10**9, 1, "Nothing could be compared")]
 )
 def test_a_verification_needs_numbers(graphloupe, tmp_path, shift, status, said):
     (tmp_path / "m.txt").write_text(f"""graph(%x : Float(4)):
