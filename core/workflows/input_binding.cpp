@@ -234,7 +234,7 @@ private:
         }
         // Otherwise the whole archive would be unpacked again for each input. Text is read by each input's type.
         if (values.size() > 1 && !isNamedAsText(path)) {
-            archives_[path] = values;
+            std::ranges::stable_sort(archives_[path] = values, {}, &NamedDatum::name);
         }
         for (const NamedDatum& entry : values) {
             // The items of a sequence are NAME.0, NAME.1.
@@ -286,8 +286,11 @@ private:
                 try {
                     const auto archive = archives_.find(entry.second.file);
                     if (archive != archives_.end() && (*models_[side])[input].type.kind != Type::Kind::Dict) {
+                        const std::span<const NamedDatum> all = archive->second;
+                        const std::span<const NamedDatum> same =
+                            std::ranges::equal_range(all, name, {}, &NamedDatum::name);
                         giveValue(result_.setups[side], *models_[side], input,
-                                  pickTensorValue(archive->second, name, archive->first));
+                                  pickTensorValue(same.empty() ? all : same, name, archive->first));
                     } else {
                         bindChoice(result_.setups[side], *models_[side], input, entry.second, name, readImage_);
                     }
@@ -320,6 +323,7 @@ private:
     ImageReader readImage_;
     BoundInputs result_;
     std::vector<std::string> strays_;
+    /// Each is sorted by name.
     std::map<fs::path, std::vector<NamedDatum>> archives_;
 };
 

@@ -47,4 +47,4 @@ def test_two_levels(graphloupe, tmp_path, call, is_elementwise):
         results = onnxruntime.InferenceSession(target).run(None, {name: x.numpy() for name, x in INPUTS.items()})
         assert_same({"grid": results[0]}, expected)
     else:
-        assert "within a vmap" in notes
+        assert "inside a vmap" in notes
