@@ -33,6 +33,20 @@ std::shared_ptr<const std::vector<GroupSummary>> summarize(const Scene& scene, P
     return std::make_shared<const std::vector<GroupSummary>>(std::move(summaries));
 }
 
+/// From those of the same groups under other shapes, which change only the count of multiply-adds.
+std::shared_ptr<const std::vector<GroupSummary>> withNewShapes(std::vector<GroupSummary> summaries, const Scene& scene,
+                                                               Progress& progress) {
+    const GroupTree& tree = *scene.tree;
+    for (GroupId id{1}; id.index < tree.size(); ++id.index) {
+        progress.throwIfCancelled();
+        if (Cost& cost = summaries[id.index].cost; cost.multiplyAdds != 0 || cost.uncounted > 0) {
+            cost = costOf(*scene.model, *scene.shapes,
+                          std::span(tree.order()).subspan(tree[id].first, tree[id].last - tree[id].first));
+        }
+    }
+    return std::make_shared<const std::vector<GroupSummary>>(std::move(summaries));
+}
+
 std::vector<bool> foldsFor(const SceneRequest& request, const GroupTree& tree) {
     const Scene* previous = request.previous.get();
     std::vector<bool> open = request.unfoldAll               ? std::vector<bool>(tree.size(), true)
@@ -110,7 +124,9 @@ std::shared_ptr<const Scene> buildScene(const SceneRequest& request, layout::Lay
     scene->tree =
         sameTree ? previous->tree
                  : std::make_shared<const GroupTree>(*request.model, request.graph, request.options.grouping, progress);
-    scene->summaries = sameTypes ? previous->summaries : summarize(*scene, progress);
+    scene->summaries = sameTypes  ? previous->summaries
+                       : sameTree ? withNewShapes(*previous->summaries, *scene, progress)
+                                  : summarize(*scene, progress);
     scene->open = foldsFor(request, *scene->tree);
 
     SceneBuilder builder(*scene, request.metrics, cache, progress);

@@ -179,11 +179,24 @@ OperatorTraits traitsByName(std::string_view bareName) {
 const OperatorTraits& DialectOfCommonNames::traitsOf(const Node& node) const {
     // Without a lock, since the layout asks several times for every node.
     thread_local std::map<const Dialect*, std::unordered_map<std::string, std::map<std::string, OperatorTraits>>> known;
-    const auto [entry, isNew] = known[this][node.op].try_emplace(node.domain);
-    if (isNew) {
-        entry->second = describe(node);
+    // A graph uses few operators, and these spare the three searches for most nodes.
+    struct Recent {
+        const Dialect* dialect = nullptr;
+        std::string op;
+        std::string domain;
+        const OperatorTraits* traits = nullptr;
+    };
+    thread_local std::array<Recent, 64> recents;
+    const std::size_t slot = node.op.empty() ? 0 : node.op.size() * 11 + static_cast<unsigned char>(node.op.back());
+    Recent& recent = recents[slot % recents.size()];
+    if (recent.dialect != this || recent.op != node.op || recent.domain != node.domain) {
+        const auto [entry, isNew] = known[this][node.op].try_emplace(node.domain);
+        if (isNew) {
+            entry->second = describe(node);
+        }
+        recent = {this, node.op, node.domain, &entry->second};
     }
-    return entry->second;
+    return *recent.traits;
 }
 
 const Datum* valueAttribute(const Node& node) {
