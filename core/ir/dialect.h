@@ -99,7 +99,7 @@ public:
 
     // Edits. Each of these may refuse with an Error.
 
-    /// A node has been given its operator: finds the function that it calls, and imports what it needs.
+    /// A node has been given its operator, and its callee where it `hasOpsets`: checks that, and imports what it needs.
     virtual void resolveOperator(Model&, NodeId) const {}
     /// How many of the node's operands, from the first, its operator takes.
     virtual std::size_t operandsTaken(const Model& model, NodeId node) const { return model[node].inputs.size(); }
