@@ -24,10 +24,10 @@ InferredShapes withSampleShapes(const Snapshot& model, InferredShapes declared, 
     constexpr std::uint64_t keptBytes = 64 << 20;
     BlockingRun run(model, {.memory = keptBytes, .threads = 1}, progress);
     run.resume();
-    for (auto& [value, type] : run.types()) {
+    for (const auto& [value, type] : run.types()) {
         // Within a loop or a branch, one run does not show what the value always is.
-        if ((*model)[value].graph == model->entry && type.isTensor() && !declared.types[value.index].shape) {
-            declared.types[value.index] = std::move(type);
+        if ((*model)[value].graph == model->entry && type.isTensor() && !declared.typeOf(value).shape) {
+            declared.setType(value, type);
         }
     }
     return declared;
