@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-/// Operators that are defined by other operators, in a small language that docs/export.md describes.
+/// Operators that are defined by other operators, in a small language that docs/developing.md describes.
 namespace graphloupe::aten::composites {
 
 struct Expression {
