@@ -301,7 +301,7 @@ Model exportToOnnx(const Model& source, const ExportOptions& options, Progress& 
     std::vector<std::string> madeUp;
     const Model complete = withAllWeights(source, options.setup, madeUp);
     if (!madeUp.empty() && !options.makeUpWeights) {
-        fail("cannot export without the weights that the source leaves out; give them, or ask for made-up ones: {}",
+        fail("cannot export without the weights that the source is missing; give them, or ask for random ones: {}",
              fmt::join(madeUp, ", "));
     }
     Model exported = lowered(complete, options.setup, progress);

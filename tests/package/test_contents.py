@@ -59,12 +59,12 @@ def test_the_example_builds_with_the_systems_compiler_and_mends_a_model(prefix, 
         ["cmake", "--build", "."],
     ):
         subprocess.run(command, cwd=tmp_path, env=SYSTEM_ONLY, check=True)
-    command = ["./mend", examples / "keyword_spotter.onnx", "mended.onnx"]
+    command = ["./fix_nan", examples / "keyword_spotter.onnx", "repaired.onnx"]
     result = subprocess.run(command, cwd=tmp_path, env={}, capture_output=True, text=True, check=True)
     assert result.stderr == ""
     # Four frames of padding, each 24 wide.
     assert result.stdout.splitlines()[-2:] == ["/frontend/Pad: 0 NaN", "/attention/LayerNormalization: 96 NaN"]
-    session = onnxruntime.InferenceSession(tmp_path / "mended.onnx")
+    session = onnxruntime.InferenceSession(tmp_path / "repaired.onnx")
     assert session.run(None, {"spectrogram": np.ones((1, 12, 20), np.float32)})[0].sum() == pytest.approx(1)
 
 

@@ -32,10 +32,10 @@ def colours(path):
 
 def test_onnx_is_run_edited_and_saved(packaged):
     assert packaged.json("run", EXAMPLE, "--break-on", "nan", status=1)["at"]["op"] == "LayerNormalization"
-    edit(packaged, EXAMPLE, "mended.onnx", {"op": "set-attribute", "node": "normed", "name": "epsilon", "to": 1e-5})
+    edit(packaged, EXAMPLE, "repaired.onnx", {"op": "set-attribute", "node": "normed", "name": "epsilon", "to": 1e-5})
     np.save(packaged.work / "x.npy", SPECTROGRAM)
-    assert packaged("run", "mended.onnx", "--input", "spectrogram=x.npy", "--save", "y.npz").stderr == ""
-    expected = in_onnx_runtime(packaged.work / "mended.onnx")
+    assert packaged("run", "repaired.onnx", "--input", "spectrogram=x.npy", "--save", "y.npz").stderr == ""
+    expected = in_onnx_runtime(packaged.work / "repaired.onnx")
     np.testing.assert_allclose(np.load(packaged.work / "y.npz")["keyword"], expected, rtol=1e-4, equal_nan=False)
 
 

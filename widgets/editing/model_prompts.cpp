@@ -146,7 +146,7 @@ void extractBetween(Document& document, QWidget* parent) {
     auto* dialog = new FormDialog(tr("Extract between values"), tr("Extract"), parent);
     QLineEdit* inputs = dialog->addField(tr("Inputs"), namesOf(model, graph.inputs));
     QLineEdit* outputs = dialog->addField(tr("Outputs"), namesOf(model, picked.empty() ? graph.outputs : picked));
-    dialog->addNote(tr("Names, with commas between them. What lies between opens in a new tab."));
+    dialog->addNote(tr("Names, with commas between them. The part between them opens in a new tab."));
     dialog->ask([&document, inputs, outputs] {
         document.edit([from = valuesNamed(document, inputs->text()), to = valuesNamed(document, outputs->text())](
                           const Model& current) { return edits::extract(current, from, to); });

@@ -91,7 +91,7 @@ TEST_CASE("a kernel that kills the worker fails its node, and the run can go on 
         CHECK(run.settled() == "failed at q");
         CHECK(run.numbers("zero") == Numbers{0, 0});
     }
-    SECTION("with the model mended") {
+    SECTION("with the model fixed") {
         const Edit edit = edits::setOperator(*run.model, findNode(*run.model, "zero"), "Max");
         run.client.setModel(std::make_shared<const Model>(applyEdits(*run.model, {&edit, 1})));
         CHECK(run.settled() == "q");

@@ -1,4 +1,4 @@
-// mend IN OUT: steps to the first node that makes a NaN, raises its epsilon, and saves the model.
+// fix_nan IN OUT: steps to the first node that makes a NaN, raises its epsilon, and saves the model.
 #include <core/edit/edits.h>
 #include <core/formats/read.h>
 #include <core/formats/save.h>
