@@ -43,5 +43,7 @@ add_command_line_test(command_line_formats core/formats)
 add_command_line_test(command_line_export core/lower)
 add_command_line_test(command_line_core core --ignore=core/formats --ignore=core/lower)
 add_command_line_test(command_line . --ignore=core)
+# The longest start first.
+set_tests_properties(command_line command_line_formats PROPERTIES COST 2)
 
 graphloupe_add_folders()

@@ -1,5 +1,6 @@
 #include "core/run/input_guesses.h"
 
+#include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/ir/dialect.h"
 #include "core/ir/elements.h"
@@ -37,9 +38,14 @@ std::optional<std::int64_t> wholeOperand(const Model& model, const Node& node, s
     const Datum* constant =
         slot < node.inputs.size() && node.inputs[slot] ? constantOf(model, node.inputs[slot]) : nullptr;
     const std::optional<Tensor> tensor = constant ? asTensor(*constant) : std::nullopt;
-    return tensor && isInteger(tensor->dtype) && !tensor->isMissing() && tensor->elementCount() == 1
-               ? std::optional(toInts(*tensor)[0])
-               : std::nullopt;
+    try {
+        return tensor && isInteger(tensor->dtype) && !tensor->isMissing() && tensor->elementCount() == 1
+                   ? std::optional(toInts(*tensor)[0])
+                   : std::nullopt;
+    } catch (const Error&) {
+        // A damaged constant is for the check and the run to report.
+        return std::nullopt;
+    }
 }
 
 /// The length of what `node` looks up in, where that slot holds its indices. 1 is safe where it is unknown.

@@ -2,6 +2,7 @@
 
 #include "tests/support/files.h"
 #include "widgets/common/job.h"
+#include "widgets/theme/theme.h"
 
 #include <QApplication>
 
@@ -17,6 +18,8 @@ inline int runWindowTests(int argc, char** argv) {
         qputenv(variable, home.path().string());
     }
     const QApplication application(argc, argv);
+    // Otherwise sizes would depend on whether an earlier test has opened the window.
+    theme::apply(theme::Mode::Light);
     const int status = Catch::Session().run(argc, argv);
     Job::waitForAll();
     return status;

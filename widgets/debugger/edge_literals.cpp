@@ -30,8 +30,8 @@ QString edgeLiteral(const Datum& datum) {
     constexpr qsizetype longest = 28;
     QStringList elements;
     const auto add = [&](const Datum& part) {
-        if (const std::optional<Tensor> tensor = asTensor(part)) {
-            for (std::int64_t index = 0; index < std::min(tensor->elementCount(), mostOnEdge + 1); ++index) {
+        if (const std::optional<Tensor> tensor = asTensor(part); tensor && tensor->isSmallAndWhole(mostOnEdge)) {
+            for (std::int64_t index = 0; index < tensor->elementCount(); ++index) {
                 elements << cellText(*tensor, index);
             }
         }

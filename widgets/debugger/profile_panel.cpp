@@ -82,7 +82,7 @@ ProfilePanel::ProfilePanel(DebugSession& session, const QList<QAction*>& overlay
     theme::setLook(summary_, theme::Look::Muted);
 
     list_->setIndentation(fontMetrics().height() * 3 / 4);
-    list_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    shortenNamesIn(*list_, 0);
     list_->header()->setStretchLastSection(false);
     list_->viewport()->installEventFilter(this);
     auto* layout = new QVBoxLayout(this);
@@ -182,11 +182,11 @@ void ProfilePanel::fitColumns() {
     std::array<bool, ProfileTable::columnCount> isShown{true};
     // Names get more of a wide panel.
     const int total = list_->viewport()->width();
-    int room = total - std::max(12 * metrics.horizontalAdvance('0'), total / 4);
+    int room = total - std::max(17 * metrics.horizontalAdvance('0'), total / 4);
     for (const ProfileColumn column : table_->columns()) {
         const int index = static_cast<int>(column);
         const int width = std::max(metrics.horizontalAdvance(ProfileTable::widestText(column)),
-                                   metrics.horizontalAdvance(table_->title(column)) + metrics.height()) +
+                                   metrics.horizontalAdvance(table_->title(column)) + 2 * metrics.height()) +
                           padding;
         room -= width;
         isShown[index] = room >= 0 || column == table_->columns().front();

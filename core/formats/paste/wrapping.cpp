@@ -174,7 +174,7 @@ WrapSigns findWrapSigns(std::span<const Stream> streams) {
     std::vector<std::size_t> suspects;
     for (std::size_t index = 1; index < lines.size(); ++index) {
         const std::string_view line = lines[index];
-        const bool isAtMargin = !line.empty() && !line.starts_with("  ") && !CharSet(")]}>^")(line[0]);
+        const bool isAtMargin = !trimmed(line).empty() && !line.starts_with("  ") && !CharSet(")]}>^")(line[0]);
         if ((isAtMargin && lines[index - 1].size() + firstWordLength(line) >= width) ||
             line.substr(indentationOf(line)).starts_with("#(")) {
             suspects.push_back(index);

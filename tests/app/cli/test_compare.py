@@ -206,7 +206,7 @@ def test_across_formats_weights_are_compared_by_name_and_not_by_slot(compare, tm
     with torch.no_grad():
         model[0].weight *= 3
     torch.onnx.export(model, (x,), tmp_path / "norm.onnx", opset_version=18, dynamo=False)
-    text = compare(tmp_path / "norm.pt", tmp_path / "norm.onnx", text=True)
+    text = compare(tmp_path / "norm.pt", tmp_path / "norm.onnx", text=True).stdout
     assert "weight 0.weight: differs by up to 2" in text
     assert "0.bias" not in text and "wiring" not in text
 

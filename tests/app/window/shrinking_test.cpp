@@ -65,7 +65,7 @@ TEST_CASE("Shrinking saves the failing nodes, and opens them with their real inp
 
 TEST_CASE("Stopping a search saves the smallest model so far", "[window][shrink]") {
     test::Driver app;
-    askToShrinkWhile(app, Qt::Key_C);
+    askToShrinkWhile(app, Qt::Key_Y);
     app.click("Shrink");
     CHECK(app.shows("the command needs {}"));
     // It hangs on the first candidate without the Exp, and by then has failed on one with three nodes.

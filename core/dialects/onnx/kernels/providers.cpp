@@ -60,7 +60,7 @@ public:
             if (std::shared_ptr<Kernel> kernel = wideNodeKernel(host_, node, opset)) {
                 return kernel;
             }
-            return withShortcut(operatorKernel(host_, sessions_, model, node, opset), node, opset);
+            return withShortcut(operatorKernel(host_, sessions_, model, node, opset), node, opset, interpreterName);
         }
         return operatorKernel(host_, sessions_, model, node, opset);
     }

@@ -116,7 +116,7 @@ REFUSED = {
         row = a[0] if n > 0 else a[-1]
         row.zero_()
         return a + 1""",
-    "only a run tells whether they share memory": """
+    "only a run shows whether they share memory": """
         rows = [x + 1]
         for step in range(n):
             rows.append(rows[0])

@@ -1,6 +1,5 @@
 #include "core/dialects/onnx/kernels/shortcuts/shortcuts.h"
 
-#include "core/dialects/onnx/kernels/control_flow.h"
 #include "core/dialects/onnx/kernels/shortcuts/shortcut.h"
 
 namespace graphloupe {
@@ -10,8 +9,9 @@ using shortcuts::Shortcut;
 
 class ShortcutKernel : public Kernel {
 public:
-    ShortcutKernel(std::shared_ptr<Kernel> general, Shortcut shortcut, std::optional<DType> castTo)
-        : general_(std::move(general)), shortcut_(std::move(shortcut)), castTo_(castTo) {}
+    ShortcutKernel(std::shared_ptr<Kernel> general, Shortcut shortcut, std::optional<DType> castTo,
+                   const char* shortcutName)
+        : general_(std::move(general)), shortcut_(std::move(shortcut)), castTo_(castTo), shortcutName_(shortcutName) {}
 
     Outcome run(const KernelCall& call) override {
         if (std::ranges::all_of(call.inputs, &Datum::isTensor, &RunValue::datum)) {
@@ -29,7 +29,7 @@ public:
 
 private:
     RunValues give(Datum result) {
-        name = interpreterName;
+        name = shortcutName_;
         RunValues outputs(1);
         outputs[0].datum = std::move(result);
         return outputs;
@@ -38,6 +38,7 @@ private:
     std::shared_ptr<Kernel> general_;
     Shortcut shortcut_;
     std::optional<DType> castTo_;
+    const char* shortcutName_;
 };
 
 Shortcut shortcutFor(const Node& node) {
@@ -51,7 +52,8 @@ Shortcut shortcutFor(const Node& node) {
 
 } // namespace
 
-std::shared_ptr<Kernel> withShortcut(std::shared_ptr<Kernel> general, const Node& node, std::int64_t opset) {
+std::shared_ptr<Kernel> withShortcut(std::shared_ptr<Kernel> general, const Node& node, std::int64_t opset,
+                                     const char* name) {
     // These operators have meant the same since then.
     constexpr std::int64_t firstOpset = 13;
     const Datum* to = node.op == "Cast" && node.inputs.size() == 1 ? node.attribute("to") : nullptr;
@@ -61,8 +63,9 @@ std::shared_ptr<Kernel> withShortcut(std::shared_ptr<Kernel> general, const Node
     if (opset < firstOpset || node.outputs.size() != 1 || !(shortcut || isPlainCast)) {
         return general;
     }
-    return std::make_shared<ShortcutKernel>(
-        std::move(general), shortcut, isPlainCast ? std::optional(static_cast<DType>(to->asInt())) : std::nullopt);
+    return std::make_shared<ShortcutKernel>(std::move(general), shortcut,
+                                            isPlainCast ? std::optional(static_cast<DType>(to->asInt())) : std::nullopt,
+                                            name);
 }
 
 } // namespace graphloupe
