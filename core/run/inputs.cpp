@@ -307,7 +307,7 @@ void checkInput(const Model& model, ValueId input, const Datum& given) {
 RunSetup withSettledSizes(const Model& model, RunSetup setup) {
     if (model.inputRules.ranges.empty()) {
         const OpenSizes open(model);
-setup.dims = open.completed(open.givenSizes(setup));
+        setup.dims = open.completed(open.givenSizes(setup));
     }
     return setup;
 }

@@ -18,7 +18,7 @@ FormDialog::FormDialog(const QString& title, const QString& verb, QWidget* paren
     : QDialog(parent), form_(new QFormLayout), error_(paragraph({}, theme::Look::Error)) {
     setWindowTitle(title);
     setAttribute(Qt::WA_DeleteOnClose);
-    
+
     error_->hide();
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
     buttons->button(QDialogButtonBox::Ok)->setText(verb);
@@ -30,7 +30,7 @@ FormDialog::FormDialog(const QString& title, const QString& verb, QWidget* paren
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(18, 16, 18, 16);
     layout->setSpacing(14);
-layout->addStrut(424);
+    layout->addStrut(424);
     layout->addWidget(paragraph(title, theme::Look::Title));
     layout->addLayout(form_);
     layout->addWidget(error_);

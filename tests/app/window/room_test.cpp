@@ -79,14 +79,17 @@ TEST_CASE_METHOD(SizedWindow, "No label is clipped or overlapped while browsing"
         command(name);
         REQUIRE(eventually([] { return QApplication::activeModalWidget() != nullptr; }));
         look(name, QApplication::activeModalWidget());
-        CHECK(QApplication::activeModalWidget()->height() < 700); press("Esc"); }
+        CHECK(QApplication::activeModalWidget()->height() < 700);
+        press("Esc");
+    }
 
-paste(R"(<ir_version: 9, opset_import: ["" : 18]> copy (float[2] x) => (float[2] y) { a = Identity(x) y = Neg(a) })");
-command("Simplify");
-press("Return");
-REQUIRE(eventually([&] { return shows("matches its source"); }));
-look("review", QApplication::activeModalWidget());
-press("Esc");
+    paste(
+        R"(<ir_version: 9, opset_import: ["" : 18]> copy (float[2] x) => (float[2] y) { a = Identity(x) y = Neg(a) })");
+    command("Simplify");
+    press("Return");
+    REQUIRE(eventually([&] { return shows("matches its source"); }));
+    look("review", QApplication::activeModalWidget());
+    press("Esc");
 }
 
 TEST_CASE_METHOD(SizedWindow, "No label is clipped or overlapped while debugging", "[window][room]") {
