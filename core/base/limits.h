@@ -27,6 +27,8 @@ inline constexpr std::int64_t impliedElements = std::int64_t{1} << 34;
 inline constexpr std::int64_t typeParts = 1024;
 /// Of a module that is put together from others, each counted as often as it is held.
 inline constexpr std::size_t objectParts = 1'000'000;
+/// Earlier tensors that one tensor of an export may share memory with. Following them takes quadratic time.
+inline constexpr std::size_t possibleAliases = 2'000;
 
 inline constexpr std::uint64_t textBytes = std::uint64_t{4} << 30;
 /// A zip archive may unpack to this much, or else to `unpackedRatio` times its own size.

@@ -14,8 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from docs import files
-from docs.pages import SYNOPSIS, run_shown, shown_commands
+from docs import files, pages
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.append(str(ROOT / "packaging"))
@@ -43,7 +42,7 @@ def flags_of(command):
     return {name for option in command.options for name in option.names}
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if shown_commands(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if pages.shown_commands(page)], ids=lambda page: page.name)
 def test_commands_run(page, graphloupe, commands, stand_ins, tmp_path, monkeypatch):
     shutil.copytree(stand_ins, tmp_path, dirs_exist_ok=True)
     (tmp_path / "resources").symlink_to(ROOT / "resources")
@@ -51,12 +50,12 @@ def test_commands_run(page, graphloupe, commands, stand_ins, tmp_path, monkeypat
         (tmp_path / "edits.json").write_text(script[1])
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
-    for text, printed in shown_commands(page):
+    for text, printed in pages.shown_commands(page):
         name = next((word for word in text.split()[:1] if word in commands), "")
-        if SYNOPSIS.search(text):
+        if pages.SYNOPSIS.search(text):
             assert set(re.findall(r"(?<![\w-])--?[a-z][\w-]*", text)) <= flags_of(commands[name]), text
             continue
-        run_shown(graphloupe, text, printed, *([] if name else ["--screenshot", "window.png"]))
+        pages.run_shown(graphloupe, text, printed, *([] if name else ["--screenshot", "window.png"]))
 
 
 @each_page

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from docs import files
-from docs.pages import SYNOPSIS, run_shown, shown_commands
+from docs import files, pages
 
 JOBS = sorted((Path(__file__).resolve().parents[2] / "docs/jobs").glob("*.md"))
 
@@ -21,7 +20,7 @@ def job_files(tmp_path_factory):
 @pytest.mark.parametrize("page", JOBS, ids=lambda page: page.stem)
 def test_job_runs(packaged, job_files, page):
     shutil.copytree(job_files, packaged.work, dirs_exist_ok=True)
-    commands = [(text, printed) for text, printed in shown_commands(page) if not SYNOPSIS.search(text)]
+    commands = [(text, printed) for text, printed in pages.shown_commands(page) if not pages.SYNOPSIS.search(text)]
     assert commands
     for text, printed in commands:
-        run_shown(packaged, text, printed)
+        pages.run_shown(packaged, text, printed)

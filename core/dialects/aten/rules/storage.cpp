@@ -1,5 +1,6 @@
 #include "core/dialects/aten/rules/storage.h"
 
+#include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/dialects/aten/rules/rule_support.h"
 #include "core/lower/graph_writer.h"
@@ -63,6 +64,10 @@ void Storage::assign(Id entry, State state) {
 }
 
 Storage::Id Storage::addEntry(Entry entry) {
+    if (entry.origins.size() > limits::possibleAliases) {
+        fail("its result may share memory with over {} earlier tensors; clone() it on the way",
+             limits::possibleAliases);
+    }
     const Id id = size();
     if (entry.bases.empty()) {
         for (const Id origin : entry.origins) {

@@ -175,6 +175,19 @@ def test_what_only_a_run_decides_is_refused_at_a_node(convert, reason):
     assert "cannot export node" in messages and reason in messages
 
 
+def test_a_long_chain_of_possible_aliases_is_refused(convert):
+    lines = ["graph(%v0 : Float(2), %c : bool):"]
+    for i in range(2100):
+        lines += [f"  %v{i + 1} : Float(2) = prim::If(%c)", "    block0():"]
+        lines += [
+            f"      %r{i} : Float(2) = aten::relu(%v{i})",
+            f"      -> (%r{i})",
+            "    block1():",
+            f"      -> (%v{i})",
+        ]
+    assert "may share memory with over 2000" in convert("\n".join([*lines, "  return (%v2100)"]), status=1)
+
+
 def test_a_float_goes_in_and_comes_out_with_64_bits(convert, tmp_path):
     convert("graph(%a : float, %b : float):\n  %c : float = aten::sub(%a, %b)\n  return (%c)\n")
     (result,) = run(onnx.load(tmp_path / "out.onnx"), {"a": 2.0**24 + 1, "b": 0.1})
