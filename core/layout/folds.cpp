@@ -11,9 +11,20 @@ constexpr std::uint32_t tinyGroup = 3;
 // Lengths along the flow, in the scene's units. A laptop shows the first with details, and the second with titles.
 constexpr double detailedLength = 1150;
 constexpr double outlineLength = 1750;
+/// More boxes than this, within those lengths, are too broad to fit.
+constexpr std::size_t mostBoxes = 48;
 
 std::uint32_t drawnCount(const Group& group) {
     return group.last - group.first;
+}
+
+std::size_t boxesInSight(const GroupTree& tree, const std::vector<bool>& open) {
+    std::size_t count = 0;
+    for (GroupId id{0}; id.index < tree.size(); ++id.index) {
+        const auto isBox = [&](const Member& member) { return member.node || !open[member.group.index]; };
+        count += open[id.index] ? std::ranges::count_if(tree[id].members, isBox) : 0;
+    }
+    return count;
 }
 
 /// About how long an open group is along the flow, without laying it out.
@@ -55,7 +66,8 @@ std::vector<bool> defaultFolds(const Model& model, const GroupTree& tree) {
             next[id.index] =
                 open[id.index] || (open[group.parent.index] && group.kind != Group::Kind::Shapes && isWanted(group));
         }
-        if (next == open || estimatedLength(model, tree, next, GroupTree::root) > longest) {
+        if (next == open || boxesInSight(tree, next) > mostBoxes ||
+            estimatedLength(model, tree, next, GroupTree::root) > longest) {
             return false;
         }
         open = std::move(next);

@@ -46,9 +46,9 @@ Snapshot fanModel(int count) {
 } // namespace
 
 TEST_CASE("A model opens folded to fit, with nothing over its nodes", "[canvas]") {
-    const Snapshot model =
-        GENERATE(test::layeredModel(2), test::layeredModel(5), test::layeredModel(40), test::layeredModel(9, false),
-                 test::tangledModel(70, 3, 1), test::tangledModel(150, 5, 2), test::tangledModel(4000, 8, 3));
+    const Snapshot model = GENERATE(test::layeredModel(2), test::layeredModel(5), test::layeredModel(40),
+                                    test::layeredModel(9, false), test::tangledModel(70, 3, 1),
+                                    test::tangledModel(150, 5, 2), test::tangledModel(4000, 8, 3), fanModel(60));
     CAPTURE(model->nodeLimit());
     test::ShownCanvas shown(model);
     shown.canvas.resize(716, 580);
