@@ -31,6 +31,7 @@
 #include <QBoxLayout>
 #include <QDialog>
 #include <QKeyEvent>
+#include <QLineEdit>
 #include <QMenu>
 
 namespace graphloupe {
@@ -271,6 +272,10 @@ void DocumentView::showProblems() {
 void DocumentView::focusPanel(const QString& name) {
     if (QWidget* panel = panels_->bringUp(name)) {
         panel->setFocus(Qt::ShortcutFocusReason);
+        // Qt selects a field's text only when the focus arrives, not when it was there already.
+        if (auto* field = qobject_cast<QLineEdit*>(panel->focusProxy())) {
+            field->selectAll();
+        }
     }
 }
 

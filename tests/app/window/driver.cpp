@@ -114,7 +114,6 @@ void Driver::type(const QString& text) {
 void Driver::goTo(const QString& query) {
     press("Ctrl+F");
     const QListView& results = find<QListView>("Search results");
-    press("Ctrl+A");
     press("Del");
     REQUIRE(eventually([&] { return results.model()->rowCount() == 0; }));
     type(query);
