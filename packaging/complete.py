@@ -12,7 +12,5 @@ environment, prefix = (Path(argument).resolve() for argument in sys.argv[1:])
 
 taken = bundle.add_dependencies(environment, prefix / "lib/graphloupe")
 taken += headers.install(environment, prefix / "include/graphloupe")
-# Compiled into our own libraries.
-taken.append(environment / "include/nlohmann/json.hpp")
 licences.install(environment, taken, prefix / "share/doc/graphloupe/third-party")
 manual.install(prefix / "bin/graphloupe", prefix / "share")

@@ -36,6 +36,8 @@ def install(environment: Path, folder: Path) -> list[Path]:
         shutil.copyfile(ROOT / header, folder / header)
         included = re.findall(r'^#include "(.+)"', (ROOT / header).read_text(), re.MULTILINE)
         headers += [name for name in included if name not in headers]
-    # Ours include fmt's, which must be of the version that the library links.
-    shutil.copytree(environment / "include/fmt", folder / "fmt", copy_function=shutil.copyfile)
-    return [environment / "include/fmt/format.h"]
+    # Ours include these, which must be of the versions that the library was built with.
+    taken = [environment / "include/fmt/format.h", environment / "include/nlohmann/json.hpp"]
+    for file in taken:
+        shutil.copytree(file.parent, folder / file.parent.name, copy_function=shutil.copyfile)
+    return taken

@@ -1,4 +1,4 @@
-"""Run by `./dev test-package`, after `./dev package`. Needs bubblewrap, Xvfb, xdotool and Weston."""
+"""Run by `./dev test-package`, after `./dev package`. docs/developing.md lists the programs that they need."""
 
 import json
 import os

@@ -22,7 +22,8 @@ def test_nothing_leads_back_to_the_build(prefix):
     paths = ["-e", f"{ROOT}/build/", "-e", f"{sys.prefix}/"]
     assert subprocess.run(["grep", "-rlF", *paths, prefix], capture_output=True, text=True).stdout == ""
     assert all(path.resolve(strict=True).is_relative_to(prefix) for path in prefix.rglob("*"))
-    assert not [*prefix.rglob("*python*"), *prefix.rglob("*.py"), *prefix.rglob("*.a")]
+    assert list(prefix.rglob("*python*")) == [prefix / "share/doc/graphloupe/docs/python.md"]
+    assert not [*prefix.rglob("*.py"), *prefix.rglob("*.a")]
 
 
 def test_libraries_stay_out_of_the_way_of_other_programs(prefix):
@@ -52,7 +53,7 @@ def test_man_finds_the_page(prefix):
     assert "--break-on nan|inf" in page.stdout
 
 
-def test_the_example_builds_with_the_systems_compiler_and_mends_a_model(prefix, tmp_path):
+def test_the_example_builds_with_the_systems_compiler_and_fixes_a_model(prefix, tmp_path):
     examples = prefix / "share/graphloupe/examples"
     for command in (
         ["cmake", "-S", examples / "library", "-B", ".", f"-DCMAKE_PREFIX_PATH={prefix}"],
@@ -68,8 +69,8 @@ def test_the_example_builds_with_the_systems_compiler_and_mends_a_model(prefix, 
     assert session.run(None, {"spectrogram": np.ones((1, 12, 20), np.float32)})[0].sum() == pytest.approx(1)
 
 
-def test_the_headers_need_nothing_that_is_not_installed(archive):
-    include = archive / "include/graphloupe"
+def test_the_headers_need_nothing_that_is_not_installed(prefix):
+    include = prefix / "include/graphloupe"
     source = "".join(f"#include <{header.relative_to(include)}>\n" for header in (include / "core").rglob("*.h"))
     command = ["c++", "-std=c++20", "-fsyntax-only", "-I", include, "-x", "c++", "-"]
     subprocess.run(command, input=source, text=True, env=SYSTEM_ONLY, check=True)
