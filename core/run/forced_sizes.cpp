@@ -6,6 +6,7 @@
 #include "core/run/input_guesses.h"
 #include "core/run/open_sizes.h"
 
+#include <ranges>
 #include <set>
 
 namespace graphloupe {
