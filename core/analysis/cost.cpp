@@ -5,12 +5,15 @@
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <map>
 #include <ranges>
 #include <unordered_set>
+#include <utility>
 
 namespace graphloupe {
 namespace {

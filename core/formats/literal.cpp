@@ -7,6 +7,7 @@
 #include "core/ir/elements.h"
 
 #include <QByteArray>
+#include <QUtf8StringView>
 
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>

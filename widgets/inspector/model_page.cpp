@@ -12,6 +12,8 @@
 #include <QLineEdit>
 #include <QMenu>
 
+#include <fmt/format.h>
+
 namespace graphloupe {
 namespace {
 

@@ -10,6 +10,8 @@
 #include "core/formats/onnx/proto.h"
 #include "core/ir/traversal.h"
 
+#include <set>
+
 namespace graphloupe {
 namespace {
 

@@ -12,6 +12,7 @@
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
 
+#include <fmt/format.h>
 #include <onnx/checker.h>
 
 namespace graphloupe {

@@ -5,6 +5,8 @@
 #include "core/ir/elements.h"
 #include "core/passes/opset/steps.h"
 
+#include <ranges>
+
 namespace graphloupe::passes::opset {
 namespace {
 

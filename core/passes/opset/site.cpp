@@ -12,6 +12,8 @@
 #include "core/ir/lookup.h"
 #include "core/ir/traversal.h"
 
+#include <numeric>
+
 namespace graphloupe::passes::opset {
 
 Sizes countFrom(std::int64_t first, std::int64_t end) {

@@ -5,6 +5,7 @@
 #include <QtWidgets>
 
 #include <catch2/generators/catch_generators.hpp>
+#include <fmt/format.h>
 
 using namespace graphloupe;
 

@@ -7,6 +7,8 @@
 
 #include <QtWidgets>
 
+#include <catch2/catch_all.hpp>
+
 using namespace graphloupe;
 using test::eventually;
 

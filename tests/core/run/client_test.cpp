@@ -4,6 +4,10 @@
 #include "core/run/client.h"
 #include "tests/core/run/models.h"
 
+#include <QTest>
+
+#include <catch2/catch_all.hpp>
+
 namespace graphloupe::test {
 namespace {
 

@@ -1,5 +1,7 @@
 #include "tests/core/run/models.h"
 
+#include <catch2/catch_all.hpp>
+
 namespace graphloupe::test {
 namespace {
 
