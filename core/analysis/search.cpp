@@ -5,6 +5,8 @@
 
 #include <QRegularExpression>
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <unordered_map>

@@ -7,6 +7,7 @@
 #include "core/ir/traversal.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace graphloupe {
 namespace {

@@ -6,6 +6,7 @@
 #include "core/ir/lookup.h"
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_set>
 
 namespace graphloupe {

@@ -2,6 +2,8 @@
 
 #include "core/ir/dialect.h"
 
+#include <utility>
+
 namespace graphloupe {
 
 struct Retyping {

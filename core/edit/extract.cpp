@@ -12,6 +12,7 @@
 #include "core/ir/traversal.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 namespace graphloupe::edits {

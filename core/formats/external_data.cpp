@@ -5,6 +5,8 @@
 #include "core/base/source_file.h"
 #include "core/base/text.h"
 
+#include <algorithm>
+
 namespace graphloupe {
 namespace {
 

@@ -8,6 +8,7 @@
 
 #include <climits>
 #include <cstring>
+#include <random>
 
 namespace graphloupe {
 namespace {

@@ -1,6 +1,7 @@
 #include "core/dialects/onnx/node_view.h"
 
 #include <cmath>
+#include <numeric>
 
 namespace graphloupe::inference {
 namespace {

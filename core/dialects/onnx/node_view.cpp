@@ -4,6 +4,8 @@
 #include "core/formats/onnx/tensor_codec.h"
 #include "core/ir/elements.h"
 
+#include <numeric>
+
 namespace graphloupe::inference {
 namespace {
 

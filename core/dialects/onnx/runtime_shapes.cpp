@@ -5,6 +5,8 @@
 #include "core/dialects/onnx/registry.h"
 #include "core/dialects/onnx/runtime_rules.h"
 
+#include <deque>
+
 namespace graphloupe::inference {
 namespace runtime {
 

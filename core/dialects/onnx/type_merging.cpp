@@ -2,6 +2,9 @@
 
 #include "core/dialects/onnx/symbolic.h"
 
+#include <algorithm>
+#include <functional>
+
 namespace graphloupe::inference {
 
 bool contradict(const Type& a, const Type& b) {

@@ -5,6 +5,10 @@
 #include "core/formats/stored_tensors.h"
 #include "core/ir/lookup.h"
 
+#include <fmt/format.h>
+
+#include <ranges>
+
 namespace graphloupe::mindspore {
 
 std::vector<std::string> commonLosses(const Model& model, const std::function<bool(const Attribute&)>& survives) {

@@ -1,5 +1,6 @@
 #include "core/formats/onnx/proto.h"
 
+#include <fmt/format.h>
 #include <onnx/onnx_pb.h>
 
 namespace graphloupe {

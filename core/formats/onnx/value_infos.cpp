@@ -4,6 +4,7 @@
 #include "core/formats/onnx/residue.h"
 #include "core/ir/lookup.h"
 
+#include <fmt/format.h>
 #include <onnx/onnx_pb.h>
 
 namespace graphloupe::onnx_format {

@@ -5,7 +5,10 @@
 #include "core/formats/literal.h"
 #include "core/ir/lookup.h"
 
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
+
+#include <mutex>
 
 namespace graphloupe {
 namespace {

@@ -1,6 +1,8 @@
 #include "core/base/error.h"
 #include "core/dialects/mindspore/rules/rule_support.h"
 
+#include <numeric>
+
 namespace graphloupe::mindspore {
 namespace {
 

@@ -8,6 +8,8 @@
 #include "core/ir/traversal.h"
 #include "core/lower/graph_writer.h"
 
+#include <deque>
+
 namespace graphloupe::mindspore {
 namespace {
 

@@ -6,6 +6,8 @@
 #include "core/dialects/mindspore/rules/unread_arguments.h"
 #include "core/formats/mindspore/conventions.h"
 
+#include <numeric>
+
 namespace graphloupe::mindspore {
 namespace {
 

@@ -2,6 +2,7 @@
 
 #include "core/formats/onnx/tensor_codec.h"
 
+#include <fmt/format.h>
 #include <onnx/onnx_pb.h>
 
 #include <bit>

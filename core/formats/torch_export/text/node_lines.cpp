@@ -1,6 +1,8 @@
 #include "core/base/text.h"
 #include "core/formats/torch_export/text/statements.h"
 
+#include <algorithm>
+
 namespace graphloupe::fx {
 namespace {
 

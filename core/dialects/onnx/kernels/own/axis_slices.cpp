@@ -3,6 +3,8 @@
 #include "core/base/error.h"
 #include "core/ir/packed_bits.h"
 
+#include <algorithm>
+
 namespace graphloupe {
 namespace {
 
